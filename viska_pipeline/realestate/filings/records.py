@@ -25,6 +25,29 @@ class Party(NamedTuple):
     role: str
 
 
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the page as it is displayed."""
+
+
+class Candidate(NamedTuple):
+    """Something on a page that could be a field's value."""
+
+    value: str
+    """As a person would type it: a date as 2027-01-05, an amount as 264,000.00 dollars."""
+    page: int
+    """Counted from 1 in the whole file. Plain text is page 1."""
+    boxes: list[Box]
+    """Of the value's own words. Plain text has none."""
+    words: str
+    """The passage that it was read from."""
+    role: str
+    """What the page says it is, such as "property", "borrower" or "place of sale"."""
+
+
+PLACE_OF_SALE = "place of sale"
+"""The role of an address that is a venue: it is then believed of no other notice's property."""
+
+
 @dataclass(slots=True, eq=False)
 class Filing:
     """The columns of `lis_pendens`. A reader sets `status` only to `skipped` or `error`."""
@@ -56,6 +79,12 @@ class Filing:
     lead_id: int | None = None
     retired_at: datetime | None = None
     filing_id: int = 0
+    evidence: dict[str, list[Candidate]] = field(default_factory=dict)
+    """By the name of a field above, best first, with those that their role ruled out."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Why a field was left None for a person to settle, in plain words."""
+    pages: list[int] = field(default_factory=list)
+    """Its own pages in the file, counted from 1. An index row has none."""
 
     @property
     def is_signal(self) -> bool:

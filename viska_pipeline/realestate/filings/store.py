@@ -10,7 +10,7 @@ from viska_pipeline.core.db import Params, Tx, jsonb, rows, value
 from viska_pipeline.core.redact import plain
 from viska_pipeline.realestate.filings.records import Filing, Party, forgotten_identity
 
-_COLUMNS: tuple[str, ...] = Filing.__slots__
+_COLUMNS: tuple[str, ...] = Filing.__slots__[:-3]
 _NAMES = ", ".join(_COLUMNS)
 _LIVE = "retired_at is null and status in ('complete', 'needs_address')"
 _NO_OPEN_ROW = """not exists (
