@@ -5,6 +5,8 @@ import jsonschema
 import pytest
 from pydantic import BaseModel
 
+from viska_pipeline.bootstrap.health.heartbeats import take_heartbeats
+from viska_pipeline.bootstrap.home import examine
 from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
 from viska_pipeline.core.llm import Image, Malformed, Prompt
@@ -149,3 +151,28 @@ def test_a_new_variant_starts_as_a_copy_of_its_prompt(tmp_path):
     assert own.read_text().strip() == prompts.read("templates/outbound")
     with pytest.raises(Refused):
         prompts.copy_out("../outbound.probate")
+
+
+def test_only_the_default_model_is_told_not_to_think(ask, router):
+    ask(), ask(images=[Image(b"scan")])
+    assert [call.json().get("reasoning_effort") for call in router.calls] == ["none", None]
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault"),
+    [
+        ({}, None),
+        ({"model": "a/lasting:nitro", "vision_model": "local"}, None),
+        ({"model": "a/gone"}, "no model a/gone: change llm.model"),
+        ({"models": {"followup": "a/gone"}}, "change llm.models.followup"),
+        ({"vision_model": "a/going"}, "shut down on 2020-01-14: change llm.vision_model"),
+        ({"api_key": "wrong"}, "401"),
+    ],
+)
+def test_doctor_and_the_heartbeat_check_that_each_model_exists(make_app, router, settings, fault):
+    router.models |= {"a/lasting": "2999-01-01", "a/going": "2020-01-14", "local:latest": None}
+    app = make_app(router.settings(), {"llm": settings})
+    take_heartbeats(app)
+    broken = {each.name: each.detail for each in examine(app) if each.state == "broken"}
+    assert set(broken) == ({"Language model", "Heartbeat of llm"} if fault else set())
+    assert all(fault in detail for detail in broken.values())

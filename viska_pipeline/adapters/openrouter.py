@@ -49,6 +49,7 @@ class OpenRouter:
         self._client = openai.OpenAI(base_url=settings.url, api_key=key, max_retries=0)
         # Other servers refuse a field that they do not know.
         self._routes = self._client.base_url.path.rstrip("/").endswith("/api/v1")
+        self._efforts: dict[str, Any] = settings.reasoning_effort
 
     def close(self) -> None:
         self._client.close()
@@ -61,6 +62,7 @@ class OpenRouter:
                 # OpenRouter's providers list the older name, and OpenAI's models want the newer.
                 max_tokens=request.max_tokens if self._routes else openai.omit,
                 max_completion_tokens=openai.omit if self._routes else request.max_tokens,
+                reasoning_effort=self._efforts.get(request.model, openai.omit),
                 response_format=_response_format(request),
                 extra_headers={"X-Viska-Prompt": request.prompt_name},
                 extra_body={"provider": _PROVIDERS} if self._routes else None,

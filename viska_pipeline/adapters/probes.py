@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import Page
 
-from viska_pipeline.adapters.balances import bearer
 from viska_pipeline.adapters.browser import Browser, visit
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.core.browsing import Blocked
@@ -26,15 +25,6 @@ def send_nothing(vendor: Vendor, url: str) -> None:
 def check_slack(webhook_url: str) -> None:
     with closing(Vendor("Slack")) as vendor:
         send_nothing(vendor, webhook_url)
-
-
-def check_model_key(url: str, key: str) -> None:
-    """OpenRouter lists its models to anyone, and other servers have no `/key`."""
-    with bearer("The model's server", url, key) as vendor:
-        response = vendor.send("GET", "/key")
-        if response.status_code in (404, 405):
-            response = vendor.send("GET", "/models")
-        vendor.decode(vendor.check(response))
 
 
 def open_page(browser: Browser, url: str) -> None:

@@ -26,7 +26,7 @@ def set_up(app: App) -> bool:
 
 
 def examine(app: App) -> Iterator[Finding]:
-    """What is configured, missing or broken. It calls no vendor."""
+    """What is configured, missing or broken. It makes no paid call."""
     platform = app.settings.platform
     yield Finding("home", "ok", str(app.home))
     tokens = platform.webhook_token and platform.operator_token

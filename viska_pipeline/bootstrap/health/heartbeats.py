@@ -61,7 +61,8 @@ def _last_paid_call(app: App, vendor: str) -> Probe:
 
 
 def _platform_probes(app: App) -> Iterator[Probe]:
-    from viska_pipeline.adapters.probes import check_model_key, check_slack
+    from viska_pipeline.adapters.model_catalogue import check_models
+    from viska_pipeline.adapters.probes import check_slack
     from viska_pipeline.bootstrap.health.funding import accounts
     from viska_pipeline.bootstrap.platform.alerts import telegram
 
@@ -70,7 +71,7 @@ def _platform_probes(app: App) -> Iterator[Probe]:
     if hook := app.section(SlackSettings).webhook_url:
         yield Probe("slack", partial(check_slack, hook.get_secret_value()))
     if (model := app.section(LlmSettings)).api_key:
-        yield Probe("llm", partial(check_model_key, model.url, model.api_key.get_secret_value()))
+        yield Probe("llm", partial(check_models, model, app.now().date()))
     for account in accounts(app):
         if account.vendor in ("openrouter", "openai", "twilio", "tracerfy"):
             yield Probe(account.vendor, account.read)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
+from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.llm import ChatModel, Llm, LlmSettings
 from viska_pipeline.core.paid import PaidCalls
 from viska_pipeline.core.prompts import Prompts
+from viska_pipeline.core.redact import describe
 
 
 def paid_calls(app: App) -> PaidCalls:
@@ -25,14 +27,20 @@ def chat_model(app: App) -> ChatModel:
 
 
 def _doctor(app: App) -> Iterator[Finding]:
-    model = app.once(llm)
+    settings = app.section(LlmSettings)
+    if not settings.api_key:
+        yield Finding.of_setting("Language model", None, "llm.api_key", "drafts and reading")
+        return
+    from viska_pipeline.adapters.model_catalogue import check_models
+
+    try:
+        check_models(settings, app.now().date())
+        yield Finding("Language model", "ok", f"{settings.model}, for drafts and reading")
+    except ViskaError as fault:
+        yield Finding("Language model", "broken", describe(fault))
     yield Finding.of_setting(
-        "Language model", model.configured, "llm.api_key", "drafts and reading"
+        "Vision model", settings.vision_model, "llm.vision_model", "a model for scans"
     )
-    if model.configured:
-        yield Finding.of_setting(
-            "Vision model", model.sees, "llm.vision_model", "a model for scans"
-        )
 
 
 FEATURE = Feature(sections=(LlmSettings,), doctor=_doctor)

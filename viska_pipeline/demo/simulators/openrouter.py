@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from viska_pipeline.core.llm import DEFAULT_MODEL
 from viska_pipeline.demo.simulators.base import Call, Reply, Simulator
 
 KEY = "sk-or-simulated-key"
@@ -44,6 +45,8 @@ class OpenRouterSimulator(Simulator):
     def __init__(self) -> None:
         super().__init__()
         self._scripts: dict[str, Callable[[Any], object]] = {}
+        self.models: dict[str, str | None] = {DEFAULT_MODEL: None}
+        """The catalogue: each model, and the day that it is shut down."""
 
     def settings(self) -> dict[str, Any]:
         return {"llm": {"api_key": KEY, "url": f"{self.url}/api/v1"}}
@@ -57,6 +60,9 @@ class OpenRouterSimulator(Simulator):
         return [_read_data(call) for call in self.calls if call.headers["X-Viska-Prompt"] == prompt]
 
     def answer(self, call: Call) -> Reply:
+        if (call.method, call.path) == ("GET", "/api/v1/models"):
+            listed = [{"id": name, "expiration_date": day} for name, day in self.models.items()]
+            return Reply({"data": listed})
         if call.headers["Authorization"] != f"Bearer {KEY}":
             return error(401)
         if (call.method, call.path) == ("GET", "/api/v1/key"):
