@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viska_pipeline.realestate.filings.legal import Legal, parse_legal
-from viska_pipeline.realestate.filings.matching import Clues, Parcel, match_roll
+from viska_pipeline.realestate.filings.legal import Legal, compare_legals, parse_legal
+from viska_pipeline.realestate.filings.matching import Clues, Parcel, find_contradiction, match_roll
 from viska_pipeline.realestate.filings.records import Filing
 from viska_pipeline.realestate.leads.addresses import parse_address
 
@@ -90,3 +90,95 @@ def test_a_filing_finds_its_parcel_or_its_candidates(given_, expected):
     found = match_roll(filing, Clues.of(filing), ROLL, names_property=False)
     answer = found and ([c["parcel_id"] for c in found.candidates] or found.parcel.parcel_id)
     assert answer == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('LOT TWELVE( 12), IN BLOCK" F", OF EXAMPLE OAKS- PHASE II, AND ADDITION TO X', "same"),
+        ("EXAMPLE OAKS PHASE TWO THE (CPL), BLK F, LOT 12; REPLAT", "same"),
+        ("EXAMPLE OAKS 2ND INST, BLK F/8123 LT 12, ACS 0.2, INT2020 DD01012020", "same"),
+        ("LT 12 BLK F, EXAMPLE OAKS SEC 2 R/P", "same"),
+        ("EXAMPLE OAKS ADDN #2 Block F Lot 12", "same"),
+        ("All that land being L0T 12, BL0CK F, of.Examp1e 0aks, PHA5E Il", "same"),
+        ("Lot Twclve (12), Block F, Example Oaks, Second Section", "same"),
+        ("Lot 12, Block F, Example Oaks", "unknown"),
+        ("Lot l2, Block F, Example Oaks, Phase 2", "unknown"),
+        ("Lot 12, Block F, Example Oaks, Phase 11", "unknown"),
+        ("Lot 12, Block F, Example Oaks Estates, Phase 2", "unknown"),
+        ("Lot 12R, Block F, Example Oaks, Phase 2", "unknown"),
+        ("Lot Twelve (13), Block F, Example Oaks, Phase 2", "unknown"),
+        ("The east 50 feet of Lot 12, Block F, Example Oaks, Phase 2", "unknown"),
+        ("4 acres of the Smith survey", "unknown"),
+        ("Lot 13, Block F, Example Oaks, Phase 2", "different"),
+        ("Lot 12, Block G, Example Oaks, Phase 2", "different"),
+        ("Lot 12, Block F, Example Oaks, Phase III", "different"),
+        ("Lot 12, Block F, Example Oaks North, Phase 2", "different"),
+        ("Lot 12, Block F, Quarry Bend, Phase 2", "different"),
+    ],
+)
+def test_two_descriptions_are_one_lot_or_two_or_cannot_be_told(text, expected):
+    ours = "EXAMPLE OAKS SEC 2, BLOCK F, LOT 12"
+    assert compare_legals(text, ours) == compare_legals(ours, text) == expected
+
+
+def test_section_one_of_phase_two_is_not_section_two_of_phase_one():
+    ours = "ELM PARK PH 2 SEC 1, BLK A, LOT 1"
+    assert compare_legals(ours, "Lot 1, Block A, Elm Park, Section One, Phase II") == "same"
+    assert compare_legals(ours, "Lot 1, Block A, Elm Park, Section Two, Phase I") == "different"
+
+
+PIECES = [
+    "LOT",
+    "LT",
+    "BLOCK",
+    "PHASE",
+    "SEC",
+    "II",
+    "1",
+    "12",
+    "A",
+    "TWO",
+    "HUNDRED",
+    "(",
+    ")",
+    "-",
+    ",",
+    "&",
+    "OF",
+    "ELM",
+    "#",
+    "/",
+    "²",
+    "٣",
+    "1ST",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
+def test_any_description_is_found_under_its_own_key_and_never_differs_from_itself(text):
+    assert compare_legals(text, text) != "different"
+    if legal := parse_legal(text):
+        assert legal.key in legal.keys
+
+
+@pytest.mark.parametrize(
+    ("given_", "expected"),
+    [
+        ({"owner_name": "Richard Roe"}, None),
+        ({"owner_name": "Ann Roe", "legal_description": "Lot l, Block A, Elm Park"}, None),
+        ({"owner_name": "Ann Other", "stated_address": "77 Elm St, Buda, TX"}, None),
+        ({"owner_name": "Ann Other", "stated_address": "2 Elm St, Kyle, TX"}, None),
+        ({"owner_name": "Ann Other"}, "the roll gives 2 Elm St to another owner, ROE RICHARD"),
+        (
+            {"owner_name": "Richard Roe", "legal_description": "Lot 8, Block C, Quarry Bend"},
+            "the roll says that 2 Elm St is ELM PARK SEC 2, BLOCK A, LOT 1",
+        ),
+    ],
+)
+def test_the_roll_contradicts_an_owner_or_a_lot_at_the_stated_address(given_, expected):
+    filing = Filing("text", **{"county": "Hays", "stated_address": "2 Elm St, Buda, TX"} | given_)
+    assert find_contradiction(filing, ROLL) == expected
+    if expected:
+        found = match_roll(filing, Clues.of(filing), ROLL, names_property=True)
+        assert (found.address, found.reason) == (None, f"ambiguous: {expected}")

@@ -7,17 +7,25 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz
 
 from viska_pipeline.realestate.filings import names
-from viska_pipeline.realestate.filings.legal import Legal, is_same_lot, is_same_plat, parse_legal
+from viska_pipeline.realestate.filings.legal import (
+    Fit,
+    Legal,
+    compare_legals,
+    is_part_of_lot,
+    is_same_lot,
+    is_same_plat,
+    measure_fit,
+    parse_legal,
+)
 from viska_pipeline.realestate.filings.records import CONFIDENTIAL, Filing
 from viska_pipeline.realestate.geo.geocoding import Match
+from viska_pipeline.realestate.geo.names import place_key
 from viska_pipeline.realestate.leads.addresses import Address, parse_address
 from viska_pipeline.realestate.leads.identity import make_parcel_key
 from viska_pipeline.realestate.leads.owners import Owner
 
 MAX_CANDIDATES = 25
-# How alike a plat's name must be when the owner, the lot and the block all agree.
-_BADLY_READ = 65
-# The same for a street line that a scan gives with a letter or a digit misread.
+# How alike a street line must be, which a scan gives with a letter or a digit misread.
 _SAME_STREET = 85
 
 Geocoded = Mapping[str, Sequence[Match]]
@@ -86,72 +94,143 @@ def match_roll(
 ) -> Resolution | None:
     """The roll's answer, or None when it has nothing to say of this filing."""
     here = [parcel for parcel in parcels if filing.county in (None, parcel.county)]
-    grounds = {parcel[:2]: _list_grounds(clues, parcel) for parcel in here}
-    found = [parcel for parcel in here if grounds[parcel[:2]]]
+    fits = {parcel[:2]: _fit_legal(clues.legal, parcel) for parcel in here}
+    grounds = {parcel[:2]: _list_grounds(clues, parcel, fits[parcel[:2]]) for parcel in here}
 
     def having(ground: str) -> list[Parcel]:
-        return [parcel for parcel in found if ground in grounds[parcel[:2]]]
+        return [parcel for parcel in here if ground in grounds[parcel[:2]]]
 
+    owned = having("owner name")
     for ground in ("parcel id", "legal description", "address"):
-        if not (matched := having(ground)):
-            continue
-        if any(parcel.confidential for parcel in matched) and len(matched) == 1:
-            return Resolution(CONFIDENTIAL, withheld=True)
+        matched = sure = having(ground)
         confirmed = [p for p in matched if _is_owned_by(clues.owner, p)]
         corroborated = [p for p in matched if len(grounds[p[:2]]) > 1]
+        if ground == "legal description":
+            sure = [p for p in matched if fits[p[:2]] == Fit.SAME]
+        if not (sure or confirmed or corroborated):
+            continue
+        if len(sure) == 1 and sure[0].confidential and corroborated in ([], sure):
+            return Resolution(CONFIDENTIAL, withheld=True)
+        if ground == "address" and names_property:
+            at_odds = find_contradiction(filing, matched)
+            if at_odds and not _find_misread_street(filing, clues, owned):
+                return _doubt([*matched, *owned], grounds, at_odds)
+            if at_odds:
+                break
         if len(matched) > 1:
-            best = corroborated if len(corroborated) == 1 else confirmed
+            best = corroborated or confirmed
+            # A builder owns the same lot in many plats.
+            best = [p for p in best if p in sure] or best
             return _accept(best[0], ground) if len(best) == 1 else _doubt(best or matched, grounds)
         # A misread lot, or a debtor who only rents, would lead to a stranger's door.
         unopposed = filing.county and _is_owned_by(clues.owner, matched[0]) is None
+        if ground == "legal description" and unopposed:
+            shared = is_part_of_lot(filing.legal_description)
+            if not corroborated and (shared or is_part_of_lot(matched[0].legal_description)):
+                return _doubt([*matched, *owned], grounds, "it is only a part of the lot")
+            if not corroborated and (stated := having("address")):
+                return _doubt([*matched, *stated], grounds, "its lot is not at its address")
         exact = ground == "parcel id" and filing.county and not filing.is_scanned
         if confirmed or corroborated or unopposed or exact:
             return _accept(matched[0], ground)
-        if ground == "address" and names_property and not having("owner name"):
+        if ground == "address" and names_property and not owned:
             return _accept(matched[0], ground)
-        if ground == "address" and not names_property and having("owner name"):
+        if ground == "address" and not names_property and owned:
             break
         reason = f"its {ground} fits a parcel that the roll gives to another owner"
-        return _doubt([*matched, *having("owner name")], grounds, reason)
+        return _doubt([*matched, *owned], grounds, reason)
 
-    owned = having("owner name")
-    street = clues.address and clues.address.key
-    alike = [p for p in owned if street and fuzz.ratio(street, p.street_key or "") >= _SAME_STREET]
-    if len(alike) == 1 and filing.is_scanned:
-        return _accept(alike[0], "owner name and street")
-    if not owned or (street and names_property):
+    if alike := _find_misread_street(filing, clues, owned):
+        return _accept(alike, "owner name and street")
+    if clues.address and clues.address.key and names_property:
         return None
-    plats = {p[:2]: parse_legal(p.legal_description) for p in owned}
     if clues.legal:
-        on_lot = [
-            p
-            for p in owned
-            if (plat := plats[p[:2]])
-            and is_same_lot(clues.legal, plat)
-            and is_same_plat(clues.legal, plat, _BADLY_READ)
-        ]
-        if len(on_lot) == 1:
-            return _accept(on_lot[0], "owner name, lot and block")
-        return _doubt(owned, grounds, "its legal description fits none of the owner's parcels")
-    if len(owned) > 1 or not filing.county or (filing.legal_description and all(plats.values())):
+        near = [p for p in here if fits[p[:2]]]
+        if len(on_lot := [p for p in near if p in owned]) == 1 and _is_on(clues.legal, on_lot[0]):
+            return _accept(on_lot[0], "owner name and lot")
+        if owned:
+            reason = "its legal description fits none of the owner's parcels"
+            return _doubt([*owned, *having("legal description")], grounds, reason)
+        if near and not clues.address:
+            return _doubt(near, grounds, "no legal description on the roll is quite the same")
+    if not owned:
+        return None
+    platted = all(parse_legal(parcel.legal_description) for parcel in owned)
+    if len(owned) > 1 or not filing.county or (filing.legal_description and platted):
         return _doubt(owned, grounds)
     return _accept(owned[0], "owner name")
 
 
+def find_contradiction(filing: Filing, parcels: Collection[Parcel]) -> str | None:
+    """Why the roll says that the filing is not about its stated address, if it does.
+
+    Parcels elsewhere are ignored. A confidential one is never described.
+    """
+    clues = Clues.of(filing)
+    reasons = []
+    for parcel in parcels:
+        if filing.county not in (None, parcel.county) or not _is_at(clues, parcel):
+            continue
+        lot = compare_legals(filing.legal_description, parcel.legal_description)
+        if parcel.confidential:
+            return None
+        if lot == "different":
+            reasons.append(f"the roll says that {parcel.address} is {parcel.legal_description}")
+        elif _is_owned_by(clues.owner, parcel) is False:
+            owners = "; ".join(parcel.owner_names or ())
+            reasons.append(f"the roll gives {parcel.address} to another owner, {owners}")
+        else:
+            return None
+    return reasons[0] if reasons else None
+
+
 def fits_legal(legal: Legal | None, parcel: Parcel) -> bool:
+    """Whether it could be this parcel."""
+    return bool(_fit_legal(legal, parcel))
+
+
+def _fit_legal(legal: Legal | None, parcel: Parcel) -> Fit:
     plat = legal and parse_legal(parcel.legal_description)
-    return bool(legal and plat and is_same_lot(legal, plat) and is_same_plat(legal, plat))
+    return measure_fit(legal, plat) if legal and plat else Fit.DIFFERENT
 
 
-def _list_grounds(clues: Clues, parcel: Parcel) -> list[str]:
-    address, owner = clues.address, clues.owner
+def _is_on(legal: Legal, parcel: Parcel) -> bool:
+    """A lost block or a garbled name, but not both."""
+    plat = parse_legal(parcel.legal_description)
+    return bool(plat and (is_same_lot(legal, plat) or is_same_plat(legal, plat)))
+
+
+def _find_misread_street(filing: Filing, clues: Clues, owned: Collection[Parcel]) -> Parcel | None:
+    """The owner's one parcel whose street line a scan may have misread as the stated one."""
+    street = clues.address and clues.address.key
+    alike = [
+        parcel
+        for parcel in owned
+        if street
+        and fuzz.ratio(street, parcel.street_key or "") >= _SAME_STREET
+        and compare_legals(filing.legal_description, parcel.legal_description) != "different"
+    ]
+    return alike[0] if len(alike) == 1 and filing.is_scanned else None
+
+
+def _is_at(clues: Clues, parcel: Parcel) -> bool:
+    address = clues.address
+    if not (address and address.key and address.key == parcel.street_key):
+        return False
+    if address.zip and parcel.zip:
+        return address.zip == parcel.zip
+    if not (address.city and parcel.city) or place_key(address.city) == place_key(parcel.city):
+        return True
+    # A roll gives the city that taxes a house, which need not be the one on its mail.
+    return bool(_is_owned_by(clues.owner, parcel))
+
+
+def _list_grounds(clues: Clues, parcel: Parcel, fit: Fit) -> list[str]:
+    owner = clues.owner
     held = {
         "parcel id": clues.parcel_key and clues.parcel_key in (parcel.parcel_key, parcel.geo_key),
-        "legal description": fits_legal(clues.legal, parcel),
-        "address": address
-        and address.key
-        and address.key == parcel.street_key
-        and (address.zip == parcel.zip or not (address.zip and parcel.zip)),
+        "legal description": fit >= Fit.LIKELY,
+        "address": _is_at(clues, parcel),
         "owner name": owner
         and any(names.is_namesake(owner, other) for other in _list_owners(parcel)),
     }

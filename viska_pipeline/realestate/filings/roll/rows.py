@@ -60,7 +60,7 @@ def make_property(
             city.title() or (address and address.city),
             read_any_zip(zip_code) or (address and address.zip),
             address and address.key,
-            *(legal[:MAX_CHARACTERS] or None, plat and plat.keys[0], state_class or None),
+            *(legal[:MAX_CHARACTERS] or None, plat and plat.key, state_class or None),
             *(_cents(value), _cents(assessed)),
             *(within(round(sqft or 0), 1, 1e7), within(round(lot_sqft or 0), 1, 1e11), deed_date),
         ),
