@@ -2,7 +2,11 @@
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+// As long as `unseen` in the stylesheet, which holds the pointer off in the same way.
+const UNSEEN_MS = 700;
 let edited = false;
+let drawnAt = performance.now();
+let lastKey = "";
 
 function refuse(form, reason) {
   const line = document.createElement("p");
@@ -12,6 +16,57 @@ function refuse(form, reason) {
   line.textContent = text[0].toUpperCase() + text.slice(1);
   form.append(line);
   line.scrollIntoView({ block: "nearest" });
+}
+
+// A form is known by what it acts on, and a queue's item by its first form.
+const itemOf = (form) => form.closest("article") ?? form.closest(".choice");
+const nameOf = (form) =>
+  [form.getAttribute("action"), ...all("[type=hidden]:not([name=action], [name=request_id])", form).map((each) => each.value)].join();
+const formsOf = (root) => all("form[method=post]", root);
+
+function keepTyping(old, fresh) {
+  for (const field of all("textarea, select, input:not([type=hidden], [type=file])", old)) {
+    const twin = all("[name]", fresh).find((each) => each.name === field.name && (each.value === field.value || !field.matches("[type=checkbox], [type=radio]")));
+    if (!twin || !("typed" in field.dataset)) continue;
+    Object.assign(twin, { value: field.value, checked: field.checked }).dataset.typed = "";
+  }
+  if (old.closest("details")?.open) fresh.closest("details")?.setAttribute("open", "");
+}
+
+// Draws the page again around the form that acted. An item that has left keeps its room, so that
+// no other slides under the pointer.
+async function redraw(acted) {
+  const text = await (await fetch(location.href, { headers: { Accept: "text/html" } })).text();
+  const body = new DOMParser().parseFromString(text, "text/html").body;
+  const fresh = new Map(formsOf(body).map((form) => [nameOf(form), form]));
+  const twinOf = (item) => formsOf(item).map((form) => fresh.get(nameOf(form))).find(Boolean);
+  for (const form of formsOf(document)) {
+    if (form !== acted && fresh.has(nameOf(form))) keepTyping(form, fresh.get(nameOf(form)));
+  }
+  const [item, notice, scrolled] = [itemOf(acted), body.querySelector(".notice"), scrollY];
+  const was = item?.getBoundingClientRect();
+  let place = item && twinOf(item) && itemOf(twinOf(item));
+  const stays = Boolean(place);
+  const queue = item ? [...item.parentElement.children] : [];
+  const drawn = queue.map((each) => twinOf(each) && itemOf(twinOf(each)));
+  queue.forEach((each, at) => {
+    if (each === item ? stays : !each.matches(".gone")) return;
+    const room = Object.assign(document.createElement("div"), { className: "gone" });
+    room.style.height = `${each.getBoundingClientRect().height}px`;
+    room.textContent = each === item ? "" : each.textContent;
+    const [before, after] = [drawn.slice(0, at).findLast(Boolean), drawn.slice(at).find(Boolean)];
+    before ? before.after(room) : after?.before(room);
+    if (before || after) drawn[at] = room;
+    if (each === item) place = drawn[at];
+  });
+  if (notice) place?.append(notice);
+  document.body.replaceWith(body);
+  drawnAt = performance.now();
+  scrollTo(0, scrolled);
+  if (!place) return;
+  scrollBy(0, place.getBoundingClientRect().top - was.top);
+  place.tabIndex = -1;
+  place.focus({ preventScroll: true });
 }
 
 // A refusal appears inside its form, so nothing that was typed is lost.
@@ -28,7 +83,11 @@ document.addEventListener("submit", async (event) => {
   const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   try {
     const answer = await (await fetch(url, { method: "POST", body })).json();
-    if (answer.ok) return location.assign(answer.next);
+    if (answer.ok) {
+      sessionStorage.actedBy = lastKey;
+      if (answer.next !== location.pathname + location.search) return location.assign(answer.next);
+      return await redraw(form).catch(() => location.reload());
+    }
     refuse(form, answer.reason);
   } catch {
     refuse(form, "The console did not answer. Check whether this took effect before you repeat it.");
@@ -39,7 +98,11 @@ document.addEventListener("submit", async (event) => {
 });
 addEventListener("pageshow", () => (document.body.ariaBusy = null));
 
-document.addEventListener("input", () => (edited = true));
+document.addEventListener("pointerdown", () => (lastKey = ""));
+document.addEventListener("input", ({ target }) => {
+  edited = true;
+  target.dataset.typed = "";
+});
 document.addEventListener("change", ({ target }) => {
   if ("submits" in target.dataset) target.form.requestSubmit();
 });
@@ -47,11 +110,22 @@ document.addEventListener("change", ({ target }) => {
 // A comma split one cell in two: join it to the next, and move the rest up.
 document.addEventListener("click", ({ target }) => {
   if (!target.dataset.join) return;
+  target.getAnimations().forEach((hold) => (hold.currentTime = 0));
   const cells = all("input[name^=cell]", target.form).slice(Number(target.dataset.join));
   const [first, second, ...rest] = cells.map((cell) => cell.value);
   const values = [[first, second].filter(Boolean).join(", "), ...rest];
-  cells.forEach((cell, at) => (cell.value = values[at] ?? ""));
+  cells.forEach((cell, at) => (Object.assign(cell, { value: values[at] ?? "" }).dataset.typed = ""));
 });
+
+// The key that acted, struck twice or held down, must not act on the next item too.
+addEventListener("keydown", (event) => {
+  lastKey = event.key;
+  const isEarly = event.repeat || performance.now() - drawnAt < UNSEEN_MS;
+  if (!isEarly || event.key !== sessionStorage.actedBy) return;
+  if (event.target.matches(event.key === "Enter" ? "textarea" : "input, textarea")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.body.ariaBusy) return;
@@ -66,7 +140,6 @@ document.addEventListener("keydown", (event) => {
     rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
     return;
   }
-  // A key that is held down must not record an outcome for lead after lead.
   const control = all("[data-key]").find((each) => each.dataset.key === event.key);
   if (!control || event.repeat) return;
   event.preventDefault();
