@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from viska_pipeline.fund.signals import graph, join
-from viska_pipeline.fund.signals.lexicon import gather
-from viska_pipeline.fund.signals.model import Inputs, Instrument, Parcel, Signal, Tally, View
+from viska_pipeline.fund.signals.identity import Identities, identify
+from viska_pipeline.fund.signals.model import Inputs, Parcel, Signal, Tally, View
 from viska_pipeline.fund.signals.reader import Reader, Reading
 
 # Volume is judged only against this many earlier days with research, and only past this ratio.
@@ -15,10 +15,10 @@ _UNUSUAL_RATIO = 4
 
 
 class Day:
-    def __init__(self, inputs: Inputs, instruments: frozenset[Instrument], reader: Reader) -> None:
+    def __init__(self, inputs: Inputs, identities: Identities, reader: Reader) -> None:
         self.inputs = inputs
         self.date = inputs.day
-        self.instruments = instruments
+        self.instruments, self._held = identities
         self._reader = reader
         self.parcels = {parcel.parcel_id: parcel for parcel in inputs.parcels}
         self.batch = [parcel for parcel in inputs.parcels if parcel.batch_date == inputs.day]
@@ -69,7 +69,7 @@ class Day:
     @cached_property
     def _joined(self) -> tuple[list[join.Exposure], list[join.Flag]]:
         coverage, book = join.Coverage(self.entries), self.inputs.book
-        exposures = join.measure(book, coverage) if book else None
+        exposures = join.measure(book, self._held, coverage) if book else None
         batch = frozenset(entry.parcel.parcel_id for entry in self.fresh)
         flags = join.raise_flags(self.date, batch, exposures, coverage, self.inputs.policy)
         return exposures or [], flags
@@ -106,6 +106,7 @@ class Day:
 
 def open_days(inputs: Sequence[Inputs], fetch_body: Callable[[str], str]) -> list[Day]:
     """Days that share one reader. They must share one vocabulary too."""
-    instruments = [gather(one.book, one.watchlist) for one in inputs]
+    identities = [identify(one.book, one.watchlist) for one in inputs]
+    instruments = [one.instruments for one in identities]
     reader = Reader(fetch_body, frozenset().union(*instruments), inputs[0].vocabulary)
-    return [Day(one, known, reader) for one, known in zip(inputs, instruments, strict=True)]
+    return [Day(one, known, reader) for one, known in zip(inputs, identities, strict=True)]

@@ -1,23 +1,18 @@
 """Gathers each day's inputs: only the parcels and the book that belonged to it."""
 
-import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from datetime import date, timedelta
-from typing import Literal
 
 from viska_pipeline.core.db import Tx
 from viska_pipeline.fund.book.freshness import find_last_session
 from viska_pipeline.fund.book.gate import has_broker
-from viska_pipeline.fund.book.holdings import Position, read_book
+from viska_pipeline.fund.book.holdings import Account, Position, read_book
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.signals import store
 from viska_pipeline.fund.signals.model import Book, Holding, Inputs, Policy
 from viska_pipeline.fund.signals.themes import DEFAULT_VOCABULARY
 from viska_pipeline.fund.signals.wording import say_date
-
-_DERIVATIVES = ("OPT", "FOP", "FSFOP", "FSOPT", "WAR", "IOPT", "FUT", "CFD")
-_OPTION_SYMBOL = re.compile(r"(?P<underlying>[A-Z.]+)\d? *\d{6}(?P<right>[CP])\d{8}")
-_RIGHTS: dict[str, Literal["call", "put"]] = {"C": "call", "P": "put"}
 
 
 def widen(span: store.Span, policy: Policy) -> store.Span:
@@ -30,36 +25,56 @@ def read_vocabulary(tx: Tx) -> dict[str, tuple[str, ...]]:
 
 
 def _as_holding(position: Position) -> Holding:
-    symbol = position.symbol or position.isin or position.name or f"conid {position.conid}"
-    # The query's owner picks the attributes, so an option may have only its symbol to go by.
-    option = _OPTION_SYMBOL.fullmatch(symbol)
-    is_derivative = option or position.asset_category in _DERIVATIVES
-    underlying = position.underlying_symbol or (option["underlying"] if option else None)
     return Holding(
-        symbol,
+        position.code,
         position.name or "",
         position.value,
         short=(position.quantity or position.value or 0) < 0,
-        isin=position.isin,
-        underlying=underlying if is_derivative else None,
-        right=_RIGHTS.get((position.put_call or (option["right"] if option else ""))[:1].upper()),
+        isin=position.subject_isin,
+        underlying=position.underlying,
+        right=position.right,
+        conid=position.subject_conid,
+        market=position.market,
+        is_receipt=position.is_receipt,
+        kind=position.kind,
+        label=position.label,
+        positions_date=position.positions_date,
     )
+
+
+def _note_dates(account: Account, session: date, is_alone: bool) -> Iterator[str]:
+    whose = "" if is_alone else f" of {account.account_id}"
+    if not account.positions_date:
+        yield f"No statement gives the positions{whose}."
+        return
+    if account.positions_date < session:
+        day = say_date(account.positions_date)
+        yield f"The positions{whose} are those of {day}, the latest by this day."
+    if account.latest_nav_date and account.latest_nav_date != account.nav_date:
+        yield (
+            f"The NAV{whose} on {say_date(account.latest_nav_date)} was "
+            f"{account.currency or ''} {account.latest_nav:,.0f}; shares do not use it."
+        )
 
 
 def _read_book(tx: Tx, day: date, calendar: str | None) -> tuple[Book | None, str | None]:
     """The book, and what a reader must be told about it."""
     found = read_book(tx, day)
     if not found.book_date:
-        return None, "Research only: no broker statement is as early as this day."
-    held = (one for one in found.positions if one.quantity != 0)
-    book = Book(found.book_date, found.currency or "", found.nav, tuple(map(_as_holding, held)))
-    notes = []
-    if book.book_date < find_last_session(day, calendar):
-        notes.append(
-            f"The positions are those of {say_date(book.book_date)}, the latest by this day."
-        )
+        return None, "Research only: no statement of positions is as early as this day."
+    book = Book(
+        found.book_date,
+        found.currency or "",
+        found.nav,
+        tuple(_as_holding(one) for one in found.positions if one.quantity != 0),
+        tuple(found.positions_dates),
+        tuple(found.nav_dates),
+    )
+    session, is_alone = find_last_session(day, calendar), len(found.accounts) == 1
+    notes = [note for one in found.accounts for note in _note_dates(one, session, is_alone)]
+    notes += found.unconverted
     if not book.nav or book.nav < 0:
-        notes.append("The statement gives no positive NAV, so no position has a share of it.")
+        notes.append("No positive NAV is known for the positions' day, so none has a share of it.")
     return book, " ".join(notes) or None
 
 

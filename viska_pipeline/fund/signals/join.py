@@ -7,9 +7,9 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from viska_pipeline.fund.book.contracts import Kind
 from viska_pipeline.fund.signals.graph import Entry
-from viska_pipeline.fund.signals.lexicon import canonical
-from viska_pipeline.fund.signals.model import Book, Policy, Signal, View, name_signal
+from viska_pipeline.fund.signals.model import Book, Instrument, Policy, Signal, View, name_signal
 
 FlagKind = Literal["opposed", "disagreement", "uncovered", "not_held"]
 Direction = Literal["long", "short", "flat"]
@@ -26,6 +26,8 @@ class Exposure:
     parcels: int
     sources_for: int
     sources_against: int
+    positions_date: date
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,16 @@ def _replaces(view: View, standing: View | None) -> bool:
     return not is_echo or standing.kind.startswith("target")
 
 
-def measure(book: Book, coverage: Coverage) -> list[Exposure]:
+def measure(book: Book, held: Sequence[Instrument], coverage: Coverage) -> list[Exposure]:
     """Net each instrument's positions, largest first. Options count at their market value."""
     values: dict[str, list[Decimal | None]] = defaultdict(list)
     sides: dict[str, set[int]] = defaultdict(set)
     optioned = set()
-    for holding in book.holdings:
-        symbol = canonical(holding.underlying or holding.symbol)
+    dates: dict[str, list[date]] = defaultdict(list)
+    kinds = {instrument.symbol: instrument.kind for instrument in held}
+    for holding, instrument in zip(book.holdings, held, strict=True):
+        symbol = instrument.symbol
+        dates[symbol].append(holding.positions_date or book.book_date)
         sign = -1 if holding.right == "put" else 1
         values[symbol].append(None if holding.value is None else sign * holding.value)
         sides[symbol].add(-sign if holding.short else sign)
@@ -102,6 +107,8 @@ def measure(book: Book, coverage: Coverage) -> list[Exposure]:
                 coverage.parcels.get(symbol, 0),
                 len(coverage.sided(symbol, 1)),
                 len(coverage.sided(symbol, -1)),
+                min(dates[symbol]),
+                kinds[symbol],
             )
         )
     return sorted(exposures, key=lambda one: (-abs(one.nav_share or 0), one.symbol))
@@ -123,7 +130,8 @@ def _find(
         if bulls and bears:
             yield "disagreement", symbol, bulls + bears
     for one in exposures or ():
-        if abs(one.nav_share or 0) >= policy.large_share and not one.parcels:
+        is_large = abs(one.nav_share or 0) >= policy.large_share
+        if is_large and one.kind == "company" and not one.parcels:
             yield "uncovered", one.symbol, ()
     for symbol, raised in sorted(
         coverage.raised.items(), key=lambda item: (-len(item[1]), item[0])

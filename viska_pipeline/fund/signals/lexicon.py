@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from viska_pipeline.fund.signals import words
-from viska_pipeline.fund.signals.model import Book, Instrument
+from viska_pipeline.fund.signals.model import Instrument
 from viska_pipeline.fund.signals.prose import Prose, fold_phrase, stands_alone
 
 # A broker's description ends in share-class notes: "ALPHABET INC-CL C", "WALT DISNEY CO/THE".
@@ -41,28 +41,6 @@ class Hit(NamedTuple):
 def canonical(symbol: str) -> str:
     """One form for BRK B, BRK/B, BRK-B and brk.b."""
     return re.sub(r"[ /-](?=[A-Z]$)", ".", symbol.strip().lstrip("$").upper())
-
-
-def gather(book: Book | None, watchlist: Iterable[Instrument]) -> frozenset[Instrument]:
-    """One instrument per symbol. An option stands for its underlying, and lends it no name."""
-    held = [
-        Instrument(holding.underlying)
-        if holding.underlying
-        else Instrument(holding.symbol, (holding.name,), (holding.isin or "",))
-        for holding in (book.holdings if book else ())
-    ]
-    parts = defaultdict(list)
-    for instrument in (*watchlist, *held):
-        parts[canonical(instrument.symbol)].append(instrument)
-    return frozenset(
-        Instrument(
-            symbol,
-            tuple(dict.fromkeys(name for one in same for name in one.names if name)),
-            tuple(sorted({isin for one in same for isin in one.isins if isin})),
-            tuple(sorted({alias for one in same for alias in one.aliases})),
-        )
-        for symbol, same in parts.items()
-    )
 
 
 def _strip_tail(parts: list[str], tails: frozenset[str]) -> list[str]:
@@ -109,7 +87,8 @@ def _spell_ticker(ticker: str) -> Iterator[Spelling]:
 
 @cache
 def _spell(instrument: Instrument) -> frozenset[Spelling]:
-    found = {*_spell_ticker(instrument.symbol)}
+    tickers = [listing.ticker for listing in instrument.listings] or [instrument.symbol]
+    found = {spelling for ticker in tickers for spelling in _spell_ticker(ticker)}
     found.update(Spelling(isin, "isin", False) for isin in instrument.isins)
     for alias in instrument.aliases:
         is_ticker = _TICKER.fullmatch(alias)

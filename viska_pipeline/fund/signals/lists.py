@@ -107,7 +107,13 @@ def read_vocabulary(tables: Iterable[Table]) -> dict[str, list[str]]:
 
 def write_watchlist(instruments: Iterable[Instrument]) -> list[list[str]]:
     header = [names[0] for names in _WATCHLIST]
-    return [header, *([symbol, *map("; ".join, rest)] for symbol, *rest in instruments)]
+    return [
+        header,
+        *(
+            [one.symbol, *map("; ".join, (one.names, one.isins, one.aliases))]
+            for one in instruments
+        ),
+    ]
 
 
 def write_vocabulary(themes: Mapping[str, Sequence[str]]) -> list[list[str]]:

@@ -6,21 +6,41 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from viska_pipeline.fund.book.contracts import Kind
+
 ViewKind = Literal["upgrade", "downgrade", "rating", "target_raised", "target_cut", "target"]
 
 
+class Listing(NamedTuple):
+    """A ticker, and the country in which it trades: "" when that is not known."""
+
+    ticker: str
+    market: str = ""
+    is_receipt: bool = False
+
+
 class Instrument(NamedTuple):
-    """Something that research can name. A tuple, because sets of them are cache keys."""
+    """Something that research can name. A tuple, because sets of them are cache keys.
+
+    `symbol` is its subject in signals: the ticker, or `TVK.DE` where companies share one.
+    """
 
     symbol: str
     names: tuple[str, ...] = ()
     isins: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    listings: tuple[Listing, ...] = ()
+    kind: Kind = "company"
+    # Shown in place of a name, and never searched for.
+    label: str = ""
 
 
 @dataclass(frozen=True)
 class Holding:
-    """One position. `value` is in the book's currency, and negative when sold short."""
+    """One position. `value` is in the book's currency, and negative when sold short.
+
+    A derivative's `isin`, `conid`, `market` and `kind` are its underlying's.
+    """
 
     symbol: str
     name: str
@@ -29,6 +49,12 @@ class Holding:
     isin: str | None = None
     underlying: str | None = None
     right: Literal["call", "put"] | None = None
+    conid: str | None = None
+    market: str = ""
+    is_receipt: bool = False
+    kind: Kind = "company"
+    label: str = ""
+    positions_date: date | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +63,9 @@ class Book:
     currency: str
     nav: Decimal | None
     holdings: tuple[Holding, ...]
+    # Each is in order, and has several days where the accounts differ.
+    positions_dates: tuple[date, ...] = ()
+    nav_dates: tuple[date, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,10 @@ def read_watchlist(tx: Tx) -> tuple[Instrument, ...]:
         SELECT symbol, array_remove(ARRAY[name], NULL), array_remove(ARRAY[isin], NULL), aliases
         FROM signal_watchlist ORDER BY symbol COLLATE "C"
     """
-    return tuple(Instrument(symbol, *map(tuple, rest)) for symbol, *rest in tx.execute(query))
+    return tuple(
+        Instrument(symbol, tuple(names), tuple(isins), tuple(aliases))
+        for symbol, names, isins, aliases in tx.execute(query)
+    )
 
 
 def watch(tx: Tx, instruments: Iterable[Instrument]) -> None:
@@ -170,7 +173,7 @@ def watch(tx: Tx, instruments: Iterable[Instrument]) -> None:
             isin = coalesce(excluded.isin, old.isin),
             aliases = ARRAY(SELECT DISTINCT unnest(old.aliases || excluded.aliases) ORDER BY 1)
         """,
-        [(symbol, *map(list, rest)) for symbol, *rest in instruments],
+        [(one.symbol, [*one.names], [*one.isins], [*one.aliases]) for one in instruments],
     )
 
 

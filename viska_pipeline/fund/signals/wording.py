@@ -8,7 +8,7 @@ from datetime import date
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.join import Exposure, Flag, FlagKind
 from viska_pipeline.fund.signals.lexicon import trim_name
-from viska_pipeline.fund.signals.model import Signal, View
+from viska_pipeline.fund.signals.model import Book, Signal, View
 
 # A two-minute read. The JSON holds whatever these leave out.
 FLAGS_SHOWN = 8
@@ -49,6 +49,17 @@ def say_list(symbols: list[str]) -> str:
 def say_date(day: date) -> str:
     """Spelt here, because `strftime` follows the machine's locale."""
     return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+
+
+def say_book(book: Book) -> str:
+    """NAV has its own date wherever that is not the positions'."""
+    days = book.positions_dates or (book.book_date,)
+    words = f"book of {say_list([*map(say_date, days)])}"
+    if book.nav:
+        words += f", NAV {book.currency} {book.nav:,.0f}"
+        if book.nav_dates not in ((), days):
+            words += f" of {say_list([*map(say_date, book.nav_dates)])}"
+    return words
 
 
 def say_source(slug: str) -> str:
@@ -103,13 +114,21 @@ class Wording:
         self.notes = [note for note in (day.inputs.book_note, day.volume_warning) if note]
         self._exposures = {exposure.symbol: exposure for exposure in day.exposures}
         self._names = {one.symbol: one.names[0] for one in day.instruments if one.names}
+        self._labels = {one.symbol: one.label for one in day.instruments}
 
     def name(self, symbol: str) -> str:
         name = trim_name(self._names.get(symbol, ""))
+        if not name or name == symbol:
+            return self._labels.get(symbol, "")
         return re.sub(r"\w{2,}", lambda word: word[0].title(), name) if name.isupper() else name
 
     def position(self, symbol: str) -> str:
-        return say_position(self._exposures.get(symbol)) if self.book else ""
+        if not self.book:
+            return ""
+        exposure = self._exposures.get(symbol)
+        if exposure and len(self.book.positions_dates) > 1:
+            return f"{say_position(exposure)} on {say_date(exposure.positions_date)}"
+        return say_position(exposure)
 
     def cite(self, signal: Signal) -> Citation:
         parcel = self.day.parcels[signal.parcel_id]
@@ -147,8 +166,7 @@ class Wording:
             facts.append(f"{resent} re-sent and not counted again")
         facts.append(f"{len(day.entries)} in the last {self.window_days} days")
         if self.book:
-            nav = f", NAV {self.book.currency} {self.book.nav:,.0f}" if self.book.nav else ""
-            facts.append(f"book of {say_date(self.book.book_date)}{nav}")
+            facts.append(say_book(self.book))
         return " · ".join(facts)
 
     @property
