@@ -355,11 +355,12 @@ def test_the_book_of_a_day_ignores_what_came_later(book):
     euro = Holding("EEE", "Euro Co", -10, "5", currency="EUR", rate="1.2")
     book.ingest(file(*write_balances(MON, [euro], 100), day=MON))
     book.ingest(file(*write_balances(WED, [], 45), day=WED))
-    assert holdings.read_book(book.conn, date(2026, 8, 9)) == holdings.Book(None, None, None, ())
+    assert holdings.read_book(book.conn, date(2026, 8, 9)) == holdings.Book(None, (), ())
     tuesday = holdings.read_book(book.conn, TUE)
     assert (tuesday.book_date, tuesday.nav, tuesday.currency) == (MON, 40, "USD")
     assert [(p.symbol, p.name, p.value) for p in tuesday.positions] == [("EEE", "Euro Co", -60)]
-    assert holdings.read_book(book.conn, WED) == holdings.Book(WED, "USD", 45, ())
+    wednesday = holdings.read_book(book.conn, WED)
+    assert (wednesday.book_date, wednesday.nav, wednesday.positions) == (WED, 45, ())
 
 
 @pytest.mark.parametrize(("has_rate", "total", "value"), [(True, 208, 12), (False, None, None)])
