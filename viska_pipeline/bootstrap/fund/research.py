@@ -133,7 +133,7 @@ def embeddings(app: App) -> "Embeddings":
 
 def search_parcels(app: App, query: "Query") -> tuple[list["Hit"], str | None]:
     """The hits, and why meaning played no part in them although an endpoint is set."""
-    from viska_pipeline.fund.research.broker import name_source
+    from viska_pipeline.fund.research.houses import name_source
     from viska_pipeline.fund.research.search import search
 
     brokers = app.section(ResearchSettings).brokers

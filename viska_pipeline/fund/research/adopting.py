@@ -5,7 +5,7 @@ from typing import Any
 
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.db import Tx, lock
-from viska_pipeline.fund.research import broker, loader, store
+from viska_pipeline.fund.research import houses, loader, store
 from viska_pipeline.fund.research.conformance import read_parcel, split_parcel
 from viska_pipeline.fund.research.handlers import Library
 from viska_pipeline.fund.research.parcel import TIERS, Parcel, describe, slugify
@@ -83,7 +83,7 @@ def _adopt(tx: Tx, library: Library, parcel: Parcel, inbox_id: int) -> bool:
         parcel = loader.shelve(library.home, parcel)
     else:
         # Under two names, one broker would count as two sources, and disagree with itself.
-        source = broker.name_source(parcel.fields["source"], library.brokers)
+        source = houses.name_source(parcel.fields["source"], library.brokers)
     # It belongs to the batch of its own day, and is no news today.
     day = min(date.fromisoformat(parcel.fields["report_date"]), today)
     store.insert(tx, parcel, parcel.parcel_id, 1, store.Provenance(day, inbox_id, None, (), source))

@@ -2,51 +2,26 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
 from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.fund.research.houses import UNKNOWN, Brokers, recognise, squash
 from viska_pipeline.fund.research.parcel import Parcel, compose, describe, mark_page, slugify
+from viska_pipeline.fund.research.publisher import Publisher, find_publisher
 
 # Raise the number with any change that alters a body, here or in the converter.
 CONTRACT = "viska-pdf/1"
 DOCLING_CONTRACT = "viska-docling/1"
-
-Brokers = Mapping[str, Sequence[str]]
-"""Each broker's name, with its other spellings."""
-
-KNOWN_BROKERS: Brokers = {
-    "Bank of America": ["BofA", "BAML", "Merrill Lynch"],
-    "BNP Paribas": ["BNPP", "Exane"],
-    "Citi": ["Citigroup"],
-    "Deutsche Bank": ["DB"],
-    "Goldman Sachs": ["GS", "Goldman"],
-    "J.P. Morgan": ["JPMorgan", "JP Morgan", "JPM"],
-    "Morgan Stanley": ["MS"],
-    "Societe Generale": ["SocGen"],
-    "TD Cowen": ["Cowen"],
-    **dict.fromkeys(
-        (
-            *("Barclays", "Berenberg", "Bernstein", "BMO", "Evercore", "HSBC", "Jefferies"),
-            *("Macquarie", "Mizuho", "Nomura", "Piper Sandler", "Raymond James", "RBC"),
-            *("Stifel", "UBS", "Wells Fargo"),
-        ),
-        (),
-    ),
-}
 
 _DESK = (
     r"(?:(?:global|equity|credit|macro|investment|fixed income) )*"
     r"(?:research|securities|capital markets)"
 )
 _MASTHEAD = re.compile(rf"(?:^|  )((?:[^\s|]+ ){{1,5}}?)(?:[|·•–—-] | )?{_DESK}(?:$|  | \|)", re.I)
-_NOT_A_NAME = re.compile(
-    r"(\b(global|equity|credit|macro|us|uk|european|europe|americas|asia|north|america|pacific"
-    r"|investment|company|sector|industry|market|economic|fixed|income)\b|-)*"
-)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:t|e|y|ch|il|ust|r?uary|t?ember|ober)?\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
@@ -92,7 +67,8 @@ def mint_report(
     body = "\n\n".join(f"{mark_page(page.number)}\n\n{page.markdown}" for page in pages)
     body = body.replace("](figures/", f"]({prefix}")
     path = PurePosixPath(origin)
-    broker = find_broker(document, path, brokers or {})
+    publisher = find_broker(document, path, brokers or {})
+    broker = publisher.name
     title = _find_title(document, pages[0], broker) or path.stem.strip() or parcel_id
     scanned = [page.number for page in document.pages if page.ocr_confidence is not None]
     parcel = compose(
@@ -100,7 +76,7 @@ def mint_report(
         title=title,
         description=describe(body) or title,
         resource=f"urn:{parcel_id}",
-        source=slugify(broker or "") or "unknown",
+        source=slugify(broker or "") or UNKNOWN,
         source_kind="broker",
         origin=origin,
         received_at=received_at,
@@ -109,7 +85,12 @@ def mint_report(
         published=find_published(document, path),
         author=broker,
         media=[{"url": figure.path, "page": figure.page} for figure in figures],
-        meta={"broker": broker, "page_count": len(document.pages), "ocr_pages": scanned or None},
+        meta={
+            "broker": broker,
+            "publisher_marks": list(publisher.marks) or None,
+            "page_count": len(document.pages),
+            "ocr_pages": scanned or None,
+        },
     )
     return parcel, figures
 
@@ -130,48 +111,21 @@ def _find_title(document: Document, first: Page, broker: str | None) -> str | No
     return stated[:300] or (opening if fits else None)
 
 
-def _index(brokers: Brokers) -> dict[str, str]:
-    return {slugify(each): name for name, others in brokers.items() for each in (name, *others)}
-
-
-_KNOWN_SPELLINGS = _index(KNOWN_BROKERS)
-
-
-def _list_spellings(brokers: Brokers) -> dict[str, str]:
-    return _KNOWN_SPELLINGS | _index(brokers)
-
-
-def recognise(text: str, brokers: Brokers) -> str | None:
-    """The known broker whose name the text starts with."""
-    words = f"{slugify(text)}-"
-    spellings = _list_spellings(brokers).items()
-    starts = [
-        (len(slug), name) for slug, name in spellings if slug and words.startswith(f"{slug}-")
-    ]
-    return max(starts)[1] if starts else None
-
-
-def name_source(spelling: str, brokers: Brokers) -> str:
-    """One slug for a broker, however it is spelled."""
-    return slugify(_list_spellings(brokers).get(slugify(spelling), spelling))
-
-
-def find_broker(document: Document, path: PurePosixPath, brokers: Brokers) -> str | None:
-    """Only where a publisher signs: a note about a bank is not that bank's note."""
-    lines = document.pages[0].text.split("\n")
-    mastheads = filter(None, map(_MASTHEAD.search, [*lines[:4], *lines[-3:]]))
-    signed: list[str] = [found[1].strip() for found in mastheads]
-    notices: list[str] = re.findall(
-        r"(?:©|Copyright) ?(?:20\d\d,? )?(.{2,40})", document.pages[-1].text
-    )
-    for text in (*path.parent.parts, *signed):
-        if name := recognise(text, brokers):
-            return name
-    for text in signed:
-        if text[0].isupper() and not _NOT_A_NAME.fullmatch(slugify(text)):
-            return text
-    hints = (*notices, document.author or "", path.stem)
-    return next(filter(None, (recognise(text, brokers) for text in hints)), None)
+def find_broker(document: Document, path: PurePosixPath, brokers: Brokers) -> Publisher:
+    """The folder that a note was filed in, else whoever signs it, else the name of its file."""
+    signed = find_publisher([page.text for page in document.pages], brokers)
+    filed = next(filter(None, (recognise(folder, brokers) for folder in path.parent.parts)), None)
+    if filed and filed != signed.name:
+        return Publisher(filed)
+    if signed.name or signed.marks:
+        return signed
+    # A file is as often named after the bank that it is about, which its first page then names.
+    first_page = squash(document.pages[0].text)
+    for hint in (document.author or "", path.stem):
+        name = recognise(hint, brokers)
+        if name and squash(name)[:6] not in first_page:
+            return Publisher(name)
+    return signed
 
 
 def find_published(document: Document, path: PurePosixPath) -> date | None:

@@ -14,7 +14,7 @@ from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.db import Database, Tx
 from viska_pipeline.core.documents import DocumentReader
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.fund.research import broker, loader, store
+from viska_pipeline.fund.research import broker, houses, loader, store
 from viska_pipeline.fund.research.parcel import Parcel, find_figure_paths, identify
 from viska_pipeline.fund.research.sources import (
     EXPORT_CHANNEL,
@@ -49,7 +49,7 @@ class Library:
     clock: Clock
     reader: Callable[[], DocumentReader]
     pdf_contract: str
-    brokers: broker.Brokers
+    brokers: houses.Brokers
     export: bool
 
     def mint_pdf(
@@ -135,7 +135,7 @@ def handle_pdf(library: Library, arrival: Arrival) -> Apply:
         return _attach_original(library, adopted, arrival.blob)
     origin = arrival.meta.get("path") or arrival.name.strip() or "upload.pdf"
     # Of a file's place on this machine, only a broker's folder belongs in a parcel.
-    if broker.recognise(folder := arrival.meta.get("folder", ""), library.brokers):
+    if houses.recognise(folder := arrival.meta.get("folder", ""), library.brokers):
         origin = f"{folder}/{origin}"
     minted = library.mint_pdf(arrival.blob, origin, _stated_time(arrival), arrival.received_at)
 

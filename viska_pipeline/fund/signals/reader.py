@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from viska_pipeline.fund.research.broker import name_source
+from viska_pipeline.fund.research.houses import name_source
 from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
 from viska_pipeline.fund.signals.model import Instrument, Parcel, Signal, Tally, View, name_signal
