@@ -168,7 +168,8 @@ def test_one_worker_serves_good_and_bad_files_and_then_ends(save):
 def test_chart_labels_stay_out_of_the_table_beside_them():
     [page] = read_file(CORPUS / "ag-energy-round-up-2017-02-24.pdf").pages
     assert len(page.figures) == 3
-    assert "| Minnesota | 1.38 - 1.48 | 1.40 - 1.49 | 1.28 - 1.35 | Minnesota" in page.markdown
+    assert "| Minnesota | 1.38 - 1.48 | 1.40 - 1.49 | 1.28 - 1.35 |" in page.markdown
+    assert "| Chicago | unq | 34.50 | 30.50 |" in page.markdown
     assert not re.search(r"^\|.* 2\.40 ", page.markdown, re.MULTILINE)
 
 

@@ -3,8 +3,11 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
+
+from viska_pipeline.core.layout import Layout, Pair, Sheet, find_pairs, lay_out
 
 _MARKUP = re.compile(r"(?<!\\)(\\*+)(<(?=[A-Za-z/!?])|(?<=\])\()")
 
@@ -30,6 +33,17 @@ class Page:
     figures: tuple[Figure, ...] = ()
     ocr_confidence: float | None = None
     """From 0 to 1 on a page read by OCR; None on a page with a text layer."""
+    sheet: Sheet | None = None
+    """Its words and where they stand. Without one, `text` is set on a grid of characters."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        sheet = self.sheet or Sheet.of_text(self.text)
+        return lay_out(sheet.words, sheet.width, sheet.height)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return find_pairs(self.layout)
 
 
 @dataclass(frozen=True)

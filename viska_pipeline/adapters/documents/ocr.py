@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from viska_pipeline.adapters.documents.geometry import Box, Run
-from viska_pipeline.adapters.documents.markdown import escape, write_lines
+from viska_pipeline.adapters.documents.markdown import make_page
 from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused, Waiting
+from viska_pipeline.core.layout import Box, Word
 
 MAX_PAGES = 3000
 MAX_PIXELS = 25_000_000
@@ -67,25 +67,9 @@ def read_scan(picture: Image.Image, number: int) -> Page:
     confidence = _mean_confidence(words)
     if confidence < _LEGIBLE:
         return Page(number, "", "", ocr_confidence=confidence)
-    usual_height = statistics.median(word.box.height for word in words)
-    blocks = []
-    for _, grouped in itertools.groupby(words, lambda word: word.paragraph):
-        paragraph = list(grouped)
-        lines = itertools.groupby(paragraph, lambda word: word.line)
-        text = "\n".join(" ".join(word.text for word in line) for _, line in lines)
-        large = statistics.median(word.box.height for word in paragraph) > 1.35 * usual_height
-        blocks.append(("# " if large and 1 < len(paragraph) < 20 else "") + escape(text))
-    # Tesseract gives a form's labels, then its values. Rows as printed keep each pair together.
-    lines = itertools.groupby(words, lambda word: (word.paragraph, word.line))
-    printed = write_lines([_join(list(line), usual_height) for _, line in lines])
-    return Page(number, printed, "\n\n".join(blocks), ocr_confidence=confidence)
-
-
-def _join(line: list[_Word], usual_height: float) -> Run:
-    """Every line gets one generous height, since a word's own depends on its letters."""
-    middle = statistics.median((word.box.top + word.box.bottom) / 2 for word in line)
-    box = Box(line[0].box.left, middle, line[-1].box.right, middle).grow(0, 0.85 * usual_height)
-    return Run(" ".join(word.text for word in line), box)
+    scale = 612 / min(picture.size)  # to points, as if the paper were letter size
+    placed = [Word(w.text, Box(*(edge * scale for edge in w.box)), w.confidence) for w in words]
+    return make_page(number, placed, picture.width * scale, picture.height * scale, confidence)
 
 
 def _straighten(picture: Image.Image) -> Image.Image:

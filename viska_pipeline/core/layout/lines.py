@@ -1,0 +1,125 @@
+"""Words into lines, and lines into the rows in which they are printed."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+
+from viska_pipeline.core.layout.model import Box, Line, Word
+
+# Symbol fonts give bullets and tick boxes control or private-use codes.
+BULLET = re.compile("[\x80-\x9f\ue000-\uf8ff•▪■●○◦◆♦►▶➢➤❑□✓·]")
+MARKER = re.compile(rf"{BULLET.pattern}|[-–*o§]|\(?(\d{{1,2}}|[a-z]|[ivx]{{2,4}})[.)]")
+_NUMBER = re.compile(r"[-+−–(]?[$€£¥]?\d[\d,. ]*(%|x|bps?|bn|[kKmMB])?\)?")
+_VALUE = re.compile(
+    r"[-+−–(]{0,2}([A-Z]{0,3}[$€£¥₹]|[A-Z]{3}|R[sm]b?\.?)? ?[-(]?\.?\d[-–\d,./ %x()]*[A-Za-z]{0,3}"
+    r"|[-–—]+|[nN][./]?[aAmM]\.?"
+)
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def is_value(text: str) -> bool:
+    """What a table of figures holds: an amount, a range, or the mark for none."""
+    return len(text) < 24 and _VALUE.fullmatch(text) is not None
+
+
+def lines_within(box: Box, lines: Iterable[Line]) -> list[Line]:
+    """Those whose middle it holds. A page can have thousands, so this makes no call for each."""
+    left, top, right, bottom = (2 * edge for edge in box)
+    return [
+        line
+        for line in lines
+        if top <= (at := line.box)[1] + at[3] <= bottom and left <= at[0] + at[2] <= right
+    ]
+
+
+def find_rows(words: Sequence[Word]) -> list[list[Line]]:
+    """The words may come in any order, but those that follow each other are joined more readily."""
+    lines = _follow(words)
+    after = dict(itertools.pairwise(lines))
+    rows = group_rows(lines)
+    for at, row in enumerate(rows):
+        if len(row) > 1:
+            near = rows[max(at - 3, 0) : at] + rows[at + 1 : at + 4]
+            rows[at] = _join(row, after, near)
+    return rows
+
+
+def group_rows(lines: Iterable[Line]) -> list[list[Line]]:
+    """Top to bottom, and left to right."""
+    rows: list[list[Line]] = []
+    middle = size = 0.0
+    for line in sorted(lines, key=lambda line: line.box[1] + line.box[3]):
+        own = (line.box[1] + line.box[3]) / 2
+        if rows and own - middle < 0.4 * min(size, line.size) + 0.5:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+            middle, size = own, line.size
+    for row in rows:
+        row.sort(key=lambda line: line.box[0])
+    return rows
+
+
+def _follow(words: Sequence[Word]) -> list[Line]:
+    runs: list[list[Word]] = []
+    last = ""
+    last_left = last_top = last_right = last_bottom = size = 0.0
+    for word in words:
+        text, (left, top, right, bottom) = word[:2]
+        height, gap = bottom - top, left - last_right
+        size = max(size, height)
+        follows = runs and gap > -0.5 * size and top < last_bottom and last_top < bottom
+        if follows and abs(top + bottom - last_top - last_bottom) > 1.1 * size:
+            follows = False
+        if follows and gap > 0.45 * size:
+            # A typewriter's space is as wide as a letter, and a typist puts two after a stop.
+            letter = (right - left + last_right - last_left) / (len(text) + len(last))
+            spaces = 2.1 if last[-1] in ".,;" else 1.1 if is_value(text) else 1.6
+            follows = gap < spaces * letter and not (is_value(text) and is_value(last))
+        if follows:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+            size = height
+        last, last_left, last_top, last_right, last_bottom = text, left, top, right, bottom
+    return [Line.of(run) for run in runs]
+
+
+def _join(row: list[Line], after: dict[Line, Line], near: list[list[Line]]) -> list[Line]:
+    groups = [[row[0]]]
+    for last, line in itertools.pairwise(row):
+        gap = (line.box[0] - last.box[2]) / (max(last.size, line.size) or 1)
+        if -0.5 < gap < 3 and _belong(last, line, gap, after.get(last) is line, near):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [
+        group[0] if len(group) == 1 else Line.of([word for line in group for word in line.words])
+        for group in groups
+    ]
+
+
+def _belong(last: Line, line: Line, gap: float, in_turn: bool, near: list[list[Line]]) -> bool:
+    if gap < 0.4 or (gap < 1.5 and last.text.endswith(" -")):  # a range, padded to line up
+        return True
+    if len(last.text) == 1 and BULLET.match(last.text):
+        return True
+    if is_value(line.text):
+        return gap < 1.5 and last.text in ("$", "€", "£")
+    if last.text == "$" or (in_turn and len(last.text) < 6 and MARKER.fullmatch(last.text)):
+        return len(line.words) > 2
+    # Justified prose has wide spaces, but the lines around it run across them.
+    across = [
+        other
+        for row in near
+        for other in row
+        if len(other.words) > 4
+        and other.box[0] < last.box[2]
+        and line.box[0] < other.box[2]
+        and abs(other.box[1] - line.box[1]) < 2.9 * line.size
+        and abs(other.size - line.size) < 0.2 * line.size
+    ]
+    return len(across) >= (1 if gap < 1.2 and in_turn else 2) and (in_turn or gap < 1)
