@@ -43,6 +43,7 @@ _PARTS = {
     "roll_owners": "One row per owner per parcel. A confidential owner has no name.",
     "roll_buildings": "One row per parcel with living area.",
     "roll_land": "One row per parcel with land records.",
+    "roll_values": "One row per parcel, for a district that lists its values apart.",
 }
 _WHOLE = _warning(
     "roll_is_whole",

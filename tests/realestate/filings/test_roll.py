@@ -61,7 +61,7 @@ def test_equal_parcel_ids_in_two_counties_stay_apart(ingest, houses, rows):
 def test_a_roll_that_is_cut_short_or_foreign_loads_nothing(ingest, houses, roll):
     assert "line 6 of a.txt is cut short" in ingest("roll", "a.txt", pacs(houses)[:-6000]).reason
     assert "damaged ZIP" in ingest("roll", "a.zip", make_zip(orion_tables(houses))[:-30]).reason
-    assert "not a PACS" in ingest("roll", "a.csv", "Colour,Size\nred,4\n").reason
+    assert "fits no roll layout" in ingest("roll", "a.csv", "Colour,Size\nred,4\n").reason
     assert ingest("roll", "APPRAISAL_AGENT.TXT", "000000000001AN AGENT").status == "skipped"
     assert "no rows" in ingest("roll", "b.csv", orion_tables([])["owner.csv"]).reason
     assert not roll()

@@ -48,14 +48,16 @@ def _documents(app: App) -> "DocumentFilings":
 def handlers(app: App) -> "FilingHandlers":
     from viska_pipeline.adapters.tabular import read_tables
     from viska_pipeline.bootstrap.realestate.geo import geocoding
-    from viska_pipeline.bootstrap.realestate.leads import catalogue
+    from viska_pipeline.bootstrap.realestate.leads import catalogue, layouts_folder
     from viska_pipeline.realestate.filings.handlers import FilingHandlers
     from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader
+    from viska_pipeline.realestate.filings.roll.layouts import Layouts
 
     sources = app.once(registry)
     documents = partial(app.once, _documents)
     reader = ArrivalReader(sources, read_tables, documents, partial(catalogue, app))
-    return FilingHandlers(app.db, sources, reader, read_tables, app.once(geocoding), app.now)
+    rolls = partial(Layouts.read, layouts_folder(app) / "rolls")
+    return FilingHandlers(app.db, sources, reader, read_tables, app.once(geocoding), app.now, rolls)
 
 
 def _scraper(app: App) -> "Feed":

@@ -1,7 +1,7 @@
 """Handles arriving filings and rolls, and takes up the filings that wait for an address."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from viska_pipeline.core import errors, events, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.db import Database, Tx
-from viska_pipeline.core.faults import Refused, ViskaError
+from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.redact import describe, redact
 from viska_pipeline.core.tables import TableReader
 from viska_pipeline.realestate.filings import store
@@ -18,15 +18,11 @@ from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Re
 from viska_pipeline.realestate.filings.reading.vision import PAYER
 from viska_pipeline.realestate.filings.recording import Recorder, ask_roll
 from viska_pipeline.realestate.filings.records import OUTCOMES, Filing
-from viska_pipeline.realestate.filings.roll import loading
-from viska_pipeline.realestate.filings.roll import store as roll_store
-from viska_pipeline.realestate.filings.roll.files import (
-    DAMAGED_ARCHIVE,
-    RollReader,
-    is_unused_table,
-)
+from viska_pipeline.realestate.filings.roll.files import RollReader
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
-from viska_pipeline.realestate.filings.settings import EXTRACTOR, INTAKE, ROLL
+from viska_pipeline.realestate.filings.roll.layouts import Layouts
+from viska_pipeline.realestate.filings.roll.loading import load_roll
+from viska_pipeline.realestate.filings.settings import EXTRACTOR, INTAKE
 from viska_pipeline.realestate.filings.sources import pulling
 from viska_pipeline.realestate.filings.sources import store as source_store
 from viska_pipeline.realestate.filings.sources.registry import DRIVE, TAX, Registry, source_name
@@ -50,6 +46,7 @@ class FilingHandlers:
     read_tables: TableReader
     geocoding: Geocoding
     clock: Clock
+    roll_layouts: Callable[[], Layouts]
 
     def handle_filings(self, arrival: Arrival) -> Apply:
         reading = self.reader.read(arrival, self.clock())
@@ -78,25 +75,13 @@ class FilingHandlers:
 
     def handle_roll(self, arrival: Arrival) -> Apply:
         def apply(tx: Tx) -> Outcome:
-            if is_unused_table(arrival.name):
-                return Outcome(status="skipped", reason="a PACS table that Viska does not use")
-            now, reader = self.clock(), RollReader(self.read_tables, arrival.progress)
-            try:
-                self._load_roll(tx, arrival, reader, now)
-            except DAMAGED_ARCHIVE:
-                raise Refused(f"{arrival.name} is a damaged ZIP archive") from None
-            self._resolve_waiting(tx, store.load(tx, _WAITING), None, now)
-            fill_leads(tx, now)
-            events.count(tx, ROLL, {"roll_rows_loaded": reader.counts.total()}, now)
-            waits = any(load["inbox_id"] == arrival.id for load in roll_store.list_unplaced(tx))
-            reason = "it will be used once its county's property file is loaded" if waits else None
-            if unread := reader.counts["unreadable"]:
-                reason = f"{unread:,} rows have no parcel id or too many cells, and were left out"
-                incident = errors.Incident(
-                    "realestate", ROLL, "unreadable", reason, "warning", arrival.id
-                )
-                errors.report(tx, incident, now)
-            return Outcome(dict(reader.counts), reason=reason)
+            now = self.clock()
+            reader = RollReader(self.roll_layouts(), self.read_tables, arrival.progress)
+            outcome = load_roll(tx, arrival, reader, self.registry, now)
+            if outcome.status == "done":
+                self._resolve_waiting(tx, store.load(tx, _WAITING), None, now)
+                fill_leads(tx, now)
+            return outcome
 
         return apply
 
@@ -117,23 +102,6 @@ class FilingHandlers:
                 self._resolve_waiting(tx, answered, geocoded, now)
             inbox.release_files(tx, store.list_finished_scans(tx))
         return {"addresses geocoded": len(geocoded or ()), "addresses taken from leads": adopted}
-
-    def _load_roll(self, tx: Tx, arrival: Arrival, reader: RollReader, now: datetime) -> None:
-        assert arrival.path
-        loaded = []
-        for file in reader.read(arrival.path, arrival.name):
-            hint = self.registry.read_hint(file.name, arrival.name, arrival.meta.get("folder", ""))
-            loaded.append((file, loading.load_file(tx, file, arrival.id, hint.county, now), hint))
-        if not loaded:
-            raise Refused(
-                f"{arrival.name} is not a PACS property or improvement-detail file, nor an Orion"
-                " property, owner, segment or land table"
-            )
-        if not reader.counts:
-            raise Refused(f"{arrival.name} has headers but no rows")
-        take_turn(tx)
-        for file, loads, hint in sorted(loaded, key=lambda each: "properties" not in each[1]):
-            loading.place_file(tx, file, loads, hint.county)
 
     def _resolve_waiting(
         self, tx: Tx, waiting: Sequence[Filing], geocoded: Geocoded | None, now: datetime

@@ -93,7 +93,7 @@ def match_roll(
     filing: Filing, clues: Clues, parcels: Collection[Parcel], names_property: bool
 ) -> Resolution | None:
     """The roll's answer, or None when it has nothing to say of this filing."""
-    here = [parcel for parcel in parcels if filing.county in (None, parcel.county)]
+    here = [_add_zip(clues, p) for p in parcels if filing.county in (None, p.county)]
     fits = {parcel[:2]: _fit_legal(clues.legal, parcel) for parcel in here}
     grounds = {parcel[:2]: _list_grounds(clues, parcel, fits[parcel[:2]]) for parcel in here}
 
@@ -223,6 +223,14 @@ def _is_at(clues: Clues, parcel: Parcel) -> bool:
         return True
     # A roll gives the city that taxes a house, which need not be the one on its mail.
     return bool(_is_owned_by(clues.owner, parcel))
+
+
+def _add_zip(clues: Clues, parcel: Parcel) -> Parcel:
+    """Tarrant's roll has no ZIPs, so the filing's stands."""
+    stated = clues.address
+    if parcel.zip or not (stated and stated.zip and _is_at(clues, parcel)):
+        return parcel
+    return parcel._replace(city=stated.city or parcel.city, zip=stated.zip)
 
 
 def _list_grounds(clues: Clues, parcel: Parcel, fit: Fit) -> list[str]:

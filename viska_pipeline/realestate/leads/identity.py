@@ -119,6 +119,8 @@ def _locate(
         doubt = str(error)
     place = zips.resolve(zip_code) if zip_code else None
     code = state_code(state) if state else None
+    if city and city.isdecimal():
+        city = None  # An appraisal district's code for it.
     if city and (city.isupper() or city.islower()):
         city = city.title()
     found_county = None

@@ -1,7 +1,6 @@
 """Tells a roll's files apart by their content, alone or inside the ZIP that they came in."""
 
 import io
-import re
 import shutil
 import tempfile
 import zipfile
@@ -15,42 +14,39 @@ from typing import IO, NamedTuple
 
 from viska_pipeline.core.arrivals import Progress
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import TableReader
-from viska_pipeline.realestate.filings.roll import orion, pacs
+from viska_pipeline.core.tables import Table, TableReader
+from viska_pipeline.realestate.filings.roll.fixed_width import MAX_LINE_CHARACTERS, cut_table
+from viska_pipeline.realestate.filings.roll.layouts import Layout, Layouts
+from viska_pipeline.realestate.filings.roll.reading import RollTable
 from viska_pipeline.realestate.filings.roll.rows import RollRow
 from viska_pipeline.realestate.filings.settings import MAX_ROLL_BYTES
+from viska_pipeline.realestate.filings.sources.registry import spell_county
 
 MAX_MEMBERS = 200
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
-_LINES_PER_REPORT = 5000
-_UNUSED = re.compile(
-    r"(?:.*APPRAISAL_(?!INFO|IMPROVEMENT_DETAIL\.)\w+|ABS_SUBD|AGENT|APPR_HDR|ARB\w*|COUNTRY|ENTITY"
-    r"|IMP_ATR|IMP_INFO|LAND_DET|LAWSUIT|MOBILE_HOME_INFO|PROP_ENT|STATE_CD|TAX_DEFERRAL\w*|TOTALS"
-    r"|UDI)\.TXT",
-    re.IGNORECASE,
-)
+_TABLES = (".txt", ".csv", ".tsv", ".dat", ".xlsx")
 
 
 class RollFile(NamedTuple):
     name: str
     rows: Iterator[RollRow]
-    tax_year: int | None = None
-
-
-def is_unused_table(name: str) -> bool:
-    """One of the many other files of a PACS export."""
-    return bool(_UNUSED.fullmatch(name))
+    tax_year: int | None
+    county: str | None
+    """When its layout is one district's."""
 
 
 class RollReader:
     """`counts` fills as the rows are read. Finish each file before asking for the next."""
 
-    def __init__(self, read_tables: TableReader, progress: Progress) -> None:
-        self._read_tables = read_tables
-        self._progress = progress
+    def __init__(self, layouts: Layouts, read_tables: TableReader, progress: Progress) -> None:
+        self._layouts, self._read_tables, self._progress = layouts, read_tables, progress
         self.counts: Counter[str] = Counter()
+        self.unknown: dict[str, list[str]] = {}
+        """The headers of each file that has no layout."""
 
     def read(self, path: Path, name: str) -> Iterator[RollFile]:
+        if self._layouts.is_unused(name):
+            return
         with path.open("rb") as file:
             is_zip = file.read(4) == b"PK\x03\x04"
         if is_zip:
@@ -63,7 +59,7 @@ class RollReader:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
             members = archive.infolist()
             if "[Content_Types].xml" in archive.namelist():
-                yield from self._read_orion(path, name)
+                yield from self._read_delimited(path, name)
                 return
             if len(members) > MAX_MEMBERS or sum(m.file_size for m in members) > MAX_ROLL_BYTES:
                 raise Refused(f"{name} holds over {MAX_MEMBERS} files or {MAX_ROLL_BYTES >> 30} GB")
@@ -71,10 +67,12 @@ class RollReader:
                 raise zipfile.BadZipFile("bytes are missing from it")
             if any(member.flag_bits & 1 for member in members):
                 raise Refused(f"{name} is protected by a password")
+            self.unknown[name] = []
             for member in members:
                 inner = Path(member.filename).name
-                is_text = inner.lower().endswith((".txt", ".csv")) and not inner.startswith(".")
-                if is_text and member.file_size and not is_unused_table(inner):
+                is_text = inner.lower().endswith(_TABLES) and not inner.startswith(".")
+                if is_text and member.file_size and not self._layouts.is_unused(inner):
+                    self.unknown.pop(name, None)
                     unpack = partial(_unpack, archive, member, Path(folder, "table"))
                     with archive.open(member) as file:
                         yield from self._read_one(file, inner, member.file_size, unpack)
@@ -83,25 +81,26 @@ class RollReader:
         self, file: IO[bytes], name: str, size: int, as_path: Callable[[], Path]
     ) -> Iterator[RollFile]:
         text = io.TextIOWrapper(file, "latin-1")
-        lines = iter(partial(text.readline, pacs.MAX_LINE_CHARACTERS), "")
+        lines = iter(partial(text.readline, MAX_LINE_CHARACTERS), "")
         first = next(filter(str.strip, lines), "").removeprefix("ï»¿")
-        if layout := pacs.find_layout(first):
-            read = pacs.read_properties if layout[0] == "properties" else pacs.read_details
-            watched = self._watch(chain([first], lines), size / len(first))
-            yield RollFile(name, read(watched, name, self.counts), layout[1])
-        else:
-            yield from self._read_orion(as_path(), name)
+        if not (layout := self._layouts.find_by_line(first)):
+            yield from self._read_delimited(as_path(), name)
+        elif layout.columns:
+            table = cut_table(chain([first], lines), layout, name, size // len(first))
+            yield self._open(table, layout, name)
 
-    def _watch(self, lines: Iterator[str], about: float) -> Iterator[str]:
-        for number, line in enumerate(lines):
-            if not number % _LINES_PER_REPORT:
-                self._progress(number, about)
-            yield line
+    def _read_delimited(self, path: Path, name: str) -> Iterator[RollFile]:
+        for table in self._read_tables(path, name, set(self._layouts.list_headers())):
+            if not (layout := self._layouts.find_by_headers(table.keys)):
+                self.unknown[name] = table.headers if table.recognised else []
+            elif layout.columns:
+                yield self._open(table, layout, name)
 
-    def _read_orion(self, path: Path, name: str) -> Iterator[RollFile]:
-        for table in self._read_tables(path, name, orion.HEADERS):
-            if rows := orion.read_table(table, name, self.counts):
-                yield RollFile(name, rows)
+    def _open(self, table: Table, layout: Layout, name: str) -> RollFile:
+        roll = RollTable(table, layout, self.counts)
+        rows = roll.read(lambda done: self._progress(done, table.about_rows))
+        county = layout.county and spell_county(layout.county)
+        return RollFile(name, rows, roll.find_year(), county)
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> Path:

@@ -6,13 +6,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 
+from viska_pipeline.core import errors, events
+from viska_pipeline.core.arrivals import Arrival, Outcome
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.filings.roll import store
-from viska_pipeline.realestate.filings.roll.files import RollFile
+from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE, RollFile, RollReader
+from viska_pipeline.realestate.filings.roll.reading import BAD_VALUES, UNREADABLE
 from viska_pipeline.realestate.filings.roll.rows import Part
+from viska_pipeline.realestate.filings.settings import ROLL
+from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.routing import in_batches
+from viska_pipeline.realestate.leads.store import take_turn
 
 _FITS, _FITS_WITH_HINT = 0.98, 0.5
 _FEW_PARCELS, _PLAUSIBLE = 100, 0.2
@@ -38,7 +44,56 @@ def choose_fitting(fit: Mapping[str, float], hint: str | None) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def load_file(
+def load_roll(
+    tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
+) -> Outcome:
+    """Store every table of one file or ZIP, or none."""
+    assert arrival.path
+    loaded = []
+    try:
+        for file in reader.read(arrival.path, arrival.name):
+            names = (file.name, arrival.name, arrival.meta.get("folder", ""))
+            hint = file.county or registry.read_hint(*names).county
+            loaded.append((file, _load_file(tx, file, arrival.id, hint, now), hint))
+    except DAMAGED_ARCHIVE:
+        raise Refused(f"{arrival.name} is a damaged ZIP archive") from None
+    if not (loaded or reader.unknown):
+        return Outcome(status="skipped", reason="a table of the roll that Viska does not use")
+    if not loaded:
+        headers = [header[:40] for found in reader.unknown.values() for header in found if header]
+        raise Refused(
+            f"{arrival.name} fits no roll layout; describe it in the home's layouts/rolls folder."
+            f" Headers seen: {', '.join(headers[:40]) or 'none that is known'}"
+        )
+    if not reader.counts:
+        raise Refused(f"{arrival.name} has headers but no rows")
+    take_turn(tx)
+    for file, loads, hint in sorted(loaded, key=lambda each: "properties" not in each[1]):
+        _place_file(tx, file, loads, hint)
+    return _conclude(tx, arrival, reader, now)
+
+
+def _conclude(tx: Tx, arrival: Arrival, reader: RollReader, now: datetime) -> Outcome:
+    counts, notes = reader.counts, []
+    if counts[UNREADABLE]:
+        notes.append(
+            f"{counts[UNREADABLE]:,} rows have no parcel id or too many cells, and were left out"
+        )
+    if bad := counts.pop(BAD_VALUES, 0):
+        notes.append(f"{bad:,} numbers or dates could not be read, and were left blank")
+    if notes:
+        message = "; ".join(notes)
+        incident = errors.Incident("realestate", ROLL, "unreadable", message, "warning", arrival.id)
+        errors.report(tx, incident, now)
+    if any(load["inbox_id"] == arrival.id for load in store.list_unplaced(tx)):
+        notes.append("it will be used once its county's property file is loaded")
+    if others := reader.unknown.keys() - {arrival.name}:
+        notes.append(f"no layout fits {', '.join(sorted(others)[:20])}")
+    events.count(tx, ROLL, {"roll_rows_loaded": counts.total()}, now)
+    return Outcome(dict(counts), reason="; ".join(notes) or None)
+
+
+def _load_file(
     tx: Tx, file: RollFile, inbox_id: int, hint: str | None, now: datetime
 ) -> dict[Part, int]:
     """Store the rows, under no county yet, and give each part's load."""
@@ -67,10 +122,10 @@ def load_file(
     return loads
 
 
-def place_file(tx: Tx, file: RollFile, loads: Mapping[Part, int], hint: str | None) -> None:
+def _place_file(tx: Tx, file: RollFile, loads: Mapping[Part, int], hint: str | None) -> None:
     """Give a property file its county, and then each waiting part that belongs to it."""
     if "properties" in loads:
-        county = choose_county(store.count_zips(tx, loads["properties"]), hint)
+        county = file.county or choose_county(store.count_zips(tx, loads["properties"]), hint)
         if not county:
             raise Refused(f"{file.name} has no ZIPs to show its county; put the county in its name")
         if (file.tax_year or 9999) < (newest := store.newest_year(tx, county, "properties")):

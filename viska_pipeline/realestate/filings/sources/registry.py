@@ -73,7 +73,7 @@ class Registry:
             name: DocType(**{"titles": [label(name)]} | table)
             for name, table in _amend(built_in["types"], settings.types).items()
         }
-        own = {_spell_county(name): table for name, table in settings.counties.items()}
+        own = {spell_county(name): table for name, table in settings.counties.items()}
         self.counties = {
             name: CountyOptions(**table)
             for name, table in _amend(built_in["counties"], own).items()
@@ -88,7 +88,7 @@ class Registry:
 
     def find_county(self, text: str) -> str:
         known = (name for name in self.counties if place_key(name) == place_key(bare_county(text)))
-        return next(known, None) or _spell_county(text)
+        return next(known, None) or spell_county(text)
 
     def read_hint(self, *names: str) -> Hint:
         """The county and type that the first of these file or folder names to give one gives."""
@@ -155,6 +155,6 @@ class Registry:
         )
 
 
-def _spell_county(text: str) -> str:
+def spell_county(text: str) -> str:
     name = bare_county(text)[:60]
     return name.title() if name.islower() or name.isupper() else name
