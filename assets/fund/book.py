@@ -32,6 +32,16 @@ def _reconcile(app: App) -> Verdict:
         return gate.reconcile(connection)
 
 
+def _check_periods(app: App) -> Verdict:
+    with app.db.connection() as connection:
+        return gate.check_periods(connection, app.now(), app.section(FlexSettings).calendar)
+
+
+def _check_values(app: App) -> Verdict:
+    with app.db.connection() as connection:
+        return gate.check_values(connection, app.now())
+
+
 def _section(section: sections.Section, grain: str, *checks: Check) -> Table:
     def audit(app: App) -> Verdict:
         with app.db.connection() as connection:
@@ -43,6 +53,12 @@ def _section(section: sections.Section, grain: str, *checks: Check) -> Table:
 
 _RECONCILED = Check(
     "nav_reconciles", "Positions and cash add up to the broker's NAV.", _reconcile, warn=True
+)
+_CONTINUOUS = Check(
+    "periods_leave_no_gap", "The statements cover every trading day.", _check_periods, warn=True
+)
+_CONVERTED = Check(
+    "values_are_converted", "Each position has a value in base currency.", _check_values, warn=True
 )
 _STATEMENTS_LANDED = row_landed(
     Ledger((FILE_KIND,), ("statements",), "select inbox_id from trading.statement_versions")
@@ -91,7 +107,7 @@ book = tables(
             "One row per statement in every file received.",
             deps=["trading.pulls", "trading.requested_pulls"],
             kinds=[FILE_KIND],
-            checks=[_STATEMENTS_LANDED],
+            checks=[_STATEMENTS_LANDED, _CONTINUOUS],
         ),
         Table("trading.statements", "One row per statement not restated in full.", [VERSIONS]),
         Table("trading.statement_sections", "One row per section of a statement.", [VERSIONS]),
@@ -116,7 +132,8 @@ valued_positions = tables(
         Table(
             "trading.valued_positions",
             "One row per position, valued in base currency.",
-            ["trading.positions", "trading.fx_rates"],
+            ["trading.positions", "trading.fx_rates", "trading.nav"],
+            checks=[_CONVERTED],
         ),
     ],
 )
@@ -125,7 +142,7 @@ valued_positions = tables(
 # A step of its own, so that a stale book stops only the work that reads positions.
 @dg.asset_check(asset=key("trading.positions"), blocking=True)
 def book_is_fresh(context: dg.AssetCheckExecutionContext, app: AppResource) -> dg.AssetCheckResult:
-    """Every active account reaches the expected book date, and the last pull did not fail."""
+    """Every active account's positions reach the expected date, and the last pull did not fail."""
     settings, tags = app.section(FlexSettings), context.run.tags
     last_day = tags.get("dagster/asset_partition_range_end") or tags.get("dagster/partition")
     with app.db.connection() as connection:

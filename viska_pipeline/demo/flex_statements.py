@@ -21,6 +21,8 @@ class Holding:
     # An option names its underlying, and is a "P" or a "C".
     underlying: str = ""
     put_call: str = ""
+    category: str = "STK"
+    exchange: str = ""
 
     @property
     def multiplier(self) -> int:
@@ -28,7 +30,9 @@ class Holding:
 
     @property
     def value(self) -> Decimal:
-        return self.quantity * self.multiplier * Decimal(self.price)
+        # A bond's price is a percentage of its face value.
+        scale = Decimal("0.01") if self.category == "BOND" else self.multiplier
+        return self.quantity * scale * Decimal(self.price)
 
 
 def write_element(name: str, /, *children: str, **attributes: object) -> str:
@@ -97,7 +101,8 @@ def _write_positions(day: date, holdings: Sequence[Holding]) -> Iterable[str]:
                 "OpenPosition",
                 currency=holding.currency,
                 fxRateToBase=holding.rate,
-                assetCategory="OPT" if holding.put_call else "STK",
+                assetCategory="OPT" if holding.put_call else holding.category,
+                listingExchange=holding.exchange,
                 symbol=holding.symbol,
                 description=holding.name,
                 isin=holding.isin,

@@ -82,6 +82,7 @@ class TestWithABroker:
         assert result.success
         assert {key: check.passed for key, check in checks(result).items()} == {
             ("statement_versions", "rows_landed"): True,
+            ("statement_versions", "periods_leave_no_gap"): True,
             ("positions", "rows_landed"): True,
             ("positions", "book_is_fresh"): True,
             ("nav", "rows_landed"): True,

@@ -4,9 +4,10 @@ from itertools import permutations
 
 import pytest
 
+from viska_pipeline.bootstrap.fund.book import accept_statement
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.flex_statements import write_element as el
-from viska_pipeline.fund.book import holdings
+from viska_pipeline.fund.book import held, holdings
 from viska_pipeline.fund.book.sections import BY_ELEMENT
 
 MON, TUE, WED = (date(2026, 8, day) for day in (10, 11, 12))
@@ -294,12 +295,24 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("files", "query", "expected"), CASES.values(), ids=list(CASES))
-def test_restatement(book, files, query, expected):
+# These only remove rows, so a person must accept them. No other case may ask for that.
+ACCEPTED = (
+    "an empty section withdraws the day",
+    "a filtered query does not bring back a withdrawn row",
+    "a restated snapshot drops a sold position",
+)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_restatement(book, case):
+    files, query, expected = CASES[case]
     for order in permutations(files):
         book.clear()
         for body in order:
-            assert book.ingest(body).status == "landed"
+            if book.ingest(body).status != "landed":
+                assert case in ACCEPTED
+                (waiting,) = held.list_held(book.conn)
+                accept_statement(book.app, waiting.inbox_id)
         assert book.column(query) == expected, [files.index(body) for body in order]
         assert book.unbalanced() == []
 
@@ -312,16 +325,6 @@ def test_a_receipt_accounts_for_every_row_and_a_repeat_changes_nothing(book):
     assert book.ingest(body).status == "duplicate"
     assert book.column("select position_value from trading.positions") == [Decimal("0.3")]
     assert [book.app.blobs.read(blob) for blob in book.column("select blob from inbox")] == [body]
-
-
-def test_rows_that_a_newer_run_only_removes_are_reported(book):
-    warnings = "select message from obsidian_error_handler where severity = 'warning'"
-    book.ingest(file(trades(trade(1), trade(2), trade(3))))
-    assert book.ingest(file(trades(trade(1), trade(2), trade(4)), run=2)).reason is None
-    assert book.column(warnings) == []
-    receipt = book.ingest(file(trades(trade(1)), run=3))
-    assert "withdrawn: 2 from trades" in receipt.reason
-    assert book.column(warnings) == [receipt.reason]
 
 
 def test_a_fault_late_in_a_file_leaves_none_of_it(book):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
-from viska_pipeline.core.arrivals import Apply, Arrival, Kind
+from viska_pipeline.core.arrivals import Apply, Arrival, Kind, Progress, Receipt, no_progress
 from viska_pipeline.core.faults import Refused, Waiting
 from viska_pipeline.fund.book.settings import (
     FILE_KIND,
@@ -48,13 +48,26 @@ def puller(app: App) -> "Puller":
     )
 
 
+def accept_statement(app: App, inbox_id: int, progress: Progress = no_progress) -> Receipt:
+    """Apply a held statement, with the removals for which it was held."""
+    from viska_pipeline.fund.book import held
+
+    with app.db.transaction() as tx:
+        held.accept(tx, inbox_id, app.now())
+    receipt = app.inbox.process(inbox_id, progress)
+    if receipt.status != "done":
+        raise Refused(f"Statement {inbox_id} was not applied. {receipt.reason}")
+    return receipt
+
+
 def _kinds(app: App) -> Iterator[Kind]:
     def handle_file(arrival: Arrival) -> Apply:
         from viska_pipeline.adapters.flex_xml import read_statements
         from viska_pipeline.fund.book import handlers
 
-        read = partial(read_statements, date_order=app.section(FlexSettings).date_order)
-        return handlers.handle_file(read, app.now, arrival)
+        settings = app.section(FlexSettings)
+        read = partial(read_statements, date_order=settings.date_order)
+        return handlers.handle_file(read, app.now, settings.calendar, arrival)
 
     def handle_request(arrival: Arrival) -> Apply:
         from viska_pipeline.fund.book import handlers
@@ -66,11 +79,15 @@ def _kinds(app: App) -> Iterator[Kind]:
 
 
 def _doctor(app: App) -> Iterator[Finding]:
-    from viska_pipeline.fund.book import freshness, store
+    from viska_pipeline.fund.book import freshness, held, store
 
     settings = app.section(FlexSettings)
     with app.db.connection() as connection:
         pull = store.read_last_pull(connection)
+        waiting = held.list_held(connection)
+    if waiting:
+        advice = f"{len(waiting)} would remove rows; see `viska book held`"
+        yield Finding("Held statements", "broken", advice)
     if pull and pull.status == "failed":
         yield Finding("IBKR Flex", "broken", f"the last pull failed: {pull.reason}")
     else:

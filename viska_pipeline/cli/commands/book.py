@@ -14,6 +14,8 @@ book = group("book", "The broker's book: pull it, and look after its accounts.")
 INDETERMINATE = 4
 PULL_FAILED = 3
 
+HeldId = Annotated[int, typer.Argument(min=1, max=2**62, help="Its number in `viska book held`.")]
+
 
 @gate.command("flex")
 def judge_book(
@@ -60,7 +62,7 @@ def pull(as_json: AsJson = False) -> None:
 
 @book.command()
 def accounts(as_json: AsJson = False) -> None:
-    """List each account with its book date."""
+    """List each account with the date of its latest positions."""
     from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.fund.book.store import list_accounts
 
@@ -69,7 +71,47 @@ def accounts(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
     else:
-        print_table(("account", "book date", "retired after"), ([*row.values()] for row in found))
+        print_table(
+            ("account", "positions of", "retired after"), ([*row.values()] for row in found)
+        )
+
+
+@book.command()
+def held(as_json: AsJson = False) -> None:
+    """List the statements that wait for a person, with the rows that each would remove."""
+    from viska_pipeline.cli.output import print_json, print_table
+    from viska_pipeline.fund.book.held import list_held
+
+    with session("fund") as app, app.db.connection() as connection:
+        found = list_held(connection)
+    if as_json:
+        print_json(found)
+    elif found:
+        lines = ([one.inbox_id, one.name, one.removes] for one in found)
+        print_table(("statement", "file", "would remove"), lines)
+    else:
+        print("No statement is held.")
+
+
+@book.command()
+def accept(statement: HeldId) -> None:
+    """Apply a held statement as a true restatement, and remove the rows that it lacks."""
+    from viska_pipeline.bootstrap.fund.book import accept_statement
+    from viska_pipeline.cli.output import printable, progress_bar
+
+    with session("fund") as app, progress_bar("Applying the statement") as progress:
+        receipt = accept_statement(app, statement, progress)
+    print(printable(f"Statement {statement} is applied. {receipt.reason or ''}").strip())
+
+
+@book.command()
+def reject(statement: HeldId) -> None:
+    """Set a held statement aside. The book stays as it is, and the file is kept."""
+    from viska_pipeline.fund.book import held
+
+    with session("fund") as app, app.db.transaction() as tx:
+        held.reject(tx, statement)
+    print(f"Statement {statement} is rejected, and the book is unchanged.")
 
 
 @book.command()

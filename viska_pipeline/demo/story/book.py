@@ -1,5 +1,6 @@
 """A saved statement leaves the book a day behind; the daily pull restates it and catches up."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
 from viska_pipeline.demo.flex_statements import (
@@ -11,11 +12,11 @@ from viska_pipeline.demo.flex_statements import (
 )
 from viska_pipeline.demo.simulators.flex import FlexSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
-from viska_pipeline.fund.book import gate, holdings
+from viska_pipeline.fund.book import gate, held, holdings
 from viska_pipeline.fund.book.freshness import Verdict, find_last_session
 
 DAY = timedelta(days=1)
-CASH = 21_200_000
+CASH = 15_400_000
 HOLDINGS = (
     Holding("HLCN", "HALCYON SEMICONDUCTOR INC", 40_000, "175.00"),
     Holding("BRMR", "BRAMMER LOGISTICS CORP", 88_000, "62.50"),
@@ -27,10 +28,16 @@ HOLDINGS = (
     Holding("LUMQ", "LUMIQ NETWORKS INC", 60_000, "25.00"),
     Holding("PXTN", "PAXTON RETAIL GROUP INC", -125_000, "20.00"),
     Holding("VLTA P80", "VLTA 80 P", 500, "6.00", underlying="VLTA", put_call="P"),
+    # Another company with a held ticker, an ADR of a held share, and a Treasury.
+    Holding("LUMQ", "LUMAQUE SA", -20_000, "40.00", currency="EUR", rate="1.1", exchange="SBF"),
+    Holding("NRVKY", "NORVIK MINING ASA-SPON ADR", 37_000, "20.00", exchange="PINK"),
+    Holding("T 4 11/15/34", "T 4 11/15/34", 6_000_000, "99.00", category="BOND"),
 )
 
 
-def _write_day(day: date, generated: date, commission: str) -> str:
+def _write_day(
+    day: date, generated: date, commission: str, listed: Sequence[Holding] = HOLDINGS
+) -> str:
     trade = write_element(
         "Trade",
         tradeID=f"{day:%y%m%d}01",
@@ -47,7 +54,7 @@ def _write_day(day: date, generated: date, commission: str) -> str:
         "CashTransaction", type="Other Fees", currency="USD", amount="-4.50", reportDate=day
     )
     return write_statement(
-        *write_balances(day, HOLDINGS, CASH),
+        *write_balances(day, listed, CASH),
         write_element("Trades", trade),
         write_element("CashTransactions", fee),
         day=day,
@@ -89,6 +96,19 @@ def _show_book(stage: Stage) -> None:
     stage.say(
         f"NAV is {book.currency} {book.nav:,.0f}, with {len(book.positions)} positions. "
         f"{reconciled.reason}"
+    )
+    _hold_a_filtered_statement(stage, verdict.expected_book)
+
+
+def _hold_a_filtered_statement(stage: Stage, day: date) -> None:
+    filtered = write_file(_write_day(day, day + DAY, "-10.00", HOLDINGS[:-2]))
+    stage.ingest("flex", f"flex-{day}-filtered.xml", filtered)
+    with stage.app.db.transaction() as tx:
+        (waiting,) = held.list_held(tx)
+        held.reject(tx, waiting.inbox_id)
+    stage.say(
+        f"A query that gained a filter would remove {waiting.removes}. It is held for a person, "
+        "who rejects it, and the book is unchanged."
     )
 
 

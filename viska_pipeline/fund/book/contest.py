@@ -16,8 +16,8 @@ class Decision(NamedTuple):
     day: date
     scope: str
     is_replaced: bool
-    # The book's rows that go although the file changes no figure and adds no row.
-    rows_withdrawn: int
+    offered: restatement.Version
+    held: restatement.Version | None
 
 
 def find_scope(conn: Tx, section: Section) -> str:
@@ -50,9 +50,7 @@ def decide_days(conn: Tx, inbox_id: int, section: Section, scope: str) -> Iterat
             is_replaced = restatement.should_replace(
                 offered, held, totals_agree=row["totals_agree"], is_withdrawn=row["is_withdrawn"]
             )
-            only_removes = is_replaced and not offered.has_more
-            withdrawn = held.row_count - offered.row_count if held and only_removes else 0
-            yield Decision(row["account_id"], row["day"], row["scope"], is_replaced, withdrawn)
+            yield Decision(row["account_id"], row["day"], row["scope"], is_replaced, offered, held)
 
 
 def _read_version(row: dict[str, Any], side: str) -> restatement.Version:

@@ -1,14 +1,15 @@
 """Whether the book is fresh enough to act on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from viska_pipeline.core.faults import Refused
 
 Gate = Literal["fresh", "stale", "pull_failed", "indeterminate"]
 EXIT_CODES: dict[Gate, int] = {"fresh": 0, "stale": 2, "pull_failed": 3, "indeterminate": 4}
+_GAPS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,23 @@ class Pull:
     reason: str | None
 
 
+class Gap(NamedTuple):
+    """Days between two of an account's statements that neither covers."""
+
+    account_id: str
+    first_day: date
+    last_day: date
+
+    def describe(self) -> str:
+        days = " to ".join(map(str, dict.fromkeys((self.first_day, self.last_day))))
+        return f"{days} for {self.account_id}"
+
+
+def describe_gaps(gaps: Sequence[Gap]) -> str:
+    more = f", and {len(gaps) - _GAPS_NAMED:,} more gaps" if gaps[_GAPS_NAMED:] else ""
+    return f"No statement covers {', '.join(gap.describe() for gap in gaps[:_GAPS_NAMED])}{more}."
+
+
 @dataclass(frozen=True)
 class Verdict:
     gate: Gate
@@ -28,6 +46,9 @@ class Verdict:
     expected_book: date
     accounts: Mapping[str, date | None]
     pull: Pull | None
+    gaps: Sequence[Gap] = ()
+    # The arrival ids of the statements that wait for a person.
+    held: Sequence[int] = ()
 
     @property
     def ok(self) -> bool:
@@ -51,6 +72,11 @@ class Verdict:
             "gate": self.gate,
             "reason": self.reason,
             "accounts": {name: day and day.isoformat() for name, day in self.accounts.items()},
+            "gaps": [
+                {"account": name, "from": first.isoformat(), "to": last.isoformat()}
+                for name, first, last in self.gaps
+            ],
+            "held": list(self.held),
         }
 
 
@@ -59,10 +85,19 @@ def find_book_date(accounts: Mapping[str, date | None]) -> date | None:
     return min(filter(None, accounts.values()), default=None)
 
 
-def judge(pull: Pull | None, accounts: Mapping[str, date | None], expected: date) -> Verdict:
-    """Judge the last pull, and the book date of each active account."""
+def judge(
+    pull: Pull | None,
+    accounts: Mapping[str, date | None],
+    expected: date,
+    gaps: Sequence[Gap] = (),
+    held: Sequence[int] = (),
+) -> Verdict:
+    """Judge the last pull, and the date of each active account's positions.
+
+    Gaps and held statements are named, but the latest positions are no less true for them.
+    """
     behind = [
-        f"{name} is at {day}" if day else f"{name} has no statement"
+        f"{name} is at {day}" if day else f"{name} has no statement of positions"
         for name, day in accounts.items()
         if day is None or day < expected
     ]
@@ -77,7 +112,11 @@ def judge(pull: Pull | None, accounts: Mapping[str, date | None], expected: date
         gate, reason = "stale", f"The book should reach {expected}, but {', '.join(behind)}."
     else:
         gate, reason = "fresh", f"Every active account reaches {expected}."
-    return Verdict(gate, reason, expected, accounts, pull)
+    if gaps:
+        reason += f" {describe_gaps(gaps)}"
+    if held and gate != "pull_failed":
+        reason += " A statement is held for a person; see `viska book held`."
+    return Verdict(gate, reason, expected, accounts, pull, gaps, held)
 
 
 def find_last_session(day: date, calendar: str | None) -> date:

@@ -4,13 +4,16 @@ from datetime import UTC, date, datetime, timedelta
 
 from viska_pipeline.core import gates
 from viska_pipeline.core.db import Tx
-from viska_pipeline.fund.book import freshness, store
-from viska_pipeline.fund.book.freshness import Verdict
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.fund.book import freshness, held, store
+from viska_pipeline.fund.book.freshness import Gap, Verdict
 from viska_pipeline.fund.book.holdings import read_book
 from viska_pipeline.fund.book.sections import Section
 from viska_pipeline.fund.book.settings import FlexSettings
 
 DAY = timedelta(days=1)
+# The broker gives statements for a year back, so an older gap is past mending.
+GAP_HORIZON = timedelta(days=365)
 
 
 def has_broker(conn: Tx, settings: FlexSettings) -> bool:
@@ -25,8 +28,14 @@ def judge_now(
     today = now.astimezone(UTC).date()
     expected = expected or freshness.find_last_session(today - DAY, calendar)
     # A statement misdated into the future must not hold the gate open until then.
-    accounts = store.read_book_dates(conn, expected, until=max(today + DAY, expected))
-    return freshness.judge(store.read_last_pull(conn), accounts, expected)
+    until = max(today + DAY, expected)
+    return freshness.judge(
+        store.read_last_pull(conn),
+        store.read_book_dates(conn, expected, until),
+        expected,
+        find_gaps(conn, expected - GAP_HORIZON, until, calendar),
+        [statement.inbox_id for statement in held.list_held(conn)],
+    )
 
 
 def judge_day(conn: Tx, day: date, now: datetime, calendar: str | None) -> Verdict:
@@ -39,7 +48,45 @@ def judge_day(conn: Tx, day: date, now: datetime, calendar: str | None) -> Verdi
     expected = freshness.find_last_session(day, calendar)
     is_past = expected < freshness.find_last_session(now.astimezone(UTC).date() - DAY, calendar)
     pull = store.read_last_pull(conn, successful=is_past)
-    return freshness.judge(pull, store.read_book_dates(conn, expected, until=day), expected)
+    gaps = find_gaps(conn, expected - GAP_HORIZON, day, calendar)
+    return freshness.judge(pull, store.read_book_dates(conn, expected, until=day), expected, gaps)
+
+
+def find_gaps(conn: Tx, since: date, until: date, calendar: str | None) -> list[Gap]:
+    """A weekend or a holiday between two statements is no gap."""
+    gaps = store.read_gaps(conn, since, until)
+    return [gap for gap in gaps if _has_session(gap, None) and _has_session(gap, calendar)]
+
+
+def _has_session(gap: Gap, calendar: str | None) -> bool:
+    try:
+        return freshness.find_last_session(gap.last_day, calendar) >= gap.first_day
+    except Refused:
+        # The gate and the doctor report a wrong calendar. It must not keep a file from landing.
+        return True
+
+
+def remark_on_file(conn: Tx, inbox_id: int, calendar: str | None) -> list[str]:
+    """What a file's receipt must say: the gaps that it leaves, and what has no value."""
+    periods = store.read_periods(conn, inbox_id)
+    first = min(first for first, _ in periods.values())
+    last = max(last for _, last in periods.values())
+    gaps = [gap for gap in find_gaps(conn, first, last, calendar) if gap.account_id in periods]
+    return [freshness.describe_gaps(gaps)] * bool(gaps) + read_book(conn, last).unconverted
+
+
+def check_periods(conn: Tx, now: datetime, calendar: str | None) -> gates.Verdict:
+    """Passes when the last year's statements leave no trading day out."""
+    gaps = judge_now(conn, now, calendar).gaps
+    reason = freshness.describe_gaps(gaps) if gaps else "The statements leave no day out."
+    return gates.Verdict(not gaps, reason, {"gaps": len(gaps)})
+
+
+def check_values(conn: Tx, now: datetime) -> gates.Verdict:
+    """Passes when every current position and NAV can be stated in the book's currency."""
+    book = read_book(conn, now.astimezone(UTC).date())
+    reason = " ".join(book.unconverted) or "Every position has a value in the book's currency."
+    return gates.Verdict(not book.unconverted, reason, {"positions": len(book.positions)})
 
 
 def precedes_the_book(conn: Tx, day: date) -> bool:
@@ -49,7 +96,8 @@ def precedes_the_book(conn: Tx, day: date) -> bool:
 
 def read_book_date(conn: Tx, now: datetime) -> date | None:
     """The date that every account still open has reached."""
-    return judge_now(conn, now, None, expected=now.astimezone(UTC).date()).actual_book
+    today = now.astimezone(UTC).date()
+    return freshness.find_book_date(store.read_book_dates(conn, today, until=today + DAY))
 
 
 def reconcile(conn: Tx) -> gates.Verdict:

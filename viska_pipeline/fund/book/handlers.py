@@ -7,13 +7,15 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import IO, Literal
 
+import psycopg
+
 from viska_pipeline.core import alerts, errors, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.blobs import Blobs
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.db import Database, Tx, claim
 from viska_pipeline.core.redact import describe, log_fault
-from viska_pipeline.fund.book import gate, loading, pacing, pull_store, store
+from viska_pipeline.fund.book import gate, held, loading, pacing, pull_store, store
 from viska_pipeline.fund.book.broker import Broker, BrokerError
 from viska_pipeline.fund.book.freshness import Pull
 from viska_pipeline.fund.book.polling import Capped, Conversation
@@ -25,7 +27,7 @@ LAST_NODE = "Write Heartbeat"
 Reader = Callable[[IO[bytes]], Iterator[Batch | Statement]]
 
 
-def handle_file(read: Reader, clock: Clock, arrival: Arrival) -> Apply:
+def handle_file(read: Reader, clock: Clock, calendar: str | None, arrival: Arrival) -> Apply:
     """The file streams into its transaction, so no more than a chunk of it is ever in memory."""
 
     def apply(tx: Tx) -> Outcome:
@@ -41,16 +43,13 @@ def handle_file(read: Reader, clock: Clock, arrival: Arrival) -> Apply:
                     arrival.progress(file.tell(), size)
                     yield part
 
-        rows, withdrawn = loading.load_file(tx, arrival.id, read_parts(), arrival.received_at)
-        remark = None
-        if withdrawn:
-            counts = ", ".join(f"{count:,} from {table}" for table, count in withdrawn.items())
-            remark = (
-                f"A newer run of the same query lacks rows, which are withdrawn: {counts}. "
-                "If the query was given a filter, ingest a newly generated full statement."
-            )
-            incident = errors.Incident("fund", WORKFLOW, "Apply", remark, "warning", arrival.id)
-            errors.report(tx, incident, clock())
+        with tx.transaction():
+            rows, withdrawn = loading.load_file(tx, arrival.id, read_parts(), arrival.received_at)
+            if not held.is_allowed(arrival, withdrawn):
+                raise psycopg.Rollback
+        if not held.is_allowed(arrival, withdrawn):
+            return held.hold(arrival, withdrawn)
+        remarks = [f"As accepted, it removed {held.describe(withdrawn)}."] if withdrawn else []
         if store.has_activity(tx, arrival.id):
             now = clock()
             pull_id = pull_store.find_running_pull(tx, arrival.id)
@@ -58,7 +57,8 @@ def handle_file(read: Reader, clock: Clock, arrival: Arrival) -> Apply:
                 pull_id = pull_store.start_pull(tx, "file", None, now)
                 pull_store.set_arrival(tx, pull_id, arrival.id)
             _record(tx, Pull(pull_id, "success", LAST_NODE, None), None, now)
-        return Outcome(rows, rows_in, reason=remark)
+            remarks += gate.remark_on_file(tx, arrival.id, calendar)
+        return Outcome(rows, rows_in, reason=" ".join(remarks) or None)
 
     return apply
 

@@ -3,7 +3,7 @@
 Table and column names come from `sections`, never from a file.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
@@ -13,16 +13,17 @@ from viska_pipeline.fund.book import contest
 from viska_pipeline.fund.book.sections import FX_RATES, PERIOD_SUMMARY_RANK, POSITIONS, Section
 from viska_pipeline.fund.book.staging import Staging, list_columns
 from viska_pipeline.fund.book.statement import Batch, Statement
+from viska_pipeline.fund.book.withdrawals import Withdrawal, find_unlisted, find_withdrawal
 
 Fate = Literal["written", "merged", "outdated", "replaced"]
 
 
 def load_file(
     conn: Tx, inbox_id: int, parts: Iterable[Batch | Statement], received_at: datetime
-) -> tuple[dict[str, int], Counter[str]]:
+) -> tuple[dict[str, int], list[Withdrawal]]:
     """Apply one file inside the caller's transaction.
 
-    Counts its rows by outcome and, by table, the book's rows that it withdrew.
+    Counts its rows by outcome, and lists the book's rows that it withdrew.
     """
     # Files take turns, since each is judged against what the others left. Readers do not wait.
     conn.execute("lock trading.statement_versions in share row exclusive mode")
@@ -41,13 +42,14 @@ def load_file(
     newest_id = value(conn, "select max(statement_id) from trading.statement_versions")
     if newest_id - last_id > min(last_id / 10, 100):
         conn.execute("analyze trading.statement_versions, trading.statement_sections")
-    withdrawn = Counter({s.table: _SectionLoad(conn, inbox_id, s).run() for s in sections})
+    withdrawn = [_SectionLoad(conn, inbox_id, section).run() for section in sections]
     counts = _count_outcomes(conn, inbox_id)
     for section in sections:
         # The checks follow at once, before autovacuum has noticed a large load.
         if counts.get(section.table, 0) > 1000:
             conn.execute(f"analyze trading.{section.table} (account_id, period_date, statement_id)")
-    return counts, +withdrawn
+    unlisted = find_unlisted(conn, inbox_id) if POSITIONS in sections else ()
+    return counts, [*filter(None, withdrawn), *unlisted]
 
 
 def _count_outcomes(conn: Tx, inbox_id: int) -> dict[str, int]:
@@ -72,8 +74,7 @@ class _SectionLoad:
         self.staged = f"staged_{section.table}"
         self.table = f"trading.{section.table}"
 
-    def run(self) -> int:
-        """Gives the number of the book's rows that were withdrawn."""
+    def run(self) -> Withdrawal | None:
         self.conn.execute(f"analyze {self.staged} (statement_id, account_id, period_date)")
         if self.section is POSITIONS:
             self.fold_lots()
@@ -169,14 +170,14 @@ class _SectionLoad:
             """,
         )
 
-    def settle_days(self) -> int:
+    def settle_days(self) -> Withdrawal | None:
         """Where the book and the file both speak for a day, remove the loser's rows."""
         scope = contest.find_scope(self.conn, self.section)
         losers: defaultdict[bool, list[tuple[str, date, str]]] = defaultdict(list)
-        withdrawn = 0
-        for decision in contest.decide_days(self.conn, self.inbox_id, self.section, scope):
+        decisions = list(contest.decide_days(self.conn, self.inbox_id, self.section, scope))
+        withdrawn = find_withdrawal(self.conn, self.section, scope, decisions)
+        for decision in decisions:
             losers[decision.is_replaced].append(decision[:3])
-            withdrawn += decision.rows_withdrawn
         for is_replaced, lost in losers.items():
             accounts, days, scopes = map(list, zip(*lost, strict=True))
             self.count(

@@ -6,16 +6,18 @@ from typing import Any
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.book import reconciliation
-from viska_pipeline.fund.book.freshness import Pull
+from viska_pipeline.fund.book.freshness import Gap, Pull
 from viska_pipeline.fund.book.reconciliation import Balance
 from viska_pipeline.fund.book.sections import Section
 
 
 def list_accounts(tx: Tx) -> list[dict[str, Any]]:
     query = """
-        select account_id, max(book_date) as book_date, retired_date
-        from trading.accounts join trading.statement_versions using (account_id)
-        group by account_id order by account_id
+        select account_id, (
+            select max(to_date) from trading.statement_sections s
+            where section = 'positions' and s.account_id = a.account_id
+        ) as book_date, retired_date
+        from trading.accounts a order by account_id
     """
     return rows(tx, query)
 
@@ -48,11 +50,11 @@ def has_activity(tx: Tx, inbox_id: int) -> bool:
 
 
 def read_book_dates(tx: Tx, active_on: date, until: date) -> dict[str, date | None]:
-    """Give the book date of each active account, as far as `until`."""
+    """Give the date of each active account's latest positions, as far as `until`."""
     query = """
         select account_id, (
-            select max(book_date) from trading.statement_versions s
-            where s.account_id = a.account_id and book_date <= %(until)s
+            select max(to_date) from trading.statement_sections s
+            where section = 'positions' and s.account_id = a.account_id and to_date <= %(until)s
         )
         from trading.accounts a
         where (retired_date is null or retired_date >= %(active_on)s) and exists (
@@ -62,6 +64,33 @@ def read_book_dates(tx: Tx, active_on: date, until: date) -> dict[str, date | No
         order by account_id
     """
     return dict(tx.execute(query, {"active_on": active_on, "until": until}).fetchall())
+
+
+def read_gaps(tx: Tx, since: date, until: date) -> list[Gap]:
+    """Give each open account's uncovered days that touch the period, the latest first."""
+    query = """
+        select account_id, reached + 1, from_date - 1 from (
+            select account_id, from_date, max(report_date) over (
+                partition by account_id order by from_date
+                rows between unbounded preceding and 1 preceding
+            ) as reached
+            from trading.statement_versions join trading.accounts using (account_id)
+            where kind = 'activity' and from_date <= %(until)s
+                and (retired_date is null or retired_date >= %(until)s)
+        ) periods
+        where from_date > reached + 1 and from_date >= %(since)s
+        order by from_date desc, account_id
+    """
+    return [Gap(*row) for row in tx.execute(query, {"since": since, "until": until})]
+
+
+def read_periods(tx: Tx, inbox_id: int) -> dict[str, tuple[date, date]]:
+    """Give the first and last day that a file covers for each of its accounts."""
+    query = """
+        select account_id, min(from_date), max(report_date) from trading.statement_versions
+        where inbox_id = %s group by 1
+    """
+    return {name: (first, last) for name, first, last in tx.execute(query, [inbox_id])}
 
 
 def read_last_pull(tx: Tx, *, successful: bool = False) -> Pull | None:
@@ -74,10 +103,10 @@ def read_last_pull(tx: Tx, *, successful: bool = False) -> Pull | None:
     return next((Pull(**row) for row in rows(tx, query, [successful])), None)
 
 
-def read_balances(tx: Tx) -> list[Balance]:
+def read_balances(tx: Tx, day: date | None = None) -> list[Balance]:
     """For each open account, the days with positions, cash and NAV in its latest such file.
 
-    A day is left out when a value or a rate is missing, since its sum would mean nothing.
+    With `day`, only that day. One that lacks a value or a rate is left out, since it has no sum.
     """
     query = r"""
         with days as (
@@ -90,7 +119,7 @@ def read_balances(tx: Tx) -> list[Balance]:
                     )
                 end) as accruals
             from trading.nav n join trading.accounts using (account_id)
-            where retired_date is null and exists (
+            where retired_date is null and period_date between %(first)s and %(last)s and exists (
                 select from trading.statement_sections
                 where (section, account_id, to_date) = ('positions', n.account_id, n.period_date)
             ) and exists (
@@ -115,7 +144,9 @@ def read_balances(tx: Tx) -> list[Balance]:
                     as cash
                 from trading.cash c join trading.statement_versions s using (statement_id),
                 lateral (
-                    select ending_cash * case when c.currency = base_currency then 1 else (
+                    select ending_cash * case when c.currency = coalesce(
+                        base_currency, trading.find_base_currency(d.account_id, d.day)
+                    ) then 1 else (
                         select max(rate) from trading.fx_rates
                         where (account_id, period_date, from_currency)
                             = (d.account_id, d.day, c.currency)
@@ -129,6 +160,8 @@ def read_balances(tx: Tx) -> list[Balance]:
         order by day desc, account_id
     """
     params = {
+        "first": day or date.min,
+        "last": day or date.max,
         "others": list(reconciliation.OTHER_COMPONENTS),
         "notional": list(reconciliation.NOTIONAL_CATEGORIES),
     }

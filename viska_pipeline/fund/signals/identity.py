@@ -39,8 +39,21 @@ class _Group:
 
     @property
     def lead(self) -> _Entry:
-        """The ordinary share names the group, and a position before a watchlist row."""
-        return min(self.entries, key=lambda one: (bool(one.watched), one.listing.is_receipt))
+        """The ordinary share names the group: a held one first, and the one listed at home."""
+        return min(
+            self.entries,
+            key=lambda one: (
+                one.listing.is_receipt,
+                bool(one.watched),
+                all(isin[:2] != one.listing.market for isin in one.isins),
+                not one.names,
+                one.listing,
+            ),
+        )
+
+    @property
+    def is_receipt(self) -> bool:
+        return any(one.listing.is_receipt for one in self.entries)
 
 
 class Identities(NamedTuple):
@@ -108,6 +121,10 @@ def _fold(name: str) -> str:
     return " ".join(re.findall(r"\w+", trim_name(name).lower()))
 
 
+def _first_word(name: str) -> str:
+    return _fold(name).partition(" ")[0]
+
+
 def _has_same_name(one: _Entry, other: _Entry) -> bool:
     return any(_fold(a) == _fold(b) for a in one.names for b in other.names)
 
@@ -124,7 +141,7 @@ def _is_other_company(one: _Entry, other: _Entry) -> bool:
         return True
     # A person may call an American holding anything, but a bare ticker with another name is
     # more likely the American company than the foreign one that is held.
-    first_words = [{_fold(name).partition(" ")[0] for name in each.names} for each in (one, other)]
+    first_words = [{_first_word(name) for name in each.names} for each in (one, other)]
     is_abroad = bool({one.listing.market, other.listing.market} - {"", "US"})
     return is_abroad and all(first_words) and first_words[0].isdisjoint(first_words[1])
 
@@ -164,20 +181,29 @@ def _group(entries: Iterable[_Entry]) -> list[_Group]:
 
 def _link_receipts(groups: list[_Group]) -> list[_Group]:
     """Fold a depositary receipt into its ordinary share: by a watchlist alias, or else by name."""
-    receipts = [group for group in groups if group.lead.listing.is_receipt]
-    shares = [group for group in groups if not group.lead.listing.is_receipt]
-    for receipt in receipts:
-        lead = receipt.lead
+    by_key: defaultdict[str, list[_Group]] = defaultdict(list)
+    for group in groups:
+        for key in () if group.is_receipt else _list_keys(group):
+            by_key[key].append(group)
+    for receipt in [group for group in groups if group.is_receipt]:
+        lead = next(one for one in receipt.entries if one.listing.is_receipt)
+        shares = {group for key in _list_keys(receipt) for group in by_key[key]}
         owners = [
             group
             for group in shares
             if lead.listing.ticker in _list_aliases(group)
-            or group.lead.listing.ticker in _list_aliases(receipt)
+            or group.entries[0].listing.ticker in _list_aliases(receipt)
         ] or [group for group in shares if any(_is_receipt_of(lead, one) for one in group.entries)]
         if len(owners) == 1:
             owners[0].entries += receipt.entries
             groups.remove(receipt)
     return groups
+
+
+def _list_keys(group: _Group) -> set[str]:
+    """A receipt and its share have one of these in common, so no others need comparing."""
+    first_words = {_first_word(name) for one in group.entries for name in one.names}
+    return {*first_words, *_list_aliases(group), *(one.listing.ticker for one in group.entries)}
 
 
 def _list_aliases(group: _Group) -> list[str]:

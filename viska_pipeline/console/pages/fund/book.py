@@ -7,16 +7,17 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from viska_pipeline.bootstrap.fund.book import accept_statement
 from viska_pipeline.console import charts
 from viska_pipeline.console.access import page_router
-from viska_pipeline.console.page import Tab, show
+from viska_pipeline.console.page import Id, Tab, done, show
 from viska_pipeline.core.db import Tx, rows, value
-from viska_pipeline.fund.book import gate
+from viska_pipeline.fund.book import gate, held
 from viska_pipeline.fund.book.holdings import read_book
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.gateway.access import AppDep
 
-TAB = Tab(70, "Fund", "Book", "/fund")
+TAB = Tab(70, "Fund", "Book", "/fund", held.WAITING)
 router = page_router()
 
 _MOST_POSITIONS = 300
@@ -33,11 +34,12 @@ def book(request: Request, app: AppDep) -> Response:
     now = app.now()
     with app.db.connection() as tx:
         verdict = gate.judge_now(tx, now, app.section(FlexSettings).calendar)
-        held = read_book(tx, now.date())
-        histories = _read_histories(tx, held.book_date or now.date(), now.date())
+        found = read_book(tx, now.date())
+        waiting = held.list_held(tx)
+        histories = _read_histories(tx, found.book_date or now.date(), now.date())
         query = "SELECT finished_at FROM trading.pulls WHERE pull_id = %s"
         pulled_at = verdict.pull and value(tx, query, [verdict.pull.pull_id])
-    positions = sorted(held.positions, key=lambda each: -abs(float(each.value or 0)))[
+    positions = sorted(found.positions, key=lambda each: -abs(float(each.value or 0)))[
         :_MOST_POSITIONS
     ]
     return show(
@@ -45,11 +47,25 @@ def book(request: Request, app: AppDep) -> Response:
         "book",
         TAB,
         verdict=verdict,
-        book=held,
+        book=found,
+        held=waiting,
         positions=positions,
         histories=histories,
         pulled_at=pulled_at,
     )
+
+
+@router.post("/fund/held/{inbox_id}/accept")
+def accept(request: Request, app: AppDep, inbox_id: Id) -> Response:
+    receipt = accept_statement(app, inbox_id)
+    return done(request, TAB.path, f"The statement is applied. {receipt.reason or ''}")
+
+
+@router.post("/fund/held/{inbox_id}/reject")
+def reject(request: Request, app: AppDep, inbox_id: Id) -> Response:
+    with app.db.transaction() as tx:
+        held.reject(tx, inbox_id)
+    return done(request, TAB.path, "The statement is rejected, and the book is unchanged.")
 
 
 def _read_histories(tx: Tx, book_date: date, today: date) -> list[dict[str, Any]]:
