@@ -145,3 +145,33 @@ def name_signal(*identity: object) -> str:
     """An id that depends only on what was found and where, so a rerun gives it again."""
     digest = hashlib.sha256("\0".join(map(str, identity)).encode()).hexdigest()
     return f"sig-{digest[:14]}"
+
+
+class Quoted(NamedTuple):
+    """A value, and the words that give it, which stand in the parcel's body at `offset`."""
+
+    value: str
+    offset: int
+    quote: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a note on one company says of it. What the note does not state plainly is None.
+
+    The subject's value is a symbol, and its quote is the title (at offset -1) if only that names
+    it. A target is as printed, with its currency: `HK$41.0`. `dated` is an ISO date.
+    """
+
+    subject: Quoted
+    rating: Quoted | None = None
+    prior_rating: Quoted | None = None
+    target: Quoted | None = None
+    prior_target: Quoted | None = None
+    horizon: Quoted | None = None
+    dated: Quoted | None = None
+    currency: str | None = None
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.rating or self.target)

@@ -11,7 +11,15 @@ from typing import NamedTuple
 from viska_pipeline.fund.research.houses import name_source
 from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
-from viska_pipeline.fund.signals.model import Instrument, Parcel, Signal, Tally, View, name_signal
+from viska_pipeline.fund.signals.model import (
+    Call,
+    Instrument,
+    Parcel,
+    Signal,
+    Tally,
+    View,
+    name_signal,
+)
 from viska_pipeline.fund.signals.prose import Prose
 from viska_pipeline.fund.signals.subjects import find_topic
 from viska_pipeline.fund.signals.themes import Vocabulary
@@ -29,6 +37,8 @@ class Reading:
     views: tuple[View, ...]
     themes: tuple[Tally, ...]
     fingerprint: str
+    # Only a note on one company has a call.
+    call: Call | None = None
 
     @cached_property
     def covered(self) -> dict[str, Signal]:
