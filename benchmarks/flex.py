@@ -121,13 +121,13 @@ def compare_readers():
         body, work = sample.getvalue(), f"Flex XML to typed rows, 8 MB of {label}"
         ours = rate(lambda body: sum(1 for _ in read_statements(io.BytesIO(body))), body)
         if not find_spec("ibflex"):
-            yield Figure(work, f"{ours:.0f} MB/s; ibflex is not installed", "2× ibflex")
+            yield Figure(work, f"{ours:.0f} MB/s; ibflex is not installed", "4× ibflex")
             continue
         import ibflex
 
         peer = rate(ibflex.parser.parse, body)
         measured = f"{ours:.0f} MB/s, {ours / peer:.1f}× ibflex's {peer:.0f}"
-        yield Figure(work, measured, "2× ibflex", ours >= 2 * peer)
+        yield Figure(work, measured, "4× ibflex", ours >= 4 * peer)
 
 
 def ingest(megabytes):

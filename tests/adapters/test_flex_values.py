@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from viska_pipeline.adapters.flex_values import (
     BROKER_ZONE,
     infer_date_order,
+    make_parsers,
     parse_day,
     parse_moment,
     parse_number,
-    parse_rate,
 )
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
@@ -43,13 +43,14 @@ def test_every_spelling_of_a_time_reads_back(moment, spelling, separator, time_f
 @quick
 @given(st.decimals(-(10**20), 10**20, places=12), st.sampled_from(["f", ",f"]))
 def test_numbers_keep_every_digit(number, style):
-    assert parse_number(format(number, style)).as_tuple() == number.as_tuple()
+    (parsed,) = make_parsers(None)["number"]([format(number, style)])
+    assert parsed.as_tuple() == number.as_tuple()
 
 
 @pytest.mark.parametrize("text", ["1,5", "1.234,56", "0,125", "NaN", "Infinity", "1_000", "1e9999"])
 def test_a_doubtful_number_is_not_guessed(text):
     with pytest.raises(ValueError, match="not a number"):
-        parse_number(text)
+        list(make_parsers(None)["number"](["1", text]))
 
 
 @pytest.mark.parametrize("text", [None, "", " ", "-", "--", "N/A"])
@@ -58,7 +59,7 @@ def test_blanks_are_null(text):
 
 
 def test_a_rate_of_minus_one_is_no_rate():
-    assert (parse_rate("-1"), parse_rate("0"), parse_rate("1.10")) == (None, None, Decimal("1.10"))
+    assert [*make_parsers(None)["rate"](["-1", "0", "1.10"])] == [None, None, Decimal("1.10")]
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 """The ways that a Flex query can spell numbers, dates and times."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from viska_pipeline.fund.book.sections import ValueType
 
 DateOrder = Literal["mdy", "dmy"]
+ColumnParser = Callable[[Sequence[str | None]], Iterable[Any]]
 
 # Statements repeat their values heavily. The bound keeps memory flat when they do not.
 CACHE_SIZE = 8192
@@ -23,6 +25,7 @@ _NUMBER = re.compile(
     r"(?:[eE][-+]?\d{1,3})?",
     re.ASCII,
 )
+_PLAIN_NUMBERS = re.compile(r"(?:-?\d{1,40}+(?:\.\d{1,60}+)?+\0)*+", re.ASCII)
 _MOMENT = re.compile(
     r"""(?: (?P<year>\d{4}) -? (?P<month>\d\d) -? (?P<day>\d\d)
           | (?P<first>\d\d?) (?: - (?P<name>[a-z]{3}) - | / (?P<second>\d\d?) / )
@@ -55,9 +58,8 @@ def parse_number(value: str | None) -> Decimal | None:
     return Decimal(text.replace(",", ""))
 
 
-def parse_rate(value: str | None) -> Decimal | None:
+def _keep_rate(rate: Decimal | None) -> Decimal | None:
     """The broker writes -1 or 0 where it has no rate."""
-    rate = parse_number(value)
     return rate if rate and rate > 0 else None
 
 
@@ -76,6 +78,7 @@ def parse_day(value: str | None, order: DateOrder | None) -> date | None:
     return _read_day(match, order) if match else None
 
 
+@lru_cache(CACHE_SIZE)
 def parse_moment(
     value: str | None, order: DateOrder | None, unknown_zone: tzinfo | None = None
 ) -> datetime | None:
@@ -87,22 +90,34 @@ def parse_moment(
     zone = _find_zone(match["zone"]) or unknown_zone
     if zone is None:
         return None
-    hour, minute, second = (int(part or 0) for part in match.group("hour", "minute", "seconds"))
+    hour, minute, second = (
+        map(int, match.group("hour", "minute", "seconds")) if match["hour"] else (0, 0, 0)
+    )
     try:
         return datetime(day.year, day.month, day.day, hour, minute, second, tzinfo=zone)
     except ValueError:
         raise ValueError("is not a real time") from None
 
 
+_recall_number = lru_cache(CACHE_SIZE)(parse_number)
+
+
+def _parse_numbers(values: Sequence[Any]) -> Iterable[Decimal | None]:
+    """One match clears a whole column of plain numbers. XML cannot hold the NUL between them."""
+    is_plain = all(values) and _PLAIN_NUMBERS.fullmatch("\0".join(values) + "\0")
+    return map(Decimal if is_plain else _recall_number, values)
+
+
 @lru_cache
-def make_parsers(order: DateOrder | None) -> dict[ValueType, Callable[[str | None], Any]]:
+def make_parsers(order: DateOrder | None) -> dict[ValueType, ColumnParser]:
+    """Each gives its values one by one, so that a fault can be traced to its row."""
     remember = lru_cache(CACHE_SIZE)
     return {
-        "text": parse_text,
-        "number": remember(parse_number),
-        "rate": remember(parse_rate),
-        "day": remember(lambda value: parse_day(value, order)),
-        "moment": remember(lambda value: parse_moment(value, order)),
+        "text": partial(map, parse_text),
+        "number": _parse_numbers,
+        "rate": lambda values: map(_keep_rate, _parse_numbers(values)),
+        "day": partial(map, remember(lambda value: parse_day(value, order))),
+        "moment": lambda values: map(parse_moment, values, repeat(order)),
     }
 
 

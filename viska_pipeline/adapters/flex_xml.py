@@ -3,8 +3,8 @@
 import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import repeat
-from typing import IO, Any, NoReturn
+from itertools import chain, repeat
+from typing import IO, Any, NamedTuple, NoReturn
 from xml.parsers import expat
 
 import orjson
@@ -24,6 +24,20 @@ CHUNK_BYTES = 256 * 1024
 _STATED_DATE = Column("report_date", "day", ("reportDate", "toDate"))
 
 Attributes = dict[str, str]
+
+
+class _Shape(NamedTuple):
+    """Rows of one shape are typed together, whichever statements they are from."""
+
+    section: Section
+    element: str
+    present: frozenset[str]
+
+
+class _Run(NamedTuple):
+    statement: Statement
+    rows: Sequence[Attributes]
+    lines: Sequence[int]
 
 
 def read_statements(
@@ -61,8 +75,10 @@ class _Reader:
         self._statement: Statement | None = None
         self._statement_depth = 0
         self._section: Section | None = None
-        self._rows: defaultdict[str, list[tuple[Attributes, int]]] = defaultdict(list)
-        self._ready: list[Batch | Statement] = []
+        self._rows: defaultdict[str, list[Attributes]] = defaultdict(list)
+        self._lines: defaultdict[str, list[int]] = defaultdict(list)
+        self._runs: defaultdict[_Shape, list[_Run]] = defaultdict(list)
+        self._closed: list[Statement] = []
 
     def feed(self, chunk: bytes) -> list[Batch | Statement]:
         """Parse a chunk, or finish on an empty one."""
@@ -80,8 +96,11 @@ class _Reader:
             self._refuse(f"one tag or comment is over {MAX_TAG_BYTES // 1024**2} MB")
         if len(self._names) > MAX_NAMES:
             self._refuse(f"there are over {MAX_NAMES:,} different element and attribute names")
-        self._type_rows()
-        ready, self._ready = self._ready, []
+        self._end_runs()
+        batches = [self._make_batch(shape, runs) for shape, runs in self._runs.items()]
+        ready: list[Batch | Statement] = [*batches, *self._closed]
+        self._runs.clear()
+        self._closed.clear()
         return ready
 
     def _start(self, element: str, attributes: Attributes) -> None:
@@ -89,7 +108,8 @@ class _Reader:
         if depth > MAX_DEPTH:
             self._refuse(f"elements are nested over {MAX_DEPTH} deep")
         if self._section is not None:
-            self._rows[element].append((attributes, self._parser.CurrentLineNumber))
+            self._rows[element].append(attributes)
+            self._lines[element].append(self._parser.CurrentLineNumber)
         elif depth == 1:
             self._open_root(element, attributes)
         elif self._statement is None:
@@ -104,10 +124,11 @@ class _Reader:
         depth = self._depth = self._depth - 1
         if depth > self._statement_depth or self._statement is None:
             return
-        self._type_rows()
+        if self._rows:
+            self._end_runs()
         self._section = None
         if depth < self._statement_depth:
-            self._ready.append(self._statement)
+            self._closed.append(self._statement)
             self._statement = None
 
     def _open_root(self, element: str, attributes: Attributes) -> None:
@@ -160,24 +181,21 @@ class _Reader:
         if section is TRADE_CONFIRMS and "type" not in self._root:
             statement.is_activity = False
         if element in section.elements and attributes:
-            self._rows[element].append((attributes, self._parser.CurrentLineNumber))
+            self._rows[element].append(attributes)
+            self._lines[element].append(self._parser.CurrentLineNumber)
 
-    def _type_rows(self) -> None:
-        for element, found in self._rows.items():
+    def _end_runs(self) -> None:
+        for element, rows in self._rows.items():
             if self._statement and self._section and element in self._section.elements:
-                rows, lines = zip(*found, strict=True)
-                self._add_batch(self._statement, self._section, element, rows, lines)
+                shape = _Shape(self._section, element, frozenset().union(*rows))
+                self._runs[shape].append(_Run(self._statement, rows, self._lines[element]))
         self._rows.clear()
+        self._lines.clear()
 
-    def _add_batch(
-        self,
-        statement: Statement,
-        section: Section,
-        element: str,
-        rows: Sequence[Attributes],
-        lines: Sequence[int],
-    ) -> None:
-        present: set[str] = set().union(*rows)
+    def _make_batch(self, shape: _Shape, runs: Sequence[_Run]) -> Batch:
+        section, element, present = shape
+        rows = list(chain.from_iterable(run.rows for run in runs))
+        lines = list(chain.from_iterable(run.lines for run in runs))
         columns: dict[str, Sequence[Any]] = {
             column.name: self._read_column(column, present, rows, lines)
             for column in section.columns
@@ -189,17 +207,22 @@ class _Reader:
             levels = list(map(find_level, repeat(section), repeat(element), stated, accounts))
         else:
             levels = [find_level(section, element, None, None)] * len(rows)
-        batch = place_rows(statement, section, columns, levels, stated_dates)
+        owners = [(run.statement, len(run.rows)) for run in runs]
+        batch = place_rows(owners, section, columns, levels, stated_dates)
         batch.columns["line"] = lines
         if others := present - section.consumed:
             batch.columns["attributes"] = [
                 orjson.dumps({k: v for k, v in row.items() if v and k in others}).decode()
                 for row in rows
             ]
-        self._ready.append(batch)
+        return batch
 
     def _read_column(
-        self, column: Column, present: set[str], rows: Sequence[Attributes], lines: Sequence[int]
+        self,
+        column: Column,
+        present: frozenset[str],
+        rows: Sequence[Attributes],
+        lines: Sequence[int],
     ) -> list[Any]:
         parse = flex_values.make_parsers(self._date_order)[column.type]
         values: list[Any] = []
@@ -208,7 +231,7 @@ class _Reader:
                 continue
             found: list[Any] = []
             try:
-                found.extend(map(parse, _pick(rows, name)))
+                found.extend(parse(list(_pick(rows, name))))
             except ValueError as error:
                 bad = len(found)
                 self._refuse(f"{name}={rows[bad][name][:60]!r} {error}", lines[bad])

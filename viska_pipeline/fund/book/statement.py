@@ -78,58 +78,77 @@ def find_level(
 
 
 def place_rows(
-    statement: Statement,
+    owners: Sequence[tuple[Statement, int]],
     section: Section,
     columns: dict[str, Sequence[Any]],
-    levels: Sequence[tuple[str, int]],
+    levels: list[tuple[str, int]],
     stated_dates: Sequence[date | None],
 ) -> Batch:
-    """Give each row its account, level and days, and note the rows in the statement."""
-    size = len(levels)
-    contents = statement.contents[section]
-    contents.columns.update(columns)
-    if section is CASH:
-        levels = _note_base_cash(statement, columns, levels)
-    columns["level_of_detail"], columns["detail_rank"] = zip(*levels, strict=True)
-    columns["ordinal"] = [statement.ordinal] * size
-    columns["account_id"] = [statement.account_id] * size
+    """Give each row its account, level and days, and note the rows in their statements.
 
-    first, last = statement.from_date, statement.to_date
+    `owners` gives each statement with the number of rows, in turn, that are its own.
+    """
+    statements = [statement for statement, size in owners for _ in range(size)]
+    filled = tuple(columns)
+    if section is CASH:
+        _note_base_cash(statements, columns, levels)
+    columns["level_of_detail"], ranks = zip(*levels, strict=True)
+    columns["detail_rank"] = ranks
+    columns["ordinal"] = [statement.ordinal for statement in statements]
+    columns["account_id"] = [statement.account_id for statement in statements]
+    days = columns["period_date"] = _date_rows(statements, section, columns, stated_dates)
+    start = 0
+    for statement, size in owners:
+        contents, own = statement.contents[section], slice(start, start + size)
+        contents.columns.update(filled)
+        contents.rows_in += size
+        contents.ranks.update(ranks[own])
+        contents.last_date = max(max(days[own]), contents.last_date or date.min)
+        start += size
+    return Batch(section, len(levels), columns)
+
+
+def _date_rows(
+    statements: Sequence[Statement],
+    section: Section,
+    columns: dict[str, Sequence[Any]],
+    stated_dates: Sequence[date | None],
+) -> list[date]:
+    """Fill in each row's report date, and give the day under which it is filed."""
+    events = columns.get("event_date") or [None] * len(statements)
+    days = [
+        stated or event or statement.to_date
+        for statement, stated, event in zip(statements, stated_dates, events, strict=True)
+    ]
     if section.shape == "series":
-        days = columns["report_date"] = [day or last for day in stated_dates]
-    else:
-        # A row dated outside the period is filed under the nearest day in it, so that restating
-        # the period replaces the row, and the row replaces nothing outside.
-        events = columns.get("event_date") or [None] * size
-        days = [
-            min(max(stated or event or last, first), last)
-            for stated, event in zip(stated_dates, events, strict=True)
-        ]
-        columns["report_date"] = [s or day for s, day in zip(stated_dates, days, strict=True)]
-    columns["period_date"] = days
+        columns["report_date"] = days
+        return days
+    # A row dated outside the period is filed under the nearest day in it, so that restating
+    # the period replaces the row, and the row replaces nothing outside.
+    days = [
+        one.from_date if day < one.from_date else one.to_date if day > one.to_date else day
+        for one, day in zip(statements, days, strict=True)
+    ]
+    columns["report_date"] = [stated or day for stated, day in zip(stated_dates, days, strict=True)]
     if section.shape == "flow":
         columns["is_dated"] = [
-            first == last or stated == day for stated, day in zip(stated_dates, days, strict=True)
+            stated == day or one.from_date == one.to_date
+            for one, stated, day in zip(statements, stated_dates, days, strict=True)
         ]
-
-    contents.rows_in += size
-    contents.ranks.update(columns["detail_rank"])
-    contents.last_date = max(max(days), contents.last_date or date.min)
-    return Batch(section, size, columns)
+    return days
 
 
 def _note_base_cash(
-    statement: Statement,
+    statements: Sequence[Statement],
     columns: dict[str, Sequence[Any]],
-    levels: Sequence[tuple[str, int]],
-) -> list[tuple[str, int]]:
+    levels: list[tuple[str, int]],
+) -> None:
     """Keep the cash report's total, which older statements mark only by its currency."""
     total = ("BASE_SUMMARY", CASH.coarser["BASE_SUMMARY"])
-    marked = list(levels)
     for index, currency in enumerate(columns.get("currency", ())):
         if currency == "BASE_SUMMARY":
-            marked[index] = total
-    for level, amount in zip(marked, columns.get("ending_cash", ()), strict=False):
+            levels[index] = total
+    amounts = columns.get("ending_cash", ())
+    for statement, level, amount in zip(statements, levels, amounts, strict=False):
         if level == total and amount is not None:
             statement.base_cash = (statement.base_cash or 0) + amount
-    return marked
