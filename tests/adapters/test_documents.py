@@ -178,7 +178,7 @@ def test_each_printed_row_is_a_row_with_its_total_last():
     [page] = read_file(CORPUS / "background-checks.pdf").pages
     rows = [line.strip("|").split("|") for line in page.markdown.split("\n") if line[:2] == "| "]
     numbers = [[int(re.sub(r"\D", "", cell) or 0) for cell in row[1:]] for row in rows[1:]]
-    assert len(numbers) == 55
+    assert len(numbers) == 56  # the last is the totals
     assert all(len(row) == 24 and sum(row[:-1]) == row[-1] for row in numbers)
 
 

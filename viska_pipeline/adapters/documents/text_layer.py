@@ -97,7 +97,9 @@ def _read(
             if font not in bold_fonts:
                 bold_fonts[font] = bool(_BOLD.search(font))
             spelt = text[start:end]
-            if spelt[-1] in _HYPHENS:
+            if len(spelt) == 1 and b"dings" in font:
+                spelt = "•"
+            elif spelt[-1] in _HYPHENS:
                 spelt = f"{spelt[:-1]}-"
             if turned:
                 box = box.join(ending)

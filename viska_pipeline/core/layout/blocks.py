@@ -31,7 +31,7 @@ def arrange(rows: list[list[Line]], turned: list[Word], width: float, height: fl
     head, body, foot = _peel(find_pieces(rows), height)
     blocks = [_make("header", piece.lines) for piece in head]
     for region, aside in find_regions(body):
-        blocks += _read_down(region, aside, usual)
+        blocks += _join_headings(_read_down(region, aside, usual))
     blocks = [_mark_stamp(block) for block in blocks]
     blocks += [_make("footer", piece.lines) for piece in foot]
     if turned:
@@ -88,6 +88,19 @@ def _read_down(region: list[Piece], aside: bool, usual: float) -> Iterator[Block
         at += 1
 
 
+def _join_headings(blocks: Iterator[Block]) -> list[Block]:
+    """A title in large type can take several lines."""
+    joined: list[Block] = []
+    for block in blocks:
+        if joined and block.role == joined[-1].role == "heading":
+            last, line = joined[-1].lines[-1], block.lines[0]
+            close = 0 < line.box.bottom - last.box.bottom < 1.3 * line.size
+            if close and abs(last.size - line.size) < 0.1 and last.box.width > line.box.width / 2:
+                block = _make("heading", [*joined.pop().lines, *block.lines])
+        joined.append(block)
+    return joined
+
+
 def _as_cell(line: Line, whole: dict[Line, Piece]) -> Line:
     if line not in whole:
         return line
@@ -103,6 +116,8 @@ def _find_table_end(rows: list[list[Line]], start: int, whole: dict[Line, Piece]
         row = rows[at]
         if row[0].box[1] - bottom > 2.5 * row[0].size:
             break
+        if len(row) > 2 and at - start > 2 and all(len(r) < 3 for r in rows[start:at]):
+            break  # a box of labels and values, above a wider table
         if len(row) > 1 and any(line not in whole and len(line.words) < 9 for line in row):
             end = at + 1
         elif (

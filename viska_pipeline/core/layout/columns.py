@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from viska_pipeline.core.layout.lines import is_value
 from viska_pipeline.core.layout.model import Box
 from viska_pipeline.core.layout.pieces import Piece
 
@@ -79,6 +80,8 @@ def _cut_at(x: float, pieces: list[Piece]) -> Iterator[_Cut]:
 def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
     """Two texts side by side, rather than the cells of one table or form."""
     kinds = [Counter(piece.kind for piece in side) for side in (left, right)]
+    if not kinds[1]["paragraph"] and _parts_rows(left, right):
+        return False
     if all(kind["figures"] > 1 and kind["figures"] * 3 > kind["line"] for kind in kinds):
         return all(any(p.lines[0].text[0].isalpha() for p in side) for side in (left, right))
     if all(kind["paragraph"] for kind in kinds):
@@ -94,12 +97,22 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
     return len(few) > 2 and _share_level(few, many) < 0.5
 
 
-def _share_level(side: list[Piece], other: list[Piece]) -> float:
+def _parts_rows(left: list[Piece], right: list[Piece]) -> bool:
+    """Whether the right side is mostly the values of labels, or the ends of rows, on the left."""
+    cells = [p for p in left if p.kind != "paragraph" and len(p.lines[0].words) < 7]
+    ends = [p for p in right if p.kind == "line" or not p.lines[0].text[0].isalpha()]
+    if len(cells) == len(left) and all(is_value(p.lines[0].text) for p in right):
+        return True
+    level = _share_level(ends, cells, 0.1) * len(ends) if ends else 0
+    return level > 1 and level >= 0.5 * len(right)
+
+
+def _share_level(side: list[Piece], other: list[Piece], within: float = 0.25) -> float:
     """How many of one side's pieces start level with a piece of the other."""
     starts = sorted([(p.lines[0].box[1] + p.lines[0].box[3]) / 2 for p in other])
     level = 0
     for piece in side:
         first = piece.lines[0]
-        middle, slack = (first.box[1] + first.box[3]) / 2, 0.25 * first.size
+        middle, slack = (first.box[1] + first.box[3]) / 2, within * first.size
         level += bisect.bisect(starts, middle - slack) < bisect.bisect(starts, middle + slack)
     return level / len(side)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from viska_pipeline.core.layout.model import Box, Line, Word
 
 # Symbol fonts give bullets and tick boxes control or private-use codes.
-BULLET = re.compile("[\x80-\x9f\ue000-\uf8ff•▪■●○◦◆♦►▶➢➤❑□✓·]")
+BULLET = re.compile("[\x80-\x9f\ue000-\uf8ff•▪■●○◦◆♦►▶➢➤❑□✓·▌◼]")
 MARKER = re.compile(rf"{BULLET.pattern}|[-–*o§]|\(?(\d{{1,2}}|[a-z]|[ivx]{{2,4}})[.)]")
 _NUMBER = re.compile(r"[-+−–(]?[$€£¥]?\d[\d,. ]*(%|x|bps?|bn|[kKmMB])?\)?")
 _VALUE = re.compile(
@@ -66,7 +66,7 @@ def group_rows(lines: Iterable[Line]) -> list[list[Line]]:
 def _follow(words: Sequence[Word]) -> list[Line]:
     runs: list[list[Word]] = []
     last = ""
-    last_left = last_top = last_right = last_bottom = size = 0.0
+    last_top = last_right = last_bottom = size = 0.0
     for word in words:
         text, (left, top, right, bottom) = word[:2]
         height, gap = bottom - top, left - last_right
@@ -75,24 +75,42 @@ def _follow(words: Sequence[Word]) -> list[Line]:
         if follows and abs(top + bottom - last_top - last_bottom) > 1.1 * size:
             follows = False
         if follows and gap > 0.45 * size:
-            # A typewriter's space is as wide as a letter, and a typist puts two after a stop.
-            letter = (right - left + last_right - last_left) / (len(text) + len(last))
-            spaces = 2.1 if last[-1] in ".,;" else 1.1 if is_value(text) else 1.6
-            follows = gap < spaces * letter and not (is_value(text) and is_value(last))
+            if len(runs[-1]) == 1 and len(last) == 1 and BULLET.match(last):
+                follows = gap < 4 * size
+            else:
+                follows = _is_space(gap, runs[-1][-1], word)
         if follows:
             runs[-1].append(word)
         else:
             runs.append([word])
             size = height
-        last, last_left, last_top, last_right, last_bottom = text, left, top, right, bottom
+        last, last_top, last_right, last_bottom = text, top, right, bottom
     return [Line.of(run) for run in runs]
+
+
+def _is_space(gap: float, last: Word, word: Word) -> bool:
+    """A typewriter's space is as wide as a letter, and a typist puts two after a stop."""
+    letter, own = last.box.width / len(last.text), word.box.width / len(word.text)
+    if gap > 2.1 * max(letter, own):
+        return False
+    if word.confidence is not None:
+        letter = (letter + own) / 2
+    elif abs(letter - own) > 0.01 * own or own < 0.48 * word.box.height:
+        return False
+    if last.text[-1] in ".,;":
+        return True
+    if is_value(word.text):
+        return gap < 1.1 * letter and (last.confidence is None or not is_value(last.text))
+    return gap < 1.6 * letter
 
 
 def _join(row: list[Line], after: dict[Line, Line], near: list[list[Line]]) -> list[Line]:
     groups = [[row[0]]]
-    for last, line in itertools.pairwise(row):
-        gap = (line.box[0] - last.box[2]) / (max(last.size, line.size) or 1)
-        if -0.5 < gap < 3 and _belong(last, line, gap, after.get(last) is line, near):
+    gaps = [line.box[0] - last.box[2] for last, line in itertools.pairwise(row)]
+    for at, (last, line) in enumerate(itertools.pairwise(row)):
+        gap = gaps[at] / (max(last.size, line.size) or 1)
+        even = sum([abs(other - gaps[at]) < 0.3 for other in gaps[max(at - 2, 0) : at + 3]]) > 2
+        if -0.5 < gap < 5 and _belong(last, line, gap, after.get(last) is line, even, near):
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -102,24 +120,36 @@ def _join(row: list[Line], after: dict[Line, Line], near: list[list[Line]]) -> l
     ]
 
 
-def _belong(last: Line, line: Line, gap: float, in_turn: bool, near: list[list[Line]]) -> bool:
+def _belong(
+    last: Line, line: Line, gap: float, in_turn: bool, even: bool, near: list[list[Line]]
+) -> bool:
+    """`gap` is in letter heights. `even` is whether the gaps beside it are just as wide."""
     if gap < 0.4 or (gap < 1.5 and last.text.endswith(" -")):  # a range, padded to line up
         return True
     if len(last.text) == 1 and BULLET.match(last.text):
+        return gap < 4
+    amount = is_value(line.text)
+    if amount and last.text in ("$", "€", "£"):
         return True
-    if is_value(line.text):
-        return gap < 1.5 and last.text in ("$", "€", "£")
-    if last.text == "$" or (in_turn and len(last.text) < 6 and MARKER.fullmatch(last.text)):
-        return len(line.words) > 2
+    if amount and is_value(last.text) and not last.text.endswith(","):
+        return False
+    if in_turn and len(last.text) < 6 and MARKER.fullmatch(last.text) and len(line.words) > 2:
+        return gap < 3
+    if in_turn and (gap < 0.65 or (even and line.text.islower() and line.text.isalpha())):
+        return True
+    if (gap > 3 and not even) or (gap > 1 and not in_turn):
+        return False
     # Justified prose has wide spaces, but the lines around it run across them.
-    across = [
-        other
+    above = [
+        other.box[1] < line.box[1]
         for row in near
         for other in row
-        if len(other.words) > 4
-        and other.box[0] < last.box[2]
+        if other.box[0] < last.box[2]
         and line.box[0] < other.box[2]
+        and len(other.words) > 4
         and abs(other.box[1] - line.box[1]) < 2.9 * line.size
         and abs(other.size - line.size) < 0.2 * line.size
     ]
-    return len(across) >= (1 if gap < 1.2 and in_turn else 2) and (in_turn or gap < 1)
+    if in_turn and (gap < 0.8 or (not amount and (gap < 1.2 or even))):
+        return bool(above) or (gap < 0.8 and min(len(last.words), len(line.words)) > 4)
+    return len(set(above)) == 2 or (not amount and len(above) > 1 and gap < 2)

@@ -30,7 +30,7 @@ def find_pieces(rows: list[list[Line]]) -> list[Piece]:
         for line, beside in itertools.pairwise(row)
         if beside in values and abs(line.box[3] - beside.box[3]) < 0.15 * line.size
     }
-    under = find_lines_under([[line for line in row if line not in values] for row in rows])
+    under = find_lines_under([_without_cells(row, values) for row in rows])
     for row in rows:
         for label, first, second in zip(row, row[1:], row[2:], strict=False):
             if label in labels and first in labels and second in values and len(label.words) < 8:
@@ -42,7 +42,6 @@ def find_pieces(rows: list[list[Line]]) -> list[Piece]:
         if _is_prose(paragraph, labels)
     ]
     taken = {line for piece in pieces for line in piece.lines}
-    _add_last_lines(pieces, rows, values - taken, taken)
     pieces += _find_figures(rows, values, taken)
     taken = {line for piece in pieces for line in piece.lines}
     for label, value in under.items():
@@ -66,6 +65,12 @@ def _find_values(rows: list[list[Line]]) -> set[Line]:
                 if sum(abs(o.box[1] - top) < 4.5 * line.size for o in column) > 1:
                     values.add(line)
     return values
+
+
+def _without_cells(row: list[Line], values: set[Line]) -> list[Line]:
+    """An amount that starts a row, with no other after it, may end a sentence from above."""
+    opens = not (len(row) > 1 and row[1] in values)
+    return [x for x in row if x not in values or x.text[-1] in ".," or (opens and x is row[0])]
 
 
 def find_lines_under(rows: list[list[Line]]) -> dict[Line, Line]:
@@ -125,11 +130,13 @@ def _split(chain: list[Line]) -> list[list[Line]]:
         first = lower.words[0]
         fits = room > first.box[2] - first.box[0] + 1.5 * line.size
         usual = min(steps[max(at - 2, 0) : at + 3])
-        ended = line.text[-1] in ".:;!?”" or (line.bold and not first.bold and fits)
+        ended = line.text[-1] in ".:!?”" or (line.bold and not first.bold and fits)
+        titled = len(paragraphs[-1]) == 1 and not first.bold and line.bold
         runs_on = first.text[0].islower() and not ended and len(line.words) > 3
         if (
             steps[at] > usual + 0.3 * line.size + (0.3 * line.size if runs_on else 0)
             or BULLET.match(first.text)
+            or (titled and first.text[0].isupper() and line.text[-1] not in ".,;:")
             or ((ended or fits) and MARKER.fullmatch(first.text))
             or (fits and not runs_on and (ended or room > 0.2 * line.box.width))
             or (ended and steps[at] > 2.2 * line.size)
@@ -148,23 +155,6 @@ def _is_prose(lines: list[Line], labels: set[Line]) -> bool:
     if sum(line in labels for line in lines) * 3 > len(lines) * 2:
         return words > 8 or (words > 4 and lower_case * 2 >= len(lines))
     return words >= 6 or (words >= 3 and lower_case * 2 >= len(wrapped))
-
-
-def _add_last_lines(
-    paragraphs: list[Piece], rows: list[list[Line]], values: set[Line], taken: set[Line]
-) -> None:
-    """A sentence can end with an amount, alone on its line."""
-    for value in (line for row in rows for line in row if line in values and line.text[-1] == "."):
-        for piece in paragraphs:
-            last = piece.lines[-1]
-            if (
-                abs(last.box[0] - value.box[0]) < 2
-                and 0 < value.box[1] - last.box[1] < 2 * last.size
-            ):
-                piece.lines.append(value)
-                piece.box = piece.box.join(value.box)
-                taken.add(value)
-                break
 
 
 def _find_figures(rows: list[list[Line]], values: set[Line], taken: set[Line]) -> list[Piece]:
@@ -195,6 +185,8 @@ def _find_figures(rows: list[list[Line]], values: set[Line], taken: set[Line]) -
 
 def _is_caption(label: Line, value: Line) -> bool:
     """A word or two in small type, over what they name in large."""
-    short = len(label.words) <= 2 and len(value.words) <= 4 and label.text[-1].isalpha()
+    short = (
+        len(label.words) <= 2 and len(value.words) <= 4 and label.text.replace(" ", "").isalpha()
+    )
     flush = abs(label.box[0] - value.box[0]) < 2 and label.words[0].confidence is None
     return short and flush and value.size > 1.4 * label.size

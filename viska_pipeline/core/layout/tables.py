@@ -1,7 +1,6 @@
 """A table's cells, one row per printed line, from where its text stands."""
 
 import bisect
-import statistics
 
 from viska_pipeline.core.layout.lines import is_value
 from viska_pipeline.core.layout.model import Box, Line
@@ -21,16 +20,25 @@ def find_cells(lines: list[list[Line]]) -> list[Row]:
             row[at] = f"{row[at]} {line.text}".strip()
         # A label set midway between two lines belongs with the first of them.
         astride = rows and printed[0].box.top < above.bottom - above.height / 4
-        if astride and _interleave(rows[-1], row):
+        if (astride and _interleave(rows[-1], row)) or (rows and _wraps(rows[-1], row)):
             rows[-1] = _stack([rows[-1], row])
         else:
             rows.append(row)
             above = printed[0].box
     numbers_from = next((at for at, row in enumerate(rows) if any(map(_is_value, row[1:]))), 0)
     labelled = sum(bool(row[0] and any(row[1:])) for row in rows[:numbers_from])
-    if 1 < numbers_from <= _MAX_HEADER_LINES and len(columns) > (2 if labelled < 2 else 5):
+    filled = sum(map(bool, rows[numbers_from]))
+    if 1 < numbers_from <= _MAX_HEADER_LINES and filled > (2 if labelled < 2 else 5):
         rows = [_stack(rows[:numbers_from]), *rows[numbers_from:]]
     return _close_up(rows)
+
+
+def _wraps(above: Row, row: Row) -> bool:
+    """A long label takes two lines, and only one of them has the values."""
+    if not (above[0] and row[0]) or (any(above[1:]) and any(row[1:])):
+        return False
+    unclosed = above[0].count("(") > above[0].count(")")
+    return unclosed or row[0][0] == "(" or (row[0].islower() and not any(row[1:]))
 
 
 def _close_up(rows: list[Row]) -> list[Row]:
@@ -58,20 +66,20 @@ def _stack(rows: list[Row]) -> Row:
 
 
 def _find_columns(lines: list[list[Line]]) -> list[Box]:
-    """Typical lines go first, so that a heading across several columns cannot fuse them."""
-    usual = statistics.mode([len(printed) for printed in lines if len(printed) > 1] or [1])
+    """The fullest rows go first, so that a heading across several columns cannot fuse them."""
     columns: list[Box] = []
-    for printed in sorted(
-        lines, key=lambda printed: (len(printed) < usual, abs(len(printed) - usual))
-    ):
+    most = max(map(len, lines))
+    for printed in sorted(lines, key=len, reverse=True):
         for line in printed:
-            under = [
-                at for at in _find_near(line.box, columns) if columns[at].overlap(line.box) > 0
-            ]
-            if not under and len(printed) >= usual / 2:
-                bisect.insort(columns, line.box)
-            elif len(under) == 1 and len(printed) == usual:
-                columns[under[0]] = columns[under[0]].join(line.box)
+            left, _, right, _ = box = line.box
+            near = _find_near(box, columns)
+            under = [at for at in near if columns[at][0] < right and left < columns[at][2]]
+            if not under and len(printed) >= min(most / 2, 3):
+                bisect.insort(columns, box)
+            elif len(under) == 1 and len(printed) == most:
+                column = columns[under[0]]
+                if left < column[0] or right > column[2]:
+                    columns[under[0]] = column.join(box)
     return columns
 
 
