@@ -100,6 +100,7 @@ def test_a_ticker_is_resolved_by_its_market(held, market, subjects):
         ("BILL", "B 03/18/27", {}, "government", "US Treasury bill due 2027"),
         ("BOND", "T 4 11/15/34", {"isin": "US0000000010"}, "company", ""),
         ("BOND", "TVK 4 11/15/34", {}, "company", ""),
+        ("CFD", "EUR.USD", {}, "cash", "cash"),
         ("CASH", "EUR.USD", {}, "cash", "cash"),
     ],
 )

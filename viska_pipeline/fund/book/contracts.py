@@ -15,6 +15,7 @@ _FUTURES = ("FUT", "FOP", "FSFOP")
 _DERIVATIVES = (*_FUTURES, "OPT", "FSOPT", "WAR", "IOPT", "CFD")
 _OPTION = re.compile(r"(?P<underlying>[A-Z.]+)\d? *\d{6}(?P<right>[CP])\d{8}")
 _RIGHTS: dict[str, Literal["call", "put"]] = {"C": "call", "P": "put"}
+_CURRENCY_PAIR = re.compile(r"[A-Z]{3}\.[A-Z]{3}")
 _RECEIPT = re.compile(r"\b(?:AD[RS]|GDR|NY REG\w*|DEPOSIT[AO]RY (?:RECEIPT|SHARE)S?)\b", re.I)
 _INDEX = re.compile(
     r"SPXW?|XSP|NDXP?|XND|RUTW?|MRUT|VIXW?|DJX|OEX|XEO|ESTX50|SX5E|OESX|O?DAX|CAC40|N225|HSI|K200"
@@ -100,7 +101,7 @@ class Contract:
     @property
     def kind(self) -> Kind:
         category, subject = self.asset_category, self.underlying or self.code
-        if category in ("CASH", "FXCFD"):
+        if category in ("CASH", "FXCFD") or _CURRENCY_PAIR.fullmatch(self.code):
             return "cash"
         if category == "BILL" or self._is_government_bond():
             return "government"
@@ -129,10 +130,10 @@ class Contract:
         if self.asset_category not in ("BOND", None):
             return False
         # AT&T's bonds are spelt T too, so what the statement states outranks the symbol.
+        if (self.isin or "").startswith("US"):
+            return (self.isin or "").startswith("US912") or self.sub_category == "Govt"
         if self.sub_category:
             return self.sub_category.lower().startswith("gov")
-        if (self.isin or "").startswith("US"):
-            return (self.isin or "").startswith("US912")
         bond = self._match_bond()
         is_named = re.search(r"\b(?:United States|US) Treasury\b", self.name or "", re.I)
         return bool(is_named or (bond and bond["issuer"] in _GOVERNMENTS))

@@ -96,10 +96,6 @@ def _describe_local_value(position: Position) -> str:
 
 # An account that sold everything has a positions section and no rows, so the section gives the day.
 _ACCOUNTS = """
-with navs as not materialized (
-    select account_id, period_date as nav_date, sum(total) as nav from trading.nav
-    where total is not null group by 1, 2
-)
 select a.account_id, positions_date, nav.nav_date, nav.nav,
     latest.nav_date as latest_nav_date, latest.nav as latest_nav,
     trading.find_base_currency(a.account_id, coalesce(positions_date, %(day)s)) as currency
@@ -109,14 +105,16 @@ cross join lateral (
     where section = 'positions' and account_id = a.account_id and to_date <= %(day)s
 ) held
 left join lateral (
-    select * from navs where account_id = a.account_id and nav_date <= %(day)s
-    order by nav_date desc limit 1
+    select period_date as nav_date, sum(total) as nav from trading.nav
+    where account_id = a.account_id and total is not null and period_date <= %(day)s
+    group by period_date order by period_date desc limit 1
 ) latest on true
 left join lateral (
-    select * from navs where account_id = a.account_id and nav_date between
+    select period_date as nav_date, sum(total) as nav from trading.nav
+    where account_id = a.account_id and total is not null and period_date between
         coalesce(positions_date - %(lag)s, latest.nav_date)
         and coalesce(positions_date, latest.nav_date)
-    order by nav_date desc limit 1
+    group by period_date order by period_date desc limit 1
 ) nav on true
 where (a.retired_date is null or a.retired_date >= %(day)s)
     and coalesce(positions_date, latest.nav_date) is not null
