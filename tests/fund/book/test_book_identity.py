@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.fund.signals.making import make_book, make_day
+from tests.fund.signals.making import make_book, make_day, note
 from viska_pipeline.fund.book.contracts import Contract
 from viska_pipeline.fund.signals.identity import identify, resolve
 from viska_pipeline.fund.signals.model import Holding, Instrument
@@ -85,6 +85,30 @@ def test_a_ticker_is_resolved_by_its_market(held, market, subjects):
 
 
 @pytest.mark.parametrize(
+    ("held", "text", "subjects"),
+    [
+        ([TOVIK], "We downgrade Taverick (NYSE: TVK) to Sell.", ["TVK.US"]),
+        ([TAVERICK, TOVIK], "We downgrade TVK GY to Sell.", ["TVK.DE"]),
+        ([TAVERICK, TOVIK], "We downgrade Tovik Chemie (TVK) to Sell.", ["TVK.DE"]),
+        ([TAVERICK, TOVIK], "We downgrade $TVK to Sell.", []),
+        ([TOVIK], "We downgrade Tovik Chemie AG (NYSE: TVK) to Sell.", ["TVK"]),
+        ([PELLAM], "We downgrade Pellam Games (PLMG US) to Sell.", ["9872"]),
+        ([PELLAM, ADR], "We downgrade PLMG.O to Sell.", ["9872"]),
+    ],
+)
+def test_a_view_is_put_on_the_right_company(held, text, subjects):
+    day = make_day(note(text), book=make_book(*held))
+    assert [(one.subject, one.rating) for one in day.views] == [(one, "Sell") for one in subjects]
+    assert [one.subject for one in day.mentions] == subjects
+
+
+@pytest.mark.parametrize("name", ["Pellam Games India", "Hindustan Pellam Games"])
+def test_a_subsidiarys_ticker_is_not_an_adr(name):
+    day = make_day(note(f"We like {name} (PGI US)."), book=make_book(PELLAM))
+    assert "PGI" in {one.subject for one in day.mentions}
+
+
+@pytest.mark.parametrize(
     ("category", "symbol", "more", "kind", "label"),
     [
         ("STK", "T", {}, "company", ""),
@@ -110,3 +134,19 @@ def test_only_a_company_needs_coverage(category, symbol, more, kind, label):
     assert (contract.kind, contract.label) == (kind, label)
     flags = make_day(book=make_book(hold(symbol, kind=kind))).flags
     assert [flag.kind for flag in flags] == ["uncovered"] * (kind == "company")
+
+
+@pytest.mark.corpus
+def test_the_shared_notes(shared):
+    notes = [
+        note(path.read_text().rpartition("---\n")[2], source=path.name)
+        for path in sorted((shared / "cases" / "research").glob("v1[45]*"))
+    ]
+    day = make_day(*notes, book=make_book(hold("OSP", "OSPELLE SA", market="FR"), PELLAM))
+    views = {(one.subject, one.rating) for one in day.views}
+    assert views == {("OSP.US", "Sell"), ("9872", "Sell")}
+    assert {one.symbol: one.parcels for one in day.exposures} == {"OSP": 0, "9872": 2}
+    assert {(one.kind, one.symbol) for one in day.flags} == {
+        ("opposed", "9872"),
+        ("uncovered", "OSP"),
+    }

@@ -6,13 +6,16 @@ around it to treat it as a company.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+from viska_pipeline.fund.book import markets
+from viska_pipeline.fund.signals import words
 from viska_pipeline.fund.signals.context import Context, judge_name, judge_ticker
+from viska_pipeline.fund.signals.identity import resolve
 from viska_pipeline.fund.signals.lexicon import Hit, Lexicon, canonical
 from viska_pipeline.fund.signals.prose import Prose
 
-_HOME_CODES = {"US", "UN", "UW", "UQ", "O", "OQ", "N", "K"}
 _BLOOMBERG = "US|UN|UW|UQ|LN|GY|GR|FP|NA|SW|SM|IM|JP|JT|HK|CN|AU|KS|TT|DC|SS"
 _REUTERS = "OQ|O|N|K|L|DE|PA|AS|SW|S|MI|MC|TO|T|HK|AX|KS|TW|CO|ST|US"
 _EXCHANGES = r"(?:NASDAQ|Nasdaq|NYSE|AMEX|LSE|TSX|ASX)(?:GS| American| Arca)?"
@@ -31,6 +34,9 @@ _NOT_TICKERS = {"USD", "EUR", "GBP", "CAD", "AUD", "US", "M", "B", "K", "MM", "B
 
 _LIST_GAP = re.compile(r"\s*(?:,|/|&|,?\s*(?:and|or|vs\.?|versus|over|than))\s*")
 _BRACKET_GAP = re.compile(rf"[\s,.]*(?:[A-Za-z]+\.?\s*)?\(\s*(?:{_EXCHANGES} ?: ?|\$)?")
+_OWN_BRACKET = re.compile(r"[\s,.]*(?:(?P<word>[A-Za-z]+)\.?\s*)?\(\s*(?:AD[RS]:?\s*)?")
+_PROPER_WORD = re.compile(r"\b[A-Z][a-z]+(?<!grade)(?<!grading)(?<!Buy)(?<!Sell) $")
+_NAME_BEFORE = re.compile(r"(?<=[a-z] )(?P<name>[A-Z][\w&'-]*(?: [A-Z&][\w&'-]*){0,4}) \($")
 
 
 class Mention(NamedTuple):
@@ -42,9 +48,11 @@ class Mention(NamedTuple):
 
 def _read_code(prose: Prose, hit: Hit) -> Mention | None:
     """$AAPL, NASDAQ: AAPL, AAPL US and AAPL.O, with the span widened to the whole code."""
-    flat, symbols = prose.flat, _symbols(hit)
+    flat, ticker = prose.flat, hit.spelling.text
     if prefix := _PREFIX.search(flat, max(0, hit.start - 18), hit.start):
         if not (prefix[0] == "$" and hit.spelling.text[0].isdigit()):
+            market = markets.EXCHANGES.get(re.sub(r"[ :]", "", prefix[0].upper()), "")
+            symbols = resolve(ticker, market, hit.instruments)
             return Mention(prefix.start(), hit.end, symbols, "explicit ticker")
         return None
     suffix = _SUFFIX.match(flat, hit.end)
@@ -54,15 +62,17 @@ def _read_code(prose: Prose, hit: Hit) -> Mention | None:
         around = Context(prose, hit.start, suffix.end())
         if not around.ends_phrase or f"{around.before}{around.after}".isupper():
             return None
-    market = suffix["ric"] or suffix["bbg"]
-    isins = [isin for instrument in hit.instruments for isin in instrument.isins]
-    is_american = bool(isins) and all(isin.startswith("US") for isin in isins)
-    if is_american and market not in _HOME_CODES and hit.spelling.text in symbols:
-        symbols = ()  # BA LN is not Boeing: abroad, the same letters are another company's.
+    market = markets.REUTERS[suffix["ric"]] if suffix["ric"] else markets.BLOOMBERG[suffix["bbg"]]
+    symbols = resolve(ticker, market, hit.instruments)
+    if market != "US":
+        # BA LN is not Boeing, and a stranger is followed only by an American code.
+        symbols = tuple(one.symbol for one in hit.instruments if one.symbol in symbols)
     return Mention(hit.start, suffix.end(), symbols, "explicit ticker")
 
 
 def _symbols(hit: Hit) -> tuple[str, ...]:
+    if hit.spelling.form == "ticker":
+        return resolve(hit.spelling.text, "", hit.instruments)
     return tuple(dict.fromkeys(instrument.symbol for instrument in hit.instruments))
 
 
@@ -107,6 +117,39 @@ def _join_neighbours(prose: Prose, sure: list[Mention], doubtful: list[Hit]) -> 
     return [item for item in items if isinstance(item, Mention)]
 
 
+def _adopt_listings(prose: Prose, mentions: list[Mention], hits: list[Hit]) -> list[Mention]:
+    """A stranger's code in brackets after a known name is that company's ADR or other listing."""
+    known = {one.symbol: one for hit in hits for one in hit.instruments}
+    adopted = {}
+    for name, code in pairwise(mentions):
+        gap = _OWN_BRACKET.fullmatch(prose.flat, name.end, code.start)
+        if not gap or (gap["word"] or "inc").lower() not in words.LEGAL_FORMS:
+            continue
+        # Hindustan Ormond is not Ormond.
+        if _PROPER_WORD.search(prose.flat, max(0, name.start - 30), name.start):
+            continue
+        if len(name.symbols) == 1 and name.symbols[0] in known and code.symbols[0] not in known:
+            listings = known[name.symbols[0]].listings
+            is_abroad = all(
+                one.market not in ("", "US") or one.ticker.isdigit() for one in listings
+            )
+            if is_abroad or code.symbols[0].rpartition(".")[0] in (one.ticker for one in listings):
+                adopted[code.symbols] = name.symbols
+    return [one._replace(symbols=adopted.get(one.symbols, one.symbols)) for one in mentions]
+
+
+def _name_strangers(prose: Prose, mentions: list[Mention], hits: list[Hit]) -> Iterator[Mention]:
+    """The name before a stranger's bracketed code, since that is what a sentence rates."""
+    known = {one.symbol for hit in hits for one in hit.instruments}
+    reached = 0
+    for code in mentions:
+        if code.symbols[0] not in known:
+            name = _NAME_BEFORE.search(prose.flat, max(reached, code.start - 60), code.start)
+            if name and prose.index(name.start()) == prose.index(code.start):
+                yield Mention(*name.span("name"), code.symbols, "name with its ticker")
+        reached = code.end
+
+
 def find_mentions(prose: Prose, lexicon: Lexicon, named: Iterable[str] = ()) -> list[Mention]:
     """Every mention, in order. Once a body has clearly named a company, less context will do.
 
@@ -147,4 +190,5 @@ def find_mentions(prose: Prose, lexicon: Lexicon, named: Iterable[str] = ()) -> 
         if len(sure) == len(taken):
             break
         doubtful = undecided
-    return sorted(mention for mention in sure if mention.symbols)
+    found = _adopt_listings(prose, sorted(one for one in sure if one.symbols), hits)
+    return sorted([*found, *_name_strangers(prose, found, hits)])
