@@ -1,14 +1,26 @@
 """Reads a clerk's index by its headers: an export, a portal's table, or a scraper's rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any
 
 from viska_pipeline.core.cells import BadCell, header_key, read_cents, read_date, read_text
 from viska_pipeline.core.tables import Row, Table, label_cells, table_from_records
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
-from viska_pipeline.realestate.filings.reading.parties import MAX_PARTIES, choose_indexed_lead
+from viska_pipeline.realestate.filings.names import is_creditor, spell
+from viska_pipeline.realestate.filings.reading.index_roles import (
+    GUARDIANSHIP,
+    OTHER,
+    read_role,
+    read_style,
+)
+from viska_pipeline.realestate.filings.reading.parties import (
+    LEAD_ROLES,
+    MAX_PARTIES,
+    choose_indexed_lead,
+)
 from viska_pipeline.realestate.filings.reading.titles import Title, read_type_cell
 from viska_pipeline.realestate.filings.records import (
     MAX_AMOUNT_CENTS,
@@ -19,6 +31,7 @@ from viska_pipeline.realestate.filings.records import (
     read_any_zip,
     read_id,
 )
+from viska_pipeline.realestate.filings.settings import DocType
 from viska_pipeline.realestate.filings.sources.registry import Hint, Registry
 from viska_pipeline.realestate.leads.addresses import parse_address
 
@@ -29,18 +42,22 @@ _FIELDS = {
     "cause_number": "cause number, cause no, cause, case number, case no",
     "refers_to": "refers to, reference, reference number, related document, related documents,"
     " related instrument, original instrument, associated document",
-    "doc_type": "doc type, document type, type, instrument type, filing type, case type",
+    "doc_type": "doc type, document type, type, instrument type, filing type, case type,"
+    " type desc, type description, notice type",
     "filed_date": "filed date, date filed, file date, filing date, recorded date, date recorded,"
     " recording date, record date, recorded, filed, date",
     "auction_date": "auction date, sale date, date of sale",
     "amount_cents": "amount, lien amount, judgment amount, consideration",
     "legal_description": "legal description, legal desc, legal, legals",
     "parcel_id": "parcel id, parcel, parcel number, apn, property id, prop id",
-    "address": "property address, address, situs address, situs, street address",
-    "city": "city, town, property city",
-    "zip": "zip, zip code, property zip",
+    "address": "property address, prop address, prop addr, situs address, situs, site address",
+    "party_address": "address, street address",
+    "city": "city, town, property city, prop city, situs city",
+    "zip": "zip, zip code, property zip, prop zip, property zip code, situs zip",
     "county": "county",
     "filename": "filename, file",
+    "role": "role, party role, party type, name type, party designation, connection type",
+    "style": "style, case style, style of case, caption, case caption, case name, case title",
     "names": "names, name, party, parties, party name, associated name",
     "grantor": "grantor, grantors",
     "grantee": "grantee, grantees",
@@ -77,7 +94,8 @@ def field_of(header: str) -> str | None:
 
 def is_index(headers: Iterable[str]) -> bool:
     found = set(map(field_of, headers))
-    about = found & {"names", "legal_description", "address", "parcel_id", *_ROLES}
+    about = found & {"names", "legal_description", "address", "party_address", "parcel_id", *_ROLES}
+    about |= found & {"style"} if "cause_number" in found else set()
     marks = {"instrument_number", "cause_number", "doc_type", "filed_date", "filename", "grantor"}
     return bool((about and found & marks) or {"filename", "doc_type"} <= found)
 
@@ -104,8 +122,9 @@ def read_grid(text: str) -> Table | None:
 
 
 def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Received]:
+    """Take every row before using any: a later row may name an earlier one's debtor."""
     columns = [(name, at) for at, header in enumerate(table.headers) if (name := field_of(header))]
-    read_type = lru_cache(None)(partial(read_type_cell, types=registry.types))
+    read_type = lru_cache(None)(partial(_read_type, types=registry.types))
     parsers: dict[int, Callable[[str], Any]] = {}
     for name, at in columns:
         if name.endswith("_date"):
@@ -135,18 +154,77 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
             if value is not None:
                 said.setdefault(name, value)
         title = read_type(said["doc_type"]) if "doc_type" in said else Title(hint.doc_type)
+        if title.doc_type == "probate" and GUARDIANSHIP.search(
+            f"{said.get('style')} {said.get('doc_type')}"
+        ):
+            said["doc_type"], title = "a guardianship", Title(is_other=True)
+        _cast_parties(filing, said, title.doc_type)
         return _fill(filing, said, title, registry)
 
+    # With a role column, one document has a row for each of its parties.
+    has_roles = any(name == "role" for name, _ in columns)
+    documents = defaultdict(list)
     for row in table.rows:
-        yield Received(read(row), label_cells(table.headers, row.cells))
+        filing = read(row)
+        if has_roles and (number := filing.instrument_number or filing.cause_number):
+            documents[number, filing.county, filing.doc_type, filing.release].append(filing)
+        yield Received(filing, label_cells(table.headers, row.cells))
+    for filings in documents.values():
+        _pool_parties(filings, registry)
+
+
+def _read_type(cell: str, types: Mapping[str, DocType]) -> Title:
+    """Clerks also put a type's words in another order, as in LIEN - FEDERAL TAX, or write L/P."""
+    title = read_type_cell(cell, types)
+    if not title.is_other:
+        return title
+
+    def sort_words(text: str) -> list[str]:
+        return sorted(word.removesuffix("S") for word in spell(text).split() if word != "OF")
+
+    words, letters = sort_words(cell), spell(cell).replace(" ", "")
+    for name, doc_type in types.items():
+        for known in (*doc_type.titles, *doc_type.codes):
+            if sort_words(known) == words or known.upper() == letters:
+                return Title(name)
+    return title
+
+
+def _cast_parties(filing: Filing, said: dict[str, Any], doc_type: str | None) -> None:
+    """Give each bare name its role. A plain address column is the address of that party."""
+    styled = list(read_style(said.get("style", ""), doc_type))
+    role = OTHER if styled else "grantee"
+    if "role" in said:
+        role = read_role(said["role"], doc_type)
+    named = [
+        party._replace(role=role) if party.role == "names" else party for party in filing.parties
+    ]
+    filing.parties = named + styled
+    if "party_address" not in said or "address" in said:
+        return
+    is_bystander = role in (OTHER, "plaintiff") or any(is_creditor(party.name) for party in named)
+    if not ("role" in said and is_bystander):
+        said["address"] = said["party_address"]
+
+
+def _pool_parties(filings: list[Filing], registry: Registry) -> None:
+    """Make the other parties' rows repeat the debtor's, so that they are one filing."""
+    parties = list(dict.fromkeys(party for filing in filings for party in filing.parties))
+    lead = choose_indexed_lead(parties, registry.types.get(filings[0].doc_type or ""))
+    addresses = (f.stated_address for f in filings if f.owner_name == lead)
+    address = next(filter(None, addresses), None)
+    for filing in filings:
+        # One suit may be against several owners, each with a house.
+        if not (filing.stated_address and any(p.role in LEAD_ROLES for p in filing.parties)):
+            filing.owner_name, filing.stated_address = lead, address or filing.stated_address
+        filing.parties = parties[:MAX_PARTIES]
 
 
 def _read_parties(column: str, cell: str) -> Iterator[Party]:
     marked = [
         ({"R": "grantor", "E": "grantee"}[mark], name) for mark, name in _MARKED.findall(cell)
     ]
-    role = "grantee" if column == "names" else column
-    for held, text in marked or [(role, part) for part in re.split(r"[\n;|]", cell)]:
+    for held, text in marked or [(column, part) for part in re.split(r"[\n;|]", cell)]:
         if name := read_text(text.replace("(+)", "")[:200]):
             yield Party(name, held)
 
