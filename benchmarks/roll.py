@@ -78,6 +78,21 @@ def _match(app):
     yield Figure("One more filing to its lead, in a running process", f"{spent:.0f} ms")
 
 
+def _write_harris(path):
+    """One table with the owner on the parcel's row, and the columns that Viska does not read."""
+    headers = "acct yr mailto mail_addr_1 mail_city mail_state mail_zip str_num str str_sfx"
+    headers += " site_addr_2 site_addr_3 yr_impr bld_ar land_ar tot_mkt_val new_own_dt lgl_1"
+    unread = [f"other_{number}" for number in range(50)]
+    with path.open("w") as file:
+        print(*headers.split(), *unread, sep="\t", file=file)
+        for house in map(_house, range(PARCELS)):
+            owner = (house.owner, house.street, "HOUSTON", "TX", 77033)
+            place = (*house.street.split(), "HOUSTON", 77033)
+            facts = (1998, 1650, house.lot_sqft, house.value, "03/02/1994", house.legal)
+            row = (f"{house.number:013}", 2026, *owner, *place, *facts)
+            file.write("\t".join(map(str, row)) + "\t100" * len(unread) + "\n")
+
+
 def measure():
     with new_home() as app:
         paths = [app.home.parent / name for name in ("PROP.TXT", "IMP_DET.TXT")]
@@ -95,3 +110,6 @@ def measure():
                 with (app.home.parent / name).open("ab") as file:
                     file.write(content.partition(b"\n")[2] if first else content)
         yield _load(app, "Orion", sorted(app.home.parent.glob("*.csv")))
+    with new_home() as app:
+        _write_harris(path := app.home.parent / "real_acct.txt")
+        yield _load(app, "Harris", [path])

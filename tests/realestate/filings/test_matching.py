@@ -1,8 +1,13 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from viska_pipeline.realestate.filings.legal import Legal, compare_legals, parse_legal
+from viska_pipeline.realestate.filings.legal import (
+    Legal,
+    compare_legals,
+    make_legal_key,
+    parse_legal,
+)
 from viska_pipeline.realestate.filings.matching import Clues, Parcel, find_contradiction, match_roll
 from viska_pipeline.realestate.filings.records import Filing
 from viska_pipeline.realestate.leads.addresses import parse_address
@@ -59,7 +64,13 @@ ROLL = [
     ("given_", "expected"),
     [
         ({"parcel_id": "000002"}, "R2"),
-        ({"legal_description": "Lot 1, Block A, Elm Park Section Two"}, "R2"),
+        ({"legal_description": "Lot 1, Block A, Elm Park Section Two", "read_by": "index"}, "R2"),
+        ({"legal_description": "Lot 1, Block A, Elm Park Section Two"}, ["R2"]),
+        ({"legal_description": "Part of Lot 1, Blk A, Elm Park Sec 2", "read_by": "index"}, ["R2"]),
+        (
+            {"legal_description": "Lot 4A, Blk A, Elm Park Sec 1", "owner_name": "Maria Garcia"},
+            "R4",
+        ),
         ({"legal_description": "Lot 1, Block A, Elm Park"}, ["R1", "R2"]),
         ({"legal_description": "Lot 1, Block A, Elm Park", "owner_name": "Richard Roe"}, "R2"),
         ({"legal_description": "Lot 1, Block A, Elm Park North", "owner_name": "Ann Poe"}, "R3"),
@@ -86,7 +97,7 @@ ROLL = [
     ],
 )
 def test_a_filing_finds_its_parcel_or_its_candidates(given_, expected):
-    filing = Filing("ocr", **{"county": "Hays"} | given_)
+    filing = Filing(**{"read_by": "ocr", "county": "Hays"} | given_)
     found = match_roll(filing, Clues.of(filing), ROLL, names_property=False)
     answer = found and ([c["parcel_id"] for c in found.candidates] or found.parcel.parcel_id)
     assert answer == expected
@@ -102,7 +113,9 @@ def test_a_filing_finds_its_parcel_or_its_candidates(given_, expected):
         ("EXAMPLE OAKS ADDN #2 Block F Lot 12", "same"),
         ("All that land being L0T 12, BL0CK F, of.Examp1e 0aks, PHA5E Il", "same"),
         ("Lot Twclve (12), Block F, Example Oaks, Second Section", "same"),
+        ("LOT 12, lN BLOCK F, EXAMPLE OAKSPHASE 2", "same"),
         ("Lot 12, Block F, Example Oaks", "unknown"),
+        ("Lot 12 and the east 5 feet of Lot 11, Block F, Example Oaks, Phase 2", "unknown"),
         ("Lot l2, Block F, Example Oaks, Phase 2", "unknown"),
         ("Lot 12, Block F, Example Oaks, Phase 11", "unknown"),
         ("Lot 12, Block F, Example Oaks Estates, Phase 2", "unknown"),
@@ -156,10 +169,12 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join))
+@example("ELM PARK, BLK A, LOT 0012")
+@example("LOT 3-5 BLK A ELM PARK")
 def test_any_description_is_found_under_its_own_key_and_never_differs_from_itself(text):
     assert compare_legals(text, text) != "different"
-    if legal := parse_legal(text):
-        assert legal.key in legal.keys
+    legal = parse_legal(text)
+    assert make_legal_key(text) in (legal.keys if legal else [None])
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,11 @@ _LOTS = re.compile(
     r"|, ?(?=\d\S*(?:,|$| (?:&|AND|BLO?C?K|IN|OF))))"
     r"\d{1,4}(?:-?[A-Z])?\b(?!\.\d| AC| ?FT| FEET|/))*)"
 )
+_PLAIN_LOT, _ANY_LOT = re.compile(r"L(?:OT|ot|T) ([0-9]{1,4})\b"), "9876"
 _UNIT = re.compile(rf"\b(?:UNIT|UNT|APT){_NUMBER}({_LOT_ID})")
 # Dallas adds the city's own block number: D/999.
 _BLOCK = re.compile(
-    rf"\b(?:IN )?(?:BLOCK|BLK|BUILDING|BLDG){_NUMBER}({_LOT_ID}|(?!OF|IN)[A-Z]{{2}}\b)(?: ?/ ?\d+)?"
+    rf"\b(?:[IL1]N ?)?(?:BLOCK|BLK|BUILDING|BLDG){_NUMBER}({_LOT_ID}|(?!OF|IN)[A-Z]{{2}}\b)(?: ?/ ?\d+)?"
 )
 _LABEL = "SECTIONS?|SECT|SEC|PHASES?|PHS|PH|UNIT|PART|INSTALLMENT|INST|FILING"
 _PART_ID = (
@@ -66,9 +67,11 @@ _LEAD_IN = re.compile(
 _TAIL = re.compile(
     r"\b(?:ACCORDING|AS (?:SHOWN|RECORDED|PER)|RECORDED|TOGETHER WITH|COMMONLY|ALSO KNOWN"
     r"|A(?:ND?)? (?:SUBDIVISION|ADDITION|CONDOMINIUM|RESUBDIVISION)|(?:IN |TO |OF )?(?:THE )?"
-    r"(?:CITY|TOWN) OF|(?:(?:SITUATED |LOCATED )?IN )?[A-Z]+ COUNTY|AC(?:RES?|S)\b ?[\d.]"
-    r"|[\d.]+ AC(?:RES?|S)?\b|PLUS|(?:INT|VOL)\d)|&[^,]*\b(?:LOT|LT)\b"
+    r"(?<!ORIGINAL )(?:CITY|TOWN) OF|(?:(?:SITUATED |LOCATED )?IN )?[A-Z]+ COUNTY|AC(?:RES?|S)\b ?[\d.]"
+    r"|[\d.]+ AC(?:RES?|S)?\b|PLUS|(?:INT|VOL)\d)"
 )
+# "Lot 9 and the east 10 feet of Lot 8" is taxed as lot 9.
+_STRIP = re.compile(rf"(?:&|\bAND\b)[^,]{{0,40}}?{_SHARE} (?:OF )?(?:LOT|LT) \w+")
 # Districts put a code before the name, and a city's code in brackets after it.
 _NOISE = re.compile(
     r"^S\d{3,6} -|\([A-Z]{3}\)|\b(?:THE|[1I]{2,3}E|T[1I]{2}E|OF|AT|IN|AND|BEING|ALL|SUBDIVISION"
@@ -86,7 +89,8 @@ _SIDES = frozenset({"NORTH", "SOUTH", "EAST", "WEST"})
 _PUNCTUATION = str.maketrans(
     dict.fromkeys("'‘’", "") | dict.fromkeys('"“”:', " ") | {";": ",", "£": "E", "–": "-", "—": "-"}
 )
-_STOP = re.compile(r"(?<=[A-Z])\.")
+# A full stop, or where a scan has run two words together.
+_GAP = re.compile(r"(?<=[A-Z])(?:\.|(?=PHASE|SECTION|ADDITION))|(?<=\d)(?=OF )")
 # Characters that a scan takes for one another.
 _TWINS = ("0OQD", "1IL", "5S", "8B", "2Z", "6G")
 _AS_DIGIT = str.maketrans({letter: twins[0] for twins in _TWINS for letter in twins[1:]})
@@ -132,19 +136,35 @@ def parse_legal(text: str | None) -> Legal | None:
     if not text:
         return None
     plain = " ".join(text[:MAX_CHARACTERS].upper().translate(_PUNCTUATION).split())
-    plain = _MISREAD_LABEL.sub(lambda label: f"{label.lastgroup}", _STOP.sub(" ", plain))
+    plain = _MISREAD_LABEL.sub(lambda label: f"{label.lastgroup}", _GAP.sub(" ", plain))
     plain = _MISSPELT.sub(r"\1 \2", _SPELT.sub(_write_digits, " ".join(plain.split())))
     lots = _LOTS.search(plain) or _UNIT.search(plain)
     if not lots or "\0" in plain[: lots.end() + 20]:
         return None
     before, after = plain[: lots.start()], plain[lots.end() :]
-    rest = f"{before if _BLOCK.search(before) else _drop_lead_in(before)},{after}"
+    rest = f"{before if _BLOCK.search(before) else _drop_lead_in(before)},{_STRIP.sub('', after)}"
     if block := _BLOCK.search(rest):
         rest = f"{rest[: block.start()]},{rest[block.end() :]}"
     subdivision, parts = _read_plat(rest.strip(", "))
     if not subdivision:
         return None
     return Legal(subdivision, _list_lots(lots[1]), _bare(block[1]) if block else "", parts)
+
+
+def make_legal_key(text: str) -> str | None:
+    """`parse_legal(text).key`, for a roll: the lots of one block are parsed once between them."""
+    if (lot := _PLAIN_LOT.search(text)) and _ANY_LOT not in text and len(text) < MAX_CHARACTERS - 9:
+        block = _find_block_key(f"{text[: lot.start(1)]}{_ANY_LOT}{text[lot.end(1) :]}")
+        if block:
+            return f"{int(lot[1])}{block}"
+    legal = parse_legal(text)
+    return legal.key if legal else None
+
+
+@lru_cache(maxsize=32768)
+def _find_block_key(text: str) -> str | None:
+    legal = parse_legal(text)
+    return legal.key.removeprefix(_ANY_LOT) if legal and legal.lots == (_ANY_LOT,) else None
 
 
 def is_part_of_lot(text: str | None) -> bool:

@@ -101,12 +101,14 @@ def match_roll(
         return [parcel for parcel in here if ground in grounds[parcel[:2]]]
 
     owned = having("owner name")
+    on_lot = [p for p in owned if fits[p[:2]] and _is_on(clues.legal, p)]
     for ground in ("parcel id", "legal description", "address"):
         matched = sure = having(ground)
         confirmed = [p for p in matched if _is_owned_by(clues.owner, p)]
         corroborated = [p for p in matched if len(grounds[p[:2]]) > 1]
         if ground == "legal description":
-            sure = [p for p in matched if fits[p[:2]] == Fit.SAME]
+            # A near match stands only with support, and so does any that the owner's lot rivals.
+            sure = [p for p in matched if fits[p[:2]] == Fit.SAME and (p in on_lot or not on_lot)]
         if not (sure or confirmed or corroborated):
             continue
         if len(sure) == 1 and sure[0].confidential and corroborated in ([], sure):
@@ -121,15 +123,18 @@ def match_roll(
             best = corroborated or confirmed
             # A builder owns the same lot in many plats.
             best = [p for p in best if p in sure] or best
-            return _accept(best[0], ground) if len(best) == 1 else _doubt(best or matched, grounds)
+            return (
+                _accept(best[0], ground)
+                if len(best) == 1
+                else _doubt(best or [*matched, *owned], grounds)
+            )
         # A misread lot, or a debtor who only rents, would lead to a stranger's door.
         unopposed = filing.county and _is_owned_by(clues.owner, matched[0]) is None
-        if ground == "legal description" and unopposed:
-            shared = is_part_of_lot(filing.legal_description)
-            if not corroborated and (shared or is_part_of_lot(matched[0].legal_description)):
-                return _doubt([*matched, *owned], grounds, "it is only a part of the lot")
-            if not corroborated and (stated := having("address")):
-                return _doubt([*matched, *stated], grounds, "its lot is not at its address")
+        if ground == "legal description" and unopposed and not corroborated:
+            if at_address := having("address"):
+                return _doubt([*matched, *at_address], grounds, "its lot is not at its address")
+            if reason := _find_weakness(filing, matched[0]):
+                return _doubt([*matched, *owned], grounds, reason)
         exact = ground == "parcel id" and filing.county and not filing.is_scanned
         if confirmed or corroborated or unopposed or exact:
             return _accept(matched[0], ground)
@@ -146,7 +151,7 @@ def match_roll(
         return None
     if clues.legal:
         near = [p for p in here if fits[p[:2]]]
-        if len(on_lot := [p for p in near if p in owned]) == 1 and _is_on(clues.legal, on_lot[0]):
+        if len(on_lot) == 1:
             return _accept(on_lot[0], "owner name and lot")
         if owned:
             reason = "its legal description fits none of the owner's parcels"
@@ -194,10 +199,19 @@ def _fit_legal(legal: Legal | None, parcel: Parcel) -> Fit:
     return measure_fit(legal, plat) if legal and plat else Fit.DIFFERENT
 
 
-def _is_on(legal: Legal, parcel: Parcel) -> bool:
+def _find_weakness(filing: Filing, parcel: Parcel) -> str | None:
+    """Why a legal description that fits is not enough by itself."""
+    if is_part_of_lot(filing.legal_description) or is_part_of_lot(parcel.legal_description):
+        return "it is only a part of the lot"
+    if filing.is_scanned and parcel.owner_names:
+        return "no owner was read, to show that its lot was read right"
+    return None
+
+
+def _is_on(legal: Legal | None, parcel: Parcel) -> bool:
     """A lost block or a garbled name, but not both."""
     plat = parse_legal(parcel.legal_description)
-    return bool(plat and (is_same_lot(legal, plat) or is_same_plat(legal, plat)))
+    return bool(legal and plat and (is_same_lot(legal, plat) or is_same_plat(legal, plat)))
 
 
 def _find_misread_street(filing: Filing, clues: Clues, owned: Collection[Parcel]) -> Parcel | None:

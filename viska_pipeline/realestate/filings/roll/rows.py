@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from viska_pipeline.core.cells import BadCell, read_flag
 from viska_pipeline.realestate.filings import names
-from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
+from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, make_legal_key
 from viska_pipeline.realestate.filings.matching import bare_parcel_id
 from viska_pipeline.realestate.filings.records import read_any_zip
 from viska_pipeline.realestate.leads.addresses import parse_address
@@ -123,7 +123,6 @@ def make_property(cells: Cells) -> RollRow:
         mail_city, _, mail_zip = _read_place(cells.mail_city, cells.mail_state, cells.mail_zip)
         if mail and (mail == street or parse_address(mail).key == address.key):
             city, zip_code = mail_city or city, mail_zip
-    plat = parse_legal(cells.legal)
     return RollRow(
         "properties",
         (
@@ -136,7 +135,7 @@ def make_property(cells: Cells) -> RollRow:
             zip_code,
             address and address.key,
             cells.legal[:MAX_CHARACTERS] if cells.legal else None,
-            plat and plat.key,
+            make_legal_key(cells.legal) if cells.legal else None,
             cells.state_class,
             _cents(cells.value),
             _cents(cells.assessed),
