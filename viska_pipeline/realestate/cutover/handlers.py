@@ -122,7 +122,7 @@ def _read_filings(sheet: Sheet, registry: Registry) -> Iterator[Received]:
             "filings need a type, and a party or a property. Name those columns under"
             " [columns.filings] in cutover.toml; `viska cutover preview` shows how each is read"
         )
-    for received in index.read_index(sheet.table, registry, hint):
+    for received in list(index.read_index(sheet.table, registry, hint)):
         filing_rules.identify(received.filing, digest(received.cells, hint.county))
         yield received
 

@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz
@@ -120,17 +121,23 @@ class Legal(NamedTuple):
         return f"{self.lots[0]}|{self.block}|{self.subdivision[:3]}"
 
     @property
-    def keys(self) -> set[str]:
+    def keys(self) -> frozenset[str]:
         """Each `key` that a roll may hold this under, if it was misread or is worded otherwise."""
-        lots = {each for lot in self.lots for each in (lot, lot.translate(_AS_DIGIT), f"{lot}R")}
-        blocks = next((set(t) for t in _TWINS if self.block in set(t)), {self.block})
-        blocks.add(self.block.translate(_AS_DIGIT))
-        words = self.subdivision.split()
-        starts = {" ".join(words[at:])[:3] for at in range(min(len(words), 5))}
-        starts |= {"".join(words)[:3], self.subdivision[:3].translate(_AS_LETTER)}
-        return {f"{lot}|{block}|{start}" for lot in lots for block in blocks for start in starts}
+        return _list_keys(self)
 
 
+@lru_cache(maxsize=8192)
+def _list_keys(legal: Legal) -> frozenset[str]:
+    lots = {each for lot in legal.lots for each in (lot, lot.translate(_AS_DIGIT), f"{lot}R")}
+    blocks = next((set(twins) for twins in _TWINS if legal.block in set(twins)), {legal.block})
+    blocks.add(legal.block.translate(_AS_DIGIT))
+    words = legal.subdivision.split()
+    starts = {" ".join(words[at:])[:3] for at in range(min(len(words), 5))}
+    starts |= {"".join(words)[:3], legal.subdivision[:3].translate(_AS_LETTER)}
+    return frozenset(map("|".join, product(lots, blocks, starts)))
+
+
+@lru_cache(maxsize=32768)
 def parse_legal(text: str | None) -> Legal | None:
     """None for a tract by metes and bounds, and for anything else without a lot and a plat."""
     if not text:
@@ -239,11 +246,11 @@ def measure_fit(one: Legal, other: Legal) -> Fit:
     if not lot:
         return lot
     block = _fit_ids(one.block, other.block) if one.block and other.block else Fit.SAME
-    name = _fit_names(one.subdivision, other.subdivision)
     if bool(one.block) != bool(other.block):
         # Where a scan lost the block, the words taken for the name may be anything.
         return Fit.UNSURE
-    return min(lot, block, name, _fit_parts(one.parts, other.parts))
+    fit = min(lot, block, _fit_parts(one.parts, other.parts))
+    return fit and min(fit, _fit_names(one.subdivision, other.subdivision))
 
 
 def _fit_ids(one: str, other: str) -> Fit:
@@ -262,7 +269,7 @@ def _fit_ids(one: str, other: str) -> Fit:
 
 
 def _fit_lots(one: tuple[str, ...], other: tuple[str, ...]) -> Fit:
-    if set(one) == set(other):
+    if one == other or set(one) == set(other):
         return Fit.SAME
     return min(Fit.LIKELY, max(_fit_ids(a, b) for a in one for b in other))
 
@@ -279,6 +286,7 @@ def _fit_parts(one: tuple[str, ...], other: tuple[str, ...]) -> Fit:
     )
 
 
+@lru_cache(maxsize=32768)
 def _fit_names(one: str, other: str) -> Fit:
     a, b = (name.translate(_AS_LETTER).replace("RN", "M").split() for name in (one, other))
     if "".join(a) == "".join(b):

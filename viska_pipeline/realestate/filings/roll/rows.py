@@ -10,7 +10,7 @@ from viska_pipeline.core.cells import BadCell, read_flag
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, make_legal_key
 from viska_pipeline.realestate.filings.matching import bare_parcel_id
-from viska_pipeline.realestate.filings.records import read_any_zip
+from viska_pipeline.realestate.filings.records import read_any_zip, read_id
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.reading import SQFT_PER_ACRE
 
@@ -90,6 +90,15 @@ def _measure_lot(cells: Cells) -> float:
 
 
 @lru_cache(maxsize=16384)
+def _read_zip(cell: str | None) -> str | None:
+    """A spreadsheet takes nine digits with no dash for a number."""
+    try:
+        return read_any_zip(read_id(cell or "") or "")
+    except BadCell:
+        return None
+
+
+@lru_cache(maxsize=16384)
 def _read_place(
     city: str | None, state: str | None, zip_code: str | None
 ) -> tuple[str | None, ...]:
@@ -97,7 +106,7 @@ def _read_place(
     if city and not state:
         city, _, state = map(str.strip, city.partition(","))
     state = "TX" if state and state.upper() == "TEXAS" else state
-    return city.title() if city else None, state or None, read_any_zip(zip_code or "")
+    return city.title() if city else None, state or None, _read_zip(zip_code)
 
 
 def _read_mail(cells: Cells) -> tuple[str, str | None]:
@@ -116,7 +125,7 @@ def make_property(cells: Cells) -> RollRow:
     street = cells.street and cells.street.partition(",")[0]
     address = parse_address(street, cells.unit, cells.city) if street else None
     city = cells.city or (address and address.city)
-    zip_code = (cells.zip and read_any_zip(cells.zip)) or (address and address.zip)
+    zip_code = _read_zip(cells.zip) or (address and address.zip)
     if address and address.key and not zip_code and not _is_confidential(cells):
         # An owner who gets mail at the house gives it the ZIP that the roll lacks.
         mail = _read_mail(cells)[1]
