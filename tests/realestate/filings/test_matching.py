@@ -122,6 +122,8 @@ def test_a_filing_finds_its_parcel_or_its_candidates(given_, expected):
         ("Lot 12R, Block F, Example Oaks, Phase 2", "unknown"),
         ("Lot Twelve (13), Block F, Example Oaks, Phase 2", "unknown"),
         ("The east 50 feet of Lot 12, Block F, Example Oaks, Phase 2", "unknown"),
+        ("Lot Two (12), Block F, Example Oaks, Phase 2", "unknown"),
+        ("Lot Twenly-Two (22), Block F, Example Oaks, Phase 2", "different"),
         ("4 acres of the Smith survey", "unknown"),
         ("Lot 13, Block F, Example Oaks, Phase 2", "different"),
         ("Lot 12, Block G, Example Oaks, Phase 2", "different"),

@@ -23,6 +23,10 @@ _HOUSES = (
     House(420001, "PRUITT DALE", "88 QUARRY LOOP", "QUARRY OAKS, BLOCK A, LOT 1", beds=5),
     House(420007, "PRUITT DALE", "311 FLINT CT", "QUARRY OAKS, BLOCK B, LOT 7", mail="PO BOX 12"),
 )
+_TARRANT = (
+    b"Account_Num|Owner_Name|Owner_CityState|Situs_Address|City\n"
+    b"7001|ASHGROVE WILMA|DALLAS, TX|33 TEASEL LN|026\n"
+)
 _LEGAL = 'Lot Twelve (12), Block "C", LARKSPUR MEADOWS, SECTION TWO'
 
 
@@ -30,6 +34,9 @@ def _file(stage: Stage) -> None:
     posted = day_of(stage.app.now()) - timedelta(days=2)
     roll = stage.ingest("roll", "williamson-roll.zip", make_zip(orion_tables(_HOUSES)))
     stage.say(f"Williamson's appraisal roll is loaded: {roll.rows['parcels']} parcels.")
+    stage.ingest("roll", "PropertyData.txt", _TARRANT)
+    (parcel,) = stage.rows("select * from appraisal_roll where county = 'Tarrant'")
+    stage.say(f"Tarrant's is known by its headers, and its city 026 is read as {parcel['city']}.")
 
     notice = typeset(notice_of_sale("Marisol Delgado", _LEGAL, posted, f"{posted.year}090417"))
     scan = make_scan(notice, "TIFF", degrees=2)

@@ -30,7 +30,7 @@ _SPELT = re.compile(
     rf"\b((?:{_WORD})(?:(?: ?- ?|(?<=HUNDRED) AND | )(?:{_WORD}))*)\b"
     r"(?:(?:[- ][A-Z])? ?\( ?((\d+)[-\w]*) ?\))?"
 )
-_MISSPELT = re.compile(r"\b(LOT|BLOCK|PHASE|SECTION) [A-Z]{3,9}(?:[- ]+\d+)? ?\( ?(\d+) ?\)")
+_MISSPELT = re.compile(r"\b(LOT|BLOCK|PHASE|SECTION) [A-Z]{3,9}(?:[- ]+\x00)? ?\( ?(\d+) ?\)")
 _MISREAD_LABEL = re.compile(
     r"\b(?:(?P<LOT>L0T|[1I|][O0]T|L[O0][I1](?= \d))"
     r"|(?P<BLOCK>(?!BLOCK)[B8][L1I] ?[O0Q] ?[CG] ?(?:K|IC|X))"
@@ -47,7 +47,8 @@ _PLAIN_LOT, _ANY_LOT = re.compile(r"L(?:OT|ot|T) ([0-9]{1,4})\b"), "9876"
 _UNIT = re.compile(rf"\b(?:UNIT|UNT|APT){_NUMBER}({_LOT_ID})")
 # Dallas adds the city's own block number: D/999.
 _BLOCK = re.compile(
-    rf"\b(?:[IL1]N ?)?(?:BLOCK|BLK|BUILDING|BLDG){_NUMBER}({_LOT_ID}|(?!OF|IN)[A-Z]{{2}}\b)(?: ?/ ?\d+)?"
+    rf"\b(?:[IL1]N ?)?(?:BLOCK|BLK|BUILDING|BLDG){_NUMBER}"
+    rf"({_LOT_ID}|(?!OF|IN)[A-Z]{{2}}\b)(?: ?/ ?\d+)?"
 )
 _LABEL = "SECTIONS?|SECT|SEC|PHASES?|PHS|PH|UNIT|PART|INSTALLMENT|INST|FILING"
 _PART_ID = (
@@ -68,8 +69,8 @@ _LEAD_IN = re.compile(
 _TAIL = re.compile(
     r"\b(?:ACCORDING|AS (?:SHOWN|RECORDED|PER)|RECORDED|TOGETHER WITH|COMMONLY|ALSO KNOWN"
     r"|A(?:ND?)? (?:SUBDIVISION|ADDITION|CONDOMINIUM|RESUBDIVISION)|(?:IN |TO |OF )?(?:THE )?"
-    r"(?<!ORIGINAL )(?:CITY|TOWN) OF|(?:(?:SITUATED |LOCATED )?IN )?[A-Z]+ COUNTY|AC(?:RES?|S)\b ?[\d.]"
-    r"|[\d.]+ AC(?:RES?|S)?\b|PLUS|(?:INT|VOL)\d)"
+    r"(?<!ORIGINAL )(?:CITY|TOWN) OF|(?:(?:SITUATED |LOCATED )?IN )?[A-Z]+ COUNTY"
+    r"|AC(?:RES?|S)\b ?[\d.]|[\d.]+ AC(?:RES?|S)?\b|PLUS|(?:INT|VOL)\d)"
 )
 # "Lot 9 and the east 10 feet of Lot 8" is taxed as lot 9.
 _STRIP = re.compile(rf"(?:&|\bAND\b)[^,]{{0,40}}?{_SHARE} (?:OF )?(?:LOT|LT) \w+")
@@ -193,7 +194,7 @@ def _write_digits(spelt: re.Match[str]) -> str:
     if int(spelt[3]) == total:
         return spelt[2]
     # The word before may be a misread "twenty".
-    return f"{total} ({spelt[2]})" if int(spelt[3]) % 10 == total else "\0"
+    return f"\0 ({spelt[2]})" if int(spelt[3]) % 10 == total else "\0"
 
 
 def _bare(name: str) -> str:
