@@ -44,6 +44,11 @@ def _conform(app: App) -> Verdict:
         return gates.parcels_conform(connection, only_recent=_only_lands())
 
 
+def _words_are_conserved(app: App) -> Verdict:
+    with app.db.connection() as connection:
+        return gates.words_are_conserved(connection, only_recent=_only_lands())
+
+
 def _files_are_present(app: App) -> Verdict:
     losses = upkeep.find_losses(app.once(research.library), only_recent=_only_lands())
     return gates.files_are_present(losses)
@@ -103,7 +108,19 @@ parcels = tables(
                 ),
             ],
         ),
-        Table("okf_bodies", "One Markdown body per parcel.", deps=["okf_parcels"]),
+        Table(
+            "okf_bodies",
+            "One Markdown body per parcel.",
+            deps=["okf_parcels"],
+            checks=[
+                Check(
+                    "words_are_conserved",
+                    "Every page of a PDF holds what a second extraction found on it.",
+                    _words_are_conserved,
+                    blocking=True,
+                )
+            ],
+        ),
         Table("okf_figures", "One row per image on a page of a PDF.", deps=["okf_parcels"]),
         Table("okf_search", "One row per searchable stretch of a body.", deps=["okf_bodies"]),
     ],

@@ -3,12 +3,14 @@
 import base64
 import re
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from viska_pipeline.adapters.http import Vendor, reading
-from viska_pipeline.core.documents import Document, DocumentReader, Figure, Page
+from viska_pipeline.core.conservation import count_owed, count_words
+from viska_pipeline.core.documents import Document, DocumentReader, Figure, Page, escape_markup
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 
 _PAGE_BREAK = "<!-- viska page break -->"
@@ -41,8 +43,8 @@ class DoclingReader:
         if len(parts) > len(document.pages):
             raise Refused(f"Docling gave {len(parts)} pages for a PDF of {len(document.pages)}")
         written = _place(parts, document.pages)
-        pages = (_fill(page, written.get(page.number, "")) for page in document.pages)
-        return replace(document, pages=tuple(pages))
+        pages = [_fill(page, written.get(page.number, "")) for page in document.pages]
+        return replace(document, pages=tuple(_add_dropped(pages)))
 
     def _convert(self, path: Path) -> str:
         files = {"files": ("document.pdf", path.read_bytes(), "application/pdf")}
@@ -93,3 +95,23 @@ def _fill(page: Page, markdown: str) -> Page:
 
     written = _IMAGE.sub(keep, markdown).strip()
     return replace(page, markdown=written, figures=tuple(figures))
+
+
+def _add_dropped(pages: list[Page]) -> Iterator[Page]:
+    """Docling leaves out margins and a chart's labels. Such lines follow its text."""
+    spare: Counter[str] = Counter()
+    for page in pages:
+        owed, written = count_owed(page), count_words(page.markdown)
+        # It puts the whole of a paragraph on the page where that starts.
+        carried = (owed - written) & spare
+        lost, spare = owed - written - carried, written - owed
+        lines = []
+        for line in page.text.split("\n"):
+            if (words := count_words(line)) & lost:
+                lines.append(escape_markup(line))
+                lost -= words
+        yield replace(
+            page,
+            markdown="\n\n".join([page.markdown, *lines]).strip(),
+            left_out=" ".join([page.left_out, *carried.elements()]),
+        )

@@ -35,6 +35,10 @@ class Page:
     """From 0 to 1 on a page read by OCR; None on a page with a text layer."""
     sheet: Sheet | None = None
     """Its words and where they stand. Without one, `text` is set on a grid of characters."""
+    plain: str | None = None
+    """Its text layer by a second extraction, which knows nothing of layout."""
+    left_out: str = ""
+    """What the Markdown omits on purpose: running headers, overprints and symbols."""
 
     @cached_property
     def layout(self) -> Layout:

@@ -60,7 +60,8 @@ def read_drawings(page: pypdfium2.PdfPage) -> tuple[list[Shape], list[Shape]]:
             if kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
                 raw.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
                 edges = left.value, bottom.value, right.value, top.value
-                box = place(*(matrix.on_rect(*edges) if matrix else edges))
+                x0, y0, x1, y1 = matrix.on_rect(*edges) if matrix else edges
+                box = Box(*place(x0, y1, x1, y0))
                 (paths if kind == raw.FPDF_PAGEOBJ_PATH else images).append(Shape(box, handle))
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
                 own = raw.FS_MATRIX()

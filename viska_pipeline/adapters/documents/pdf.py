@@ -9,7 +9,8 @@ import pypdfium2
 from viska_pipeline.adapters.documents import figures, markdown, ocr, scans
 from viska_pipeline.adapters.documents.charts import find_charts
 from viska_pipeline.adapters.documents.drawings import read_drawings
-from viska_pipeline.adapters.documents.text_layer import read_words
+from viska_pipeline.adapters.documents.repeats import Repeats, drop_overprints
+from viska_pipeline.adapters.documents.text_layer import read_plainly, read_words
 from viska_pipeline.core.documents import Document, Figure, Page
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.layout import Box, Sheet
@@ -21,7 +22,7 @@ _PASSWORD_ERRORS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECU
 
 def read_pdf(content: bytes) -> Document:
     with contextlib.closing(_open(content)) as pdf:
-        pages, seen = [], _Seen()
+        pages, seen = [], Repeats()
         try:
             for at in range(len(pdf)):
                 with contextlib.closing(pdf[at]) as page:
@@ -30,14 +31,6 @@ def read_pdf(content: bytes) -> Document:
             raise Refused(f"the PDF is damaged: {error}") from None
         title, author, created = (_read_info(pdf, k) for k in ("Title", "Author", "CreationDate"))
         return Document(tuple(pages), title or None, author or None, _parse_moment(created))
-
-
-class _Seen:
-    """What earlier pages have shown, and need not be kept again."""
-
-    def __init__(self) -> None:
-        self.images: set[int] = set()
-        self.margins: set[str] = set()
 
 
 def _open(content: bytes) -> pypdfium2.PdfDocument:
@@ -70,9 +63,10 @@ def _parse_moment(text: str) -> datetime | None:
     return None
 
 
-def _read_page(page: pypdfium2.PdfPage, number: int, seen: _Seen) -> Page:
+def _read_page(page: pypdfium2.PdfPage, number: int, seen: Repeats) -> Page:
     layer = page.get_textpage()
-    words = read_words(page, layer)
+    words, symbols = read_words(page, layer)
+    words, overprints = drop_overprints(words)
     images, paths = read_drawings(page)
     width, height = page.get_size()
     whole = Box(0, 0, width, height)
@@ -101,5 +95,13 @@ def _read_page(page: pypdfium2.PdfPage, number: int, seen: _Seen) -> Page:
         keep(box, figures.render(page, box), "png", f"Chart: {label}")
         rows = [left for row in rows if (left := [line for line in row if line not in labels])]
         turned = [word for word in turned if not box.holds_middle_of(word.box)]
-    written = markdown.write_page(arrange(rows, turned, width, height), links)
-    return Page(number, text, written, tuple(kept), sheet=Sheet.of(words, width, height))
+    layout, running = seen.drop_running(arrange(rows, turned, width, height), number)
+    return Page(
+        number,
+        text,
+        markdown.write_page(layout, links),
+        tuple(kept),
+        sheet=Sheet.of(words, width, height),
+        plain=markdown.make_printable(read_plainly(layer)),
+        left_out=markdown.make_printable(" ".join([*running, *overprints, *symbols])),
+    )

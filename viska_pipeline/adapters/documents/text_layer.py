@@ -1,8 +1,10 @@
 """A PDF page's words and their boxes, in the order in which PDFium reads them."""
 
 import ctypes
+import itertools
 import math
 import re
+import struct
 from collections.abc import Callable
 
 import pypdfium2
@@ -15,17 +17,17 @@ _HYPHENS = "\x02\ufffe"
 _WORD = re.compile(rf"[•▪■●\ue000-\uf8ff](?=\w\w)|[^\s\0{_HYPHENS}]+[{_HYPHENS}]?")
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
 _ASCENT, _DESCENT = 0.8, 0.2
-Place = Callable[[float, float, float, float], Box]
+Place = Callable[[float, float, float, float], tuple[float, float, float, float]]
 
 
 def find_placing(page: pypdfium2.PdfPage, turn: int) -> Place:
-    """From PDF's left, bottom, right and top to a box on the page, once it is turned clockwise."""
+    """From PDF's left, top, right and bottom to a box's, on a page turned clockwise."""
     x0, y0, x1, y1 = page.get_bbox()
     placings: dict[int, Place] = {
-        0: lambda a, b, c, d: Box(a - x0, y1 - d, c - x0, y1 - b),
-        90: lambda a, b, c, d: Box(b - y0, a - x0, d - y0, c - x0),
-        180: lambda a, b, c, d: Box(x1 - c, b - y0, x1 - a, d - y0),
-        270: lambda a, b, c, d: Box(y1 - d, x1 - c, y1 - b, x1 - a),
+        0: lambda a, d, c, b: (a - x0, y1 - d, c - x0, y1 - b),
+        90: lambda a, d, c, b: (b - y0, a - x0, d - y0, c - x0),
+        180: lambda a, d, c, b: (x1 - c, b - y0, x1 - a, d - y0),
+        270: lambda a, d, c, b: (y1 - d, x1 - c, y1 - b, x1 - a),
     }
     return placings[turn]
 
@@ -40,81 +42,99 @@ def read_characters(layer: pypdfium2.PdfTextPage) -> str:
     return "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
 
 
-def read_words(page: pypdfium2.PdfPage, layer: pypdfium2.PdfTextPage) -> list[Word]:
-    """A page that is printed sideways is turned, so that most of its words are level."""
+def read_plainly(layer: pypdfium2.PdfTextPage) -> str:
+    """All that stands on the page, in PDFium's own lines."""
+    text: str = layer.get_text_bounded(errors="replace")
+    return re.sub(f"[{_HYPHENS}]", "-", text)
+
+
+def read_words(
+    page: pypdfium2.PdfPage, layer: pypdfium2.PdfTextPage
+) -> tuple[list[Word], list[str]]:
+    """The words, and the letters that a symbol font shows as bullets.
+
+    A page that is printed sideways is turned, so that most of its words are level.
+    """
     text = read_characters(layer)
-    words = _read(layer, text, page, page.get_rotation())
-    if sum(word.turned for word in words) * 2 > len(words):
-        turns = (0, 90, 180, 270)
-        tries = {turn: _read(layer, text, page, turn) for turn in turns}
-        turn = min(turns, key=lambda turn: sum(word.turned for word in tries[turn]))
-        page.set_rotation(turn)
-        return tries[turn]
-    return words
+    read = _read(layer, text, page, page.get_rotation())
+    if sum([word.turned for word in read[0]]) * 2 <= len(read[0]):
+        return read
+    tries = {turn: _read(layer, text, page, turn) for turn in (0, 90, 180, 270)}
+    turn = min(tries, key=lambda turn: sum(word.turned for word in tries[turn][0]))
+    page.set_rotation(turn)
+    return tries[turn]
 
 
 def _read(
     layer: pypdfium2.PdfTextPage, text: str, page: pypdfium2.PdfPage, turn: int
-) -> list[Word]:
+) -> tuple[list[Word], list[str]]:
+    """The hottest loop of a conversion: it asks PDFium about each word's two ends only."""
     handle, place = layer.raw, find_placing(page, turn)
-    first, last, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
-    x, y, name = ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(128)
+    rect, name = raw.FS_RECTF(), ctypes.create_string_buffer(128)
+    pointer, unpack = ctypes.pointer(rect), struct.Struct("4f").unpack_from
     measure, name_font = raw.FPDFText_GetLooseCharBox, raw.FPDFText_GetFontInfo
     bold_fonts: dict[bytes, bool] = {}
     words: list[Word] = []
+    symbols: list[str] = []
     seen, top, bottom, size, turned = None, 0.0, 0.0, 0.0, False
-    for found in _WORD.finditer(text):
-        spans = [found.span()]
-        while spans:
-            start, end = spans.pop()
-            measure(handle, start, first)
-            measure(handle, end - 1, last)
-            box = place(first.left, first.bottom, first.right, first.top)
-            ending = place(last.left, last.bottom, last.right, last.top)
-            if (box[1], box[3]) != seen:
-                # A font's own box can be many lines tall, so the height comes from its size.
-                seen = box[1], box[3]
-                raw.FPDFText_GetMatrix(handle, start, matrix)
-                raw.FPDFText_GetCharOrigin(handle, start, x, y)
-                size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d)
-                if not 0.25 * box.height < size < 2.5 * box.height and not 3 < size < 40:
-                    size = box.height
-                angle = math.degrees(math.atan2(matrix.b, matrix.a))
-                turned = abs((angle - turn + 180) % 360 - 180) > 20
-                base = place(x.value, y.value, x.value, y.value)[1]
-                top, bottom = base - _ASCENT * size, base + _DESCENT * size
-            stretched = ending[2] - box[0] > (0.75 * (end - start) + 0.5) * size
-            astray = ending[2] < box[0] or abs(ending[3] - box[3]) > size
-            if (
-                (stretched or astray)
-                and not turned
-                and (gap := _find_gap(layer, start, end, size, place))
+    spans = [found.span() for found in _WORD.finditer(text)][::-1]
+    while spans:
+        start, end = spans.pop()
+        measure(handle, start, pointer)
+        left, high, right, low = place(*unpack(rect))
+        measure(handle, end - 1, pointer)
+        ending = place(*unpack(rect))
+        if (high, low) != seen:
+            seen = high, low
+            base, size, turned = _measure_type(layer, start, low - high, place, turn)
+            top, bottom = base - _ASCENT * size, base + _DESCENT * size
+        if turned:
+            box = Box(left, high, right, low).join(Box(*ending))
+        else:
+            width = ending[2] - left
+            odd = not 0 <= width <= (0.75 * (end - start) + 0.5) * size
+            if (odd or abs(ending[3] - low) > size) and (
+                gaps := _find_gaps(layer, start, end, size, place)
             ):
-                spans += [(gap, end), (start, gap)]
+                spans += list(itertools.pairwise([start, *gaps, end]))[::-1]
                 continue
-            name_font(handle, start, name, 128, None)
-            font = name.value
-            if font not in bold_fonts:
-                bold_fonts[font] = bool(_BOLD.search(font))
-            spelt = text[start:end]
-            if len(spelt) == 1 and b"dings" in font:
-                spelt = "•"
-            elif spelt[-1] in _HYPHENS:
-                spelt = f"{spelt[:-1]}-"
-            if turned:
-                box = box.join(ending)
-            else:
-                box = Box(min(box[0], ending[0]), top, max(box[2], ending[2]), bottom)
-            words.append(Word(spelt, box, None, bold_fonts[font], turned))
-    return words
+            box = Box(left, top, ending[2], bottom) if width > 0 else Box(left, top, right, bottom)
+        name_font(handle, start, name, 128, None)
+        font, spelt = name.value, text[start:end]
+        if font not in bold_fonts:
+            bold_fonts[font] = bool(_BOLD.search(font))
+        if end - start == 1 and b"dings" in font:
+            symbols.append(spelt)
+            spelt = "•"
+        elif spelt[-1] in _HYPHENS:
+            spelt = f"{spelt[:-1]}-"
+        words.append(Word(spelt, box, None, bold_fonts[font], turned))
+    return words, symbols
 
 
-def _find_gap(layer: pypdfium2.PdfTextPage, start: int, end: int, size: float, place: Place) -> int:
-    """Where two words, set apart with no space between them in the file, meet. Zero if nowhere."""
-    before = place(*layer.get_charbox(start, loose=True))
-    for at in range(start + 1, end):
-        box = place(*layer.get_charbox(at, loose=True))
-        if not -2 * size < box.left - before.right < 0.7 * size or box.top > before.bottom:
-            return at
-        before = box
-    return 0
+def _measure_type(
+    layer: pypdfium2.PdfTextPage, at: int, height: float, place: Place, turn: int
+) -> tuple[float, float, bool]:
+    """A letter's base line and size, and whether it is turned. Its font's box can be far taller."""
+    matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+    raw.FPDFText_GetMatrix(layer.raw, at, matrix)
+    raw.FPDFText_GetCharOrigin(layer.raw, at, x, y)
+    size = abs(raw.FPDFText_GetFontSize(layer.raw, at)) * math.hypot(matrix.c, matrix.d)
+    if not (3 < size < 40 or 0.25 * height < size < 2.5 * height):
+        size = height
+    angle = math.degrees(math.atan2(matrix.b, matrix.a))
+    base = place(x.value, y.value, x.value, y.value)[1]
+    return base, max(size, 0.1), abs((angle - turn + 180) % 360 - 180) > 20
+
+
+def _find_gaps(
+    layer: pypdfium2.PdfTextPage, start: int, end: int, size: float, place: Place
+) -> list[int]:
+    """Where words meet that are set apart, with no space between them in the file."""
+    edges = (layer.get_charbox(at, loose=True) for at in range(start, end))
+    boxes = [Box(*place(left, top, right, bottom)) for left, bottom, right, top in edges]
+    return [
+        at
+        for at, (before, box) in enumerate(itertools.pairwise(boxes), start + 1)
+        if not -2 * size < box.left - before.right < 0.7 * size or box.top > before.bottom
+    ]

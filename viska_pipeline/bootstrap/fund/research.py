@@ -114,6 +114,11 @@ def library(app: App) -> "Library":
     )
 
 
+def count_threads(app: App) -> int:
+    """More than converters, so that none stands idle while a parcel is being committed."""
+    return min(app.section(DocumentSettings).workers or os.cpu_count() or 1, 16) + 2
+
+
 def _embedder(app: App) -> "Embedder":
     from viska_pipeline.adapters.embeddings import EmbeddingEndpoint
 
@@ -181,8 +186,6 @@ def _kinds(app: App) -> Iterator[Kind]:
 
         return handle_download(app.once(library), folders(app), arrival)
 
-    # More threads than converters, so that none stands idle while a parcel is being committed.
-    threads = min(app.section(DocumentSettings).workers or os.cpu_count() or 1, 16) + 2
     yield Kind(
         "pdf",
         "fund",
@@ -190,7 +193,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         PDF_WORKFLOW,
         files=True,
         max_bytes=MAX_PDF_BYTES,
-        workers=threads,
+        workers=count_threads(app),
         ignored_suffixes=(".md",),
     )
     yield Kind("email", "fund", email, MAIL_WORKFLOW, files=True, max_bytes=16 * 2**30)
@@ -215,6 +218,15 @@ def _channels(app: App) -> Iterator[Channel]:
     yield Channel(EXPORT_CHANNEL, "fund", send, reconcile=lambda message: None)
 
 
+def _judge_contracts(app: App) -> Finding:
+    from viska_pipeline.fund.research.upkeep import list_due
+
+    if due := list_due(app.once(library)):
+        detail = f"an older converter made {len(due):,} of them: run `viska parcel revise --all`"
+        return Finding("parcels", "missing", detail)
+    return Finding("parcels", "ok", "none is due for revision")
+
+
 def _doctor(app: App) -> Iterator[Finding]:
     keys = "dropbox.app_key, app_secret and refresh_token, or research.folder,"
     yield Finding.of_setting("research folder", folders(app), keys, "watching for broker PDFs")
@@ -222,6 +234,7 @@ def _doctor(app: App) -> Iterator[Finding]:
     yield Finding.of_setting("mailbox", app.once(mailbox), login, "reading Substack mail")
     url = app.section(EmbeddingSettings).url
     yield Finding.of_setting("embeddings", url, "embeddings.url", "search by meaning")
+    yield _judge_contracts(app)
     if watched(app):
         verdict = sources_are_polled(app)
         yield Finding("research polls", "ok" if verdict.ok else "broken", verdict.reason)

@@ -1,7 +1,7 @@
 """`viska parcel`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -9,10 +9,8 @@ from viska_pipeline.cli.tree import AsJson, fail, group, session
 
 parcel = group("parcel", "Check, export and revise research parcels.")
 
-ParcelId = Annotated[str, typer.Argument(metavar="PARCEL-ID")]
 
-
-def _report(faults: dict[str, list[str]], subject: str, passed: str, as_json: bool) -> None:
+def _report(faults: dict[str, list[str]], subject: str, passed: str, as_json: bool) -> NoReturn:
     from viska_pipeline.cli.output import print_json, printable
 
     if as_json:
@@ -82,17 +80,26 @@ def verify(
 
 @parcel.command()
 def revise(
-    parcel_id: ParcelId,
+    parcel_id: Annotated[str | None, typer.Argument(metavar="[PARCEL-ID]")] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every PDF's parcel that an older converter made.")
+    ] = False,
     arrival: Annotated[
         int | None, typer.Option(help="The refused arrival that holds an edited copy of the post.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Extract a parcel again, and store the result as a new revision if it differs."""
-    from viska_pipeline.bootstrap.fund.research import library
-    from viska_pipeline.cli.output import print_json
+    from viska_pipeline.bootstrap.fund.research import count_threads, library
+    from viska_pipeline.cli.output import print_json, progress_bar
     from viska_pipeline.fund.research import upkeep
 
+    if every == bool(parcel_id) or (every and arrival is not None):
+        raise typer.BadParameter("give a parcel's id, or else --all by itself")
+    if not parcel_id:
+        with session("fund") as app, progress_bar("Revising parcels") as progress:
+            faults = upkeep.revise_due(app.once(library), count_threads(app), progress)
+        _report(faults, "parcel_id", "parcels that were due are revised", as_json)
     with session("fund") as app:
         loaded = upkeep.revise(app.once(library), parcel_id, arrival)
     if as_json:

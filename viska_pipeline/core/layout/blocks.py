@@ -29,7 +29,11 @@ def arrange(rows: list[list[Line]], turned: list[Word], width: float, height: fl
         sizes[round(line.size, 1)] += len(line.text)
     usual = max(sizes, key=sizes.__getitem__, default=0)
     head, body, foot = _peel(find_pieces(rows), height)
-    blocks = [_make("header", piece.lines) for piece in head]
+    # A title can stand as high as a running header does, but in larger type.
+    blocks = [
+        _make(_judge(p.lines, usual) if p.lines[0].size > 1.4 * usual else "header", p.lines)
+        for p in head
+    ]
     for region, aside in find_regions(body):
         blocks += _join_headings(_read_down(region, aside, usual))
     blocks = [_mark_stamp(block) for block in blocks]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
+from viska_pipeline.core.conservation import conserve
 from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research.houses import UNKNOWN, Brokers, recognise, squash
@@ -14,8 +15,8 @@ from viska_pipeline.fund.research.parcel import Parcel, compose, describe, mark_
 from viska_pipeline.fund.research.publisher import Publisher, find_publisher
 
 # Raise the number with any change that alters a body, here or in the converter.
-CONTRACT = "viska-pdf/1"
-DOCLING_CONTRACT = "viska-docling/1"
+CONTRACT = "viska-pdf/2"
+DOCLING_CONTRACT = "viska-docling/2"
 
 _DESK = (
     r"(?:(?:global|equity|credit|macro|investment|fixed income) )*"
@@ -36,6 +37,11 @@ _DATES = [
         rf"(?P<month>\d\d?)/(?P<day>1[3-9]|[23]\d)/{_YEAR}",
     )
 ]
+_KIND_OF_NOTE = re.compile(
+    r"((company|equity|research|analyst|sector|results?|flash) )+(report|update|note|research)"
+    r"|(rating: )?(buy|sell|hold|neutral|(over|under|out)(weight|perform))( \(.*)?",
+    re.I,
+)
 _FILE_TITLE = re.compile(r"^(microsoft \w+ -|untitled|slide \d|powerpoint)|\.\w{3,4}$|^\S*$", re.I)
 
 
@@ -55,7 +61,8 @@ def mint_report(
     brokers: Brokers | None = None,
 ) -> tuple[Parcel, list[PlacedFigure]]:
     """`origin` is the file's name, or its path in the watched folder. `brokers` adds names."""
-    pages = [page for page in document.pages if page.markdown]
+    conserved = [conserve(page) for page in document.pages]
+    pages = [each.page for each in conserved if each.page.markdown]
     if not pages:
         raise Refused("the PDF is empty: no page has text or figures, even by OCR")
     prefix = f"figures/{parcel_id.removeprefix('sha1:')}-"
@@ -90,6 +97,8 @@ def mint_report(
             "publisher_marks": list(publisher.marks) or None,
             "page_count": len(document.pages),
             "ocr_pages": scanned or None,
+            "plain_pages": [each.page.number for each in conserved if each.plainly] or None,
+            "page_letters": [each.letters for each in conserved],
         },
     )
     return parcel, figures
@@ -103,6 +112,7 @@ def _find_title(document: Document, first: Page, broker: str | None) -> str | No
         (len(marks), text.replace("\\", ""))
         for marks, text in re.findall(r"^(#+) (?!\d+\.[\d ])(.{4,200})$", top, re.MULTILINE)
         if slugify(text) != slugify(broker or "") and not _MASTHEAD.fullmatch(text)
+        and not _KIND_OF_NOTE.fullmatch(text)
     ]
     if headings and not (stated and stated in top):
         return min(headings, key=lambda heading: heading[0])[1]

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
+from viska_pipeline.core.conservation import weigh
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Ledger, Verdict
 from viska_pipeline.fund.research import source_store, store
+from viska_pipeline.fund.research.parcel import split_pages
 from viska_pipeline.fund.research.upkeep import Loss
 
 LEDGER = Ledger(("pdf", "email", "parcels"), ("parcels",), "SELECT inbox_id FROM okf_parcels")
@@ -27,6 +29,20 @@ def parcels_conform(tx: Tx, *, only_recent: bool = False) -> Verdict:
         if found := stored.find_faults():
             faults[stored.parcel_id] = ", ".join(found)
     return _judge(faults, f"{count:,} parcels conform")
+
+
+def words_are_conserved(tx: Tx, *, only_recent: bool = False) -> Verdict:
+    """Counts each stored page again, against what the second extraction found on it."""
+    faults, pages, plain = {}, 0, 0
+    for parcel_id, meta, body in store.read_counted(tx, only_recent=only_recent):
+        written, owed = split_pages(body), meta["page_letters"]
+        pages, plain = pages + len(owed), plain + len(meta.get("plain_pages", ()))
+        if short := [n for n, least in enumerate(owed, 1) if weigh(written.get(n, "")) < least]:
+            faults[parcel_id] = (
+                f"page {', '.join(map(str, short[:10]))} lost words; use `viska parcel revise`"
+            )
+    passed = f"{pages:,} pages hold all their words; {plain:,} were converted the plain way"
+    return _judge(faults, passed)
 
 
 def files_are_present(losses: Iterable[Loss]) -> Verdict:

@@ -155,6 +155,11 @@ def mark_page(number: int) -> str:
     return f"<!-- page {number} -->"
 
 
+def split_pages(body: str) -> dict[int, str]:
+    parts = _PAGE_MARK.split(body)
+    return dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
+
+
 def find_page(body: str, offset: int) -> int | None:
     """The PDF page on which a character of the body stands. A post has no pages."""
     marks = _PAGE_MARK.findall(body, 0, offset)

@@ -1,6 +1,7 @@
 """The SQL for parcels, their bodies and their figures."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -22,6 +23,7 @@ FROM okf_parcels LEFT JOIN okf_bodies USING (parcel_id)
 
 _CURRENT = "status = 'stable' AND (NOT %s OR stored_at > now() - interval '1 day')"
 _MINTED = "starts_with(extraction_contract, 'viska-')"
+_COUNTED = """strpos(frontmatter, '"page_letters": [') > 0"""
 # Producers differ in how they make a post's id, but not in the message or the address it had.
 _SAME_POST = """
 SELECT {1} FROM okf_parcels WHERE source_kind = 'substack' AND status = 'stable' AND {0}
@@ -176,6 +178,30 @@ def read_current(tx: Tx, *, only_recent: bool = False) -> Iterator[Stored]:
     for at in range(0, len(ids), 100):
         query = f"{_SELECT} WHERE parcel_id = ANY(%s) ORDER BY parcel_id"
         yield from (Stored(**row) for row in rows(tx, query, [ids[at : at + 100]]))
+
+
+def read_counted(tx: Tx, *, only_recent: bool) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """The id, `source_meta` and body of each current parcel that states its pages' letters."""
+    query = f"SELECT parcel_id FROM okf_parcels WHERE {_CURRENT} AND {_MINTED} AND {_COUNTED}"
+    ids = [parcel_id for (parcel_id,) in tx.execute(query, [only_recent])]
+    query = (
+        "SELECT parcel_id, substring(frontmatter FROM '(?n)^source_meta: (.*)$'), body"
+        " FROM okf_parcels JOIN okf_bodies USING (parcel_id) WHERE parcel_id = ANY(%s)"
+    )
+    for at in range(0, len(ids), 100):
+        for parcel_id, meta, body in tx.execute(query, [ids[at : at + 100]]).fetchall():
+            yield parcel_id, json.loads(meta), body
+
+
+def list_outdated(tx: Tx, contracts: Sequence[str]) -> list[str]:
+    """The current parcels that Viska made of a PDF under none of these contracts, newest first."""
+    query = f"""
+        SELECT parcel_id FROM okf_parcels
+        WHERE status = 'stable' AND source_kind = 'broker' AND {_MINTED}
+          AND source_sha256 IS NOT NULL AND extraction_contract <> ALL(%s)
+        ORDER BY stored_at DESC, parcel_id
+    """
+    return [parcel_id for (parcel_id,) in tx.execute(query, [list(contracts)])]
 
 
 def read_figures(tx: Tx, parcel_id: str) -> list[StoredFigure]:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from viska_pipeline.core import errors, inbox
+from viska_pipeline.core.arrivals import Progress
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.fund.research import loader, source_store, store
+from viska_pipeline.fund.research import broker, loader, source_store, store
 from viska_pipeline.fund.research.handlers import Library, Minted
 from viska_pipeline.fund.research.parcel import make_key
 from viska_pipeline.fund.research.sources import PDF_WORKFLOW, Gone, Mailbox
@@ -64,11 +66,37 @@ def revise(library: Library, parcel_id: str, arrival_id: int | None = None) -> l
         blob = None if arrival_id is None else source_store.read_blob(connection, arrival_id)
         if arrival_id is not None and not blob:
             raise Refused(f"there is no arrival {arrival_id} with a file")
-        minted = mint_again(library, stored, blob)
-        with connection.transaction():
-            # The refused copy now matches a revision, so it ends as a repeat.
-            inbox.retry(connection, [arrival_id] if arrival_id else [], library.clock())
-            return library.load(connection, minted, deliberate=True)
+    minted = mint_again(library, stored, blob)
+    with library.db.connection() as connection, connection.transaction():
+        # The refused copy now matches a revision, so it ends as a repeat.
+        inbox.retry(connection, [arrival_id] if arrival_id else [], library.clock())
+        return library.load(connection, minted, deliberate=True)
+
+
+def list_due(library: Library) -> list[str]:
+    """The parcels that an older converter made. Turning Docling on or off makes none due."""
+    with library.db.connection() as connection:
+        return store.list_outdated(connection, [broker.CONTRACT, broker.DOCLING_CONTRACT])
+
+
+def revise_due(library: Library, threads: int, progress: Progress) -> dict[str, list[str]]:
+    """Each parcel's faults. Each is its own transaction, so a stopped run goes on where it was."""
+
+    def attempt(parcel_id: str) -> list[str]:
+        try:
+            revise(library, parcel_id)
+        except ViskaError as fault:
+            return [str(fault)]
+        return []
+
+    due = list_due(library)
+    faults: dict[str, list[str]] = {}
+    progress(0, len(due))
+    with ThreadPoolExecutor(threads) as pool:
+        for parcel_id, found in zip(due, pool.map(attempt, due), strict=True):
+            faults[parcel_id] = found
+            progress(len(faults), len(due))
+    return faults
 
 
 def find_losses(library: Library, *, only_recent: bool = False) -> Iterator[Loss]:
