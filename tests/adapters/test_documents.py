@@ -1,5 +1,6 @@
 import io
 import re
+import textwrap
 from datetime import date
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import Image
 
 from viska_pipeline.adapters.documents.reader import LocalReader
 from viska_pipeline.adapters.documents.worker import read_file
+from viska_pipeline.core.conservation import conserve
 from viska_pipeline.core.faults import Refused, Waiting
 from viska_pipeline.demo.research_samples import draw_text, make_pdf, make_scan, write_pdf
 
@@ -81,6 +83,101 @@ def test_row_labels_stay_with_their_numbers_across_a_wide_gap(save):
     )
     [page] = read_file(save(write_pdf([prose + side + table]))).pages
     assert "| Free cash flow | 5005 | 5015 | 5025 |" in page.markdown
+
+
+def draw_lines(x, y, lines, step=13, **style):
+    return "".join(draw_text(x, y - step * n, line, **style) for n, line in enumerate(lines))
+
+
+def read_markdown(save, *drawings):
+    return [page.markdown for page in read_file(save(write_pdf(drawings))).pages]
+
+
+LONG = " ".join([PROSE] * 4)
+LINES = textwrap.wrap(LONG, 62)
+
+
+def test_a_rating_box_and_contacts_stay_apart_from_the_prose(save):
+    contacts = draw_lines(20, 700, ["Ida Venn", "+1 555 0100", "Otto Brandt"], size=8)
+    labels = draw_lines(430, 700, ["Stock Rating", "Industry View", "Target price"], size=8)
+    values = draw_lines(530, 700, ["Underweight", "Cautious", "US$40.00"], size=8)
+    caption = draw_text(430, 640, "Rating", 8) + draw_text(430, 622, "Sell", 18)
+    [page] = read_markdown(save, labels + contacts + draw_lines(100, 700, LINES) + values + caption)
+    rows = ["| Stock Rating | Underweight |", "| Target price | US$40.00 |", "| Rating | Sell |"]
+    assert {LONG, "Otto Brandt", *rows} <= set(page.split("\n"))
+
+
+def test_a_tight_table_keeps_its_figures_apart_and_its_long_label_whole(save):
+    def draw_row(y, *cells):
+        return "".join(draw_text(260 + 47 * n, y, cell) for n, cell in enumerate(cells))
+
+    labels = ["Total assets", "Proceeds from disposals of plant and", "other equipment", "Debt"]
+    figures = ["1,780,995", "2,038,986", "2,346,251"]
+    rows = "".join(draw_row(y, *figures) for y in (700, 674, 661))
+    [page] = read_markdown(save, draw_lines(72, 700, labels) + rows)
+    whole = [labels[0], " ".join(labels[1:3]), labels[3]]
+    assert re.findall(r"^\| (.*) \|$", page, re.M) == [" | ".join([x, *figures]) for x in whole]
+
+
+def test_short_columns_are_read_in_turn(save):
+    left, right = LINES[:2], LINES[2:4]
+    drawing = "".join(
+        draw_text(30, 700 - 12 * n, left[n], 9) + draw_text(320, 700 - 12 * n, right[n], 9)
+        for n in range(2)
+    )
+    assert read_markdown(save, drawing) == [f"{' '.join(left)}\n\n{' '.join(right)}"]
+
+
+def test_a_bold_lead_in_does_not_cut_its_sentence(save):
+    drawing = draw_lines(72, 700, LINES[:2], bold=True) + draw_lines(72, 674, LINES[2:])
+    assert read_markdown(save, drawing) == [LONG]
+
+
+def test_wide_spaces_in_justified_prose_make_no_table(save):
+    stretched = f"14 Tw {draw_text(72, 674, 'and so were 40 more of them')} 0 Tw "
+    [page] = read_markdown(
+        save, draw_lines(72, 700, LINES[:2]) + stretched + draw_lines(72, 661, LINES[2:])
+    )
+    assert page == " ".join([*LINES[:2], "and so were 40 more of them", *LINES[2:]])
+
+
+def test_a_running_header_is_kept_once_and_nothing_else_is_dropped(save):
+    def draw(number, top):
+        margins = draw_text(72, 770, top) + draw_text(72, 20, f"Page {number} of 3")
+        return margins + draw_text(72, 400, PROSE)
+
+    drawings = [draw(1, "Alder"), draw(2, "Alder"), draw(3, "Sales rose 3%")]
+    pages = read_file(save(write_pdf(drawings))).pages
+    assert [page.markdown for page in pages] == [
+        f"Alder\n\n{PROSE}\n\nPage 1 of 3",
+        PROSE,
+        f"Sales rose 3%\n\n{PROSE}",
+    ]
+    assert "Alder" in pages[1].text
+    assert not any(conserve(page).plainly for page in pages)
+
+
+def test_a_page_printed_sideways_is_read_level(save):
+    assert read_markdown(save, f"0 1 -1 0 612 0 cm {draw_lines(72, 400, LINES)}") == [LONG]
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("p01", r"\| Target price \| US\$40.00 \|"),
+        ("p02", r"\| Stock Rating \| Underweight \|"),
+        ("p05", r"The quarter does not .* harder to tell\. Orders .* autumn\."),
+        ("p07", r"The trustees .* accounts and\n\nagreed .* months\."),
+        ("p08", r"Otto Brandt\n[\s\d+]+\nWexcombe sold [^|\n]{900,} fixed costs\."),
+        ("p09", r"We expect the fourth .{300,} to \$52 from \$44\."),
+    ],
+)
+def test_each_known_fault_of_layout_is_mended(shared, case, expected):
+    [path] = (shared / "cases/research").glob(f"{case}-*.pdf")
+    [page] = read_file(path).pages
+    assert re.search(f"^{expected}$", page.markdown, re.MULTILINE)
+    assert not conserve(page).plainly
 
 
 def test_printed_markup_stays_text(save):

@@ -24,10 +24,10 @@ class Conserved(NamedTuple):
 
 
 def conserve(page: Page) -> Conserved:
-    owed = count_owed(page)
-    lost = bool(find_lost(owed, page.markdown))
-    letters = sum([len(word.encode()) * count for word, count in owed.items()])
-    return Conserved(_write_plainly(page) if lost else page, lost, letters)
+    printed = _WORD.findall(_read_plainly(page))
+    lost = _is_short(Counter(printed), count_words(f"{page.markdown} {page.left_out}"))
+    letters = weigh("".join(printed)) - weigh("".join(_WORD.findall(page.left_out)))
+    return Conserved(_write_plainly(page) if lost else page, lost, max(letters, 0))
 
 
 def count_words(markdown: str) -> Counter[str]:
@@ -36,17 +36,18 @@ def count_words(markdown: str) -> Counter[str]:
 
 def count_owed(page: Page) -> Counter[str]:
     """The words that its Markdown must hold."""
-    printed = Counter(_WORD.findall(page.text if page.plain is None else page.plain))
-    return printed - count_words(page.left_out) if page.left_out else printed
+    return count_words(_read_plainly(page)) - count_words(page.left_out)
 
 
-def find_lost(owed: Counter[str], markdown: str) -> Counter[str]:
+def _read_plainly(page: Page) -> str:
+    return page.text if page.plain is None else page.plain
+
+
+def _is_short(printed: Counter[str], kept: Counter[str]) -> bool:
     """Two extractions may put a space in different places, which loses nothing."""
-    kept = count_words(markdown)
-    if not (lost := owed - kept):
-        return lost
-    letters = Counter("".join(lost.elements())) - Counter("".join((kept - owed).elements()))
-    return lost if letters else Counter()
+    if not (lost := printed - kept):
+        return False
+    return bool(Counter("".join(lost.elements())) - Counter("".join((kept - printed).elements())))
 
 
 def weigh(markdown: str) -> int:
@@ -56,8 +57,7 @@ def weigh(markdown: str) -> int:
 
 def _write_plainly(page: Page) -> Page:
     """The plain extraction as it stands, and then the page's figures."""
-    text = page.text if page.plain is None else page.plain
-    lines = (escape_markup(" ".join(line.split())) for line in text.splitlines())
+    lines = (escape_markup(" ".join(line.split())) for line in _read_plainly(page).splitlines())
     prose = "\n".join(re.sub(r"^[#>|`~=]", r"\\\g<0>", line) for line in lines if line)
     links = (f"![Figure on page {page.number}]({path})" for path in _LINK.findall(page.markdown))
     return replace(page, markdown="\n\n".join([prose, *links]))

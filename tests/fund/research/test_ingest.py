@@ -151,10 +151,12 @@ def test_docling_converts_when_it_is_set(make_app, note, tmp_path, clock):
         [stored] = store.read_current(tx)
         [figure] = store.read_figures(tx, stored.parcel_id)
     assert (stored.parcel.contract, app.blobs.read(figure.sha256)) == (
-        "viska-docling/1",
+        "viska-docling/2",
         b"picture",
     )
-    assert stored.parcel.body.endswith(f"## From Docling\n\n![Figure on page 1]({figure.path})\n")
+    theirs, _, dropped = stored.parcel.body.partition(f"({figure.path})")
+    assert theirs.endswith("## From Docling\n\n![Figure on page 1]")
+    assert "fell for a sixth week" in dropped
 
 
 def test_doclings_parts_find_their_pages_when_one_page_starts_no_item(tmp_path):

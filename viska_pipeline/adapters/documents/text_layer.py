@@ -16,6 +16,7 @@ from viska_pipeline.core.layout import Box, Word
 _HYPHENS = "\x02\ufffe"
 _WORD = re.compile(rf"[•▪■●\ue000-\uf8ff](?=\w\w)|[^\s\0{_HYPHENS}]+[{_HYPHENS}]?")
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-,]bd", re.IGNORECASE)
+_FAR = 1e6
 _ASCENT, _DESCENT = 0.8, 0.2
 Place = Callable[[float, float, float, float], tuple[float, float, float, float]]
 
@@ -44,7 +45,7 @@ def read_characters(layer: pypdfium2.PdfTextPage) -> str:
 
 def read_plainly(layer: pypdfium2.PdfTextPage) -> str:
     """All that stands on the page, in PDFium's own lines."""
-    text: str = layer.get_text_bounded(errors="replace")
+    text: str = layer.get_text_bounded(-_FAR, -_FAR, _FAR, _FAR, errors="replace")
     return re.sub(f"[{_HYPHENS}]", "-", text)
 
 

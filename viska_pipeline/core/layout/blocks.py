@@ -128,7 +128,7 @@ def _find_table_end(rows: list[list[Line]], start: int, whole: dict[Line, Piece]
             at == start
             or at - end >= 2
             or row[0] in whole
-            or len(row[0].words) > 7
+            or (len(row[0].words) > 7 and row[0].box[2] > rows[end - 1][1].box[0])
             or row[0].size > 1.15 * rows[end - 1][0].size
             or (end - start < 2 and len(rows[start]) < 3)
         ):

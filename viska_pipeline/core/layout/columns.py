@@ -84,6 +84,8 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
         return False
     if all(kind["figures"] > 1 and kind["figures"] * 3 > kind["line"] for kind in kinds):
         return all(any(p.lines[0].text[0].isalpha() for p in side) for side in (left, right))
+    if _is_flanked(left, right) or _is_flanked(right, left):
+        return True
     if all(kind["paragraph"] for kind in kinds):
         return len(left) < 4 or _share_level(left, right) < 0.8 or not kinds[0]["line"]
     if kinds[0]["paragraph"]:
@@ -95,6 +97,16 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
         return True
     few, many = sorted((left, right), key=len)
     return len(few) > 2 and _share_level(few, many) < 0.5
+
+
+def _is_flanked(side: list[Piece], other: list[Piece]) -> bool:
+    """Several things start beside one paragraph, which a table's cell would not allow."""
+    return any(
+        len({round(o.box[1]) for o in other if piece.lines[0].box[3] - 2 < o.box[1] < piece.box[3]})
+        > 1
+        for piece in side
+        if piece.kind == "paragraph" and len(piece.lines) > 3
+    )
 
 
 def _parts_rows(left: list[Piece], right: list[Piece]) -> bool:

@@ -10,6 +10,7 @@ from viska_pipeline.core.layout.model import Box, Line, Word
 BULLET = re.compile("[\x80-\x9f\ue000-\uf8ff•▪■●○◦◆♦►▶➢➤❑□✓·▌◼]")
 MARKER = re.compile(rf"{BULLET.pattern}|[-–*o§]|\(?(\d{{1,2}}|[a-z]|[ivx]{{2,4}})[.)]")
 _NUMBER = re.compile(r"[-+−–(]?[$€£¥]?\d[\d,. ]*(%|x|bps?|bn|[kKmMB])?\)?")
+_FIGURE = re.compile(r"[-(]?\d+([,.]\d+)+[%x]?\)?")
 _VALUE = re.compile(
     r"[-+−–(]{0,2}([A-Z]{0,3}[$€£¥₹]|[A-Z]{3}|R[sm]b?\.?)? ?[-(]?\.?\d[-–\d,./ %x()]*[A-Za-z]{0,3}"
     r"|[-–—]+|[nN][./]?[aAmM]\.?"
@@ -79,6 +80,8 @@ def _follow(words: Sequence[Word]) -> list[Line]:
                 follows = gap < 4 * size
             else:
                 follows = _is_space(gap, runs[-1][-1], word)
+        elif follows and last[-1] in "0123456789%)x" and _are_figures(last, text):
+            follows = False
         if follows:
             runs[-1].append(word)
         else:
@@ -86,6 +89,11 @@ def _follow(words: Sequence[Word]) -> list[Line]:
             size = height
         last, last_top, last_right, last_bottom = text, top, right, bottom
     return [Line.of(run) for run in runs]
+
+
+def _are_figures(one: str, other: str) -> bool:
+    """In a tight table they are only a space apart."""
+    return bool(_FIGURE.fullmatch(one) and _FIGURE.fullmatch(other))
 
 
 def _is_space(gap: float, last: Word, word: Word) -> bool:
@@ -124,6 +132,8 @@ def _belong(
     last: Line, line: Line, gap: float, in_turn: bool, even: bool, near: list[list[Line]]
 ) -> bool:
     """`gap` is in letter heights. `even` is whether the gaps beside it are just as wide."""
+    if _are_figures(last.words[-1].text, line.words[0].text):
+        return gap < 0.45 and len(last.words) + len(line.words) > 8
     if gap < 0.4 or (gap < 1.5 and last.text.endswith(" -")):  # a range, padded to line up
         return True
     if len(last.text) == 1 and BULLET.match(last.text):
@@ -152,4 +162,6 @@ def _belong(
     ]
     if in_turn and (gap < 0.8 or (not amount and (gap < 1.2 or even))):
         return bool(above) or (gap < 0.8 and min(len(last.words), len(line.words)) > 4)
-    return len(set(above)) == 2 or (not amount and len(above) > 1 and gap < 2)
+    return len(set(above)) == 2 or (
+        not amount and len(above) > 1 and (gap < 2 or len(line.words) > 3)
+    )

@@ -51,6 +51,7 @@ def find_pairs(layout: Layout) -> list[Pair]:
             pairs.append(Pair(line, wrap(right.words, right, in_column=True), "beside"))
         elif lower and (count or line in captions) and not _count_label_words(lower):
             pairs.append(Pair(line, wrap(lower.words, lower, in_column=False), "below"))
+            cells.discard(lower)
     return pairs
 
 

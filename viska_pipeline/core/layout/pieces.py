@@ -41,6 +41,8 @@ def find_pieces(rows: list[list[Line]]) -> list[Piece]:
         for paragraph in _split(chain)
         if _is_prose(paragraph, labels)
     ]
+    starts = _find_row_starts(rows, values)
+    pieces = [piece for piece in pieces if not _is_long_label(piece, starts)]
     taken = {line for piece in pieces for line in piece.lines}
     pieces += _find_figures(rows, values, taken)
     taken = {line for piece in pieces for line in piece.lines}
@@ -155,6 +157,29 @@ def _is_prose(lines: list[Line], labels: set[Line]) -> bool:
     if sum(line in labels for line in lines) * 3 > len(lines) * 2:
         return words > 8 or (words > 4 and lower_case * 2 >= len(lines))
     return words >= 6 or (words >= 3 and lower_case * 2 >= len(wrapped))
+
+
+def _find_row_starts(rows: list[list[Line]], values: set[Line]) -> list[tuple[Line | None, Line]]:
+    """The first of several values in a row, and the line on its left."""
+    return [
+        (before, first)
+        for row in rows
+        for before, first, second in zip([None, *row], row, row[1:], strict=False)
+        if first in values and second in values and before not in values and first.text[-1] != "."
+    ]
+
+
+def _is_long_label(piece: Piece, starts: list[tuple[Line | None, Line]]) -> bool:
+    _, top, right, bottom = piece.box
+    return (
+        len(piece.lines) < 4
+        and any(
+            (before is None or before in piece.lines) and right < first.box[0]
+            for before, first in starts
+            if top < first.box[3] - first.size / 2 < bottom
+        )
+        and all(len(line.words) < 10 for line in piece.lines)
+    )
 
 
 def _find_figures(rows: list[list[Line]], values: set[Line], taken: set[Line]) -> list[Piece]:

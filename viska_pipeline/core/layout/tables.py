@@ -38,7 +38,7 @@ def _wraps(above: Row, row: Row) -> bool:
     if not (above[0] and row[0]) or (any(above[1:]) and any(row[1:])):
         return False
     unclosed = above[0].count("(") > above[0].count(")")
-    return unclosed or row[0][0] == "(" or (row[0].islower() and not any(row[1:]))
+    return unclosed or row[0][0] == "(" or (row[0][0].islower() and row[0][1:2].islower())
 
 
 def _close_up(rows: list[Row]) -> list[Row]:

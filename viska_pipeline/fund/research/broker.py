@@ -111,7 +111,8 @@ def _find_title(document: Document, first: Page, broker: str | None) -> str | No
     headings: list[tuple[int, str]] = [
         (len(marks), text.replace("\\", ""))
         for marks, text in re.findall(r"^(#+) (?!\d+\.[\d ])(.{4,200})$", top, re.MULTILINE)
-        if slugify(text) != slugify(broker or "") and not _MASTHEAD.fullmatch(text)
+        if slugify(text) != slugify(broker or "")
+        and not _MASTHEAD.fullmatch(text)
         and not _KIND_OF_NOTE.fullmatch(text)
     ]
     if headings and not (stated and stated in top):
