@@ -83,7 +83,7 @@ filings = tables(
             "filing_rows",
             "One row per index row or document received.",
             ["filing_downloads"],
-            kinds=["filings"],
+            kinds=["filings", "reread"],
             checks=[row_landed(checks.ROWS)],
         ),
         Table(
@@ -114,6 +114,11 @@ filings = tables(
                     lambda app, tx: checks.addresses_are_found(tx, app.now()),
                 ),
             ],
+        ),
+        Table(
+            "filing_changes",
+            "One row per value of a stored filing that was changed.",
+            ["lis_pendens"],
         ),
         Table(
             "filing_signals",

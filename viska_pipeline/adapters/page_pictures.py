@@ -1,8 +1,9 @@
-"""Pictures of a document's pages, for a vision model."""
+"""Pictures of a document's pages, for a vision model and for review."""
 
 import io
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import pypdfium2
@@ -15,16 +16,32 @@ from viska_pipeline.core.llm import Image
 _LONGEST_SIDE = 2000
 # PDFium may be used by one thread at a time.
 _PDFIUM = threading.Lock()
+_UNDRAWABLE = (OSError, ValueError, pypdfium2.PdfiumError, Pillow.DecompressionBombError)
 
 
 def draw_pages(path: Path, numbers: Sequence[int]) -> list[Image]:
     """Pages count from 1. Those past the end are left out."""
-    with path.open("rb") as file:
-        is_pdf = b"%PDF-" in file.read(1024)
     try:
-        return [_encode(page) for page in (_render if is_pdf else _frames)(path, numbers)]
-    except (OSError, ValueError, pypdfium2.PdfiumError, Pillow.DecompressionBombError):
+        return [_encode(page) for page in (_render if _is_pdf(path) else _frames)(path, numbers)]
+    except _UNDRAWABLE:
         raise Refused("its pages cannot be drawn") from None
+
+
+def count_pages(path: Path) -> int:
+    """0 for a file that cannot be drawn, such as plain text."""
+    try:
+        if _is_pdf(path):
+            with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
+                return len(document)
+        with Pillow.open(path) as image:
+            return int(getattr(image, "n_frames", 1))
+    except _UNDRAWABLE:
+        return 0
+
+
+def _is_pdf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"%PDF-" in file.read(1024)
 
 
 def _render(path: Path, numbers: Sequence[int]) -> list[Pillow.Image]:

@@ -21,6 +21,7 @@ from viska_pipeline.core.discover import modules_in
 from viska_pipeline.gateway.server import protect
 
 _STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_STATIC |= {"filing.css": "text/css", "filing.js": "text/javascript"}
 
 
 def create_console(app: App) -> ASGIApp:

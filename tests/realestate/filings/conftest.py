@@ -1,3 +1,4 @@
+from copy import deepcopy
 from datetime import UTC, date, datetime
 
 import pytest
@@ -10,7 +11,12 @@ from viska_pipeline.demo.filing_samples import (
     typeset,
     write_csv,
 )
+from viska_pipeline.realestate.filings import rules
+from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
+from viska_pipeline.realestate.filings.records import Filing, Received
+from viska_pipeline.realestate.filings.sources.registry import Hint
 
+SALE = {"doc_type": "trustee_sale", "county": "Williamson", "auction_date": date(2026, 10, 6)}
 HOUSES = (
     House(101, "DELGADO MARISOL", "1418 LARKSPUR BND", "LARKSPUR MEADOWS SEC 2, BLOCK C, LOT 12"),
     House(
@@ -71,3 +77,28 @@ def filings(rows):
 def counted(rows):
     query = "select sensor, sum(delta)::int from observability.intake_events group by 1"
     return lambda: {row["sensor"]: row["sum"] for row in rows(query)}
+
+
+@pytest.fixture
+def page(monkeypatch, ingest):
+    """Ingests a file whose reading the test dictates. The same name again only changes that."""
+    readings = {}
+
+    def read(self, arrival, now):
+        if arrival.name not in readings or arrival.path is None:
+            return real(self, arrival, now)
+        found = [
+            Filing("ocr", filename=arrival.name, **deepcopy(f)) for f in readings[arrival.name]
+        ]
+        for at, filing in enumerate(found):
+            rules.identify(filing, f"{arrival.name} {at}")
+        return Reading(None, Hint(), list(map(Received, found)), is_document=True)
+
+    def give(name, *notices, **one):
+        is_new = name not in readings
+        readings[name] = [SALE | each for each in notices or [one]]
+        return ingest("filings", name, typeset(name)) if is_new else None
+
+    real = ArrivalReader.read
+    monkeypatch.setattr(ArrivalReader, "read", read)
+    return give

@@ -74,11 +74,11 @@ def test_the_four_statuses_stay_apart_and_add_up(ingest, load_roll, index, filin
         "4|LIS PENDENS|A BANK|VANCE HOLLIS|||the ides of March",
     )
     receipt = ingest("filings", "williamson.csv", export)
-    assert receipt.rows == dict.fromkeys(
+    assert tally(receipt) == dict.fromkeys(
         ("complete", "needs_address", "skipped", "error", "merged"), 1
     )
     assert "line 6, Recorded Date" in receipt.reason
-    assert all(counted()[f"docs_{status}"] == 1 for status in receipt.rows)
+    assert all(counted()[f"docs_{status}"] == 1 for status in tally(receipt))
     assert counted()["intake_errors"] == 1
     assert audit(tx, checks.ROWS).ok and audit(tx, checks.FILINGS).ok
     tx.execute("delete from lis_pendens where status = 'skipped'")

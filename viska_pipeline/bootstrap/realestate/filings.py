@@ -1,7 +1,7 @@
 """County filings, their sources and the appraisal roll."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from viska_pipeline.core.google import GoogleSettings
 from viska_pipeline.realestate.filings.settings import (
     EXTRACTOR,
     MAX_ROLL_BYTES,
+    REREADS,
     ROLL,
     FilingsSettings,
 )
@@ -23,7 +24,9 @@ from viska_pipeline.realestate.filings.settings import (
 if TYPE_CHECKING:
     from viska_pipeline.adapters.drive import Drive
     from viska_pipeline.realestate.filings.handlers import FilingHandlers
+    from viska_pipeline.realestate.filings.matching import Geocoded
     from viska_pipeline.realestate.filings.reading.documents import DocumentFilings
+    from viska_pipeline.realestate.filings.records import Filing
     from viska_pipeline.realestate.filings.sources.health import Standing
     from viska_pipeline.realestate.filings.sources.pulling import Feed, Pull
     from viska_pipeline.realestate.filings.sources.registry import Registry
@@ -57,7 +60,9 @@ def handlers(app: App) -> "FilingHandlers":
     documents = partial(app.once, _documents)
     reader = ArrivalReader(sources, read_tables, documents, partial(catalogue, app))
     rolls = partial(Layouts.read, layouts_folder(app) / "rolls")
-    return FilingHandlers(app.db, sources, reader, read_tables, app.once(geocoding), app.now, rolls)
+    return FilingHandlers(
+        app.db, sources, reader, read_tables, app.once(geocoding), app.now, rolls, app.blobs.path
+    )
 
 
 def _scraper(app: App) -> "Feed":
@@ -115,6 +120,16 @@ def catch_up(app: App) -> dict[str, int]:
     return done
 
 
+def correct_filing(app: App, filing_id: int, typed: Mapping[str, str]) -> "Filing":
+    from viska_pipeline.bootstrap.realestate.geo import geocoding
+    from viska_pipeline.realestate.filings.correcting import correct
+
+    # What still needs the geocoder waits for the next run.
+    unasked: Geocoded | None = {} if app.once(geocoding).finds_addresses else None
+    with app.db.transaction() as tx:
+        return correct(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
+
+
 def _kinds(app: App) -> Iterator[Kind]:
     yield Kind(
         "filings",
@@ -124,6 +139,9 @@ def _kinds(app: App) -> Iterator[Kind]:
         files=True,
         max_bytes=300 << 20,
         workers=min(os.cpu_count() or 1, 4),
+    )
+    yield Kind(
+        REREADS, "realestate", lambda arrival: app.once(handlers).handle_reread(arrival), EXTRACTOR
     )
     yield Kind(
         "roll",

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.gates import Ledger, Verdict
-from viska_pipeline.realestate.filings.records import OUTCOMES, STATUSES
+from viska_pipeline.realestate.filings.records import OUTCOMES, STANDING, STATUSES
 from viska_pipeline.realestate.filings.roll.store import list_unplaced
 from viska_pipeline.realestate.filings.sources.pulling import KIND
 
@@ -18,7 +18,7 @@ def addresses_are_found(tx: Tx, now: datetime) -> Verdict:
     """Every document can be read while none becomes a lead."""
     query = "select status, count(*) from lis_pendens where created_at > %s group by 1"
     counts = dict.fromkeys(STATUSES, 0) | dict(tx.execute(query, [now - _WEEK]).fetchall())
-    waiting, signals = counts["needs_address"], counts["needs_address"] + counts["complete"]
+    waiting, signals = counts["needs_address"], sum(counts[status] for status in STANDING)
     facts = {str(status): count for status, count in counts.items()}
     if signals >= _ENOUGH and waiting > _MOST_WAITING * signals:
         reason = f"{waiting} of the week's {signals} filings need an address; is each roll loaded?"

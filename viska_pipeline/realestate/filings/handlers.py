@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from viska_pipeline.core import errors, events, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
@@ -12,7 +13,7 @@ from viska_pipeline.core.db import Database, Tx
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.redact import describe, redact
 from viska_pipeline.core.tables import TableReader
-from viska_pipeline.realestate.filings import store
+from viska_pipeline.realestate.filings import rereading, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.reading.vision import PAYER
@@ -47,6 +48,8 @@ class FilingHandlers:
     geocoding: Geocoding
     clock: Clock
     roll_layouts: Callable[[], Layouts]
+    locate: Callable[[str], Path]
+    """Where a stored file is."""
 
     def handle_filings(self, arrival: Arrival) -> Apply:
         reading = self.reader.read(arrival, self.clock())
@@ -73,13 +76,34 @@ class FilingHandlers:
 
         return apply
 
+    def handle_reread(self, request: Arrival) -> Apply:
+        with self.db.connection() as connection:
+            original = rereading.load_original(connection, request.json()["arrival"], self.locate)
+        if not original:
+            return lambda _: Outcome(status="skipped", reason="its original is no longer stored")
+        # A sale's date is judged by the day on which its notice came.
+        reading = self.reader.read(original, original.received_at)
+        geocoded = self._geocode([item.filing for item in reading.received])
+
+        def apply(tx: Tx) -> Outcome:
+            now, source = self.clock(), Source(f"{original.name}, read again", original.id)
+            if inbox.receipt(tx, original.id).status == "parked":
+                inbox.retry(tx, [original.id], now)
+                return Outcome(reason="it had been refused, and will be tried again")
+            recorder = Recorder(tx, self.registry.types, source, now, geocoded)
+            counts = rereading.replace_reading(tx, recorder, self.reader, original, reading)
+            recorder.finish()
+            return Outcome(counts)
+
+        return apply
+
     def handle_roll(self, arrival: Arrival) -> Apply:
         def apply(tx: Tx) -> Outcome:
             now = self.clock()
             reader = RollReader(self.roll_layouts(), self.read_tables, arrival.progress)
             outcome = load_roll(tx, arrival, reader, self.registry, now)
             if outcome.status == "done":
-                self._resolve_waiting(tx, store.load(tx, _WAITING), None, now)
+                self._resolve_waiting(tx, store.load(tx, _WAITING), None, now, has_new_roll=True)
                 fill_leads(tx, now)
             return outcome
 
@@ -104,7 +128,12 @@ class FilingHandlers:
         return {"addresses geocoded": len(geocoded or ()), "addresses taken from leads": adopted}
 
     def _resolve_waiting(
-        self, tx: Tx, waiting: Sequence[Filing], geocoded: Geocoded | None, now: datetime
+        self,
+        tx: Tx,
+        waiting: Sequence[Filing],
+        geocoded: Geocoded | None,
+        now: datetime,
+        has_new_roll: bool = False,
     ) -> None:
         if geocoded is None and self.geocoding.finds_addresses:
             geocoded = {}
@@ -112,6 +141,8 @@ class FilingHandlers:
             tx, self.registry.types, Source("a filing, matched again"), now, geocoded
         )
         recorder.resolve(waiting, {})
+        if has_new_roll:
+            recorder.recheck()
         recorder.finish()
 
     def _geocode(self, filings: Sequence[Filing]) -> Geocoded | None:

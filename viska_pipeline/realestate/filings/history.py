@@ -6,7 +6,8 @@ from datetime import date
 from typing import Any
 
 from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.realestate.filings.records import number_key
+from viska_pipeline.realestate.filings.records import LABELS, number_key
+from viska_pipeline.realestate.filings.review import list_changes
 from viska_pipeline.realestate.filings.sources.registry import label
 from viska_pipeline.realestate.leads.history import find_leads
 
@@ -33,7 +34,10 @@ def tell_all(tx: Tx, query: str, today: date) -> Iterator[tuple[str, list[str]]]
             filing["instrument_number"] and f"instrument {filing['instrument_number']}",
         )
         title = f"Filing {filing['filing_id']}: {', '.join(filter(None, about))}"
-        yield title, [*_tell_arrivals(tx, filing), *_tell_facts(filing, today)]
+        yield (
+            title,
+            [*_tell_arrivals(tx, filing), *_tell_changes(tx, filing), *_tell_facts(filing, today)],
+        )
     for match in rows(tx, "select * from roll_matches where lead_id = any(%s)", [lead_ids]):
         title = (
             f"Lead {match['lead_id']} is parcel {match['parcel_id']} on the {match['county']} roll"
@@ -50,6 +54,16 @@ def _tell_arrivals(tx: Tx, filing: dict[str, Any]) -> Iterator[str]:
         how = how if row["is_document"] else f"row {row['position']}"
         when = f"{row['received_at']:%Y-%m-%d %H:%M} UTC"
         yield f"{when}  {row['name']}{feed}, {how} -> {row['outcome']}"
+
+
+def _tell_changes(tx: Tx, filing: dict[str, Any]) -> Iterator[str]:
+    for change in list_changes(tx, filing["filing_id"], most=_MOST):
+        yield f"{change['changed_at']:%Y-%m-%d %H:%M} UTC  {change['told']}"
+    for name, said in filing["corrections"].items():
+        read = filing["as_read"].get(name) or "none"
+        yield f"The operator gave its {LABELS[name]} as {said or 'none'}; it was read as {read}"
+    for name, why in filing["doubts"].items():
+        yield f"Its {LABELS.get(name, name)} is in doubt: {why}"
 
 
 def _tell_facts(filing: dict[str, Any], today: date) -> Iterator[str]:

@@ -11,7 +11,7 @@ from viska_pipeline.core import events
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.filings import names, rules, store
+from viska_pipeline.realestate.filings import fields, reposts, rules, sense, store
 from viska_pipeline.realestate.filings.matching import (
     Clues,
     Geocoded,
@@ -21,15 +21,19 @@ from viska_pipeline.realestate.filings.matching import (
     match_stated,
 )
 from viska_pipeline.realestate.filings.records import (
+    BY_A_PERSON,
+    CONFIDENTIAL,
     FORGOTTEN,
     Filing,
     Received,
     forgotten_identity,
 )
+from viska_pipeline.realestate.filings.revising import CONTRADICTED, ROLL, Revision
 from viska_pipeline.realestate.filings.roll import store as roll_store
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.filings.settings import EXTRACTOR, DocType
 from viska_pipeline.realestate.filings.sources.registry import label
+from viska_pipeline.realestate.filings.unwinding import read_owner
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.intake import add_records
@@ -40,7 +44,6 @@ from viska_pipeline.realestate.leads.store import take_turn
 Types = Mapping[str, DocType]
 # A builder owns thousands of lots, and its name alone will never pick one.
 _MOST_OWNED = 300
-_BY_A_PERSON = ("operator", "lead")
 
 
 def _names_property(types: Types, filing: Filing) -> bool:
@@ -85,7 +88,7 @@ class Recorder:
         self, tx: Tx, types: Types, source: Source, now: datetime, geocoded: Geocoded | None
     ) -> None:
         take_turn(tx)
-        self._tx, self._types, self._source, self._now = tx, types, source, now
+        self._tx, self._types, self._source, self.now = tx, types, source, now
         self._geocoded = geocoded
         self.counters: Counter[str] = Counter()
 
@@ -94,12 +97,7 @@ class Recorder:
         store.forget_attempt(self._tx, inbox_id)
         stored: list[tuple[Filing, bool]] = []
         for batch in in_batches(received):
-            landed, changed = self._merge(batch)
-            facts = {
-                f: item.facts for (f, _), item in zip(landed, batch, strict=True) if item.facts
-            }
-            self.resolve(changed, facts, save_all=True)
-            self._apply_releases(changed)
+            landed = self.take_in(batch, inbox_id)
             store.add_rows(
                 self._tx,
                 (
@@ -116,16 +114,54 @@ class Recorder:
             stored += landed
         return stored
 
+    def take_in(self, batch: Sequence[Received], inbox_id: int) -> list[tuple[Filing, bool]]:
+        for filing, cells, _ in batch:
+            if cells is None:
+                filing.document_id = inbox_id
+                sense.note_buildings(filing)
+        landed, changed = self._merge(batch)
+        facts = {f: item.facts for (f, _), item in zip(landed, batch, strict=True) if item.facts}
+        self.settle(changed, facts)
+        return landed
+
+    def settle(
+        self,
+        filings: Sequence[Filing],
+        facts: Mapping[Filing, Facts] | None = None,
+        revised: Sequence[Filing] = (),
+        cause: str = "",
+    ) -> None:
+        """Test, place and save these. Those that are `revised` no longer say what is stored."""
+        revision = Revision(self._tx, self.now)
+        in_hand = [*filings, *revision.begin(revised, cause)]
+        for filing in in_hand:
+            rules.triage(filing)
+        doubted = sense.withdraw_addresses(self._tx, in_hand)
+        following = revision.begin(doubted, CONTRADICTED)
+        in_hand = list({f.filing_id: f for f in (*following, *doubted, *in_hand)}.values())
+        for filing in (*doubted, *following):
+            rules.triage(filing)
+        for filing in (*revised, *doubted):
+            if not rules.makes_lead(filing) and filing.reason != CONFIDENTIAL:
+                filing.lead_id = filing.address = None
+        self.resolve(in_hand, facts or {}, save_all=True)
+        self._apply_releases(in_hand)
+        revision.finish()
+
     def resolve(
         self, filings: Sequence[Filing], facts: Mapping[Filing, Facts], *, save_all: bool = False
     ) -> None:
         """Find the properties of those that are signals. Saves the ones whose answer changed."""
-        signals = [f for f in filings if f.is_signal and not f.retired_at and not rules.is_paid(f)]
+        signals = [
+            f for f in filings if rules.makes_lead(f) and not (f.retired_at or rules.is_paid(f))
+        ]
         answers = []
         for filing, clues, found in ask_roll(self._tx, signals, self._types):
             asked = filing.stated_address in (self._geocoded or ())
             settled = filing.geocoded_at and not (found or asked)
-            if filing.resolved_by in _BY_A_PERSON or settled:
+            if typed := filing.corrections.get("stated_address"):
+                found = Resolution("the operator gave its address", typed, "operator")
+            elif filing.resolved_by in BY_A_PERSON or settled:
                 found = Resolution(
                     filing.reason, filing.address, filing.resolved_by, None, filing.candidates
                 )
@@ -134,7 +170,7 @@ class Recorder:
                     filing, clues, self._geocoded, _names_property(self._types, filing)
                 )
             if asked:
-                filing.geocoded_at = self._now
+                filing.geocoded_at = self.now
             if (
                 save_all
                 or asked
@@ -143,15 +179,33 @@ class Recorder:
                 answers.append((filing, found))
         self.place(answers, facts, filings if save_all else [filing for filing, _ in answers])
 
+    def recheck(self) -> None:
+        """A new roll may contradict an address that was taken from a page."""
+        unproved = """document_id is not null and retired_at is null and address is not null
+            and (resolved_by = 'stated address' or resolved_by like '%geocoder')"""
+        wrong = [
+            filing
+            for filing, _, found in ask_roll(self._tx, store.load(self._tx, unproved), self._types)
+            if found
+            and not found.withheld
+            and parse_address(found.address or "").key != parse_address(filing.address or "").key
+        ]
+        self.settle(wrong, revised=wrong, cause=ROLL)
+
     def place(
         self,
         answers: Sequence[tuple[Filing, Resolution]],
         facts: Mapping[Filing, Facts],
         to_save: Sequence[Filing],
     ) -> None:
-        tx, now = self._tx, self._now
+        tx, now = self._tx, self.now
         kept = [(filing, found) for filing, found in answers if not found.withheld]
         records = [_make_record(filing, found, facts.get(filing, {})) for filing, found in kept]
+        reposted = reposts.find_leads(
+            tx, [filing for filing, _ in kept], {filing for filing, found in kept if found.address}
+        )
+        for (filing, _), record in zip(kept, records, strict=True):
+            record.lead_id = reposted.get(filing, record.lead_id)
         placed = add_records(tx, records, self._source, now) if records else []
         left = [(f.lead_id, str(f.doc_type)) for f, _ in answers if f.lead_id]
         for filing, found in answers:
@@ -165,15 +219,18 @@ class Recorder:
         store.take_off_leads(tx, left, now)
         if placed:
             fill_leads(tx, now, [landing.lead_id for landing in placed])
+        if dated := [f.lead_id for f, _ in kept if f.auction_date and f.lead_id]:
+            store.adopt_lead_addresses(tx, now, [f.lead_id for f in reposted if f.lead_id])
+            reposts.settle(tx, dated, now)
 
     def retire(self, filing_ids: set[int], reason: str, by: int | None = None) -> None:
         if filing_ids:
-            ended = store.retire(self._tx, filing_ids, reason, by, self._now)
-            store.take_off_leads(self._tx, ended, self._now)
+            ended = store.retire(self._tx, filing_ids, reason, by, self.now)
+            store.take_off_leads(self._tx, ended, self.now)
             self.counters["signals_retired"] += len(ended)
 
     def finish(self) -> None:
-        events.count(self._tx, EXTRACTOR, self.counters, self._now)
+        events.count(self._tx, EXTRACTOR, self.counters, self.now)
 
     def _merge(self, batch: Sequence[Received]) -> tuple[list[tuple[Filing, bool]], list[Filing]]:
         known = defaultdict(list)
@@ -191,7 +248,8 @@ class Recorder:
                 landed.append((forgotten[0], False))
                 continue
             near = (*known[new.identity], *known[new.filename])
-            same = next((filing for filing in near if rules.is_same_document(filing, new)), None)
+            alike = (f for f in near if rules.is_same_document(fields.undo_overruling(f), new))
+            same = next(alike, None)
             landed.append((same or new, not same))
             if not same:
                 remember(new)
@@ -200,8 +258,6 @@ class Recorder:
         fresh = [filing for filing, is_new in landed if is_new]
         for filing, filing_id in zip(fresh, store.take_ids(self._tx, len(fresh)), strict=True):
             filing.filing_id = filing_id
-        for filing in changed:
-            rules.triage(filing)
         return landed, list(changed)
 
     def _apply_releases(self, changed: Sequence[Filing]) -> None:
@@ -225,12 +281,12 @@ class Recorder:
                 ids = {filing.filing_id for filing in ended}
                 self.retire(ids, f"released by filing {release.filing_id}", release.filing_id)
                 for filing in ended:
-                    filing.retired_at = self._now
+                    filing.retired_at = self.now
                 release.reason = (
                     f"a full release: it ends filing {', '.join(map(str, sorted(ids)))}"
                 )
                 used.append(release)
-        store.save(self._tx, used, None, self._now)
+        store.save(self._tx, used, None, self.now)
 
 
 def _make_record(filing: Filing, found: Resolution, given: Facts) -> LeadRecord:
@@ -239,16 +295,13 @@ def _make_record(filing: Filing, found: Resolution, given: Facts) -> LeadRecord:
         facts["legal_description"] = filing.legal_description
     if filing.auction_date:
         facts["auction_date"] = filing.auction_date
-    owner = names.read_owner(filing.owner_name, filing.read_by) if filing.owner_name else None
-    if owner and filing.doc_type == "probate":
-        owner = owner._replace(kind="estate")
     # An id that is in doubt, or was read from a picture, could join the lead to a stranger's.
     stated_id = None if found.candidates or filing.is_scanned else filing.parcel_id
     record = LeadRecord(
         found.address,
         county=found.parcel.county if found.parcel else None if found.address else filing.county,
         parcel_id=found.parcel.parcel_id if found.parcel else stated_id,
-        owner=owner,
+        owner=read_owner(filing),
         facts=facts,
         lists=(label(str(filing.doc_type)),),
         lead_id=filing.lead_id if filing.status == "needs_address" else None,
@@ -268,11 +321,11 @@ def _names_its_county(filing: Filing) -> bool:
 
 
 def _take_answer(filing: Filing, found: Resolution) -> None:
-    filing.status = (
-        "skipped" if found.withheld else "complete" if found.address else "needs_address"
-    )
     filing.reason, filing.candidates = found.reason, found.candidates
     filing.address, filing.resolved_by = found.address, found.resolved_by
+    filing.status = "skipped" if found.withheld else rules.judge(filing)
+    if "county" in filing.corrections:
+        return
     if found.parcel:
         filing.county = found.parcel.county
     elif found.address and not filing.county:

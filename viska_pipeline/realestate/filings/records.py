@@ -10,13 +10,25 @@ from viska_pipeline.core.cells import BadCell, read_text, read_zip
 from viska_pipeline.core.digests import digest
 from viska_pipeline.realestate.leads.records import Facts
 
-Status = Literal["complete", "needs_address", "skipped", "error"]
+Status = Literal["complete", "needs_address", "needs_review", "skipped", "error"]
 Release = Literal["full", "partial"]
 ReadBy = Literal["index", "tax roll", "text", "ocr", "vision"]
-STATUSES: tuple[Status, ...] = ("complete", "needs_address", "skipped", "error")
+STANDING: tuple[Status, ...] = ("complete", "needs_address", "needs_review")
+STATUSES: tuple[Status, ...] = (*STANDING, "skipped", "error")
 OUTCOMES = (*STATUSES, "merged")
 MAX_AMOUNT_CENTS = 10**13
 FORGOTTEN = "forgotten:"
+# The fields that a person can check, and what they are called.
+LABELS = {
+    "owner_name": "owner",
+    "stated_address": "address",
+    "auction_date": "auction",
+    "amount_cents": "amount",
+    "legal_description": "legal description",
+    "doc_type": "type",
+    "county": "county",
+}
+BY_A_PERSON = ("operator", "lead")
 CONFIDENTIAL = "the appraisal roll marks this property confidential"
 
 
@@ -85,10 +97,26 @@ class Filing:
     """Why a field was left None for a person to settle, in plain words."""
     pages: list[int] = field(default_factory=list)
     """Its own pages in the file, counted from 1. An index row has none."""
+    document_id: int | None = None
+    corrections: dict[str, str | None] = field(default_factory=dict)
+    as_read: dict[str, str | None] = field(default_factory=dict)
+    stated_key: str | None = None
+    office_keys: list[str] = field(default_factory=list)
 
     @property
     def is_signal(self) -> bool:
-        return self.status in ("complete", "needs_address")
+        return self.status in STANDING
+
+    @property
+    def names_anything(self) -> bool:
+        located = self.stated_address or self.legal_description or self.parcel_id
+        return bool(self.owner_name or located)
+
+    @property
+    def open_questions(self) -> set[str]:
+        """The fields where even a blank is an answer."""
+        is_undecided = self.candidates and "stated_address" not in self.corrections
+        return {*self.doubts, *(["stated_address"] if is_undecided else [])}
 
     @property
     def is_scanned(self) -> bool:

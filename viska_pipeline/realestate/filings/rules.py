@@ -3,30 +3,47 @@
 from collections.abc import Sequence
 
 from viska_pipeline.core.digests import digest
-from viska_pipeline.realestate.filings import names
+from viska_pipeline.realestate.filings import fields, names
 from viska_pipeline.realestate.filings.legal import is_same_lot, parse_legal
-from viska_pipeline.realestate.filings.records import CONFIDENTIAL, Filing, number_key
+from viska_pipeline.realestate.filings.records import CONFIDENTIAL, Filing, Status, number_key
 
 
 def triage(filing: Filing) -> None:
     """Set aside what can make no lead. A filing that a later sight has filled in is taken up."""
-    located = filing.stated_address or filing.legal_description or filing.parcel_id
     if filing.status == "error" or filing.reason == CONFIDENTIAL:
         return
     if filing.release:
         ends = "it ends no filing that is known" if filing.release == "full" else "the rest stands"
         filing.set_aside("skipped", filing.reason or f"a {filing.release} release: {ends}")
+    elif "doc_type" in filing.corrections and not filing.doc_type:
+        filing.set_aside("skipped", "the operator said that it is no filing")
+    elif "doc_type" in filing.doubts or (
+        filing.doc_type and not filing.names_anything and fields.list_open_doubts(filing)
+    ):
+        filing.address = None
+        filing.set_aside("needs_review", "too little of it could be read to make a lead")
     elif not filing.doc_type:
         filing.set_aside("skipped", filing.reason or "it is no type of filing in the registry")
     elif is_paid(filing):
         if not filing.lead_id:
             filing.set_aside("skipped", "nothing is owed")
-    elif filing.owner_name or located:
-        filing.status = "complete" if filing.status == "complete" else "needs_address"
-    elif filing.read_by != "index":
+    elif filing.names_anything:
+        filing.status = judge(filing)
+    elif filing.read_by != "index" and not filing.corrections:
         filing.set_aside("error", "neither the debtor nor the property could be read")
     else:
         filing.set_aside("skipped", "it names no debtor and no property")
+
+
+def judge(filing: Filing) -> Status:
+    """The status of a filing that can make a lead."""
+    if not filing.address:
+        return "needs_address"
+    return "needs_review" if fields.list_open_doubts(filing) else "complete"
+
+
+def makes_lead(filing: Filing) -> bool:
+    return filing.is_signal and bool(filing.doc_type) and filing.names_anything
 
 
 def is_paid(filing: Filing) -> bool:
@@ -67,6 +84,10 @@ def is_same_document(one: Filing, other: Filing) -> bool:
     both_counties = bool(one.county and other.county)
     if both_counties and one.county != other.county:
         return False
+    # A notice that is posted again may bear the same number, that of its deed of trust.
+    sales = {one.auction_date, other.auction_date} - {None}
+    if len(sales) > 1 and "index" not in (one.read_by, other.read_by):
+        return False
     if one.identity == other.identity and not one.instrument_number:
         return True
     if one.identity != other.identity:
@@ -98,6 +119,10 @@ def merge(known: Filing, new: Filing) -> bool:
     for name in _FILLED:
         if getattr(new, name) is not None and (outranks or getattr(known, name) is None):
             setattr(known, name, getattr(new, name))
+            if name == "stated_address":
+                known.stated_key = new.stated_key
+    if known.auction_date and new.auction_date and known.read_by == new.read_by == "index":
+        known.auction_date = max(known.auction_date, new.auction_date)
     # An index often says only "SEE INSTRUMENT".
     if new.legal_description and not (
         known.legal_description and parse_legal(known.legal_description)
@@ -114,6 +139,15 @@ def merge(known: Filing, new: Filing) -> bool:
     if new.read_by == "tax roll" and not is_paid(new):
         known.retired_at = None
     known.refers_to = list(dict.fromkeys(known.refers_to + new.refers_to))
+    if new.document_id and not known.document_id:
+        known.document_id, known.pages, known.office_keys = (
+            new.document_id,
+            new.pages,
+            new.office_keys,
+        )
+        known.evidence, known.doubts = new.evidence, new.doubts | known.doubts
+    known.doubts = {name: why for name, why in known.doubts.items() if not getattr(known, name)}
+    fields.correct(known, known.corrections.copy())
     return before != [getattr(known, name) for name in Filing.__slots__]
 
 

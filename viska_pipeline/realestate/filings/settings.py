@@ -9,6 +9,7 @@ from viska_pipeline.core.settings import Section
 INTAKE = "county-intake"
 EXTRACTOR = "doc-extractor"
 ROLL = "appraisal-roll"
+REREADS = "reread"
 MAX_ROLL_BYTES = 32 << 30
 
 TypeName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]

@@ -8,11 +8,12 @@ import orjson
 
 from viska_pipeline.core.db import Params, Tx, jsonb, rows, value
 from viska_pipeline.core.redact import plain
-from viska_pipeline.realestate.filings.records import Filing, Party, forgotten_identity
+from viska_pipeline.realestate.filings.fields import HOLD_A_PLACED_FILING
+from viska_pipeline.realestate.filings.records import Candidate, Filing, Party, forgotten_identity
 
-_COLUMNS: tuple[str, ...] = Filing.__slots__[:-3]
+_COLUMNS: tuple[str, ...] = Filing.__slots__
 _NAMES = ", ".join(_COLUMNS)
-_LIVE = "retired_at is null and status in ('complete', 'needs_address')"
+_LIVE = "retired_at is null and status in ('complete', 'needs_address', 'needs_review')"
 _NO_OPEN_ROW = """not exists (
     select from filing_rows as r join lis_pendens using (filing_id)
     where r.inbox_id = filing_rows.inbox_id and status <> 'complete')"""
@@ -25,7 +26,13 @@ def load(tx: Tx, condition: str, params: Params = None) -> list[Filing]:
     for filing in filings:
         stored: Any = filing.parties
         filing.parties = [Party(**party) for party in stored]
+        stored = filing.evidence
+        filing.evidence = {name: list(map(_read_candidate, each)) for name, each in stored.items()}
     return filings
+
+
+def _read_candidate(stored: dict[str, Any]) -> Candidate:
+    return Candidate(**stored | {"boxes": [tuple(box) for box in stored["boxes"]]})
 
 
 def load_known(tx: Tx, filings: Sequence[Filing]) -> list[Filing]:
@@ -78,7 +85,7 @@ def take_ids(tx: Tx, count: int) -> list[int]:
 
 
 def _json(content: object) -> str:
-    return plain(orjson.dumps(content, default=lambda party: party._asdict()).decode())
+    return plain(orjson.dumps(content, default=lambda named: named._asdict()).decode())
 
 
 def save(tx: Tx, filings: Sequence[Filing], inbox_id: int | None, now: datetime) -> None:
@@ -104,6 +111,13 @@ def add_rows(tx: Tx, received: Iterable[tuple[int, int, int, str, dict[str, str]
     with tx.cursor().copy("copy filing_rows from stdin") as copy:
         for *row, cells in received:
             copy.write_row((*row, cells is None, None if cells is None else _json(cells)))
+
+
+def add_changes(tx: Tx, changes: Sequence[tuple[Any, ...]]) -> None:
+    query = """insert into filing_changes (filing_id, cause, field, was, became, note, changed_at)
+        values (%s, %s, %s, %s, %s, %s, %s)"""
+    if changes:
+        tx.cursor().executemany(query, changes)
 
 
 def count_outcomes(tx: Tx, inbox_id: int) -> dict[str, int]:
@@ -168,15 +182,17 @@ def withhold(tx: Tx, lead_ids: Sequence[int], reason: str, now: datetime) -> lis
     return [lead_id for (lead_id,) in held]
 
 
-def adopt_lead_addresses(tx: Tx, now: datetime) -> int:
+def adopt_lead_addresses(tx: Tx, now: datetime, lead_ids: list[int] | None = None) -> int:
     """Complete the filings whose lead has gained an address some other way."""
     return tx.execute(
-        """update lis_pendens as f set status = 'complete', candidates = '[]', updated_at = %s,
+        """update lis_pendens as f set candidates = '[]', updated_at = %s,
+            status = case when doubts ?| %s then 'needs_review' else 'complete' end,
             reason = 'its lead was given an address', resolved_by = 'lead',
             address = concat_ws(', ', l.address, l.city, concat_ws(' ', l.state_code, l.zip))
         from leads as l where l.lead_id = f.lead_id and f.status = 'needs_address'
-            and l.street_key is not null and l.doubt is null""",
-        [now],
+            and l.street_key is not null and l.doubt is null
+            and (%s::bigint[] is null or l.lead_id = any(%s))""",
+        [now, list(HOLD_A_PLACED_FILING), lead_ids, lead_ids],
     ).rowcount
 
 

@@ -286,14 +286,19 @@ def count_outcomes(tx: Tx, import_ids: Sequence[int]) -> dict[str, int]:
     return dict(fetch(tx, query, min(import_ids), max(import_ids))) if import_ids else {}
 
 
-def fold_lead(tx: Tx, old_id: int, lead_id: int) -> None:
-    """Point everything that names `old_id` at `lead_id`, in any table, and delete the old lead."""
-    references = fetch(
+def list_references(tx: Tx) -> list[tuple[Any, ...]]:
+    """The table and column of each foreign key to `leads`."""
+    return fetch(
         tx,
         """select c.conrelid::regclass::text, a.attname from pg_constraint as c
         join pg_attribute as a on (a.attrelid, a.attnum) = (c.conrelid, c.conkey[1])
         where c.confrelid = 'leads'::regclass""",
     )
+
+
+def fold_lead(tx: Tx, old_id: int, lead_id: int) -> None:
+    """Point everything that names `old_id` at `lead_id`, in any table, and delete the old lead."""
+    references = list_references(tx)
     for table, column in [*references, ("lead_rows", "lead_id"), ("lead_moves", "lead_id")]:
         names = {"table": sql.SQL(table), "column": sql.Identifier(column)}
         find = sql.SQL("select ctid::text from {table} where {column} = %s").format(**names)

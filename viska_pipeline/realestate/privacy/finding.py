@@ -25,6 +25,8 @@ select 'leads' as kind, lead_id::text as id, owner_name as name,
 union all select 'contacts', contact_id::text, first_name || ' ' || last_name, false from contacts
 union all select 'filings', filing_id::text, owner_name,
     case when read_by <> 'tax roll' then read_by = 'index' end from lis_pendens
+union all select 'filings', filing_id::text, evidence #>> '{owner_name,0,value}', false
+    from lis_pendens where doubts ? 'owner_name'
 union all select 'owners', load_id || ' ' || link, owner_name, true from roll_owners
 union all select 'deeds', deed_id::text, buyer, null from zip_buyers
 union all select 'profiles', person_key, name, false from commenters

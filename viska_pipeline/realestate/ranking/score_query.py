@@ -18,7 +18,7 @@ filed as (
         select case doc_type when 'trustee_sale' then 'foreclosure' else doc_type end as signal,
             retired_at is null as live, filed_date, auction_date
         from lis_pendens where lead_id = b.lead_id and doc_type is not null
-        and status in ('complete', 'needs_address') offset 0
+        and status in ('complete', 'needs_address', 'needs_review') offset 0
     ) as filings group by 1, 2
 ),
 claimed as (

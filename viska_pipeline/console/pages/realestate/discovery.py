@@ -28,7 +28,10 @@ _UNDECIDED = (
 _LEADS = f"""
 SELECT lead_id, reason, address, city, zip, county, owner_name, parcel_id, legal_description,
     lists, created_at, street_key IS NULL OR doubt IS NOT NULL AS needs_address,
-    hold_state IS NOT NULL AS is_held, filing_id, candidates
+    hold_state IS NOT NULL AS is_held, filing_id, candidates, (
+        SELECT max(filing_id) FROM lis_pendens
+        WHERE lead_id = leads.lead_id AND document_id IS NOT NULL
+    ) AS notice_id
 FROM leads LEFT JOIN LATERAL (
     SELECT filing_id, candidates FROM {_UNDECIDED} AND lead_id = leads.lead_id LIMIT 1
 ) AS filing ON true
