@@ -272,6 +272,10 @@ def _list_claims(tx: Tx, person: Person, handles: set[str]) -> Iterator[tuple[st
 def _follow_houses(tx: Tx, person: Person) -> None:
     """Add their leads' filings, and any other record that has both their name and their house."""
     ids = person.ids
+    # A name that was read in doubt is on the filing alone.
+    query = """select lead_id from lis_pendens join leads using (lead_id)
+        where filing_id = any(%(filings)s::bigint[]) and leads.owner_name is null"""
+    ids["leads"].update(list_cells(tx, query, person.parameters()))
     query = """select filing_id, retired_by from lis_pendens
         where lead_id = any(%(leads)s::bigint[]) or filing_id = any(%(filings)s::bigint[])"""
     ids["filings"].update(list_cells(tx, query, person.parameters()))
