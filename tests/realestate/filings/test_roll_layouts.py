@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.migrate import FOLDER
 from viska_pipeline.demo.filing_samples import make_zip
 from viska_pipeline.realestate.filings import checks
 from viska_pipeline.realestate.filings.roll.layouts import Layouts
@@ -148,3 +149,18 @@ def test_the_four_districts_samples_are_read(ingest, shared, rows):
     query = "select county, count(address) as n, count(legal_key) as lots from appraisal_roll"
     found = [tuple(row.values()) for row in rows(f"{query} group by 1 order by 1")]
     assert found == [("Collin", 1, 1), ("Dallas", 4, 3), ("Harris", 1, 1), ("Tarrant", 4, 4)]
+
+
+def test_a_roll_stored_before_the_layouts_migration_reads_the_same(app, load_roll, rows):
+    load_roll()
+    before = rows("select * from appraisal_roll order by link")
+    first = (FOLDER / "120_filings.sql").read_text()
+    view = first[first.index("create view appraisal_roll") : first.index("create table roll_match")]
+    with app.db.transaction() as tx:
+        tx.execute(view.replace("create view", "create or replace view"))
+        tx.execute("drop table roll_values")
+        tx.execute("alter table roll_properties drop year_built, drop beds")
+    assert rows("select * from appraisal_roll order by link") == before
+    with app.db.transaction() as tx:
+        tx.execute((FOLDER / "430_roll_layouts.sql").read_text())
+    assert rows("select * from appraisal_roll order by link") == before

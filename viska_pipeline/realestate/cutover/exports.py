@@ -1,19 +1,19 @@
 """Which export a table is, by its name, and what its columns mean, by their headers."""
 
 import re
-import tomllib
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.tables import Table
+from viska_pipeline.core.toml_files import read_toml
 from viska_pipeline.realestate.filings.reading import index
 
 Export = Literal["filings", "leads", "poisoned", "opt-outs", "statuses", "logbook", "history"]
@@ -76,15 +76,7 @@ class Mappings(BaseModel):
 
 
 def read_mappings(path: Path) -> Mappings:
-    if not path.exists():
-        return Mappings()
-    try:
-        return Mappings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Refused(f"{path.name}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    except ValueError as error:
-        raise Refused(f"{path.name} is not valid TOML: {error}") from None
+    return read_toml(Mappings, path, path.name) if path.exists() else Mappings()
 
 
 @dataclass(frozen=True)

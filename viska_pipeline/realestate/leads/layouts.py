@@ -1,17 +1,17 @@
 """Work out what each column of a lead file means, from its header and never its position."""
 
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from importlib.resources import files
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.tables import Table
+from viska_pipeline.core.toml_files import read_toml
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
 
 EXTRA = "extra"
@@ -58,25 +58,13 @@ def _lay_over(upper: Layout, lower: Layout) -> Layout:
     return lower.model_copy(update=stated | {"columns": lower.columns | upper.columns})
 
 
-def _read_layout_file(name: str, content: bytes) -> LayoutFile:
-    try:
-        return LayoutFile.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Refused(f"{name}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    except ValueError as error:
-        raise Refused(f"{name} is not valid TOML: {error}") from None
-
-
 def read_layout_folder(folder: Path) -> list[LayoutFile]:
-    return [
-        _read_layout_file(str(path), path.read_bytes()) for path in sorted(folder.glob("*.toml"))
-    ]
+    return [read_toml(LayoutFile, path) for path in sorted(folder.glob("*.toml"))]
 
 
 @cache
 def _built_in() -> LayoutFile:
-    return _read_layout_file("layouts.toml", (files(__package__) / "layouts.toml").read_bytes())
+    return read_toml(LayoutFile, files(__package__) / "layouts.toml")
 
 
 def list_fields() -> list[str]:

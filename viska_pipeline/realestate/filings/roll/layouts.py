@@ -1,18 +1,16 @@
 """Which layout a roll's file has. A new district is an entry in `layouts.toml`, not code."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from viska_pipeline.core.cells import header_key
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.toml_files import read_toml
 from viska_pipeline.realestate.filings.roll.rows import Cells
 
 _Choices = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
@@ -66,16 +64,6 @@ class _LayoutFile(BaseModel):
     layout: list[Layout] = []
 
 
-def _read_file(file: Traversable) -> _LayoutFile:
-    try:
-        return _LayoutFile.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Refused(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    except ValueError as error:
-        raise Refused(f"{file} is not valid TOML: {error}") from None
-
-
 class Layouts(NamedTuple):
     known: list[Layout]
     unused_files: list[str]
@@ -84,7 +72,7 @@ class Layouts(NamedTuple):
     def read(cls, folder: Path) -> "Layouts":
         """The operator's own, in `folder`, come before the built-in."""
         paths = [*sorted(folder.glob("*.toml")), files(__package__) / "layouts.toml"]
-        read = list(map(_read_file, paths))
+        read = [read_toml(_LayoutFile, path) for path in paths]
         unused = [pattern.upper() for file in read for pattern in file.unused_files]
         return cls([layout for file in read for layout in file.layout], unused)
 
