@@ -5,6 +5,7 @@ from typing import Any
 
 from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.redact import plain
+from viska_pipeline.fund.research import corrections
 
 _MAX_STORIES = 20
 
@@ -57,6 +58,7 @@ def _tell_parcel(tx: Tx, parcel: dict[str, Any]) -> Iterator[str]:
     yield "From {source} ({source_kind}, {source_tier}) on {report_date}: {origin}".format(**parcel)
     yield from map(_tell_arrival, rows(tx, _ARRIVALS, parcel))
     yield "Stored in the batch of {batch_date} by {extraction_contract}".format(**parcel)
+    yield from corrections.tell(tx, parcel["parcel_id"])
     if parcel["figures"]:
         yield f"Figures stored with it: {parcel['figures']}"
     if parcel["truncated"]:

@@ -176,7 +176,8 @@ class _Candidate:
         """A house that signs only as a legal entity goes by that entity's name."""
         if self.known or not self.claims:
             return self.known
-        house = self.spellings[0]
+        house, *others = self.spellings
+        house = next((one for one in others if " " in one and _extends(one, house)), house)
         printed = {claim.printed for claim in self.claims}
         if len(printed) == 1 and not self.domains and self.claims[0].sign == "masthead":
             return printed.pop()
@@ -243,7 +244,9 @@ def _read_domains(text: str) -> Counter[tuple[Sign, str]]:
     seen += [("web", host.lower()) for host in _WEB.findall(text)]
     for sign, host in seen:
         if not _NO_HOUSE.search(host) and (suffix := _SUFFIX.search(host)):
-            found[sign, host[: suffix.start()].rpartition(".")[2] + suffix[0]] += 1
+            label = host[: suffix.start()].rpartition(".")[2]
+            if label not in houses.TRADES:
+                found[sign, label + suffix[0]] += 1
     return found
 
 
@@ -251,6 +254,13 @@ def _begins(short: str, long: str) -> bool:
     """Whether `long` starts with the whole words of `short`, however they are spaced."""
     words = re.split(r"[ -]", long)
     return any(squash("".join(words[: at + 1])) == squash(short) for at in range(len(words)))
+
+
+def _extends(short: str, long: str) -> bool:
+    """A house runs its name into one word with its trade: Fenwickgroup, or FWKI for FWK."""
+    first = short.split()[0]
+    tail = long.removeprefix(first) if long.startswith(first) and len(first) > 2 else ""
+    return tail in houses.TRADES or (tail.isalpha() and long.isupper() and len(tail) <= 3)
 
 
 def _abbreviates(short: str, house: str) -> bool:
@@ -272,7 +282,11 @@ def _owns(house: str, domain: str) -> bool:
 def _is_same(head: str, house: str) -> bool:
     words, others = (f" {name.lower().replace('-', ' ')} " for name in (head, house))
     pairs = ((head, house), (house, head))
-    return words in others or others in words or any(_begins(*p) or _abbreviates(*p) for p in pairs)
+    return (
+        words in others
+        or others in words
+        or any(_begins(*p) or _extends(*p) or _abbreviates(*p) for p in pairs)
+    )
 
 
 def _read_short_forms(text: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
+from viska_pipeline.fund.research import question
 from viska_pipeline.fund.research.parcel import slugify
 
 MAX_QUERY_CHARACTERS = 1000
@@ -24,13 +25,39 @@ AND (%(since)s::date IS NULL OR coalesce(published, report_date) >= %(since)s::d
 AND (%(until)s::date IS NULL OR coalesce(published, report_date) <= %(until)s::date)
 """
 
+_NAMED = """
+(cardinality(%(named)s::text[]) = 0 OR source = ANY(%(named)s::text[]))
+AND (cardinality(%(subjects)s::text[]) = 0 OR document_id IN (
+    SELECT document_id FROM research_corrections
+    WHERE field = 'subject' AND withdrawn_at IS NULL AND value = ANY(%(subjects)s::text[])
+))
+"""
+
+# One step down the index for each source, where DISTINCT would read every parcel.
+_SOURCES = """
+WITH RECURSIVE found (source) AS (
+    SELECT min(source) FROM okf_parcels UNION ALL
+    SELECT (SELECT min(source) FROM okf_parcels WHERE source > found.source)
+    FROM found WHERE source IS NOT NULL
+) SELECT source FROM found WHERE source IS NOT NULL
+"""
+_SUBJECTS = """
+SELECT DISTINCT value FROM research_corrections WHERE field = 'subject' AND withdrawn_at IS NULL
+"""
+
+_BY_NAME_ALONE = f"""
+SELECT parcel_id, 0, 2000 FROM okf_parcels
+WHERE numnode(websearch_to_tsquery('english', %(words)s)) = 0 AND {_WANTED} AND {_NAMED}
+ORDER BY coalesce(published, report_date) DESC, parcel_id LIMIT %(depth)s
+"""
+
 _BY_WORDS = f"""
 SELECT parcel_id, start, length FROM (
     SELECT DISTINCT ON (parcel_id) parcel_id, start, length,
            ts_rank(words, query, 1) AS score, coalesce(published, report_date) AS day
     FROM okf_search JOIN okf_parcels USING (parcel_id),
          websearch_to_tsquery('english', %(words)s) AS query
-    WHERE words @@ query AND {_WANTED}
+    WHERE words @@ query AND {_WANTED} AND {_NAMED}
     ORDER BY parcel_id, score DESC, start
 ) AS best ORDER BY score DESC, day DESC, parcel_id LIMIT %(depth)s
 """
@@ -107,15 +134,37 @@ def fuse(rankings: Sequence[Sequence[str]]) -> list[str]:
     return sorted(scores, key=lambda name: -scores[name])
 
 
+def list_sources(tx: Tx) -> list[str]:
+    return [source for (source,) in tx.execute(_SOURCES)]
+
+
+def _find_by_words(
+    tx: Tx, given: dict[str, Any], named: question.Named | None
+) -> dict[str, tuple[int, ...]]:
+    """The notes of a publisher that the words name come first, though they never spell it."""
+    found = []
+    if named:
+        its = given | {"words": named.rest, "named": named.sources, "subjects": named.subjects}
+        found = tx.execute(_BY_WORDS, its).fetchall() or tx.execute(_BY_NAME_ALONE, its).fetchall()
+    stretches: dict[str, tuple[int, ...]] = {}
+    for row in (*found, *tx.execute(_BY_WORDS, given | {"named": [], "subjects": []})):
+        stretches.setdefault(row[0], row[1:])
+    return stretches
+
+
 def search(tx: Tx, query: Query, meaning: Meaning | None = None) -> list[Hit]:
+    words = question.drop_saying(re.sub("[“”]", '"', plain(query.words)))
+    known = question.index_sources(list_sources(tx))
+    named = question.find_named(words, known, {subject for (subject,) in tx.execute(_SUBJECTS)})
+    slugs = [slugify(source) for source in query.sources]
     given: dict[str, Any] = {
-        "words": re.sub("[“”]", '"', plain(query.words)),
-        "sources": [slugify(source) for source in query.sources],
+        "words": words,
+        "sources": [each for slug in slugs for each in known.get(slug, [slug])],
         "since": query.since,
         "until": query.until,
         "depth": max(query.limit, 50),
     }
-    found = {"words": {row[0]: row[1:] for row in tx.execute(_BY_WORDS, given)}}
+    found = {"words": _find_by_words(tx, given, named)}
     if meaning:
         given |= {"model": meaning.model, "vector": list(map(float, meaning.vector))}
         given["unwanted"] = _UNWANTED.findall(given["words"])
@@ -123,6 +172,7 @@ def search(tx: Tx, query: Query, meaning: Meaning | None = None) -> list[Hit]:
     best = fuse([list(ranking) for ranking in found.values()])[: query.limit]
     stretches = found.get("meaning", {}) | found["words"]
     given |= {
+        "words": named.rest if named and named.rest else words,
         "ids": best,
         "starts": [stretches[parcel_id][0] for parcel_id in best],
         "lengths": [stretches[parcel_id][1] for parcel_id in best],

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.fund.research import attribution
 from viska_pipeline.fund.research.conformance import find_faults, read_parcel
 from viska_pipeline.fund.research.parcel import Parcel, split_body
 
@@ -119,6 +120,7 @@ def insert(tx: Tx, parcel: Parcel, document_id: str, revision: int, known: Prove
             "lengths": [length for _, length in stretches],
         },
     )
+    attribution.attribute(tx, parcel, document_id, known.source or parcel.fields["source"])
 
 
 def deprecate(tx: Tx, parcel_id: str, successor_id: str, day: date) -> None:

@@ -9,7 +9,7 @@ from viska_pipeline.bootstrap.fund.research import search_parcels
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import PAGE_ROWS, Tab, parse, show
 from viska_pipeline.core.db import rows
-from viska_pipeline.fund.research.search import Query
+from viska_pipeline.fund.research.search import Query, list_sources
 from viska_pipeline.fund.signals.wording import say_source
 from viska_pipeline.gateway.access import AppDep
 
@@ -37,7 +37,7 @@ def research(request: Request, app: AppDep) -> Response:
     given = {name: text.strip() for name, text in request.query_params.items() if text.strip()}
     asked = parse(Asked, given)
     with app.db.connection() as tx:
-        sources = [name for (name,) in tx.execute("SELECT DISTINCT source FROM okf_parcels")]
+        sources = list_sources(tx)
         newest = [] if asked.words else rows(tx, _NEWEST, [asked.source, asked.since, PAGE_ROWS])
     hits, caveat = None, None
     if asked.words:
