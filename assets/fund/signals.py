@@ -110,13 +110,12 @@ def _leg(
     table: str,
     grain: str,
     deps: Sequence[str],
-    leg: legs.Leg,
     after: Gate = gates.batch_conforms,
     checks: Sequence[_Check] = (),
 ) -> dg.AssetsDefinition:
     def work(_: Context, app: App, run: Run) -> dict[str, Any]:
         run.require(after)
-        return {"rows of these days": legs.write_leg(run, table, leg), **describe_table(app, table)}
+        return {"rows of these days": legs.write_leg(run, table), **describe_table(app, table)}
 
     return _step(table, grain, deps, work, checks)
 
@@ -136,6 +135,7 @@ operator_lists = tables(
         Table(
             "signal_vocabulary", "One row per theme. While it is empty, the built-in ones apply."
         ),
+        Table("research_corrections", "One row per thing that the manager has said of a note."),
         Table("signal_pins", "One row per real day that the operator has pinned."),
     ],
 )
@@ -158,54 +158,51 @@ book_preflight = _gate(
 batches = _leg(
     "signal_batches",
     "One row per parcel of a day's batch, each found conformant.",
-    ["signal_book_preflight"],
-    legs.list_batch,
+    ["signal_book_preflight", "research_corrections"],
     checks=[_Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, False)],
 )
 mentions = _leg(
     "signal_mentions",
     "One row per instrument that a parcel names.",
     ["signal_batches", "signal_watchlist"],
-    legs.list_mentions,
 )
 views = _leg(
     "signal_views",
     "One row per rating or price target that a parcel states.",
     ["signal_mentions"],
-    legs.list_views,
+)
+calls = _leg(
+    "signal_calls",
+    "One row per broker's note that is about one instrument: its call, with the quotes.",
+    ["signal_views"],
 )
 themes = _leg(
     "signal_themes",
     "One row per theme of a parcel.",
     ["signal_batches", "signal_vocabulary"],
-    legs.list_themes,
 )
 figures = _leg(
     "signal_figures",
     "One row per figure that a parcel refers to, each found present.",
     ["signal_batches", "okf_figures"],
-    legs.list_figures,
     gates.figures_are_present,
 )
 graphs = _leg(
     "signal_graphs",
     "One row per day: sources, parcels, instruments and themes, with weighted edges.",
     ["signal_views", "signal_themes", "signal_figures"],
-    legs.list_graph,
     gates.figures_are_present,
 )
 exposures = _leg(
     "signal_exposures",
     "One row per day and instrument held: direction, share of NAV and coverage.",
     ["signal_graphs", "trading.positions", "trading.nav"],
-    legs.list_exposures,
     gates.figures_are_present,
 )
 flags = _leg(
     "signal_flags",
     "One row per piece of evidence for a day's flag.",
-    ["signal_exposures"],
-    legs.list_flags,
+    ["signal_exposures", "signal_calls"],
     gates.figures_are_present,
     [_Check("quotes_are_verbatim", "Each quote stands at its offset.", _judge_quotes, True)],
 )

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Story
 from viska_pipeline.fund.book.settings import FlexSettings
+from viska_pipeline.fund.research.settings import ResearchSettings
 from viska_pipeline.fund.signals.settings import SignalSettings
 
 if TYPE_CHECKING:
+    from viska_pipeline.fund.signals.correcting import Corrector
     from viska_pipeline.fund.signals.run import Run
 
 FIRST_DAY = date(2020, 1, 1)
@@ -21,7 +24,18 @@ def open_run(app: App, first: date, last: date) -> "Run":
 
     policy = Policy(**app.section(SignalSettings).model_dump(exclude={"channel"}))
     folder = app.home / "reports" / "signals"
-    return Run(app.db, app.blobs, folder, app.now, policy, app.section(FlexSettings), (first, last))
+    flex, span = app.section(FlexSettings), (first, last)
+    return Run(app.db, app.blobs, folder, app.now, policy, flex, span, console_url(app))
+
+
+def console_url(app: App) -> str:
+    return f"http://127.0.0.1:{app.settings.platform.console_port}"
+
+
+def corrector(app: App) -> "Corrector":
+    from viska_pipeline.fund.signals.correcting import Corrector
+
+    return Corrector(app.db, app.now, app.section(ResearchSettings).brokers, partial(open_run, app))
 
 
 def _due_days(app: App) -> Iterator[date]:

@@ -16,6 +16,7 @@ signals = group("signals", "The daily report on the research and the book, and w
 
 _DAY = ["%Y-%m-%d"]
 Day = Annotated[datetime, typer.Argument(formats=_DAY, metavar="YYYY-MM-DD")]
+ParcelId = Annotated[str, typer.Argument(metavar="PARCEL-ID")]
 ListFile = Annotated[
     Path | None,
     typer.Argument(exists=True, dir_okay=False, help="A CSV or workbook that replaces the list."),
@@ -114,6 +115,43 @@ def themes(file: ListFile = None) -> None:
             store.replace_vocabulary(tx, listed)
         lines = lists.write_vocabulary(inputs.read_vocabulary(tx))
     _print_csv(lines)
+
+
+@signals.command()
+def correct(
+    parcel_id: ParcelId,
+    publisher: Annotated[str, typer.Option(help="Remembered for notes with the same marks.")] = "",
+    subject: Annotated[str, typer.Option(help="A symbol, or a held or watched name.")] = "",
+    rating: Annotated[str, typer.Option(help="`none` says that the note gives none.")] = "",
+    earlier_rating: Annotated[str, typer.Option()] = "",
+    stance: Annotated[
+        str, typer.Option(help="bullish, neutral or bearish, for a rating in unusual words.")
+    ] = "",
+    target: Annotated[str, typer.Option(help="Such as 40 or HK$41.50.")] = "",
+    earlier_target: Annotated[str, typer.Option()] = "",
+    only_this_note: Annotated[
+        bool, typer.Option("--only-this-note", help="Do not remember the publisher.")
+    ] = False,
+) -> None:
+    """Correct a note's publisher, subject or call, and rebuild the reports that it is in."""
+    from viska_pipeline.bootstrap.fund.signals import corrector
+
+    typed = {"publisher": publisher, "subject": subject, "rating": rating, "stance": stance}
+    typed |= {"prior_rating": earlier_rating, "target": target, "prior_target": earlier_target}
+    with session("fund") as app:
+        _print_lines(corrector(app).correct(parcel_id, typed, remember=not only_this_note))
+
+
+@signals.command()
+def withdraw(
+    parcel_id: ParcelId,
+    parts: Annotated[list[str] | None, typer.Argument(metavar="[publisher|subject|call]...")] = None,
+) -> None:
+    """Withdraw a note's corrections, all by default, so that what was read stands again."""
+    from viska_pipeline.bootstrap.fund.signals import corrector
+
+    with session("fund") as app:
+        _print_lines(corrector(app).withdraw(parcel_id, parts or ()))
 
 
 @signals.command()

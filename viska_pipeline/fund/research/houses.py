@@ -133,6 +133,13 @@ def _list_spellings(brokers: Brokers) -> dict[str, str]:
     return _KNOWN_SPELLINGS | _index(brokers)
 
 
+def spell(source: str) -> str:
+    """A source's slug as a reader would write it."""
+    if slugify(known := _KNOWN_SPELLINGS.get(source, "")) == source:
+        return known
+    return source.replace("-", " ").title()
+
+
 def recognise(text: str, brokers: Brokers) -> str | None:
     """The known broker whose name the text starts with."""
     words = f"{slugify(text)}-"

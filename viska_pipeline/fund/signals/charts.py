@@ -82,19 +82,19 @@ def lay_graph(day: Day) -> Drawing:
     """The heaviest parcels, between their sources and the instruments and themes that they name."""
     linked = [entry for entry in day.entries if entry.reading.covered or entry.reading.themes]
     heaviest = sorted(linked, key=lambda entry: -entry.weight)[:_PARCELS_DRAWN]
-    entries = sorted(heaviest, key=lambda entry: entry.parcel.source)
-    slugs = list(dict.fromkeys(entry.parcel.source for entry in entries))
+    entries = sorted(heaviest, key=lambda entry: entry.parcel.voice)
+    slugs = {entry.parcel.voice: entry.parcel.source for entry in entries}
     subjects = _choose(entries, "instrument", _INSTRUMENTS_DRAWN)
     subjects += _choose(entries, "theme", _THEMES_DRAWN)
     height = _ROW * max(len(entries), len(subjects))
-    named = _spread([("source", say_source(slug)) for slug in slugs], height)
+    named = _spread([("source", say_source(slug)) for slug in slugs.values()], height)
     sources = dict(zip(slugs, named, strict=True))
     parcels = _spread([("parcel", entry.parcel.title) for entry in entries], height)
     targets = dict(zip(subjects, _spread(subjects, height), strict=True))
     links = []
     for (parcel, reading, weight), node in zip(entries, parcels, strict=True):
         width = round(0.5 + 2 * weight, 1)
-        links.append(Link(sources[parcel.source], node, width, 0))
+        links.append(Link(sources[parcel.voice], node, width, 0))
         ratings_last = sorted(reading.views, key=lambda view: not view.kind.startswith("target"))
         sides = {("instrument", view.subject): view.direction for view in ratings_last}
         reached = [("instrument", symbol) for symbol in reading.covered]

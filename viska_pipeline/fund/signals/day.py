@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from viska_pipeline.fund.signals import graph, join
+from viska_pipeline.fund.signals import graph, join, standing
 from viska_pipeline.fund.signals.identity import Identities, identify
-from viska_pipeline.fund.signals.model import Inputs, Parcel, Signal, Tally, View
+from viska_pipeline.fund.signals.model import Inputs, Parcel, Said, Signal, Tally, View
 from viska_pipeline.fund.signals.reader import Reader, Reading
 
 # Volume is judged only against this many earlier days with research, and only past this ratio.
@@ -15,17 +15,23 @@ _UNUSUAL_RATIO = 4
 
 
 class Day:
-    def __init__(self, inputs: Inputs, identities: Identities, reader: Reader) -> None:
+    def __init__(self, inputs: Inputs, identities: Identities, reader: Reader, fetch_body: Callable[[str], str]) -> None:
         self.inputs = inputs
         self.date = inputs.day
         self.instruments, self._held = identities
-        self._reader = reader
+        self._reader, self._fetch_body = reader, fetch_body
         self.parcels = {parcel.parcel_id: parcel for parcel in inputs.parcels}
         self.batch = [parcel for parcel in inputs.parcels if parcel.batch_date == inputs.day]
 
     @cached_property
     def _readings(self) -> list[tuple[Parcel, Reading]]:
-        return [(one, self._reader.read(one, self.instruments)) for one in self.inputs.parcels]
+        return [(one, standing.correct(one, self._read(one), self._fetch_body)) for one in self.inputs.parcels]
+
+    def _read(self, parcel: Parcel) -> Reading:
+        return self._reader.read(parcel, self.instruments)
+
+    def find_call(self, parcel: Parcel, said: Said) -> standing.StandingCall | None:
+        return standing.find_call(parcel, self._read(parcel), said)
 
     @cached_property
     def resent(self) -> dict[str, str]:
@@ -57,6 +63,19 @@ class Day:
     @property
     def views(self) -> list[View]:
         return [view for entry in self.fresh for view in entry.reading.views]
+
+    @cached_property
+    def calls(self) -> list[standing.StandingCall]:
+        return [call for parcel, *_ in self.fresh if (call := self.find_call(parcel, parcel.said))]
+
+    @cached_property
+    def unread(self) -> list[standing.StandingCall]:
+        """Notes on holdings whose call was not read, largest first. With no book, on the watched."""
+        watched = sorted(one.symbol for one in self.instruments)
+        held = [one.symbol for one in self.exposures] if self.inputs.book else watched
+        rank = {symbol: at for at, symbol in enumerate(held)}
+        unread = (call for call in self.calls if call.status == "unread" and call.subject in rank)
+        return sorted(unread, key=lambda call: rank[call.subject])
 
     @property
     def themes(self) -> list[Tally]:
@@ -109,4 +128,4 @@ def open_days(inputs: Sequence[Inputs], fetch_body: Callable[[str], str]) -> lis
     identities = [identify(one.book, one.watchlist) for one in inputs]
     instruments = [one.instruments for one in identities]
     reader = Reader(fetch_body, frozenset().union(*instruments), inputs[0].vocabulary)
-    return [Day(one, known, reader) for one, known in zip(inputs, identities, strict=True)]
+    return [Day(one, known, reader, fetch_body) for one, known in zip(inputs, identities, strict=True)]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from viska_pipeline.core.alerts import alert
 from viska_pipeline.core.files import write_atomically
-from viska_pipeline.fund.signals import regression, store
+from viska_pipeline.fund.signals import legs, regression, store
 from viska_pipeline.fund.signals.report import FILES, render, summarise
-from viska_pipeline.fund.signals.run import Run, pins_hold, quotes_are_verbatim
+from viska_pipeline.fund.signals.run import Run, figures_are_present, pins_hold, quotes_are_verbatim
 
 # Counted from the end of the last day that it covers.
 _SUMMARY_LASTS = timedelta(days=2)
@@ -40,6 +40,14 @@ def deliver(run: Run, channel: str | None) -> dict[str, str]:
         "folder": str(run.folder / day.date.isoformat()),
         "message": _announce(run, channel) if channel else "none: a backfill sends nothing",
     }
+
+
+def rebuild(run: Run) -> None:
+    """What the job `signals` does, without Dagster's start-up. It sends nothing."""
+    run.require(figures_are_present)
+    for table in legs.LEGS:
+        legs.write_leg(run, table)
+    deliver(run, None)
 
 
 def _announce(run: Run, channel: str) -> str:

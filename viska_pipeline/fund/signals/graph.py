@@ -63,7 +63,7 @@ def build(entries: Iterable[Entry]) -> Graph:
     edges = []
     totals: dict[str, float] = defaultdict(float)
     for parcel, reading, weight in entries:
-        node, source = f"parcel:{parcel.parcel_id}", f"source:{parcel.source}"
+        node, source = f"parcel:{parcel.parcel_id}", f"source:{parcel.voice}"
         nodes.append({"id": node, "weight": weight, "title": parcel.title, "dated": parcel.dated})
         edges.append((source, node, weight))
         totals[source] += weight

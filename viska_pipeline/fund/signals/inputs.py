@@ -88,7 +88,7 @@ def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) 
         day = span[0] + timedelta(days=offset)
         start, _ = widen((day, day), policy)
         window = parcels[bisect_left(arrived, start) : bisect_right(arrived, day)]
-        current = tuple(one for one in window if (one.superseded_date or date.max) > day)
+        current = tuple(one for one in window if one.stands_on(day))
         book, note = (
             _read_book(tx, day, flex.calendar)
             if keeps_book

@@ -51,9 +51,9 @@ class Coverage:
         for parcel, reading, _ in sorted(entries, key=lambda entry: entry.parcel.dated):
             for symbol, signal in reading.covered.items():
                 self.parcels[symbol] += 1
-                self.raised[symbol][parcel.source] = signal
+                self.raised[symbol][parcel.voice] = signal
             for view in reading.views:
-                stances, speaker = self.stances[view.subject], (parcel.source, view.reported)
+                stances, speaker = self.stances[view.subject], (parcel.voice, view.reported)
                 if _replaces(view, stances.get(speaker)):
                     stances[speaker] = view
 

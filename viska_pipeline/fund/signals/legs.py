@@ -32,6 +32,12 @@ def list_views(_: Run, day: Day) -> Rows:
     return _values(day.views)
 
 
+def list_calls(_: Run, day: Day) -> Rows:
+    for call in day.calls:
+        *values, quotes = vars(call).values()
+        yield *values, orjson.dumps(quotes).decode()
+
+
 def list_themes(_: Run, day: Day) -> Rows:
     return _values(day.themes)
 
@@ -59,9 +65,22 @@ def list_flags(_: Run, day: Day) -> Rows:
             yield *values, flag.flag_id, flag.kind, flag.new
 
 
-def write_leg(run: Run, table: str, leg: Leg) -> int:
+LEGS: dict[str, Leg] = {
+    "signal_batches": list_batch,
+    "signal_mentions": list_mentions,
+    "signal_views": list_views,
+    "signal_calls": list_calls,
+    "signal_themes": list_themes,
+    "signal_figures": list_figures,
+    "signal_graphs": list_graph,
+    "signal_exposures": list_exposures,
+    "signal_flags": list_flags,
+}
+
+
+def write_leg(run: Run, table: str) -> int:
     """Replace the table's rows for the run's days, and give how many it then has for them."""
     days = run.days
     with run.db.transaction() as tx:
-        records = ((day.date, *row) for day in days for row in leg(run, day))
+        records = ((day.date, *row) for day in days for row in LEGS[table](run, day))
         return store.replace_days(tx, table, run.span, records)

@@ -1,10 +1,11 @@
 """What a day's report is computed from, and the signals that it is made of."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from viska_pipeline.fund.book.contracts import Kind
 
@@ -69,8 +70,29 @@ class Book:
 
 
 @dataclass(frozen=True)
+class Said:
+    """The manager's corrections of a note. `none` says that the note gives none."""
+
+    subject: str | None = None
+    rating: str | None = None
+    stance: str | None = None
+    prior_rating: str | None = None
+    target: str | None = None
+    prior_target: str | None = None
+
+    @classmethod
+    def of(cls, fields: Mapping[str, str]) -> Self:
+        """A corrected publisher is already the parcel's source."""
+        return cls(**{name: text for name, text in fields.items() if name != "publisher"})
+
+
+@dataclass(frozen=True)
 class Parcel:
-    """A parcel without its body, which is fetched only when it has to be read."""
+    """A parcel without its body, which is fetched only when it has to be read.
+
+    A revision made from the same original keeps the `batch_date` of the first, so it is no news.
+    It counts from its `revised_date`, which leaves the reports before that as they were.
+    """
 
     parcel_id: str
     title: str
@@ -80,6 +102,18 @@ class Parcel:
     report_date: date
     published: date | None = None
     superseded_date: date | None = None
+    revised_date: date | None = None
+    document_id: str | None = None
+    said: Said = Said()
+
+    @property
+    def voice(self) -> str:
+        """Who speaks. Two unknown publishers are not one source."""
+        is_known = self.source != "unknown"
+        return self.source if is_known else f"unknown:{self.document_id or self.parcel_id}"
+
+    def stands_on(self, day: date) -> bool:
+        return (self.revised_date or day) <= day < (self.superseded_date or date.max)
 
     @property
     def dated(self) -> date:
@@ -108,6 +142,7 @@ class Inputs:
     watchlist: tuple[Instrument, ...]
     vocabulary: dict[str, tuple[str, ...]]
     policy: Policy
+    console_url: str = ""
 
 
 @dataclass(frozen=True)

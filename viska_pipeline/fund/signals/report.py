@@ -24,7 +24,13 @@ class Report:
     files: dict[str, str]
 
 
+class _Address(str):
+    """Viska's own link, which an escape would break."""
+
+
 def _escape_markdown(value: object) -> str:
+    if isinstance(value, _Address):
+        return value
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
@@ -40,7 +46,7 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(f"{name}.jinja", globals={"say": wording})
+    return environment.get_template(f"{name}.jinja", globals={"say": wording, "address": _Address})
 
 
 def _write_json(day: Day, words: Wording) -> str:
@@ -63,8 +69,10 @@ def _write_json(day: Day, words: Wording) -> str:
             }
             for parcel in day.batch
         ],
+        "no_call_read": words.unread,
         "flags": day.flags,
         "exposures": day.exposures,
+        "calls": day.calls,
         "views": day.views,
         "mentions": day.mentions,
         "themes": day.themes,
@@ -79,6 +87,7 @@ def render(day: Day) -> Report:
         "words": words,
         "day": day,
         "items": words.items,
+        "unread": words.unread,
         "calls": words.calls,
         "themes": words.themes,
     }
@@ -111,6 +120,13 @@ def summarise(days: Sequence[Day]) -> str:
         lines.append(f"• {item.symbol}{position}: {labels}.{first_view}")
     if len(items) > _SUMMARY_ITEMS:
         lines.append(f"…and {len(items) - _SUMMARY_ITEMS} more in the report.")
+    unread = [one for day in days if day.unread for one in Wording(day).unread]
+    for one in unread[:_SUMMARY_ITEMS]:
+        position = f" ({one.position})" if one.position else ""
+        lines.append(f"• {one.symbol}{position}: no call read. {one.source}: {one.link}")
+    if rest := [one.symbol for one in unread[_SUMMARY_ITEMS:]]:
+        notes = wording.count(len(rest), "more note")
+        lines.append(f"…and no call read in {notes}, on {wording.say_list([*dict.fromkeys(rest)])}.")
     if uncovered := [flag.symbol for flag in last.flags if flag.kind == "uncovered"]:
         lines.append(f"{FLAG_LABELS['uncovered']}: {', '.join(uncovered)}.")
     return "\n".join([*lines, *words.notes])

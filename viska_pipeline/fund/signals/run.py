@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -62,9 +62,10 @@ class Run:
         policy: Policy,
         flex: FlexSettings,
         span: store.Span,
+        console_url: str,
     ) -> None:
         self.db, self.blobs, self.folder, self.now = db, blobs, folder, now
-        self.policy, self.flex, self.span = policy, flex, span
+        self.policy, self.flex, self.span, self.console_url = policy, flex, span, console_url
         self._passed: dict[Gate, str] = {}
 
     def require(self, last: "Gate") -> str:
@@ -87,7 +88,8 @@ class Run:
         with self.db.transaction() as tx:
             tx.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             inputs = gather_inputs(tx, self.span, self.policy, self.flex)
-        return open_days(inputs, self.fetch_body)
+        linked = [replace(one, console_url=self.console_url) for one in inputs]
+        return open_days(linked, self.fetch_body)
 
     @cached_property
     def inspections(self) -> dict[str, Inspection]:

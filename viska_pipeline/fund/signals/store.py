@@ -1,21 +1,21 @@
 """The SQL of the signal tables, and of what they read from the parcels."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
 from psycopg import sql
-from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
 
 from viska_pipeline.core.db import Tx, lock, rows, value
-from viska_pipeline.fund.signals.model import Instrument, Parcel
+from viska_pipeline.fund.signals.model import Instrument, Parcel, Said
 
 Span = tuple[date, date]
 
 DAY_TABLES = (
     *("signal_batches", "signal_mentions", "signal_views", "signal_themes", "signal_figures"),
-    *("signal_graphs", "signal_exposures", "signal_flags", "signal_reports"),
+    *("signal_graphs", "signal_exposures", "signal_flags", "signal_calls", "signal_reports"),
 )
 
 _QUOTES = " UNION ALL ".join(
@@ -29,6 +29,13 @@ _QUOTES = " UNION ALL ".join(
     )
 )
 
+_ARRIVED = """
+    SELECT CASE WHEN parcel.revision = 1 THEN parcel.batch_date ELSE least(parcel.batch_date, (
+        SELECT min(batch_date) FROM okf_parcels AS earlier
+        WHERE (document_id, source_sha256) = (parcel.document_id, parcel.source_sha256)
+    )) END
+"""
+
 
 def try_writing(tx: Tx) -> None:
     """Raise what a real write to each table would, and change nothing."""
@@ -40,13 +47,33 @@ def try_writing(tx: Tx) -> None:
 
 
 def read_parcels(tx: Tx, span: Span) -> list[Parcel]:
-    query = """
-        SELECT parcel_id, title, source, source_tier AS tier, batch_date, report_date, published,
-            superseded_date
-        FROM okf_parcels WHERE batch_date BETWEEN %s AND %s
-        ORDER BY batch_date, parcel_id COLLATE "C"
+    query = f"""
+        SELECT parcel_id, title, source, source_tier, arrived, report_date, published,
+            superseded_date, nullif(batch_date, arrived), document_id, said
+        FROM okf_parcels AS parcel CROSS JOIN LATERAL ({_ARRIVED}) AS first (arrived) LEFT JOIN (
+            SELECT document_id, jsonb_object_agg(field, value) AS said FROM research_corrections
+            WHERE withdrawn_at IS NULL GROUP BY document_id
+        ) AS corrected USING (document_id)
+        WHERE batch_date BETWEEN %s AND %s AND arrived >= %s
+        ORDER BY arrived, parcel_id COLLATE "C"
     """
-    return tx.cursor(row_factory=class_row(Parcel)).execute(query, span).fetchall()
+    found = tx.execute(query, [*span, span[0]])
+    return [replace(Parcel(*row), said=Said.of(said or {})) for *row, said in found]
+
+
+def read_arrival(tx: Tx, parcel_id: str) -> date:
+    query = f"SELECT ({_ARRIVED}) FROM okf_parcels AS parcel WHERE parcel_id = %s"
+    arrived: date = value(tx, query, [parcel_id])
+    return arrived
+
+
+def read_call(tx: Tx, document_id: str) -> dict[str, Any] | None:
+    """A note's row of `signal_calls`, from the latest revision that has one."""
+    query = """
+        SELECT calls.* FROM signal_calls AS calls JOIN okf_parcels USING (parcel_id)
+        WHERE document_id = %s ORDER BY revision DESC LIMIT 1
+    """
+    return next(iter(rows(tx, query, [document_id])), None)
 
 
 def find_bodiless(tx: Tx, span: Span) -> list[str]:
@@ -76,10 +103,12 @@ def replace_days(tx: Tx, table: str, span: Span, records: Iterable[Sequence[obje
 
 def read_quotes(tx: Tx, span: Span) -> list[tuple[str, str, int, str]]:
     query = f"""
-        SELECT DISTINCT parcel_id, signal_id, quote_offset, quote FROM ({_QUOTES}) AS quotes
+        SELECT parcel_id, signal_id, quote_offset, quote FROM ({_QUOTES}) AS quotes
         WHERE batch_date BETWEEN %s AND %s
+        UNION SELECT parcel_id, 'the ' || key, (value->>'offset')::int, value->>'quote'
+        FROM signal_calls, jsonb_each(quotes) WHERE batch_date BETWEEN %s AND %s
     """
-    return tx.execute(query, span).fetchall()
+    return tx.execute(query, [*span, *span]).fetchall()
 
 
 def save_report(tx: Tx, day: date, report: Sequence[str], now: datetime) -> None:
@@ -102,6 +131,15 @@ def read_report(tx: Tx, day: date | None = None) -> dict[str, Any] | None:
         ORDER BY batch_date DESC LIMIT 1
     """
     return next(iter(rows(tx, query, [day])), None)
+
+
+def find_reported(tx: Tx, span: Span) -> Span | None:
+    """The first and the last of those days that have a report."""
+    query = """
+        SELECT min(batch_date), max(batch_date) FROM signal_reports
+        WHERE batch_date BETWEEN %s AND %s HAVING count(*) > 0
+    """
+    return tx.execute(query, span).fetchone()
 
 
 def claim_unannounced(tx: Tx, span: Span, now: datetime) -> set[date]:

@@ -5,8 +5,10 @@ from itertools import groupby
 from typing import Any
 
 from viska_pipeline.core.db import Tx
+from viska_pipeline.fund.research import corrections
 from viska_pipeline.fund.research.parcel import find_page
 from viska_pipeline.fund.signals import store
+from viska_pipeline.fund.signals.standing import CORRECTED
 from viska_pipeline.fund.signals.wording import FLAG_LABELS
 
 _SIDES = {1: "for the shares", 0: "neither for nor against the shares", -1: "against the shares"}
@@ -38,7 +40,8 @@ def _trace_signal(signal: dict[str, Any], flags: list[dict[str, Any]]) -> Iterat
         )
         voice = "relayed from somebody else" if view["reported"] else "the source's own"
         was = f" (was {view['prior']})" if view["prior"] else ""
-        yield f"Read as: {said}{was}; {_SIDES[view['direction']]}; {voice}."
+        verb = "Corrected to" if signal["rule"] == CORRECTED else "Read as"
+        yield f"{verb}: {said}{was}; {_SIDES[view['direction']]}; {voice}."
     for kind, same in groupby(sorted(flags, key=lambda flag: flag["kind"]), lambda f: f["kind"]):
         first, *later = same
         until = f" to {later[-1]['batch_date']}" if later else ""
@@ -63,7 +66,7 @@ def explain(tx: Tx, wanted: str) -> tuple[str, list[str]] | None:
     flags = store.read_flags(tx, wanted)
     if signal := store.read_signal(tx, wanted):
         title = f"Signal {wanted}: {signal['leg']}, {signal['subject']}"
-        return title, list(_trace_signal(signal, flags))
+        return title, [*_trace_signal(signal, flags), *corrections.tell(tx, signal["parcel_id"])]
     if flags:
         title = f"Flag {wanted}: {FLAG_LABELS[flags[0]['kind']].lower()}, {flags[0]['subject']}"
         return title, list(_trace_flag(flags))

@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
+from viska_pipeline.fund.research import houses
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.join import Exposure, Flag, FlagKind
 from viska_pipeline.fund.signals.lexicon import trim_name
 from viska_pipeline.fund.signals.model import Book, Signal, View
+from viska_pipeline.fund.signals.standing import CORRECTED
 
 # A two-minute read. The JSON holds whatever these leave out.
 FLAGS_SHOWN = 8
@@ -63,7 +65,7 @@ def say_book(book: Book) -> str:
 
 
 def say_source(slug: str) -> str:
-    return slug.replace("-", " ").title()
+    return houses.spell(slug)
 
 
 def say_view(view: View) -> str:
@@ -73,7 +75,7 @@ def say_view(view: View) -> str:
     else:
         words = f"Target {value}" if view.kind == "target" else str(value)
     words += f" from {view.prior}" if view.prior and view.prior != value else ""
-    return words + (" (second-hand)" if view.reported else "")
+    return words + " (second-hand)" * view.reported + " (corrected)" * (view.rule == CORRECTED)
 
 
 def say_position(exposure: Exposure | None) -> str:
@@ -91,6 +93,11 @@ class Citation:
     dated: str
     view: str | None
 
+    @property
+    def is_quoted(self) -> bool:
+        """A corrected view is the manager's word, and the note's would not bear it out."""
+        return self.signal.rule != CORRECTED
+
 
 @dataclass(frozen=True)
 class Item:
@@ -103,6 +110,19 @@ class Item:
     new: bool
     citations: list[Citation]
     more: int
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A note on a holding whose call was not read, with the page on which to put that right."""
+
+    symbol: str
+    name: str
+    position: str
+    parcel_id: str
+    source: str
+    title: str
+    link: str
 
 
 class Wording:
@@ -141,7 +161,23 @@ class Wording:
     def verdict(self) -> str:
         if not self.day.fresh:
             return "nothing_new"
-        return "attention" if any(flag.new for flag in self.day.flags) else "clear"
+        is_flagged = any(flag.new for flag in self.day.flags)
+        return "attention" if is_flagged or self.day.unread else "clear"
+
+    @property
+    def unread(self) -> list[Unread]:
+        return [
+            Unread(
+                call.subject,
+                self.name(call.subject),
+                self.position(call.subject),
+                call.parcel_id,
+                say_source(call.source),
+                self.day.parcels[call.parcel_id].title,
+                f"{self.day.inputs.console_url}/fund/parcels/{call.parcel_id}",
+            )
+            for call in self.day.unread
+        ]
 
     @property
     def headline(self) -> str:
@@ -154,13 +190,15 @@ class Wording:
         for kind, clause in _HEADLINES.items():
             if symbols := [one.symbol for one in self.day.flags if one.new and one.kind == kind]:
                 clauses.append(clause.format(say_list(symbols)))
+        if unread := list(dict.fromkeys(call.subject for call in self.day.unread)):
+            clauses.append(f"no call read on {say_list(unread)}")
         headline = "; ".join(clauses)
         return f"{headline[0].upper()}{headline[1:]}."
 
     @property
     def facts(self) -> str:
         day = self.day
-        sources = {entry.parcel.source for entry in day.fresh}
+        sources = {entry.parcel.voice for entry in day.fresh}
         facts = [f"{count(len(day.fresh), 'new report')} from {count(len(sources), 'source')}"]
         if resent := len(day.batch) - len(day.fresh):
             facts.append(f"{resent} re-sent and not counted again")

@@ -7,12 +7,14 @@ import orjson
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
+from viska_pipeline.bootstrap.fund.signals import console_url
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Tab, show
 from viska_pipeline.console.parcel_text import render_quote
 from viska_pipeline.core.db import rows
 from viska_pipeline.fund.signals import store, wording
 from viska_pipeline.fund.signals.model import View
+from viska_pipeline.fund.signals.standing import CORRECTED
 from viska_pipeline.gateway.access import AppDep
 
 TAB = Tab(71, "Fund", "Signals", "/fund/signals")
@@ -48,6 +50,8 @@ def signals(request: Request, app: AppDep, day: date | None = None) -> Response:
         report=report,
         day=stored["batch_date"],
         built_at=stored["built_at"],
+        unread=report.get("no_call_read", []),
+        corrected=CORRECTED,
         flagged=flagged,
         exposures={each["symbol"]: each for each in report["exposures"]},
         parcels={each["parcel_id"]: each for each in parcels},
@@ -64,5 +68,8 @@ def whole_report(app: AppDep, day: date) -> Response:
     with app.db.connection() as tx:
         if not (stored := store.read_report(tx, day)):
             raise HTTPException(404, f"there is no report for {day}")
-    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
-    return HTMLResponse(stored["html"], headers={"Content-Security-Policy": policy})
+    # Through a tunnel the console has another port. A link sends the session only as same-origin.
+    page = stored["html"].replace(f'<a href="{console_url(app)}/', '<a href="/')
+    policy = "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'"
+    policy += "; frame-ancestors 'none'"
+    return HTMLResponse(page, headers={"Content-Security-Policy": policy})
