@@ -178,7 +178,7 @@ def test_a_halt_stops_the_run_at_its_step_and_a_later_asset_alone(
 
 
 def test_a_false_quote_fails_the_blocking_check(app, friday, materialize, tx):
-    legs.write_leg(open_run(app, FRIDAY, FRIDAY), "signal_views", legs.list_views)
+    legs.write_leg(open_run(app, FRIDAY, FRIDAY), "signal_views")
     tx.execute("update signal_views set quote_offset = quote_offset + 1")
     result = materialize("signal_flags", partition_key=str(FRIDAY))
     (check,) = result.get_asset_check_evaluations()
@@ -222,7 +222,7 @@ def test_a_missing_figure_halts_until_it_is_back(app, add_note, value):
     app.blobs.put(b"a chart")
     run = open_run(app, FRIDAY, FRIDAY)
     run.require(gates.figures_are_present)
-    assert legs.write_leg(run, "signal_figures", legs.list_figures) == 1
+    assert legs.write_leg(run, "signal_figures") == 1
 
 
 def test_a_figure_that_cannot_come_back_halts_only_until_its_parcel_is_revised(app, add_note, tx):
@@ -230,7 +230,7 @@ def test_a_figure_that_cannot_come_back_halts_only_until_its_parcel_is_revised(a
     assert halt_of(app).code == gates.FIGURE_MISSING
     loader.supersede(tx, old, add_note(SATURDAY), SATURDAY)
     deliver(app)
-    assert legs.write_leg(open_run(app, FRIDAY, FRIDAY), "signal_figures", legs.list_figures) == 0
+    assert legs.write_leg(open_run(app, FRIDAY, FRIDAY), "signal_figures") == 0
 
 
 def test_with_no_broker_and_no_research_the_report_says_so(app):

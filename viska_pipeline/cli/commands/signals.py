@@ -145,7 +145,9 @@ def correct(
 @signals.command()
 def withdraw(
     parcel_id: ParcelId,
-    parts: Annotated[list[str] | None, typer.Argument(metavar="[publisher|subject|call]...")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Argument(metavar="[publisher|subject|call]...")
+    ] = None,
 ) -> None:
     """Withdraw a note's corrections, all by default, so that what was read stands again."""
     from viska_pipeline.bootstrap.fund.signals import corrector

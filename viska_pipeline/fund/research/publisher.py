@@ -15,7 +15,7 @@ Sign = Literal["masthead", "disclosure", "issuer", "copyright", "entity", "credi
 # What a sign is worth the first time, and at most when it is repeated.
 _WORTH: dict[Sign, tuple[int, int]] = {
     "masthead": (4, 4),
-    "disclosure": (5, 6),
+    "disclosure": (7, 8),
     "issuer": (2, 4),
     "copyright": (3, 6),
     "entity": (2, 2),
@@ -29,7 +29,7 @@ _LEAD = 1.4
 _PAGES_AT_EACH_END = 10
 _PAGE_CHARACTERS = 20_000
 _MOST_NAMES = 60
-_MOST_CLAIMS = 1000
+_CUES_AT_EACH_END = 80
 
 _WORD = r"[A-ZÀ-Þ](?:\.[A-Z]){0,3}[\w'’&-]{0,30}(?:(?<=\b[A-Z])\.)?"
 _NAME = rf"(?<![\w.&'’-]){_WORD}(?: (?:& |of |de )?{_WORD}){{0,6}}"
@@ -67,7 +67,7 @@ _SIGNS: list[tuple[Sign, re.Pattern[str], re.Pattern[str]]] = [
         ),
         (
             "issuer",
-            r" by ",
+            r"(?:repared|ssued|roduced|ublished) by ",
             r"(?i:(?:report|research|document|publication|material|note|communication)"
             r" (?:is|was|has been)(?: \w+ and)? |(?:^|\| ))"
             rf"(?i:prepared|issued|produced|published) by (?:the )?(?P<name>{_NAME})",
@@ -177,11 +177,9 @@ class _Candidate:
         if self.known or not self.claims:
             return self.known
         house, *others = self.spellings
-        house = next((one for one in others if " " in one and _extends(one, house)), house)
-        printed = {claim.printed for claim in self.claims}
-        if len(printed) == 1 and not self.domains and self.claims[0].sign == "masthead":
-            return printed.pop()
-        return house
+        house = next((one for one in others if _extends(one, house)), house)
+        heads = (claim.printed for claim in self.claims if claim.sign == "masthead")
+        return next(heads, house) if self.signs <= {"masthead", "entity"} else house
 
     @property
     def marks(self) -> list[str]:
@@ -219,7 +217,8 @@ def _read_mastheads(first_page: str) -> Iterator[_Claim]:
 def _read_claims(text: str) -> Iterator[_Claim]:
     for sign, cue, pattern in _SIGNS:
         done = 0
-        for near in cue.finditer(text):
+        cues = list(cue.finditer(text))
+        for near in (*cues[:_CUES_AT_EACH_END], *cues[_CUES_AT_EACH_END:][-_CUES_AT_EACH_END:]):
             if near.start() < done:
                 continue
             start = max(done, near.start() - _NEAR)
@@ -292,7 +291,7 @@ def _is_same(head: str, house: str) -> bool:
 def _read_short_forms(text: str) -> dict[str, str]:
     """`Fenwick Securities Ltd ("FSL")` says who FSL is."""
     defined: dict[str, str] = {}
-    for cue in islice(_DEFINES.finditer(text), _MOST_CLAIMS):
+    for cue in islice(_DEFINES.finditer(text), _CUES_AT_EACH_END):
         found = _DEFINED.search(text, max(0, cue.start() - _NEAR), cue.start())
         if found and (house := trim(found["name"])) and house[0] == cue[1][0]:
             defined.setdefault(trim(cue[1]), house)
@@ -364,7 +363,7 @@ def find_publisher(pages: Sequence[str], brokers: Brokers) -> Publisher:
     flowed = [_flow(page[:_PAGE_CHARACTERS]) for page in ends]
     text = " | ".join(flowed)
     candidates = _gather(
-        (*_read_mastheads(pages[0]), *islice(_read_claims(text), _MOST_CLAIMS)), text, brokers
+        (*_read_mastheads(pages[0]), *_read_claims(text)), text, brokers
     )
     _add_domains(candidates, text, brokers)
     listed = [f" {found['name'].lower()} " for found in _LISTED.finditer(flowed[0][:1500])]

@@ -62,7 +62,9 @@ def _read_subject(text: str, instruments: Iterable[Instrument]) -> str:
 
 def _read_field(field: str, text: str, day: Day, brokers: houses.Brokers) -> str:
     if len(text) > MAX_CHARACTERS or not text.isprintable():
-        raise Refused(f"the {FIELDS[field]} must be plain text of {MAX_CHARACTERS} characters at most")
+        raise Refused(
+            f"the {FIELDS[field]} must be plain text of {MAX_CHARACTERS} characters at most"
+        )
     if field == "publisher":
         return _read_publisher(text, brokers)
     if field == "stance":

@@ -15,7 +15,13 @@ _UNUSUAL_RATIO = 4
 
 
 class Day:
-    def __init__(self, inputs: Inputs, identities: Identities, reader: Reader, fetch_body: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        identities: Identities,
+        reader: Reader,
+        fetch_body: Callable[[str], str],
+    ) -> None:
         self.inputs = inputs
         self.date = inputs.day
         self.instruments, self._held = identities
@@ -25,7 +31,10 @@ class Day:
 
     @cached_property
     def _readings(self) -> list[tuple[Parcel, Reading]]:
-        return [(one, standing.correct(one, self._read(one), self._fetch_body)) for one in self.inputs.parcels]
+        return [
+            (one, standing.correct(one, self._read(one), self._fetch_body))
+            for one in self.inputs.parcels
+        ]
 
     def _read(self, parcel: Parcel) -> Reading:
         return self._reader.read(parcel, self.instruments)
@@ -70,7 +79,7 @@ class Day:
 
     @cached_property
     def unread(self) -> list[standing.StandingCall]:
-        """Notes on holdings whose call was not read, largest first. With no book, on the watched."""
+        """Notes on holdings with no call read, largest first. With no book, on watched names."""
         watched = sorted(one.symbol for one in self.instruments)
         held = [one.symbol for one in self.exposures] if self.inputs.book else watched
         rank = {symbol: at for at, symbol in enumerate(held)}
@@ -128,4 +137,6 @@ def open_days(inputs: Sequence[Inputs], fetch_body: Callable[[str], str]) -> lis
     identities = [identify(one.book, one.watchlist) for one in inputs]
     instruments = [one.instruments for one in identities]
     reader = Reader(fetch_body, frozenset().union(*instruments), inputs[0].vocabulary)
-    return [Day(one, known, reader, fetch_body) for one, known in zip(inputs, identities, strict=True)]
+    return [
+        Day(one, known, reader, fetch_body) for one, known in zip(inputs, identities, strict=True)
+    ]

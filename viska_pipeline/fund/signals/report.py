@@ -126,7 +126,9 @@ def summarise(days: Sequence[Day]) -> str:
         lines.append(f"• {one.symbol}{position}: no call read. {one.source}: {one.link}")
     if rest := [one.symbol for one in unread[_SUMMARY_ITEMS:]]:
         notes = wording.count(len(rest), "more note")
-        lines.append(f"…and no call read in {notes}, on {wording.say_list([*dict.fromkeys(rest)])}.")
+        lines.append(
+            f"…and no call read in {notes}, on {wording.say_list([*dict.fromkeys(rest)])}."
+        )
     if uncovered := [flag.symbol for flag in last.flags if flag.kind == "uncovered"]:
         lines.append(f"{FLAG_LABELS['uncovered']}: {', '.join(uncovered)}.")
     return "\n".join([*lines, *words.notes])

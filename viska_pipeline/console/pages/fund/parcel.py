@@ -48,7 +48,19 @@ def parcel(
         quote = None
     shown = parcel_text.render_part(found[0]["body"], part, quote or None, request.url.path)
     source = say_source(found[0]["source"])
-    return show(request, "parcel", TAB, parcel=found[0], source=source, part=shown, signal=cited, call=call, corrected=_describe(said), ratings=RATINGS, stances=STANCES,)
+    return show(
+        request,
+        "parcel",
+        TAB,
+        parcel=found[0],
+        source=source,
+        part=shown,
+        signal=cited,
+        call=call,
+        corrected=_describe(said),
+        ratings=RATINGS,
+        stances=STANCES,
+    )
 
 
 def _describe(said: dict[str, str]) -> dict[str, str]:
