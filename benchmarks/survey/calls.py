@@ -104,6 +104,8 @@ parcel check parcels-out
 parcel verify {parcel}
 parcel revise {parcel}
 !parcel supersede {parcel} {parcel}
+signals correct {parcel} --subject HLCN --rating Sell
+signals withdraw {parcel}
 signals report
 signals check
 signals pin {yesterday}

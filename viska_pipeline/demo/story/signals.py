@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
+from viska_pipeline.bootstrap.fund.signals import corrector
 from viska_pipeline.demo.research_samples import make_pdf, make_post_mail
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
@@ -72,6 +73,26 @@ BROKER_NOTES: tuple[Note, ...] = (
             "Kestrel Software.",
         ),
     ),
+    (
+        0,
+        "Global Markets",
+        "Tidewell Energy: time to step aside",
+        (
+            "Tidewell Energy has had its re-rating. Tidewell's hedges roll off in the spring, and "
+            "we would rather watch Tidewell from a distance.",
+            "Questions to ida.venn@ofs.example",
+        ),
+    ),
+    (
+        0,
+        "Global Markets",
+        "Kestrel Software: notes from the road",
+        (
+            "We spent two days with Kestrel Software. Kestrel's sales force is being rebuilt, and "
+            "Kestrel will say more at its investor day.",
+            "Questions to bo.marsh@ofs.example",
+        ),
+    ),
 )
 POSTS: tuple[Note, ...] = (
     (
@@ -134,6 +155,21 @@ def _show_report(stage: Stage) -> None:
     stage.say(f"  “{' '.join(latest['quote'].split())}”")
     folder = stage.app.home / "reports" / "signals" / str(latest["batch_date"])
     stage.say(f"The report is {(folder / 'report.html').as_uri()}")
+    _correct(stage)
+
+
+def _correct(stage: Stage) -> None:
+    (note,) = stage.rows(
+        "select parcel_id from signal_calls join okf_parcels using (parcel_id)"
+        " where signal_calls.status = 'unread' and title like 'Tidewell%%'"
+    )
+    said = {"publisher": "Ostrander", "rating": "Sell", "prior_rating": "Hold"}
+    stage.say("Two unsigned notes had no call read. The manager reads one, and corrects it:")
+    stage.say(
+        f"  viska signals correct {note['parcel_id']} --publisher Ostrander --rating Sell"
+        " --earlier-rating Hold"
+    )
+    stage.say(f"  {corrector(stage.app).correct(note['parcel_id'], said)}")
 
 
 CHAPTER = Chapter(

@@ -362,9 +362,7 @@ def find_publisher(pages: Sequence[str], brokers: Brokers) -> Publisher:
     ends = [*pages[:_PAGES_AT_EACH_END], *pages[_PAGES_AT_EACH_END:][-_PAGES_AT_EACH_END:]]
     flowed = [_flow(page[:_PAGE_CHARACTERS]) for page in ends]
     text = " | ".join(flowed)
-    candidates = _gather(
-        (*_read_mastheads(pages[0]), *_read_claims(text)), text, brokers
-    )
+    candidates = _gather((*_read_mastheads(pages[0]), *_read_claims(text)), text, brokers)
     _add_domains(candidates, text, brokers)
     listed = [f" {found['name'].lower()} " for found in _LISTED.finditer(flowed[0][:1500])]
     candidates = [one for one in candidates if not _is_subject(one, listed)]

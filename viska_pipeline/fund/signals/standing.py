@@ -23,8 +23,19 @@ _PRICE = re.compile(
     re.ASCII,
 )
 _CURRENCIES = {
-    "US$": "USD", "HK$": "HKD", "A$": "AUD", "C$": "CAD", "S$": "SGD", "NT$": "TWD",
-    "€": "EUR", "£": "GBP", "P": "GBp", "₹": "INR", "RS": "INR", "₩": "KRW", "RMB": "CNY",
+    "US$": "USD",
+    "HK$": "HKD",
+    "A$": "AUD",
+    "C$": "CAD",
+    "S$": "SGD",
+    "NT$": "TWD",
+    "€": "EUR",
+    "£": "GBP",
+    "P": "GBp",
+    "₹": "INR",
+    "RS": "INR",
+    "₩": "KRW",
+    "RMB": "CNY",
 }
 _FIRST_WORDS = re.compile(r"^(?!<!--|!\[)[^\w\n]*(\w.{0,200})", re.MULTILINE)
 # With no subject read, a note is about a name that it uses this often, and twice as much as any.
