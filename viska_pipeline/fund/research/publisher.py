@@ -45,52 +45,50 @@ _DESK = (
     r"(?:research|securities|capital markets|equities))"
 )
 # Each pattern is tried only near its cue, since a search for a name alone starts at every capital.
-_SIGNS: list[tuple[Sign, re.Pattern[str], re.Pattern[str]]] = [
-    (sign, re.compile(cue), re.compile(pattern))
-    for sign, cue, pattern in (
-        (
-            "disclosure",
-            r" seeks? to do business",
-            rf"{_PARTY}(?: and(?:/or)? its [a-z ]{{5,25}})? (?:do(?:es)?|may)(?: and|,)?"
-            r"(?: may| or)? seeks? to do business",
-        ),
-        (
-            "issuer",
-            r" its (?:affiliates|associates|subsidiaries)",
-            rf"{_PARTY} (?:and|or|and ?/ ?or|nor)(?: any of)? its (?:affil|associ|subsid)",
-        ),
-        (
-            "issuer",
-            r" (?:is|are) (?:an? )?(?:regulated|authori[sz]ed|registered|licensed|member|SEBI)",
-            rf"{_PARTY} (?:is|are) (?:an? )?(?:regulated|authori[sz]ed|licensed|member|SEBI"
-            r"|registered(?! trade| service))",
-        ),
-        (
-            "issuer",
-            r"(?:repared|ssued|roduced|ublished) by ",
-            r"(?i:(?:report|research|document|publication|material|note|communication)"
-            r" (?:is|was|has been)(?: \w+ and)? |(?:^|\| ))"
-            rf"(?i:prepared|issued|produced|published) by (?:the )?(?P<name>{_NAME})",
-        ),
-        (
-            "copyright",
-            r"©|Copyright|COPYRIGHT|copyright|\([cC]\) ?20",
-            rf"(?:(?:©|(?i:copyright)|\([cC]\)(?= ?20)),? ?){{1,2}}(?:{_YEARS})?(?:by )?"
-            rf"(?:ed material of (?:the )?)?(?P<name>{_NAME})",
-        ),
-        (
-            "credit",
-            r"Sources?:",
-            rf"Sources?:[^|]{{0,120}}?(?P<name>{_NAME})(?: \(\w+\))?"
-            r"(?: (?:estimates|forecasts|research|analysis)|(?<=Research)|(?<=Estimates))",
-        ),
-        (
-            "entity",
-            r"(?i:Securities|Capital|Research|Brok|Advis[eo]r|Equities|Analytics)",
-            rf"(?P<name>{_NAME}){_FORM}",
-        ),
-    )
+_PATTERNS: list[tuple[Sign, str, str]] = [
+    (
+        "disclosure",
+        r" seeks? to do business",
+        rf"{_PARTY}(?: and(?:/or)? its [a-z ]{{5,25}})? (?:do(?:es)?|may)(?: and|,)?"
+        r"(?: may| or)? seeks? to do business",
+    ),
+    (
+        "issuer",
+        r" its (?:affiliates|associates|subsidiaries)",
+        rf"{_PARTY} (?:and|or|and ?/ ?or|nor)(?: any of)? its (?:affil|associ|subsid)",
+    ),
+    (
+        "issuer",
+        r" (?:is|are) (?:an? )?(?:regulated|authori[sz]ed|registered|licensed|member|SEBI)",
+        rf"{_PARTY} (?:is|are) (?:an? )?(?:regulated|authori[sz]ed|licensed|member|SEBI"
+        r"|registered(?! trade| service))",
+    ),
+    (
+        "issuer",
+        r"(?:repared|ssued|roduced|ublished) by ",
+        r"(?i:(?:report|research|document|publication|material|note|communication)"
+        r" (?:is|was|has been)(?: \w+ and)? |(?:^|\| ))"
+        rf"(?i:prepared|issued|produced|published) by (?:the )?(?P<name>{_NAME})",
+    ),
+    (
+        "copyright",
+        r"©|Copyright|COPYRIGHT|copyright|\([cC]\) ?20",
+        rf"(?:(?:©|(?i:copyright)|\([cC]\)(?= ?20)),? ?){{1,2}}(?:{_YEARS})?(?:by )?"
+        rf"(?:ed material of (?:the )?)?(?P<name>{_NAME})",
+    ),
+    (
+        "credit",
+        r"Sources?:",
+        rf"Sources?:[^|]{{0,120}}?(?P<name>{_NAME})(?: \(\w+\))?"
+        r"(?: (?:estimates|forecasts|research|analysis)|(?<=Research)|(?<=Estimates))",
+    ),
+    (
+        "entity",
+        r"(?i:Securities|Capital|Research|Brok|Advis[eo]r|Equities|Analytics)",
+        rf"(?P<name>{_NAME}){_FORM}",
+    ),
 ]
+_SIGNS = [(sign, re.compile(cue), re.compile(pattern)) for sign, cue, pattern in _PATTERNS]
 _NEAR = 130
 _DEFINES = re.compile(r"""\((?:[a-z ]{0,30})["“]([A-Z][^"”()]{1,20})["”]""")
 _DEFINED = re.compile(rf"(?P<name>{_NAME}(?:, {_NAME})?)(?:{_FORM})? $")

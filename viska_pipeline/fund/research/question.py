@@ -40,7 +40,7 @@ def find_named(words: str, sources: dict[str, list[str]], subjects: set[str]) ->
         return None
     left = [re.sub(r"['’]s$", "", word.strip("?,!")) for word in words.split()]
     named = Named([], [], "")
-    rest = []
+    rest: list[str] = []
     while left:
         for length in range(min(_LONGEST_NAME, len(left)), 0, -1):
             if found := sources.get(houses.name_source(" ".join(left[:length]), {})):

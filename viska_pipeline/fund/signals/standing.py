@@ -202,9 +202,15 @@ def correct(parcel: Parcel, reading: Reading, fetch_body: Callable[[str], str]) 
         is_target = field == "target"
         kept = [view for view in own if _is_target(view) == is_target and not is_said]
         if is_said and (text := texts.get(field)):
-            values = (None, text) if is_target else (text, None)
-            prior = texts.get(f"prior_{field}")
-            kept = [View("", parcel.parcel_id, "", *anchor, *state(call), *values, prior, False)]
+            kind, direction = state(call)
+            stated = View(
+                *("", parcel.parcel_id, "", *anchor, kind, direction),
+                rating=None if is_target else text,
+                target=text if is_target else None,
+                prior=texts.get(f"prior_{field}"),
+                reported=False,
+            )
+            kept = [stated]
         if kept or is_said:
             outranked = [v for v in _list_own(reading, call.subject) if _is_target(v) == is_target]
             views = [view for view in views if view not in outranked]
