@@ -145,12 +145,12 @@ def find_published(document: Document, path: PurePosixPath) -> date | None:
     # A date inside a sentence is more often an event than the day of publication.
     apart = (part for line in (*lines[:15], *lines[-3:]) for part in re.split(r"  |\|", line))
     for text in (*(part for part in apart if len(part) <= 45), path.stem):
-        for day in _find_dates(text):
+        for day in find_dates(text):
             return day
     return document.created_at.date() if document.created_at else None
 
 
-def _find_dates(text: str) -> Iterator[date]:
+def find_dates(text: str) -> Iterator[date]:
     for found in filter(None, (pattern.search(text) for pattern in _DATES)):
         month = found["month"].lower()
         with contextlib.suppress(ValueError):

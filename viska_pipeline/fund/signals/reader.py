@@ -9,6 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from viska_pipeline.fund.research.houses import name_source
+from viska_pipeline.fund.signals.call_subject import find_subject
+from viska_pipeline.fund.signals.calls import read_call
+from viska_pipeline.fund.signals.front import Page, find_pages
 from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
 from viska_pipeline.fund.signals.model import (
@@ -29,6 +32,7 @@ from viska_pipeline.fund.signals.views import Statement, find_views
 # Brokers stamp each copy with its recipient, so those lines say nothing about the report.
 _STAMP = re.compile(r"@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for|^<!--|^!\[")
 _LONGEST_STAMP = 200
+_DESK = re.compile(r" (?:Securities|(?:Global |Equity |Investment )*Research|Capital Markets)\b")
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,10 @@ def _is_signature(parcel: Parcel, prose: Prose, mention: Mention) -> bool:
     """A bank names itself in every note, which is no coverage of its shares."""
     if parcel.tier != "conviction" or mention.rule == "explicit ticker":
         return False
-    return name_source(prose.flat[mention.start : mention.end], {}) == parcel.source
+    if _DESK.match(prose.flat, mention.end):
+        return True
+    name = name_source(prose.flat[mention.start : mention.end], {})
+    return f"{parcel.source}-".startswith(f"{name}-") and "ticker" not in mention.rule
 
 
 def _tally(
@@ -104,7 +111,7 @@ def _distil(parcel_id: str, prose: Prose, statements: Iterable[Statement]) -> tu
             fullest.setdefault((*about, one.kind), fullest[*about, value])
     views = []
     for one in sorted(set(fullest.values()), key=lambda one: (one.at, one.symbol, repr(one))):
-        offset, quote = prose.quote(one.at)
+        offset, quote = (one.at, one.quote) if one.quote else prose.quote(one.at)
         identity = (parcel_id, one.symbol, offset, one.kind, one.rating, one.target, one.reported)
         views.append(
             View(
@@ -157,13 +164,23 @@ class Reader:
         title = Prose(parcel.title)
         mentions = find_mentions(prose, lexicon)
         in_body = {symbol for mention in mentions for symbol in mention.symbols}
-        topic = find_topic(title, find_mentions(title, lexicon, in_body))
-        statements = (*find_views(prose, mentions, topic), *find_table_views(prose, mentions))
-        named = (one for one in mentions if not _is_signature(parcel, prose, one))
+        titled = find_mentions(title, lexicon, in_body)
+        topic = find_topic(title, titled)
+        named = [one for one in mentions if not _is_signature(parcel, prose, one)]
+        subject = None
+        if parcel.tier == "conviction" and (named or titled):
+            page = Page(prose, *find_pages(prose.body, 1)[0])
+            titled = [one for one in titled if not _is_signature(parcel, title, one)]
+            subject = find_subject(title, titled, prose, page, named)
+        statements = [*find_views(prose, mentions, topic), *find_table_views(prose, mentions)]
+        call = None
+        if subject:
+            call, statements = read_call(prose, page, subject, named, statements)
         uses = ((one.start, symbol, one.rule) for one in named for symbol in one.symbols)
         return Reading(
             _tally("mention", parcel.parcel_id, prose, uses),
             _distil(parcel.parcel_id, prose, statements),
             survey.themes,
             survey.fingerprint,
+            call,
         )

@@ -70,11 +70,15 @@ class Sentence:
 
     def names_stranger(self, start: int = 0, end: int = LONGEST_SENTENCE) -> bool:
         """Whether a span seems to name a company that has no mark."""
-        return bool(_COMPANY.search(self.text, start, end)) or any(
+        return self.has_stranger(self.text[start:end])
+
+    @staticmethod
+    def has_stranger(text: str) -> bool:
+        return bool(_COMPANY.search(text)) or any(
             not words.is_ordinary(word)
             and word not in words.ACRONYMS
             and word.lower() not in _NOT_NAMES
-            for word in _CAPITALISED.findall(self.text, start, end)
+            for word in _CAPITALISED.findall(text)
         )
 
     def names_another(self, start: int, end: int) -> bool:

@@ -7,6 +7,8 @@ match nothing, and need no list of their own.
 
 import re
 
+from viska_pipeline.fund.signals.money import MONEY
+
 MARK = "\x01"
 
 # Each rating's usual spelling, and whether it is for the shares, against them or neither.
@@ -18,10 +20,14 @@ RATINGS = {
     **dict.fromkeys(["Peer Perform", "Market Weight", "Sector Weight", "In-line"], 0),
     **dict.fromkeys(["Strong Sell", "Sell", "Underweight", "Underperform", "Reduce"], -1),
     **dict.fromkeys(["Sector Underperform", "Negative", "Short", "Bearish"], -1),
+    **dict.fromkeys(["Outperformer", "Sector Outperformer", "5-star", "4-star"], 1),
+    **dict.fromkeys(["Market Performer", "Sector Performer", "3-star"], 0),
+    **dict.fromkeys(["Underperformer", "Market Underperform", "2-star", "1-star"], -1),
 }
 _SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in RATINGS}
 _SPELLINGS |= {"ow": "Overweight", "uw": "Underweight", "ew": "Equal-weight"}
-_STANCES = ("Long", "Short", "Bullish", "Bearish", "Top Pick")
+_SPELLINGS |= {"opf": "Outperform", "upf": "Underperform"}
+STANCES = ("Long", "Short", "Bullish", "Bearish", "Top Pick")
 
 
 def name_rating(text: str | None) -> str | None:
@@ -31,15 +37,13 @@ def name_rating(text: str | None) -> str | None:
 _GRADES = "|".join(
     re.sub("[ -]", "[ -]?", name)
     for name in sorted(RATINGS, key=len, reverse=True)
-    if name not in _STANCES
+    if name not in STANCES and not name.endswith("star")
 )
-GRADE = rf"""["']?(?:{_GRADES}|OW|UW|EW)\b["']?"""
-MONEY = (
-    r"(?:(?:US|HK|[AC])?[$€£¥] ?|(?:USD|EUR|GBP|GBp|CHF|JPY|SEK|DKK) ?)?"
-    r"\d+(?:,\d{3})*(?:[.,]\d{1,2})?(?:p\b| ?(?:USD|EUR|CHF|euros|dollars)\b)?"
-    r"(?![\w%]|[.,]\d|-\w| ?(?:%|x\b|bn|billion|million|trillion|percent|units|stores|times|bps))"
+GRADE = rf"""["']?(?:{_GRADES}|OW|UW|EW|[OU]-PF)\b["']?"""
+GRADE_HINT = re.compile(
+    r"buy|sell|hold|neutral|weight|perform|accumulate|add|reduce|positive|negative|line|long|short|-pf|\b[oue]w\b"
 )
-_PARTS = {
+PARTS = {
     "GRADE": GRADE,
     "MONEY": MONEY,
     # An instrument or a list of them. The rating is of the company, not of "Apple suppliers".
@@ -80,21 +84,21 @@ _PARTS = {
     "BE": r"(?: (?:is|are|was|were|has been|have been|gets|got|goes|moves|comes))?"
     r"(?: (?:now|also|being|today))?",
 }
-_PARTS["CHANGE"] = (
+PARTS["CHANGE"] = (
     r"(?:,? from (?:an? )?(?P<was>{GRADE}))?(?:,? to (?:an? )?(?P<rating>{GRADE})(?: rating)?"
     r"(?:,? \(?(?:from|was) (?:an? )?(?P<was2>{GRADE}))?)"
-).format(**_PARTS)
-_PARTS["OBJECT"] = r"(?: {SHARES}?(?P<who>{NAMES}){OWN}?| (?P<it>{IT}))".format(**_PARTS)
-_PARTS["AMOUNT"] = (
+).format(**PARTS)
+PARTS["OBJECT"] = r"(?: {SHARES}?(?P<who>{NAMES}){OWN}?| (?P<it>{IT}))".format(**PARTS)
+PARTS["AMOUNT"] = (
     r"(?: (?:up|down|higher|lower|slightly|modestly|again))?"
     r"(?: by (?:[$€£]?[\d.]+%?|an? \w+)| [\d.]+%)?"
     r"(?:,? from (?P<from>{MONEY}))?,? to (?P<target>{MONEY})(?: (?:per|a) share)?"
     r"(?:,? \(?(?:up |down )?(?:from|was|vs\.?|prev\w*\.?|prior) (?P<from2>{MONEY}))?"
-).format(**_PARTS)
+).format(**PARTS)
 
 
 def _shape(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.format(**_PARTS), re.I)
+    return re.compile(pattern.format(**PARTS), re.I)
 
 
 # Shapes that begin with a verb, and so need a speaker before them.
@@ -169,6 +173,10 @@ STATED = {
         r"^\W*(?:(?P<verb>upgrade|downgrade)s?|initiations?|(?:starting|initiating|new) coverage):"
         r" (?P<who>{NAMES})(?:{CHANGE}| at (?P<rating2>{GRADE})){WHOLE}"
     ),
+    "exit": _shape(
+        r"\b(?:we|I) (?:have )?(?:sold|exited) (?:our|my) (?:whole|entire) (?:stake|position|holding)"
+        r" in (?P<who>{NAMES}){WHOLE}"
+    ),
     "call": _shape(r"^\W*(?P<rating>buy|sell|short) (?P<who>{NAMES}){WHOLE}"),
     "target change": _shape(
         r"(?:(?P<who>{SUBJECTS})(?:'s|:)? )?\b{TARGET}(?: (?:on|for) (?P<who2>{NAMES}))?{BE}"
@@ -212,10 +220,10 @@ LATE_RATING = _shape(
 )
 # Any other word before "price target" says whose or what it is: "the gold price target".
 BEFORE_TARGET = _shape(
-    r"(?:^|[^\w\s]|'s|\b(?:our|my|the|an?|its|their|his|her|and|with|{KEEP}|{GRADE}|\d+)) ?$"
+    r"(?:^|[^\w\s]|'s|\b(?:our|my|the|an?|its|their|his|her|and|with|announces|sets|{KEEP}|{GRADE}|\d+)) ?$"
 )
 # "A Buy rating and a $250 target on A": the second shape names the subject of both.
-SHARED = re.compile(r",? (?:and|with)(?: an?| our| its)? ")
+SHARED = re.compile(r",? (?:and|with)(?: an?| our| its)? |, ")
 THEIRS = re.compile(r"(?:[A-Z][\w&]+'s?|\b(?:[Ii]ts|[Tt]heir|[Hh]is|[Hh]er)) $")
 
 _ASIDES = (
@@ -270,7 +278,15 @@ HEARSAY = re.compile(
 CLAUSE = re.compile(r"[;:]|, | - |\b(?:but|while|whereas|although|though|so|and we|and I)\b", re.I)
 
 # Every shape holds one of these words, so other sentences need not be tried.
-STEMS = ("upgrad", "downgrad")
+STEMS: tuple[str, ...] = (
+    "upgrad",
+    "downgrad",
+    "whole stake",
+    "entire stake",
+    "whole position",
+    "entire position",
+)
+STEMS += ("whole holding", "entire holding")
 TARGET_WORDS = ("target", "targets", "objective", "fair value", "pt", "tp", "po")
 RATING_WORDS = (*_SPELLINGS, *(name.lower().replace("-", " ") for name in RATINGS))
 # A rating in lower case, in a sentence with no instrument, needs one of these as well.

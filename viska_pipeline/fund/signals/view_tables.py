@@ -5,14 +5,15 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from viska_pipeline.fund.signals.mentions import Mention
+from viska_pipeline.fund.signals.money import MONEY
 from viska_pipeline.fund.signals.prose import Prose
-from viska_pipeline.fund.signals.view_grammar import MONEY, name_rating
+from viska_pipeline.fund.signals.view_grammar import name_rating
 from viska_pipeline.fund.signals.views import Statement, judge_rating, judge_target
 
 _TABLE = re.compile(r"\|(?<![^\n]\|)(?P<head>.*)\n\|[-:| ]+\n(?P<rows>(?:\|.*\n?)+)")
 _COLUMN = re.compile(
     r"(?:(?P<old>old|prior|previous|prev\.?)|new|current|our)? ?"
-    r"(?:(?P<rating>rating|recommendation|rec\.?)|price target|target price|target|pt|tp)"
+    r"(?:(?P<rating>rating|recommendation|rec\.?|opinion)|price target|target price|target|pt|tp)"
     r"(?: \(?(?:(?P<old2>old|prior|previous)|new|[$€£]|usd)\)?)?"
 )
 _PRICE = re.compile(MONEY)

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from viska_pipeline.fund.signals import view_grammar as grammar
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.model import ViewKind
+from viska_pipeline.fund.signals.money import read_amount
 from viska_pipeline.fund.signals.prose import Prose, stands_alone
 from viska_pipeline.fund.signals.subjects import STRANGER, Body, Sentence, Symbols, imply_subject
 from viska_pipeline.fund.signals.view_grammar import MARK, RATINGS, name_rating
@@ -26,6 +26,8 @@ _ABOUT_ANOTHER = re.compile(
     rf" (?:on|for|to) (?:\w+ (?:of |in )?)?[A-Z${MARK}]|(?<=rating) on | for the "
 )
 _CREDITED = re.compile(r" (?:at|by) [A-Z]")
+_LEADING_SHARES = re.compile(rf"\W*(?:{MARK}(?:'s)? (?:shares|stock)|Shares (?:of|in) {MARK}) ")
+_ALSO = re.compile(r"[,;] (?:Announces|Sets|With) ")
 _OURS = re.compile(r"\b(?:our|my)\b", re.I)
 
 
@@ -41,6 +43,8 @@ class Statement:
     target: str | None = None
     prior: str | None = None
     reported: bool = False
+    # The words at `at`, when they are not simply the sentence around it.
+    quote: str | None = None
 
     @property
     def direction(self) -> int:
@@ -52,9 +56,8 @@ class Statement:
         return 0 if standing == -move else move
 
 
-def _amount(money: str) -> Decimal:
-    digits = re.sub(r",(?=\d{3})|[^\d.,]", "", money)
-    return Decimal(digits.replace(",", "."))
+def read_move(verb: str) -> int:
+    return 1 if grammar.UP.fullmatch(verb) else -1 if grammar.DOWN.fullmatch(verb) else 0
 
 
 def judge_rating(move: int, rating: str | None, was: str | None) -> ViewKind | None:
@@ -66,7 +69,7 @@ def judge_rating(move: int, rating: str | None, was: str | None) -> ViewKind | N
 
 
 def judge_target(move: int, target: str | None, was: str | None) -> ViewKind | None:
-    step = int(_amount(target).compare(_amount(was))) if target and was else 0
+    step = int(read_amount(target).compare(read_amount(was))) if target and was else 0
     if step * move < 0 or not (move or target):
         return None
     return "target_raised" if step + move > 0 else "target_cut" if step + move < 0 else "target"
@@ -114,7 +117,9 @@ def _find_speaker(match: re.Match[str], carried: bool | None) -> bool | None:
 
 
 def _state(name: str, match: re.Match[str], verb: str, at: int) -> Statement | None:
-    move = 1 if grammar.UP.fullmatch(verb) else -1 if grammar.DOWN.fullmatch(verb) else 0
+    move = read_move(verb)
+    if name == "exit":
+        return Statement(at, "", "rating", name, rating="Bearish")
     if name.startswith("target"):
         target, prior = _part(match, "target"), _part(match, "from")
         kind = judge_target(move, target, prior)
@@ -162,6 +167,12 @@ def _share_subject(sentence: Sentence, match: re.Match[str], shapes: list[_Shape
     return _named_in(sentence, following[0]) if following else ()
 
 
+def _is_only_rated(sentence: Sentence, match: re.Match[str]) -> bool:
+    """ "A shares fell after B downgraded the stock": B speaks, so the stock is A's."""
+    before = grammar.SOMEBODY.sub("", sentence.text[: match.start()])
+    return before.count(MARK) == 1 and not sentence.names_stranger(0, len(before))
+
+
 def _read_sentence(body: Body, index: int, targets: set[bool]) -> Iterator[Statement]:
     sentence = body.sentence(index)
     text = sentence.text
@@ -176,6 +187,8 @@ def _read_sentence(body: Body, index: int, targets: set[bool]) -> Iterator[State
         if start < reached:
             continue
         symbols = _named_in(sentence, match)
+        if not symbols and _part(match, "it") and (led := _LEADING_SHARES.match(text)):
+            symbols = sentence.symbols(0, led.end()) if _is_only_rated(sentence, match) else ()
         if not symbols and _ABOUT_ANOTHER.match(text, match.end()):
             pass  # "A Buy rating on Zorblax": it names its subject, but not one that is known.
         elif not symbols and not reached:
@@ -183,7 +196,8 @@ def _read_sentence(body: Body, index: int, targets: set[bool]) -> Iterator[State
                 body, index, sentence, match
             )
         elif not symbols and MARK not in text[reached:start]:
-            symbols = () if sentence.names_another(reached, start) else subject
+            is_same = _ALSO.fullmatch(text, reached, start)
+            symbols = subject if is_same or not sentence.names_another(reached, start) else ()
         follows, reached = bool(subject), match.end()
         if spoken:
             reported = _find_speaker(match, speaker)

@@ -1,0 +1,244 @@
+"""The rating and the target as a box, a masthead or a table of changes prints them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from viska_pipeline.fund.signals import call_grammar as grammar
+from viska_pipeline.fund.signals import money
+from viska_pipeline.fund.signals.call_grammar import Claim
+from viska_pipeline.fund.signals.front import Cell, Page
+from viska_pipeline.fund.signals.view_grammar import name_rating
+from viska_pipeline.fund.signals.views import read_move
+
+_RATING_HINT = re.compile(r"rating|rec|opinion|view|call|stance|decision|verdict|action", re.I)
+_TARGET_HINT = re.compile(r"target|objective|value|price|tgt|PT|TP|PO|FV", re.I)
+_DATED = re.compile(r"\d{1,2}[/-]\w{1,3}[/-]\d{2,4}|\d{4}-\d\d-\d\d|Date")
+_STARS = re.compile(
+    r"(?<![★☆])(?P<full>★(?: ?★){0,4})(?! ?★)|(?<![A-Za-z])(?P<font>Q{2,5})(?![A-Za-z])"
+)
+_STRENGTH = re.compile(r"^(?:(?:high[- ])?conviction|speculative|trading|moderate) ", re.I)
+
+
+def name_grade(text: str | None) -> str | None:
+    """A rating's usual name, without a house's word for how strongly it is meant."""
+    return name_rating(text) or name_rating(_STRENGTH.sub("", text or ""))
+
+
+class _Value(NamedTuple):
+    value: str
+    move: int = 0
+    prior: str | None = None
+
+
+def _read_rating(text: str) -> _Value | None:
+    found = grammar.RATING_VALUE.match(text)
+    if not found or not (rating := name_grade(found["value"])):
+        return None
+    rest = text[found.end("value") :]
+    is_scale = grammar.ANY_GRADE.match(rest.lstrip(" /,")) or re.match(r"-\w|:? ?[\d.]+%", rest)
+    if is_scale or re.match(r" (?!with|rating|and|from|at |on )[a-z]", rest):
+        return None
+    move = read_move(found["verb"] or found["verb2"] or "")
+    return _Value(rating, move, name_grade(found["was"] or found["was2"]))
+
+
+def _read_price(text: str) -> _Value | None:
+    found = grammar.TARGET_VALUE.match(text)
+    if not found or not money.read_amount(found["value"]):
+        return None
+    if not money.is_priced(found["value"]) and re.match(r" ?[A-Za-z]", text[found.end() :]):
+        return None
+    return _Value(found["value"], 0, found["was"] or found["was2"] or found["was3"])
+
+
+class Boxes:
+    """`is_peer` says whether a cell names a company other than the note's subject."""
+
+    def __init__(self, page: Page, is_peer: Callable[[Cell], bool], names: re.Pattern[str]) -> None:
+        self.page = page
+        self._is_peer = is_peer
+        self._names = names
+        self._graded = {
+            cell: value
+            for cell in page.cells
+            if len(cell.text) < 60 and cell.text[-1:] != "%" and (value := _read_rating(cell.text))
+        }
+
+    def find_ratings(self, scale: Callable[[str], str | None]) -> Iterator[Claim]:
+        """`scale` gives the usual name of a word that only this house uses."""
+
+        def read(text: str) -> _Value | None:
+            return _read_rating(text) or ((own := scale(text)) and _Value(own)) or None
+
+        yield from self._find_labelled(_RATING_HINT, grammar.RATING_LABEL, read)
+        for cell in self.page.cells:
+            if cell.is_field and (value := self._read_alone(cell)):
+                way = "heading" if cell.is_heading else "alone"
+                yield self._claim(way, cell, cell, value, _read_rating)
+
+    def find_targets(self) -> Iterator[Claim]:
+        return self._find_labelled(_TARGET_HINT, grammar.TARGET_LABEL, _read_price)
+
+    def find_stars(self, body: str) -> Iterator[Claim]:
+        """Stars rate the shares only where a fair value stands beside them."""
+        for found in _STARS.finditer(body, self.page.start, self.page.end):
+            count = len((found["full"] or found["font"]).replace(" ", ""))
+            if found["font"] is None or "Morningstar" in body:
+                yield Claim("alone", f"{count}-star", found.span())
+
+    def _is_listed(self, cell: Cell) -> bool:
+        """Whether a cell is part of a scale, a history or a list of peers."""
+        page = self.page
+        row = page.rows[cell.row]
+        if any(map(self._is_peer, row if cell.table >= 0 else [cell])):
+            return True
+        if cell not in self._graded:
+            return False
+        column = [one for one in page.column(cell) if one in self._graded]
+        if sum(one in self._graded for one in row) > 2 or len(column) > 2:
+            return True
+        run = {self._graded[cell].value}
+        for side in (page.before(cell, 2), page.after(cell, 2)):
+            for one in side:
+                if one not in self._graded:
+                    break
+                run.add(self._graded[one].value)
+        return len(run) > 2
+
+    def _read_alone(self, cell: Cell) -> _Value | None:
+        """A rating with no label, beside nothing but the company's name and prices."""
+        found = grammar.ANY_GRADE.search(cell.text)
+        if not found or found[0].islower():
+            return None
+        rest = grammar.OLD.sub(" ", grammar.ANY_GRADE.sub(" ", self._names.sub(" ", cell.text)))
+        if grammar.BESIDE_RATING.sub("", rest) not in ("", "to"):
+            return None
+        value = _read_rating(cell.text)
+        if not value and not grammar.OLD.search(cell.text, 0, found.start()):
+            value = _read_rating(cell.text[found.start() :])
+        if not value or self._is_listed(cell) or value.value in ("Positive", "Negative", "In-line"):
+            return None
+        row = self.page.rows[cell.row]
+        if cell.table >= 0 and any(one in self._graded for one in row if one != cell):
+            return None
+        left = self.page.before(cell, 1)
+        labels = [*self.page.above(cell)[:1], *(left if cell in self._graded else ())]
+        is_history = len(row) > 2 and any(_DATED.match(one.text) for one in row[:1])
+        if is_history or any(self._disowns(one, cell) for one in labels):
+            return None
+        return value
+
+    def _disowns(self, label: Cell, cell: Cell) -> bool:
+        """Whether a label gives the value to somebody else, or to the past."""
+        is_label = len(label.text) < 32 and not re.search(r": ?\S|\d{2}", label.text)
+        if label.row != cell.row and label.table >= 0 and label.table != cell.table:
+            return False
+        is_other = grammar.FOREIGN.search(label.text) or grammar.OLD.search(label.text)
+        is_masthead = re.search(r"update|report|review|note|results|research", label.text, re.I)
+        return bool(is_label and is_other and not is_masthead)
+
+    def _find_labelled(
+        self, hint: re.Pattern[str], labels: re.Pattern[str], read: Callable[[str], _Value | None]
+    ) -> Iterator[Claim]:
+        for cell in self.page.cells:
+            if not hint.search(cell.text) or self._is_listed(cell):
+                continue
+            for label in labels.finditer(cell.text[:400]):
+                rest = cell.text[label.end() :]
+                is_whole = not label.start() and cell.is_field
+                has_colon = ":" in label[0] and not label[0].islower()
+                if not (is_whole or has_colon):
+                    continue
+                before = label["before"] if is_whole else " ".join(label["before"].split()[-1:])
+                about = f"{before} {label['after']}"
+                if grammar.FOREIGN.search(about) or cell.text[: label.start()].count("(") > (
+                    cell.text[: label.start()].count(")")
+                ):
+                    continue
+                noun = (label.groupdict().get("noun") or "").lower()
+                way = "estimate" if re.match("fair|intr|impl|fv", noun) else "box"
+                way = "earlier" if grammar.OLD.search(about) else way
+                found = [(cell, read(rest))] if rest else self._find_values(cell, read)
+                for at, (place, value) in enumerate(found):
+                    if value:
+                        priced = _add_currency(value, f"{label[0]} {place.text}") if noun else value
+                        yield self._claim("earlier" if at else way, cell, place, priced, read)
+
+    def _find_values(
+        self, label: Cell, read: Callable[[str], _Value | None]
+    ) -> list[tuple[Cell, _Value | None]]:
+        """A label's value, and then its earlier one if a table of changes gives both."""
+        page = self.page
+        beside = [one for one in page.right(label) if read(one.text)]
+        if beside and beside[0] in page.right(label)[: 1 + _is_filler(page.right(label)[0])]:
+            cells = [one for one in beside if one.column - beside[0].column == beside.index(one)]
+            heads = [self._find_head(page.above(one)) for one in cells]
+        elif page.below(label) and (page.right(label) or len(page.rows[label.row]) > 1):
+            cells = [one for one in page.below(label)[:3] if read(one.text)]
+            heads = [self._find_head(page.rows[one.row][:1]) for one in cells]
+            if not cells or cells[0].row > label.row + 1:
+                return []
+            if len(page.rows[label.row]) != len(page.rows[label.row + 1]) and not any(heads):
+                cells = cells if len(page.rows[label.row]) > 2 else []
+            if any(_DATED.fullmatch(one.text) for one in page.rows[label.row]) and cells[1:]:
+                return []
+            if not any(heads) and len(page.rows[label.row]) <= 2:
+                cells = cells[:1]
+        else:
+            cells = [] if page.right(label) else page.after(label, 1)
+            heads = [""]
+            cells = [one for one in cells if len(one.text) < 60]
+        if any(map(self._is_listed, cells)):
+            return []
+        if "old" in heads[: len(cells)]:
+            old = cells[heads.index("old")]
+            new = [one for one, head in zip(cells, heads, strict=False) if head == "new"]
+            new = new or [one for one in cells if one != old]
+            return [(one, read(one.text)) for one in (new[0], old)] if new else []
+        values = {read(one.text) for one in cells}
+        return [(cells[0], values.pop())] if len(values) == 1 else []
+
+    def _find_head(self, cells: list[Cell]) -> str:
+        for cell in cells:
+            if len(cell.text) < 20 and not _read_price(cell.text):
+                if grammar.OLD.match(cell.text):
+                    return "old"
+                if grammar.NEW.match(cell.text):
+                    return "new"
+        return ""
+
+    def _claim(
+        self,
+        way: str,
+        label: Cell,
+        place: Cell,
+        value: _Value,
+        read: Callable[[str], _Value | None],
+    ) -> Claim:
+        """A claim, with the earlier value that a `Previous` line just under it gives."""
+        span = (label.start, place.end)
+        if not value.prior:
+            following = self.page.after(place, 4)
+            for at, cell in enumerate(following):
+                if old := grammar.OLD_LABEL.fullmatch(cell.text):
+                    holder = cell if old["value"] else (self.page.after(cell, 1) or [cell])[0]
+                    if was := read(old["value"] or holder.text):
+                        return Claim(
+                            way, value.value, span, value.move, was.value, (cell.start, holder.end)
+                        )
+                if re.search(r"price|eps|cmp|close", cell.text, re.I) or (at and not cell.is_field):
+                    break
+        return Claim(way, value.value, span, value.move, value.prior, span)
+
+
+def _is_filler(cell: Cell) -> bool:
+    return not re.search(r"\w", re.sub(money.CURRENCY, "", cell.text))
+
+
+def _add_currency(value: _Value, label: str) -> _Value:
+    """`Target (HKD) | 800` is HKD 800."""
+    currency = money.find_currency(label)
+    if money.is_priced(value.value) or not currency:
+        return value
+    return value._replace(value=f"{currency}{' ' * currency.isalpha()}{value.value}")

@@ -1,0 +1,128 @@
+"""A call's stock phrases, which need name no company on the front page of a note about one."""
+
+import re
+from collections.abc import Iterator
+
+from viska_pipeline.fund.signals import call_grammar as grammar
+from viska_pipeline.fund.signals import money, view_grammar
+from viska_pipeline.fund.signals.call_boxes import name_grade
+from viska_pipeline.fund.signals.call_grammar import Claim
+from viska_pipeline.fund.signals.front import Page
+from viska_pipeline.fund.signals.subjects import Body, Sentence
+from viska_pipeline.fund.signals.view_grammar import MARK
+from viska_pipeline.fund.signals.views import read_move
+
+_TARGET_HINT = re.compile(r"(?i:target|objective|fair value|intrinsic)|\b(?:PT|TP|PO|FVE?)\b")
+_OURS = re.compile(r"\b(?:we|our|my|I)\b", re.I)
+# These explain a scale, or are about something other than the shares.
+_ASIDE = re.compile(
+    r"\b(?:stocks|ratings|distribution|means|indicates|defin\w+|each stock|scenario)\b", re.I
+)
+_SUPPOSED = re.compile(r"\b(?:would|could|should|might|may|if)\b", re.I)
+
+
+def _is_about(sentence: Sentence, found: re.Match[str], symbol: str) -> bool:
+    """Whether a phrase can only be about the note's subject."""
+    text, start = sentence.text, found.start()
+    if other := grammar.ELSEWHERE.match(text, found.end()):
+        return sentence.symbols(other.end(), other.end() + 1) == (symbol,)
+    if sentence.symbols(0, found.end())[-1:] not in ((), (symbol,)):
+        return False
+    opened = text.rfind("(", 0, start)
+    if opened > text.rfind(")", 0, start):  # "Zorblax (Buy, TP $40)"
+        owner = text[:opened].rstrip()
+        return owner.endswith(MARK) or bool(grammar.ANY_GRADE.search(owner[-14:]))
+    clause = start - len(view_grammar.CLAUSE.split(text[:start])[-1])
+    if MARK not in text[:start] and re.match(r"\W*(?:For|On|At) [A-Z]", text):
+        return False
+    blanked = grammar.METHOD.sub(lambda one: " " * len(one[0]), text)
+    since = max(
+        clause if _OURS.search(text, clause, found.end()) else 0, text.rfind(MARK, 0, start)
+    )
+    return not sentence.has_stranger(blanked[since : found.start("value")])
+
+
+def _is_stated(text: str, found: re.Match[str]) -> bool:
+    """Whether the note says it now, in its own voice."""
+    before = text[: found.start()]
+    clause = view_grammar.CLAUSE.split(before)[-1]
+    is_ours = view_grammar.WE.search(before)
+    is_past = re.search(r"ed\b", found[0].partition(" ")[0])
+    return not (
+        view_grammar.DOUBT.search(clause)
+        or _SUPPOSED.search(before[-60:])
+        or view_grammar.PAST.search(text if is_past else clause)
+        or (not is_ours and view_grammar.HEARSAY.search(clause))
+        or (is_past and not is_ours and view_grammar.SOMEBODY.search(before))
+        or re.search(r"\b(?:its|their|his|her)\b", text[max(0, found.start() - 12) : found.end()])
+        or re.match(r"[ ,]*(?:at|by) [A-Z][a-z]", text[found.end() :])
+    )
+
+
+def _read_target(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
+    noun, parts = found["noun"].lower(), found.groupdict()
+    lead = found.string[max(0, found.start("noun") - 24) : found.start("noun")].split()[-2:]
+    if grammar.FOREIGN.search(" ".join(lead[-1:])) or grammar.OLD.search(" ".join(lead)):
+        return None
+    is_plain = re.search(r"price|objective|^pt$|^tp$", noun)
+    if not money.is_priced(found["value"]) and (not is_plain or len(found["value"]) == 4):
+        return None
+    is_call = _OURS.search(found.string, 0, found.end()) or grammar.ANY_GRADE.search(found.string)
+    if not (is_plain or is_call):
+        return None
+    if noun == "target" and lead and not view_grammar.BEFORE_TARGET.search(lead[-1]):
+        if not (grammar.METHOD.search(lead[-1]) or lead[-1] in ("revised", "new", "unchanged")):
+            return None
+    move = read_move(parts.get("verb2") or parts.get("verb") or "")
+    prior = parts.get("was") or parts.get("was2") or parts.get("was3")
+    way = "aside" if re.match("fair|intr|impl|fv", noun) else "sentence"
+    return Claim(way, found["value"], span, move, prior, span)
+
+
+def _read_rating(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
+    parts, rating = found.groupdict(), name_grade(found["value"])
+    is_called = re.search(r"rating|recommend|grad", found.string[found.start() : found.end() + 16])
+    is_loose = found["value"].islower() or rating in ("Positive", "Negative", "In-line")
+    if not rating or (is_loose and not is_called):
+        return None
+    if rating in ("Positive", "Negative") and found["value"].islower():
+        return None
+    if re.match(
+        r"(?:[- ]\w+)? (?:on|for) (?:the )?(?:sector|industry|group|market)",
+        found.string[found.end() :],
+    ):
+        return None
+    prior = name_grade(parts.get("was") or parts.get("was2"))
+    return Claim("sentence", rating, span, read_move(parts.get("verb") or ""), prior, span)
+
+
+def find_phrases(body: Body, page: Page, symbol: str) -> Iterator[tuple[bool, Claim]]:
+    """Each claim in the page's sentences, with whether it is of the target."""
+    prose = body.prose
+    for index in range(prose.index(page.start), prose.index(page.end - 1) + 1):
+        start, end = prose.starts[index : index + 2]
+        flat = prose.flat[start:end]
+        has_target, has_grade = (
+            _TARGET_HINT.search(flat),
+            view_grammar.GRADE_HINT.search(flat.lower()),
+        )
+        if not (has_target or has_grade) or (flat.lstrip()[:1] == "|" and len(flat) < 120):
+            continue
+        sentence = body.sentence(index)
+        text = sentence.text
+        if view_grammar.NOT_A_VIEW.search(text) or _ASIDE.search(text):
+            continue
+        for is_target, phrases in (
+            (False, grammar.RATING_PHRASES if has_grade else ()),
+            (True, grammar.TARGET_PHRASES if has_target else ()),
+        ):
+            for found in (one for phrase in phrases for one in phrase.finditer(text)):
+                if not found.start() and found[0].rstrip(".") == found["value"] == text:
+                    continue  # A word on a line of its own is judged with its neighbours.
+                if ":" in text[found.start() : found.start("value")] and len(text) < 60:
+                    continue  # So is a label.
+                if _is_about(sentence, found, symbol) and _is_stated(text, found):
+                    offset, quote = prose.quote(sentence.locate(found))
+                    read = _read_target if is_target else _read_rating
+                    if claim := read(found, (offset, offset + len(quote))):
+                        yield is_target, claim

@@ -1,0 +1,136 @@
+"""The one company that a note is about, if it is about one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from viska_pipeline.fund.signals import words
+from viska_pipeline.fund.signals.front import Cell, Page
+from viska_pipeline.fund.signals.mentions import Mention
+from viska_pipeline.fund.signals.model import Quoted
+from viska_pipeline.fund.signals.prose import Prose
+
+# What may stand before the name on a line that says whom the note is about.
+_LEAD = re.compile(
+    r"\W*(?:[\w' /&-]{0,30}(?::|\s-)\s*|(?:company|ticker|bloomberg|reuters|bbg|ric|nyse|nasdaq"
+    r"|.{0,30}\b(?:report|coverage|analysis|valuation|research|pitch|update)(?: on| of| for)?"
+    r"|buy|sell|hold|long|short|(?:up|down)grad\w+)\s+)?(?:the\s+)?[\s(]*",
+    re.I,
+)
+_TAILS = "|".join(map(re.escape, sorted(words.LEGAL_FORMS | words.TRADES | {"com"})))
+_NAME_ENDS = re.compile(
+    rf"(?:[\s,.&]*\b(?i:{_TAILS})\b)*[\s.,]*(?:$|[-:(|;/)]|[A-Z\d]{{1,6}}\b|Class\b|<br)"
+)
+# A share's code in brackets, whether or not the book knows it.
+_CODE = re.compile(
+    r"\((?:[A-Z]{2,8} ?: ?[A-Z\d]{1,10}|[A-Z\d]{1,10}[ .](?:[A-Z]{2}|[LTNO]))[,;)]"
+    r"|(?:Inc|Corp|Corporation|Ltd|Limited|plc|PLC)\.? \([A-Z]{1,5}\)"
+)
+_LIST = re.compile(
+    r"(?i:peers?|comp(?:arable|etitor)s?|(?:share)?holders?|holdings|related|picks)\b"
+)
+_ROUNDUP = re.compile(r"read[- ]?(?:across|through)|\bvs\b|\bversus\b", re.I)
+
+
+class Subject(NamedTuple):
+    """It is `shown` when the title or a line of its own names it, and not only the prose."""
+
+    quoted: Quoted
+    shown: bool
+
+
+def _is_plate(flat: str, start: int, end: int, mention: Mention) -> bool:
+    """Whether a span is a name plate, as `Abrello Inc (ABRL US)` and `Ticker: ABRL` are."""
+    leads = _LEAD.fullmatch(flat, start, max(start, mention.start))
+    is_code = "ticker" in mention.rule
+    return bool(leads and (is_code or _NAME_ENDS.match(flat, mention.end, end)))
+
+
+def _find_plates(prose: Prose, page: Page, mentions: list[Mention]) -> list[tuple[Cell, Mention]]:
+    inside = defaultdict(list)
+    cells = iter(page.cells)
+    cell = next(cells, None)
+    for mention in mentions:
+        while cell and cell.end <= mention.start:
+            cell = next(cells, None)
+        if cell:
+            inside[cell].append(mention)
+    listed = defaultdict(set)
+    for cell, named in inside.items():
+        listed[cell.table].update(one.symbols for one in named)
+    plates = []
+    for cell, named in inside.items():
+        is_list = cell.table >= 0 and len(listed[cell.table]) > 1 + (cell.row == cell.table)
+        heads = [*page.above(cell)[-1:], *page.before(cell, 1)]
+        if is_list or any(
+            len(one.text) < 30 and _LIST.search(one.text) for one in heads if cell.row > 4
+        ):
+            continue
+        if (cell.is_field or named[0].start == cell.start) and _is_plate(
+            prose.flat, cell.start, cell.end, named[0]
+        ):
+            is_coded = any("ticker" in one.rule and one.start < cell.start + 60 for one in named)
+            if cell.is_field or is_coded:
+                plates += [(cell, one) for one in named if one.symbols == named[0].symbols]
+    return plates
+
+
+def _find_unknown_plates(page: Page, mentions: list[Mention]) -> Iterator[Cell]:
+    """Lines such as `Zorblax (1234 HK)`, which name a company that the book does not know."""
+    for cell in page.cells:
+        if cell.is_field and _CODE.search(cell.text):
+            if not any(cell.start <= one.start < cell.end for one in mentions):
+                yield cell
+
+
+def find_subject(
+    title: Prose, titled: list[Mention], prose: Prose, page: Page, mentions: list[Mention]
+) -> Subject | None:
+    """Weigh the title, the name plates and how often each company is named. Abstain in a tie.
+
+    The mentions, of the title and of the body, leave out the publisher's own name.
+    """
+    front = [one for one in mentions if page.start <= one.start < page.end]
+    plates = _find_plates(prose, page, front)
+    votes: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+    if len({one.symbols for one in titled}) == 1 and not _ROUNDUP.search(title.flat):
+        leads = _LEAD.fullmatch(title.flat, 0, titled[0].start)
+        votes[titled[0].symbols]["title"] = 4 if leads else 1
+    for at, (cell, mention) in enumerate(plates):
+        vote = votes[mention.symbols]
+        vote["code" if "ticker" in mention.rule else "name"] = 2
+        vote.update({"first": 1} if not at else {})
+        vote.update({"heading": 1} if cell.is_heading else {})
+    counts = Counter(one.symbols for one in front)
+    for symbols, count in counts.items():
+        if count > 1 and count * 3 >= len(front) * 2:
+            votes[symbols]["prose"] = 2
+    ranked = sorted(((sum(vote.values()), key) for key, vote in votes.items()), reverse=True)
+    if not ranked or ranked[0][0] < 2 or len(ranked[0][1]) > 1:
+        return None
+    score, symbols = ranked[0]
+    vote = votes[symbols]
+    own = [(cell, one) for cell, one in plates if one.symbols == symbols]
+    named = [one for one in front if one.symbols == symbols]
+    if len(ranked) > 1 and score - ranked[1][0] < 2:
+        return None
+    if vote.get("title") != 4:
+        headed = {one.symbols for cell, one in plates if cell.is_heading}
+        unknown = next(_find_unknown_plates(page, front), None)
+        if len(headed) > 1 or (unknown and (not own or unknown.start < own[0][0].start)):
+            return None
+        if not own and (len(counts) > 1 or _CODE.search(title.flat)):
+            return None
+        if not own and not (named and _opens_sentence(prose, named[0])):
+            return None
+        if "code" not in vote and len(named) * 2 < len(front):
+            return None
+    shown = bool(own) or "title" in vote
+    if not named:
+        return Subject(Quoted(symbols[0], -1, title.body), shown)
+    return Subject(Quoted(symbols[0], *prose.quote((own[0][1] if own else named[0]).start)), shown)
+
+
+def _opens_sentence(prose: Prose, mention: Mention) -> bool:
+    return len(prose.flat[prose.sentence(mention.start)[0] : mention.start].split()) < 8

@@ -1,0 +1,98 @@
+"""A note's front page as cells: each table cell, each short line, and each part of `a | b`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from viska_pipeline.fund.signals.prose import Prose
+
+# A longer cell is prose.
+LONGEST_FIELD = 110
+_LONGEST_PAGE = 12_000
+
+_PAGE = re.compile(r"<!-- page \d+ -->")
+_LINE = re.compile(r"[^\n]+")
+_CELL = re.compile(r"(?:^|(?<=\|))(?:[^|]+|(?=\|))")
+_MARKUP = re.compile(r"<br ?/?>|^[#>•\s-]+")
+
+
+class Cell(NamedTuple):
+    """`row` counts lines. `table` is the row at which the cell's table begins, or -1."""
+
+    start: int
+    end: int
+    text: str
+    row: int
+    column: int
+    table: int
+    is_heading: bool
+
+    @property
+    def is_field(self) -> bool:
+        return len(self.text) <= LONGEST_FIELD
+
+
+def find_pages(body: str, most: int) -> list[tuple[int, int]]:
+    """The spans of the first pages. A body without page marks is one page."""
+    starts = [
+        found.start() for found, _ in zip(_PAGE.finditer(body), range(most + 1), strict=False)
+    ]
+    edges = [0, *starts[1:], len(body)][: most + 1]
+    return [(a, min(b, a + _LONGEST_PAGE)) for a, b in zip(edges, edges[1:], strict=False)]
+
+
+def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
+    table = -1
+    row = 0
+    for line in _LINE.finditer(prose.flat, start, end):
+        text, at = line[0], line.start()
+        if not text.strip("|-: ") or prose.body.startswith(("![", "<!--"), at):
+            continue
+        row += 1
+        if text[0] != "|":
+            table = -1
+        elif table < 0 or prose.body[at - 2 : at] == "\n\n":
+            table = row
+        for column, part in enumerate(_CELL.finditer(text)):
+            if words := " ".join(_MARKUP.sub(" ", part[0]).split()):
+                first = part.end() - len(part[0].lstrip("#>• "))
+                last = part.start() + len(part[0].rstrip())
+                yield Cell(at + first, at + last, words, row, column, table, text[0] == "#")
+
+
+class Page:
+    """The cells of one page, in reading order, and what stands around each."""
+
+    def __init__(self, prose: Prose, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        self.cells = list(_cut(prose, start, end))
+        self._places = {cell: at for at, cell in enumerate(self.cells)}
+        self.rows: dict[int, list[Cell]] = defaultdict(list)
+        self._columns: dict[tuple[int, int], list[Cell]] = defaultdict(list)
+        for cell in self.cells:
+            self.rows[cell.row].append(cell)
+            if cell.table >= 0:
+                self._columns[cell.table, cell.column].append(cell)
+
+    def column(self, cell: Cell) -> list[Cell]:
+        return self._columns.get((cell.table, cell.column), [])
+
+    def right(self, cell: Cell) -> list[Cell]:
+        return [one for one in self.rows[cell.row] if one.column > cell.column]
+
+    def above(self, cell: Cell) -> list[Cell]:
+        """Nearest first."""
+        return [one for one in reversed(self.column(cell)) if one.row < cell.row]
+
+    def below(self, cell: Cell) -> list[Cell]:
+        return [one for one in self.column(cell) if one.row > cell.row]
+
+    def before(self, cell: Cell, count: int) -> list[Cell]:
+        """Nearest first."""
+        at = self._places[cell]
+        return self.cells[max(0, at - count) : at][::-1]
+
+    def after(self, cell: Cell, count: int) -> list[Cell]:
+        at = self._places[cell] + 1
+        return self.cells[at : at + count]

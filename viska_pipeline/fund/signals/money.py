@@ -1,0 +1,46 @@
+"""Share prices as research prints them, in the currencies of the markets that it covers."""
+
+import re
+from decimal import Decimal
+
+# Each currency's code, then its other spellings. A bare $ or ¥ is several countries', so has none.
+_TABLE = """
+USD US$ U$ | EUR € euros | GBP £ | GBX GBp | CHF SFr | SEK SKr | NOK NKr | DKK DKr | PLN | CZK | HUF
+| TRY TL | ILS | ZAR | CAD C$ CA$ Cdn$ | MXN | BRL R$ | AUD A$ AU$ | NZD NZ$ | HKD HK$ | SGD S$
+| CNY RMB Rmb | TWD NT$ NTD | JPY yen | KRW ₩ Won | INR ₹ Rs Rs. RS | IDR Rp Rp. | MYR RM
+| THB Bt Bt. | PHP Php | VND | PKR | SAR | AED | EGP | NGN | KES
+"""
+_CODES = {name: row.split()[0] for row in _TABLE.split("|") for name in row.split()}
+_SPELLINGS = "|".join(map(re.escape, sorted(_CODES, key=len, reverse=True)))
+
+CURRENCY = rf"(?-i:(?<![A-Za-z])(?:{_SPELLINGS})(?![A-Za-z])|[$¥])"
+MONEY = (
+    rf"(?:{CURRENCY} ?\$?|(?-i:\bW)(?=\d+,))?"
+    r"(?:0\.\d{3}|\d+(?:,\d{3})*(?:[.,]\d{1,2})?)"
+    rf"(?:p\b| ?(?:{CURRENCY}(?! ?\d)|dollars\b))?"
+    r"(?![\w%]|[.,]\d|-\w| ?(?:%|x\b|bn|billion|million|trillion|percent|units|stores|times|bps"
+    r"|mn\b|cr\b|crore))"
+)
+_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_CURRENCY = re.compile(CURRENCY)
+
+
+def read_amount(money: str) -> Decimal:
+    digits = _NUMBER.findall(money)[0]
+    return Decimal(re.sub(r",(?=\d{3})", "", digits).replace(",", "."))
+
+
+def find_currency(text: str) -> str | None:
+    """The first currency in a text, as it is spelt there."""
+    return found[0] if (found := _CURRENCY.search(text)) else None
+
+
+def name_currency(money: str) -> str | None:
+    """A price's ISO code, or GBX for pence."""
+    if re.search(r"\dp$", money):
+        return "GBX"
+    return "KRW" if re.match(r"W\d", money) else _CODES.get(find_currency(money) or "")
+
+
+def is_priced(money: str) -> bool:
+    return bool(money.strip("0123456789.,"))
