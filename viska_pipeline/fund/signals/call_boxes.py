@@ -40,7 +40,7 @@ def _read_rating(text: str) -> _Value | None:
     if is_scale or re.match(r" (?!with|rating|and|from|at |on )[a-z]", rest):
         return None
     move = read_move(found["verb"] or found["verb2"] or "")
-    return _Value(rating, move, name_grade(found["was"] or found["was2"]))
+    return _Value(rating, move, name_grade(found["was"] or found["was2"] or found["was3"]))
 
 
 def _read_price(text: str) -> _Value | None:
@@ -49,7 +49,8 @@ def _read_price(text: str) -> _Value | None:
         return None
     if not money.is_priced(found["value"]) and re.match(r" ?[A-Za-z]", text[found.end() :]):
         return None
-    return _Value(found["value"], 0, found["was"] or found["was2"] or found["was3"])
+    priors = filter(None, found.group("was", "was2", "was3", "was4"))
+    return _Value(found["value"], 0, next(priors, None))
 
 
 class Boxes:
@@ -78,7 +79,10 @@ class Boxes:
                 yield self._claim(way, cell, cell, value, _read_rating)
 
     def find_targets(self) -> Iterator[Claim]:
-        return self._find_labelled(_TARGET_HINT, grammar.TARGET_LABEL, _read_price)
+        yield from self._find_labelled(_TARGET_HINT, grammar.TARGET_LABEL, _read_price)
+        for cell in self.page.cells:
+            if cell.is_field and (both := grammar.BOTH.match(cell.text)):
+                yield Claim("box", both["value"], (cell.start, cell.end))
 
     def find_stars(self, body: str) -> Iterator[Claim]:
         """Stars rate the shares only where a fair value stands beside them."""
@@ -106,6 +110,11 @@ class Boxes:
                 run.add(self._graded[one].value)
         return len(run) > 2
 
+    def _is_old_news(self, cell: Cell) -> bool:
+        """`Since: 03/04/25`, and then the rating before that day."""
+        since = any("since" in one.text.lower()[:14] for one in self.page.before(cell, 2))
+        return since and bool(grammar.OLD.match(cell.text))
+
     def _read_alone(self, cell: Cell) -> _Value | None:
         """A rating with no label, beside nothing but the company's name and prices."""
         found = grammar.ANY_GRADE.search(cell.text)
@@ -124,7 +133,9 @@ class Boxes:
             return None
         left = self.page.before(cell, 1)
         labels = [*self.page.above(cell)[:1], *(left if cell in self._graded else ())]
-        is_history = len(row) > 2 and any(_DATED.match(one.text) for one in row[:1])
+        is_history = len(row) > 2 and any(
+            _DATED.match(one.text) for one in (row[0], *self.page.above(row[0])[-1:])
+        )
         if is_history or any(self._disowns(one, cell) for one in labels):
             return None
         return value
@@ -142,28 +153,35 @@ class Boxes:
         self, hint: re.Pattern[str], labels: re.Pattern[str], read: Callable[[str], _Value | None]
     ) -> Iterator[Claim]:
         for cell in self.page.cells:
-            if not hint.search(cell.text) or self._is_listed(cell):
+            if not hint.search(cell.text) or self._is_listed(cell) or self._is_old_news(cell):
                 continue
             for label in labels.finditer(cell.text[:400]):
                 rest = cell.text[label.end() :]
-                is_whole = not label.start() and cell.is_field
+                is_whole = cell.is_field and not cell.text[: label.start()].strip("( ")
                 has_colon = ":" in label[0] and not label[0].islower()
                 if not (is_whole or has_colon):
                     continue
                 before = label["before"] if is_whole else " ".join(label["before"].split()[-1:])
                 about = f"{before} {label['after']}"
-                if grammar.FOREIGN.search(about) or cell.text[: label.start()].count("(") > (
-                    cell.text[: label.start()].count(")")
-                ):
+                lead = cell.text[: label.start()]
+                is_aside = not is_whole and lead.count("(") > lead.count(")")
+                if is_aside or grammar.FOREIGN.search(about):
                     continue
                 noun = (label.groupdict().get("noun") or "").lower()
                 way = "estimate" if re.match("fair|intr|impl|fv", noun) else "box"
                 way = "earlier" if grammar.OLD.search(about) else way
-                found = [(cell, read(rest))] if rest else self._find_values(cell, read)
+                change = grammar.OLD_LABEL.fullmatch(rest)
+                if rest and not (change or grammar.KEPT.fullmatch(rest)):
+                    found = [(cell, read(rest))]
+                else:
+                    found = self._find_values(cell, read)
+                    found += [(cell, read(change["value"] or ""))] if change and found else []
                 for at, (place, value) in enumerate(found):
                     if value:
                         priced = _add_currency(value, f"{label[0]} {place.text}") if noun else value
-                        yield self._claim("earlier" if at else way, cell, place, priced, read)
+                        is_bare = way == "box" and label[0].lower().strip(": ") == "target"
+                        how = "earlier" if at else "bare" if is_bare else way
+                        yield self._claim(how, cell, place, priced, read)
 
     def _find_values(
         self, label: Cell, read: Callable[[str], _Value | None]
@@ -181,7 +199,8 @@ class Boxes:
                 return []
             if len(page.rows[label.row]) != len(page.rows[label.row + 1]) and not any(heads):
                 cells = cells if len(page.rows[label.row]) > 2 else []
-            if any(_DATED.fullmatch(one.text) for one in page.rows[label.row]) and cells[1:]:
+            head = " ".join(one.text for one in page.rows[label.row]).lower()
+            if re.search(r"\bdates?\b", head) and (cells[1:] or not _TARGET_HINT.search(head)):
                 return []
             if not any(heads) and len(page.rows[label.row]) <= 2:
                 cells = cells[:1]
@@ -227,7 +246,7 @@ class Boxes:
                         return Claim(
                             way, value.value, span, value.move, was.value, (cell.start, holder.end)
                         )
-                if re.search(r"price|eps|cmp|close", cell.text, re.I) or (at and not cell.is_field):
+                if re.search(r"price|eps|cmp|close|since", cell.text, re.I) or (at and not cell.is_field):
                     break
         return Claim(way, value.value, span, value.move, value.prior, span)
 

@@ -35,9 +35,8 @@ _PARTS = PARTS | {
     "NOUN": r"(?P<noun>(?:share )?price[- ](?:target|objective)|target[- ](?:share |stock )?price"
     r"|(?:fair|intrinsic) (?:value|price)(?: estimate)?|target value|implied (?:share )?price"
     r"|(?-i:PT|TP|PO|FV|FVE)|target|tgt)\b",
-    "STATUS": r"(?:{KEEP}|(?:up|down)grad\w+|initiation|unchanged|no change|remains?|stays?)".format(
-        **PARTS
-    ),
+    "STATUS": rf"(?:{PARTS['KEEP']}|(?:up|down)grad\w+|initiation|unchanged|no change|remains?"
+    r"|stays?)",
 }
 _PARTS["ABOUT"] = (
     r"(?: ?(?:\([^()]{{1,28}}\)|-? ?{HORIZON}|(?:in )?{CURRENCY}(?! ?\d)|/ ?sh\w*|per share"
@@ -64,11 +63,15 @@ FOREIGN = _shape(
 )
 OLD = _shape(r"\b{OLD}(?![a-z])")
 NEW = _shape(r"\b(?:new|cur(?:r|rent)?|revised|now|to)\b")
-OLD_LABEL = _shape(r"\W*{OLD}{ABOUT}[ :]*(?P<value>(?<=[ :]).*)?")
+OLD_LABEL = _shape(
+    r"\W*(?:(?P<verb>(?:up|down)grad\w+|{UP}|{DOWN}|{MOVE})(?: [-+]?[\d.]+%)? )?{OLD}{ABOUT}[ :]*"
+    r"(?P<value>(?<=[ :]).*)?"
+)
+KEPT = _shape(r"\W*{STATUS}\W*")
 
 RATING_LABEL = _shape(
     r"(?P<before>(?:[\w&.'/-]+ ){{0,3}}?)\b{RATING}(?P<after>(?: ?\([^()]{{1,24}}\))?"
-    r"(?: for (?:[\w-]+ ){{0,2}}?\d{{4}})?)(?: ?[:=-]+ ?| |$)(?:(?:is|remains) )?"
+    r"(?: for (?:[\w-]+ ){{0,2}}?\d{{4}})?)(?: ?[:=-]+ ?| |$)(?:is )?"
 )
 TARGET_LABEL = _shape(
     r"(?P<before>(?:[\w&.'/-]+ ){{0,3}}?)\b{NOUN}(?P<after>{ABOUT})(?: ?[:=@]+ ?| - | |$)"
@@ -76,9 +79,12 @@ TARGET_LABEL = _shape(
 # A rating as a box gives it: `Buy`, `2-Buy`, `Upgrade to Buy`, `Hold → Buy`, `BUY (from HOLD)`.
 RATING_VALUE = _shape(
     r"\W*(?:(?P<verb>{STATUS})(?: coverage)?(?: at| with| to)?\W+)?"
-    r"(?:(?:from )?(?P<was>{GRADE}) ?{ARROW} ?)?(?:\d ?[-/] ?)?(?P<value>{GRADE})(?: ?\(\w{{1,2}}\))?"
-    r"(?:[ ,(-]*(?P<verb2>{STATUS})?[ ,(]*(?:{OLD}[ :]+(?P<was2>{GRADE}))?)?"
+    r"(?:(?:from )?(?P<was>{GRADE}) ?{ARROW} ?)?(?:\d ?[-/] ?)?(?P<value>{GRADE})"
+    r"(?: ?\(\w{{1,2}}\))?"
+    r"(?: \((?P<was3>{GRADE})\)|[ ,(-]*(?P<verb2>{STATUS})?[ ,(]*(?:{OLD}[ :]+(?P<was2>{GRADE}))?)?"
 )
+# `Rating/Price Target: Buy / $33`, or just `Buy / $33` under such a label.
+BOTH = _shape(r"rating ?/ ?(?:price )?(?:target|PT|TP)\W+{GRADE} ?/ ?(?P<value>{MONEY})")
 _FROM = (
     r"(?: ?(?:per|an?|/) ?(?:share|sh|ADS|ADR)\b|/-)?"
     r"(?:[ ,(]*(?:(?:up|down|{UP}|{DOWN}|revised) )?(?:from (?:our |the )?)?{OLD}"
@@ -88,7 +94,9 @@ _FROM = (
 )
 TARGET_VALUE = _shape(
     r"[^\w$€£¥₹₩]*(?:(?:from )?(?P<was>{MONEY}) ?{ARROW} ?)?(?P<value>{MONEY})"
-    r"(?!/\d| ?- ?{CURRENCY}?\d+(?![\d.]*%)| (?:months?|years?|{MONTH})\b)" + _FROM
+    r"(?!/\d| ?- ?{CURRENCY}?\d+(?![\d.]*%)| (?:months?|years?|{MONTH})\b)"
+    + _FROM
+    + r"(?: ?(?:[↑↓] ?|\((?={CURRENCY}|[\d,]+p))(?P<was4>{MONEY})(?:\)|$))?"
 )
 # What else may share a line with a rating that has no label.
 BESIDE_RATING = _shape(
@@ -126,7 +134,8 @@ RATING_PHRASES = (
     ),
     _shape(r"\b(?P<value>{GRADE})(?:[- ]rated {MARK}| (?:maintained|reiterated|retained)\b)"),
     _shape(
-        r"(?:^|[;:] | - )(?P<value>(?-i:(?=[A-Z])){GRADE})(?:\.?$| with an? (?=.{{0,30}}(?:TP|target)))"
+        r"(?:^|[;:] | - )(?P<value>(?-i:(?=[A-Z])){GRADE})"
+        r"(?:\.?$| with an? (?=.{{0,30}}(?:TP|target)))"
     ),
 )
 TARGET_PHRASES = (
@@ -144,5 +153,6 @@ TARGET_PHRASES = (
 )
 METHOD = _shape(r"[\w/-]+[- ](?:based|derived)|{HORIZON}|\b(?:SOTP|DDM|RNAV|CMP|WACC)\b|{CURRENCY}")
 ELSEWHERE = _shape(
-    r"(?:[- ](?:rating|recommendation|call))? (?:on|for|to) (?:shares of )?(?-i:(?=[A-Z\x01]))"
+    r"(?:[- ](?:rating|recommendation|call))? (?:on|for|to) (?:shares of )?"
+    r"(?-i:(?=[A-Z\x01]))"
 )

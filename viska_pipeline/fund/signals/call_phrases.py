@@ -8,7 +8,7 @@ from viska_pipeline.fund.signals import money, view_grammar
 from viska_pipeline.fund.signals.call_boxes import name_grade
 from viska_pipeline.fund.signals.call_grammar import Claim
 from viska_pipeline.fund.signals.front import Page
-from viska_pipeline.fund.signals.subjects import Body, Sentence
+from viska_pipeline.fund.signals.subjects import STRANGER, Body, Sentence
 from viska_pipeline.fund.signals.view_grammar import MARK
 from viska_pipeline.fund.signals.views import read_move
 
@@ -17,6 +17,14 @@ _OURS = re.compile(r"\b(?:we|our|my|I)\b", re.I)
 # These explain a scale, or are about something other than the shares.
 _ASIDE = re.compile(
     r"\b(?:stocks|ratings|distribution|means|indicates|defin\w+|each stock|scenario)\b", re.I
+)
+_LED_BY_STRANGER = re.compile(
+    r"\W*(?:[A-Z][\w.&-]* ){1,4}\((?:\w+: ?)?[A-Z\d]{2,6}(?:[ .][A-Z]{1,2})?[,)]"
+)
+_BEFORE_TARGET = re.compile(
+    f"{view_grammar.BEFORE_TARGET.pattern}|{grammar.METHOD.pattern}|revised|new|unchanged"
+    f"|{view_grammar.UP.pattern}|{view_grammar.DOWN.pattern}",
+    re.I,
 )
 _SUPPOSED = re.compile(r"\b(?:would|could|should|might|may|if)\b", re.I)
 
@@ -40,6 +48,22 @@ def _is_about(sentence: Sentence, found: re.Match[str], symbol: str) -> bool:
         clause if _OURS.search(text, clause, found.end()) else 0, text.rfind(MARK, 0, start)
     )
     return not sentence.has_stranger(blanked[since : found.start("value")])
+
+
+def _is_under_peer(body: Body, page: Page, index: int, symbol: str) -> bool:
+    """Whether the sentence before, or the heading above, has turned to another company."""
+    prose = body.prose
+    start = prose.starts[index]
+    headings = [cell for cell in page.cells if cell.is_heading and cell.start < start]
+    earlier = [prose.index(cell.start) for cell in headings[-1:]]
+    if index and not prose.body.endswith("\n", 0, start):
+        earlier.insert(0, index - 1)
+    for sentence in map(body.sentence, earlier):
+        if (symbol,) in sentence.named:
+            return False
+        if sentence.topic() not in (None, STRANGER) or _LED_BY_STRANGER.match(sentence.text):
+            return True
+    return False
 
 
 def _is_stated(text: str, found: re.Match[str]) -> bool:
@@ -70,12 +94,12 @@ def _read_target(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
     is_call = _OURS.search(found.string, 0, found.end()) or grammar.ANY_GRADE.search(found.string)
     if not (is_plain or is_call):
         return None
-    if noun == "target" and lead and not view_grammar.BEFORE_TARGET.search(lead[-1]):
-        if not (grammar.METHOD.search(lead[-1]) or lead[-1] in ("revised", "new", "unchanged")):
-            return None
+    if noun == "target" and lead and not _BEFORE_TARGET.search(lead[-1]):
+        return None
     move = read_move(parts.get("verb2") or parts.get("verb") or "")
     prior = parts.get("was") or parts.get("was2") or parts.get("was3")
     way = "aside" if re.match("fair|intr|impl|fv", noun) else "sentence"
+    way = "bare" if noun == "target" and not move else way
     return Claim(way, found["value"], span, move, prior, span)
 
 
@@ -121,6 +145,8 @@ def find_phrases(body: Body, page: Page, symbol: str) -> Iterator[tuple[bool, Cl
                     continue  # A word on a line of its own is judged with its neighbours.
                 if ":" in text[found.start() : found.start("value")] and len(text) < 60:
                     continue  # So is a label.
+                if MARK not in text and _is_under_peer(body, page, index, symbol):
+                    continue
                 if _is_about(sentence, found, symbol) and _is_stated(text, found):
                     offset, quote = prose.quote(sentence.locate(found))
                     read = _read_target if is_target else _read_rating

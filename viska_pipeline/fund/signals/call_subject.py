@@ -10,6 +10,7 @@ from viska_pipeline.fund.signals.front import Cell, Page
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.model import Quoted
 from viska_pipeline.fund.signals.prose import Prose
+from viska_pipeline.fund.signals.subjects import Sentence
 
 # What may stand before the name on a line that says whom the note is about.
 _LEAD = re.compile(
@@ -30,6 +31,10 @@ _CODE = re.compile(
 _LIST = re.compile(
     r"(?i:peers?|comp(?:arable|etitor)s?|(?:share)?holders?|holdings|related|picks)\b"
 )
+_DESK = re.compile(
+    r" (?:Securities|(?:Global |Equity |Investment )*Research|Capital Markets)\b(?! Report)"
+)
+_TITLE_PLATE = 4
 _ROUNDUP = re.compile(r"read[- ]?(?:across|through)|\bvs\b|\bversus\b", re.I)
 
 
@@ -79,9 +84,9 @@ def _find_plates(prose: Prose, page: Page, mentions: list[Mention]) -> list[tupl
 def _find_unknown_plates(page: Page, mentions: list[Mention]) -> Iterator[Cell]:
     """Lines such as `Zorblax (1234 HK)`, which name a company that the book does not know."""
     for cell in page.cells:
-        if cell.is_field and _CODE.search(cell.text):
-            if not any(cell.start <= one.start < cell.end for one in mentions):
-                yield cell
+        is_plate = cell.is_field and _CODE.search(cell.text)
+        if is_plate and not any(cell.start <= one.start < cell.end for one in mentions):
+            yield cell
 
 
 def find_subject(
@@ -91,12 +96,18 @@ def find_subject(
 
     The mentions, of the title and of the body, leave out the publisher's own name.
     """
-    front = [one for one in mentions if page.start <= one.start < page.end]
+    front = [
+        one for one in mentions if one.start < page.end and not _DESK.match(prose.flat, one.end)
+    ]
+    titled = [one for one in titled if not _DESK.match(title.flat, one.end)]
+    is_strangers = bool(titled) and Sentence.has_stranger(title.flat[: titled[0].start])
     plates = _find_plates(prose, page, front)
     votes: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
     if len({one.symbols for one in titled}) == 1 and not _ROUNDUP.search(title.flat):
         leads = _LEAD.fullmatch(title.flat, 0, titled[0].start)
-        votes[titled[0].symbols]["title"] = 4 if leads else 1
+        is_plate = _is_plate(title.flat, 0, len(title.flat), titled[0])
+        weight = _TITLE_PLATE if is_plate else 3 if leads else 1
+        votes[titled[0].symbols]["title"] = 1 if is_strangers else weight
     for at, (cell, mention) in enumerate(plates):
         vote = votes[mention.symbols]
         vote["code" if "ticker" in mention.rule else "name"] = 2
@@ -115,14 +126,15 @@ def find_subject(
     named = [one for one in front if one.symbols == symbols]
     if len(ranked) > 1 and score - ranked[1][0] < 2:
         return None
-    if vote.get("title") != 4:
+    if vote.get("title") != _TITLE_PLATE:
         headed = {one.symbols for cell, one in plates if cell.is_heading}
         unknown = next(_find_unknown_plates(page, front), None)
         if len(headed) > 1 or (unknown and (not own or unknown.start < own[0][0].start)):
             return None
-        if not own and (len(counts) > 1 or _CODE.search(title.flat)):
+        if not own and (is_strangers or _is_titled_otherwise(title, prose, page, titled)):
             return None
-        if not own and not (named and _opens_sentence(prose, named[0])):
+        is_alone = len(counts) == 1 and named and _opens_sentence(prose, named[0])
+        if not (own or is_alone or vote.get("title", 0) > 1):
             return None
         if "code" not in vote and len(named) * 2 < len(front):
             return None
@@ -130,6 +142,21 @@ def find_subject(
     if not named:
         return Subject(Quoted(symbols[0], -1, title.body), shown)
     return Subject(Quoted(symbols[0], *prose.quote((own[0][1] if own else named[0]).start)), shown)
+
+
+def opens_with_stranger(page: Page, mentions: list[Mention]) -> bool:
+    """Whether the only name plate at the top is of a company that the book does not know."""
+    unknown = next(_find_unknown_plates(page, mentions), None)
+    return bool(unknown and all(unknown.start < one.start for one in mentions[:1]))
+
+
+def _is_titled_otherwise(title: Prose, prose: Prose, page: Page, titled: list[Mention]) -> bool:
+    """Whether the title names some unknown company, to which the page keeps coming back."""
+    if titled:
+        return False
+    names = filter(Sentence.has_stranger, re.findall(r"\b[A-Z]\w{3,}", title.flat))
+    is_repeated = any(prose.flat.count(name, page.start, page.end) > 2 for name in names)
+    return is_repeated or bool(_CODE.search(title.flat))
 
 
 def _opens_sentence(prose: Prose, mention: Mention) -> bool:

@@ -17,22 +17,24 @@ from viska_pipeline.fund.signals.call_boxes import Boxes
 from viska_pipeline.fund.signals.call_grammar import Claim
 from viska_pipeline.fund.signals.call_phrases import find_phrases
 from viska_pipeline.fund.signals.call_subject import Subject
+from viska_pipeline.fund.signals.disclosures import find_earlier_target, learn_rating
 from viska_pipeline.fund.signals.front import Cell, Page, find_pages
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.model import Call, Quoted
 from viska_pipeline.fund.signals.prose import QUOTE_CHARS, Prose
-from viska_pipeline.fund.signals.scales import learn_rating
 from viska_pipeline.fund.signals.subjects import Body
 from viska_pipeline.fund.signals.view_grammar import STANCES
 from viska_pipeline.fund.signals.views import Statement, judge_rating, judge_target, read_move
 
 RULE = "the note's call"
-_WEIGHTS = {"box": 5, "sentence": 3, "heading": 3, "alone": 2, "estimate": 2, "aside": 1}
+# A bare "target" may be anybody's aim. An estimate is a fair value, and an aside one in a sentence.
+_WEIGHTS = {"box": 5, "sentence": 3, "heading": 3, "bare": 3, "alone": 2, "estimate": 2, "aside": 1}
 _CLEAR_LEAD = 1.5
 # A cover, or a cover and a contents page, may come before the page that gives the call.
 _PAGES_TRIED = 3
 # An earlier target further than this from the new one is some other figure.
 _WIDEST_MOVE = 4
+_REVISED = re.compile(r"\b(?:revised|new|rolled.forward) (?:target|price target|TP|PT)\b", re.I)
 _NOT_ITS_DATE = re.compile(r"pric|clos|as (?:of|at)|since|establish|end", re.I)
 
 
@@ -41,6 +43,12 @@ class Verdict(NamedTuple):
 
     call: Call | None
     statements: list[Statement]
+
+
+def keep_named(prose: Prose, mentions: list[Mention], said: list[Statement]) -> list[Statement]:
+    """In a note on a company that the book does not know, a view must name its instrument."""
+    named = {(prose.index(one.start), symbol) for one in mentions for symbol in one.symbols}
+    return [one for one in said if (prose.index(one.at), one.symbol) in named]
 
 
 def _choose(claims: Sequence[Claim], key: Callable[[str], Hashable]) -> Claim | None:
@@ -82,6 +90,16 @@ def _choose_target(claims: Sequence[Claim]) -> Claim | None:
         is_alike = money.name_currency(target.prior) in (currency, None) or not currency
         if not (is_alike and 1 / _WIDEST_MOVE < ratio < _WIDEST_MOVE):
             return target._replace(prior=None)
+    return target
+
+
+def _recall_prior(prose: Prose, target: Claim, claims: Sequence[Claim]) -> Claim:
+    """When the page says only that the target is new, the note's own history has the old one."""
+    is_new = any(_REVISED.search(prose.flat, *one.span) for one in claims)
+    if (target.move or is_new) and (found := find_earlier_target(prose.body, target.value)):
+        return target._replace(
+            prior=found.value, prior_span=(found.offset, found.offset + len(found.quote))
+        )
     return target
 
 
@@ -145,10 +163,11 @@ def _find_horizon(prose: Prose, page: Page, claims: Sequence[Claim]) -> Quoted |
 def _find_date(prose: Prose, page: Page) -> Quoted | None:
     """The first date on a line of its own, which is no price's and in no table of history."""
     for cell in page.cells:
-        if len(cell.text) <= 60 and len(page.rows[cell.row]) <= 2 and "20" in cell.text:
-            if not any(_NOT_ITS_DATE.search(one.text) for one in page.rows[cell.row]):
-                for day in find_dates(cell.text):
-                    return _quote(prose, day.isoformat(), (cell.start, cell.end))
+        row = page.rows[cell.row]
+        is_apart = len(cell.text) <= 60 and len(row) <= 2 and "20" in cell.text
+        if is_apart and not any(_NOT_ITS_DATE.search(one.text) for one in row):
+            for day in find_dates(cell.text):
+                return _quote(prose, day.isoformat(), (cell.start, cell.end))
     return None
 
 
@@ -159,7 +178,8 @@ def _state(call: Call, rating: Claim | None, target: Claim | None) -> Iterator[S
         (target, call.target, judge_target, "target"),
     ):
         if claim and quoted:
-            kind = judge(claim.move, claim.value, claim.prior) or judge(0, claim.value, None)
+            # A verb that its own figures contradict says nothing, and the figures stand.
+            kind = judge(claim.move, claim.value, claim.prior) or judge(0, claim.value, claim.prior)
             values = (claim.value, None) if plain == "rating" else (None, claim.value)
             yield Statement(
                 quoted.offset,
@@ -189,6 +209,12 @@ def read_call(
         call = Call(subject.quoted, dated=_find_date(prose, front))
         return Verdict(call if subject.shown else None, statements)
     rating, target = _choose(ratings, str), _choose_target(targets)
+    if all(one.way in ("bare", "aside") for one in targets):
+        if rating and rating.value in ("Add", "Reduce") and rating.way in ("alone", "heading"):
+            rating = rating if target and money.is_priced(target.value) else None
+        target = rating and target
+    if target and not target.prior:
+        target = _recall_prior(prose, target, targets)
     call = Call(
         subject.quoted,
         rating and _quote(prose, rating.value, rating.span),

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from viska_pipeline.fund.signals.prose import Prose
@@ -39,7 +40,7 @@ def find_pages(body: str, most: int) -> list[tuple[int, int]]:
         found.start() for found, _ in zip(_PAGE.finditer(body), range(most + 1), strict=False)
     ]
     edges = [0, *starts[1:], len(body)][: most + 1]
-    return [(a, min(b, a + _LONGEST_PAGE)) for a, b in zip(edges, edges[1:], strict=False)]
+    return [(a, min(b, a + _LONGEST_PAGE)) for a, b in pairwise(edges)]
 
 
 def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:

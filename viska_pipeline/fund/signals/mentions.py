@@ -21,17 +21,18 @@ _REUTERS = "OQ|O|N|K|L|DE|PA|AS|SW|S|MI|MC|TO|T|HK|AX|KS|TW|CO|ST|US"
 _EXCHANGES = r"(?:NASDAQ|Nasdaq|NYSE|AMEX|LSE|TSX|ASX)(?:GS| American| Arca)?"
 _CODE = r"[A-Z]{1,5}(?:[./][AB])?"
 
-_PREFIX = re.compile(rf"(?:(?<![A-Za-z])\$|\b(?:{_EXCHANGES}|[Tt]icker|[Ss]ymbol) ?: ?)$")
+_PREFIX = re.compile(rf"(?:(?<![A-Za-z#$%&@^=])\$|\b(?:{_EXCHANGES}|[Tt]icker|[Ss]ymbol) ?: ?)$")
 _SUFFIX = re.compile(rf"\.(?P<ric>{_REUTERS})\b(?!\.[A-Z])|[ -](?P<bbg>{_BLOOMBERG})\b( Equity)?")
 # Codes that are unmistakable even when neither the book nor the watchlist knows them. Each
 # pattern begins with a literal, which lets the regex engine skip ahead.
 _STRANGERS = (
-    re.compile(rf"\$(?<![A-Za-z]\$)(?P<code>{_CODE})(?![\w$])"),
+    re.compile(rf"\$(?<![A-Za-z#$%&@^=]\$)(?P<code>{_CODE})(?![\w$&#@^=])"),
     re.compile(rf"N(?:ASDAQ|asdaq|YSE) ?: ?(?P<code>{_CODE})\b"),
     re.compile(rf"\((?P<code>{_CODE})(?: US(?: Equity)?|\.(?:OQ|O|N))(?=[),;])"),
 )
 _NOT_TICKERS = {"USD", "EUR", "GBP", "CAD", "AUD", "US", "M", "B", "K", "MM", "BN", "X", "XX"}
 
+_SLICE = re.compile(r"[^|\n]{0,40}\| *[\d.]+% *\| *(?:\n|$)")
 _LIST_GAP = re.compile(r"\s*(?:,|/|&|,?\s*(?:and|or|vs\.?|versus|over|than))\s*")
 _BRACKET_GAP = re.compile(rf"[\s,.]*(?:[A-Za-z]+\.?\s*)?\(\s*(?:{_EXCHANGES} ?: ?|\$)?")
 _OWN_BRACKET = re.compile(r"[\s,.]*(?:(?P<word>[A-Za-z]+)\.?\s*)?\(\s*(?:AD[RS]:?\s*)?")
@@ -150,6 +151,13 @@ def _name_strangers(prose: Prose, mentions: list[Mention], hits: list[Hit]) -> I
         reached = code.end
 
 
+def _is_slice(prose: Prose, mention: Mention) -> bool:
+    """A row with only a name and its share of a whole is a pie chart, set as a table."""
+    if not _SLICE.match(prose.flat, mention.end):
+        return False
+    return prose.flat[prose.flat.rfind("\n", 0, mention.start) + 1] == "|"
+
+
 def find_mentions(prose: Prose, lexicon: Lexicon, named: Iterable[str] = ()) -> list[Mention]:
     """Every mention, in order. Once a body has clearly named a company, less context will do.
 
@@ -191,4 +199,5 @@ def find_mentions(prose: Prose, lexicon: Lexicon, named: Iterable[str] = ()) -> 
             break
         doubtful = undecided
     found = _adopt_listings(prose, sorted(one for one in sure if one.symbols), hits)
-    return sorted([*found, *_name_strangers(prose, found, hits)])
+    found += _name_strangers(prose, found[:], hits)
+    return sorted(one for one in found if not _is_slice(prose, one))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from functools import cache, cached_property
+from itertools import takewhile
 
 QUOTE_CHARS = 320
 
@@ -19,11 +20,24 @@ _FINE_PRINT = re.compile(
     r"#(?<![^\n]#)#* [ *_]{0,9}(?i:(?:(?:important|required|general|legal) )?"
     r"(?:disclosures?|disclaimers?)"
     r"(?: appendix| section)?|analyst certification|ratings? (?:history|definitions|distribution)"
-    r"|companies mentioned)[ *_:\r]{0,9}\n(?:[^#\n].*|\n)*"
+    r"|companies mentioned|(?:industry|analyst) coverage(?::.*)?|coverage (?:universe|list))"
+    r"[ *_:\r]{0,9}\n(?:[^#\n].*|\n)*"
 )
+# The appendix of a paged note: from such a line to the end of the last page that is still legal.
+_APPENDIX = re.compile(
+    r"\n[#* ]*(?:Appendix[ \w]{0,3}\W+)?(?:(?:Important|Required|IMPORTANT|REQUIRED)"
+    r" [A-Za-z ]{0,12}"
+    r"(?i:disclosures)|(?i:disclosures? (?:section|appendix)|analysts?'? certification))[*: ]*\n"
+)
+_PAGE_MARK = "<!-- page "
+_LEGAL = re.compile(
+    r"disclos|disclaim|regulat|affiliat|solicit|jurisdiction|liabilit(?:y|ies) for|ratings\b"
+    r"|coverage|this (?:report|document|material)"
+)
+_CHART = re.compile(r"!\[Chart:[^\]\n]*")
 _HEADING = re.compile(r"#{1,6} [^\n]*\n")
 _ABBREVIATION = re.compile(
-    r"\b(?:vs|Mrs?|Ms|Dr|St|No|Fig|approx|est|prev|e\.g|i\.e|U\.S|U\.K|J\.P|Jan|Feb|Aug|Sept?|Oct"
+    r"\b(?:vs|Rs|Rp|Bt|Mrs?|Ms|Dr|St|No|Fig|approx|est|prev|e\.g|i\.e|U\.S|U\.K|J\.P|Jan|Feb|Aug|Sept?|Oct"
     r"|Nov|Dec)$"
 )
 _LEGAL_ABBREVIATION = re.compile(r"(?:Inc|Corp|Co|Ltd|N\.V|S\.A)\.\s+\($")
@@ -40,10 +54,28 @@ def _simplify(char: str) -> str:
 def flatten(text: str) -> str:
     """Blank out markup and addresses, and drop accents, one character for one."""
     text = _NOT_ASCII.sub(lambda found: _simplify(found[0]), text)
-    text = _ADDRESS.sub(lambda found: " " * len(found[0]), text)
+    text = _ADDRESS.sub(_blank, text)
     for mark in "*_\\[]`\r\t":
         text = text.replace(mark, " ")
     return text
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " * len(found[0])
+
+
+def _blank_fine_print(body: str) -> str:
+    """Leave out chart labels and disclosures, which name companies but say nothing of them."""
+    second = body.find(_PAGE_MARK, body.find(_PAGE_MARK) + 1)
+    at = second if second > 0 else len(body)
+    pieces = [body[:at]]
+    while appendix := _APPENDIX.search(body, at):
+        pages = body[appendix.start() :].split(_PAGE_MARK)
+        legal = takewhile(lambda page: _LEGAL.search(page.lower()), pages[1:])
+        length = len(_PAGE_MARK.join([pages[0], *legal]))
+        pieces += [body[at : appendix.start()], " " * length]
+        at = appendix.start() + length
+    return _CHART.sub(_blank, _FINE_PRINT.sub(_blank, "".join([*pieces, body[at:]])))
 
 
 def fold(flat: str) -> str:
@@ -65,7 +97,7 @@ class Prose:
 
     def __init__(self, body: str) -> None:
         self.body = body
-        self.flat = flatten(_FINE_PRINT.sub(lambda found: " " * len(found[0]), body))
+        self.flat = flatten(_blank_fine_print(body))
         self.folded = fold(self.flat)
 
     @cached_property

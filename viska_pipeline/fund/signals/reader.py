@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from viska_pipeline.fund.research.houses import name_source
-from viska_pipeline.fund.signals.call_subject import find_subject
-from viska_pipeline.fund.signals.calls import read_call
+from viska_pipeline.fund.signals.call_subject import find_subject, opens_with_stranger
+from viska_pipeline.fund.signals.calls import keep_named, read_call
 from viska_pipeline.fund.signals.front import Page, find_pages
 from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
@@ -32,7 +32,6 @@ from viska_pipeline.fund.signals.views import Statement, find_views
 # Brokers stamp each copy with its recipient, so those lines say nothing about the report.
 _STAMP = re.compile(r"@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for|^<!--|^!\[")
 _LONGEST_STAMP = 200
-_DESK = re.compile(r" (?:Securities|(?:Global |Equity |Investment )*Research|Capital Markets)\b")
 
 
 @dataclass(frozen=True)
@@ -69,10 +68,8 @@ def _is_signature(parcel: Parcel, prose: Prose, mention: Mention) -> bool:
     """A bank names itself in every note, which is no coverage of its shares."""
     if parcel.tier != "conviction" or mention.rule == "explicit ticker":
         return False
-    if _DESK.match(prose.flat, mention.end):
-        return True
     name = name_source(prose.flat[mention.start : mention.end], {})
-    return f"{parcel.source}-".startswith(f"{name}-") and "ticker" not in mention.rule
+    return f"{parcel.source}-".startswith(f"{name}-")
 
 
 def _tally(
@@ -165,17 +162,17 @@ class Reader:
         mentions = find_mentions(prose, lexicon)
         in_body = {symbol for mention in mentions for symbol in mention.symbols}
         titled = find_mentions(title, lexicon, in_body)
-        topic = find_topic(title, titled)
+        titled = [one for one in titled if not _is_signature(parcel, title, one)]
         named = [one for one in mentions if not _is_signature(parcel, prose, one)]
-        subject = None
+        topic = find_topic(title, titled)
+        statements = [*find_views(prose, named, topic), *find_table_views(prose, named)]
+        call = None
         if parcel.tier == "conviction" and (named or titled):
             page = Page(prose, *find_pages(prose.body, 1)[0])
-            titled = [one for one in titled if not _is_signature(parcel, title, one)]
-            subject = find_subject(title, titled, prose, page, named)
-        statements = [*find_views(prose, mentions, topic), *find_table_views(prose, mentions)]
-        call = None
-        if subject:
-            call, statements = read_call(prose, page, subject, named, statements)
+            if subject := find_subject(title, titled, prose, page, named):
+                call, statements = read_call(prose, page, subject, named, statements)
+            elif opens_with_stranger(page, named):
+                statements = keep_named(prose, named, statements)
         uses = ((one.start, symbol, one.rule) for one in named for symbol in one.symbols)
         return Reading(
             _tally("mention", parcel.parcel_id, prose, uses),

@@ -174,8 +174,8 @@ STATED = {
         r" (?P<who>{NAMES})(?:{CHANGE}| at (?P<rating2>{GRADE})){WHOLE}"
     ),
     "exit": _shape(
-        r"\b(?:we|I) (?:have )?(?:sold|exited) (?:our|my) (?:whole|entire) (?:stake|position|holding)"
-        r" in (?P<who>{NAMES}){WHOLE}"
+        r"\b(?:we|I) (?:have )?(?:sold|exited) (?:our|my) (?:whole|entire) "
+        r"(?:stake|position|holding) in (?P<who>{NAMES}){WHOLE}"
     ),
     "call": _shape(r"^\W*(?P<rating>buy|sell|short) (?P<who>{NAMES}){WHOLE}"),
     "target change": _shape(
@@ -220,7 +220,8 @@ LATE_RATING = _shape(
 )
 # Any other word before "price target" says whose or what it is: "the gold price target".
 BEFORE_TARGET = _shape(
-    r"(?:^|[^\w\s]|'s|\b(?:our|my|the|an?|its|their|his|her|and|with|announces|sets|{KEEP}|{GRADE}|\d+)) ?$"
+    r"(?:^|[^\w\s]|'s|\b(?:our|my|the|an?|its|their|his|her|and|with|announces|sets"
+    r"|{KEEP}|{GRADE}|\d+)) ?$"
 )
 # "A Buy rating and a $250 target on A": the second shape names the subject of both.
 SHARED = re.compile(r",? (?:and|with)(?: an?| our| its)? |, ")
