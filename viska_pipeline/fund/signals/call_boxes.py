@@ -246,7 +246,9 @@ class Boxes:
                         return Claim(
                             way, value.value, span, value.move, was.value, (cell.start, holder.end)
                         )
-                if re.search(r"price|eps|cmp|close|since", cell.text, re.I) or (at and not cell.is_field):
+                if re.search(r"price|eps|cmp|close|since", cell.text, re.I) or (
+                    at and not cell.is_field
+                ):
                     break
         return Claim(way, value.value, span, value.move, value.prior, span)
 

@@ -140,8 +140,9 @@ RATING_PHRASES = (
 )
 TARGET_PHRASES = (
     _shape(
-        r"(?:\b(?P<verb>{UP}|{DOWN})(?: (?!and\b|but\b|{KEEP})[\w'{MARK}/-]+){{0,4}}? )?\b{NOUN}{ABOUT}"
-        r"(?: (?:on|for) (?:{MARK}|{IT}))?{BE}(?: (?P<verb2>{UP}|{DOWN})| {MOVE}| {STATUS}| slightly)*"
+        r"(?:\b(?P<verb>{UP}|{DOWN})(?: (?!and\b|but\b|{KEEP})[\w'{MARK}/-]+){{0,4}}? )?"
+        r"\b{NOUN}{ABOUT}(?: (?:on|for) (?:{MARK}|{IT}))?{BE}"
+        r"(?: (?P<verb2>{UP}|{DOWN})| {MOVE}| {STATUS}| slightly)*"
         r"(?: by (?:c\.)?(?:[\d.]+%|{MONEY})| [\d.]+%)?(?: from (?P<was>{MONEY}),?)?"
         r"(?: of| to| at| ?[:=@]|(?<=is)|(?<=remains)|(?= {CURRENCY})) ?(?P<value>{MONEY})"
         r"(?! ?(?:-|to) ?{CURRENCY}?\d)" + _FROM

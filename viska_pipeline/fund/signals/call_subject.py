@@ -61,7 +61,7 @@ def _find_plates(prose: Prose, page: Page, mentions: list[Mention]) -> list[tupl
             cell = next(cells, None)
         if cell:
             inside[cell].append(mention)
-    listed = defaultdict(set)
+    listed: dict[int, set[tuple[str, ...]]] = defaultdict(set)
     for cell, named in inside.items():
         listed[cell.table].update(one.symbols for one in named)
     plates = []

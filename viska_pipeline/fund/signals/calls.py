@@ -173,21 +173,21 @@ def _find_date(prose: Prose, page: Page) -> Quoted | None:
 
 def _state(call: Call, rating: Claim | None, target: Claim | None) -> Iterator[Statement]:
     symbol = call.subject.value
-    for claim, quoted, judge, plain in (
-        (rating, call.rating, judge_rating, "rating"),
-        (target, call.target, judge_target, "target"),
+    for claim, quoted, judge in (
+        (rating, call.rating, judge_rating),
+        (target, call.target, judge_target),
     ):
         if claim and quoted:
             # A verb that its own figures contradict says nothing, and the figures stand.
             kind = judge(claim.move, claim.value, claim.prior) or judge(0, claim.value, claim.prior)
-            values = (claim.value, None) if plain == "rating" else (None, claim.value)
             yield Statement(
                 quoted.offset,
                 symbol,
                 kind or "rating",
                 RULE,
-                *values,
-                claim.prior,
+                rating=claim.value if claim is rating else None,
+                target=claim.value if claim is target else None,
+                prior=claim.prior,
                 quote=quoted.quote,
             )
 
