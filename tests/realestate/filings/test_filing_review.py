@@ -173,6 +173,20 @@ def test_a_lead_with_other_work_is_kept_without_the_signal(app, page, ingest, tx
     assert work == "call" or old[3] == "Orin Tallis"
 
 
+def test_a_name_is_corrected_on_a_traced_lead_but_not_on_a_lists_own(app, page, ingest, leads):
+    ingest("leads", "list.csv", "Address,Zip,Owner\n77 Tern Ct,78664,Ida Brume\n")
+    page("a.pdf", owner_name="Ruth Ann", stated_address=HOUSE)
+    page("b.pdf", owner_name="Ida Brume", stated_address=OTHER)
+    trace = "Address,Zip,Owner,Phone\n418 Quillwort Ln,78664,Ruth Ann,512-555-0142\n"
+    ingest("leads", "trace.csv", trace)
+    correct_filing(app, 1, {"owner_name": "Ruth Ann Pellam"})
+    correct_filing(app, 2, {"owner_name": "Cal Ostry"})
+    assert leads("lead_id, owner_last_name, state") == [
+        (1, "Brume", "prep"),
+        (2, "Pellam", "master"),
+    ]
+
+
 def test_what_is_no_filing_leaves_no_lead(app, page, leads):
     page("a.pdf", **ORIN, stated_address=HOUSE)
     assert correct_filing(app, 1, {"doc_type": ""}).status == "skipped"

@@ -1,7 +1,8 @@
 """A scanned notice with only a legal description becomes a lead."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
+from viska_pipeline.bootstrap.realestate.filings import correct_filing
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.demo.filing_samples import (
     House,
@@ -28,6 +29,12 @@ _TARRANT = (
     b"7001|ASHGROVE WILMA|DALLAS, TX|33 TEASEL LN|026\n"
 )
 _LEGAL = 'Lot Twelve (12), Block "C", LARKSPUR MEADOWS, SECTION TWO'
+_UNPLATTED = {
+    "Orin Tallis": "Lot 4, Block B, Sedge Park",
+    "Ida Brume": "Lot 19, Block F, Tern Hollow",
+}
+_OFFICE = "900 Larchmont Road, Round Rock, TX 78664"
+_TRUE_ADDRESS = "418 Quillwort Lane, Round Rock, TX 78664"
 
 
 def _file(stage: Stage) -> None:
@@ -53,6 +60,8 @@ def _file(stage: Stage) -> None:
         f"It is {filing['address']}: {filing['reason']}. The sale is on {filing['auction_date']}."
     )
 
+    _correct(stage, posted)
+
     rows = (
         (
             "LP-1",
@@ -70,6 +79,22 @@ def _file(stage: Stage) -> None:
     stage.sample("williamson-index.csv", export)
     stage.call("POST", "/write", params={"name": "williamson-index.csv"}, content=export)
     stage.say("A clerk's index of four rows is posted to /write.")
+
+
+def _correct(stage: Stage, posted: date) -> None:
+    """Two notices give one address for different lots, so neither is believed."""
+    for at, (owner, legal) in enumerate(_UNPLATTED.items(), 1):
+        notice = notice_of_sale(owner, legal, posted, f"{posted.year}09050{at}", _OFFICE)
+        stage.ingest("filings", f"notice-{at}.pdf", typeset(notice))
+    first, second = stage.rows(
+        "select * from lis_pendens where doubts ? 'stated_address' order by 1"
+    )
+    stage.say(f"Filing {first['filing_id']} is in doubt: {first['doubts']['stated_address']}.")
+    filing = correct_filing(stage.app, first["filing_id"], {"stated_address": _TRUE_ADDRESS})
+    stage.say(
+        f"The operator corrects it to {filing.address}. Filing {second['filing_id']} still waits"
+        " in the console, under Review: Filings."
+    )
 
 
 def _report(stage: Stage) -> None:

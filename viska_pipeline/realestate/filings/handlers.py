@@ -13,12 +13,12 @@ from viska_pipeline.core.db import Database, Tx
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.redact import describe, redact
 from viska_pipeline.core.tables import TableReader
-from viska_pipeline.realestate.filings import rereading, store
+from viska_pipeline.realestate.filings import fields, rereading, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.reading.vision import PAYER
 from viska_pipeline.realestate.filings.recording import Recorder, ask_roll
-from viska_pipeline.realestate.filings.records import OUTCOMES, Filing
+from viska_pipeline.realestate.filings.records import LABELS, OUTCOMES, Filing
 from viska_pipeline.realestate.filings.roll.files import RollReader
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.filings.roll.layouts import Layouts
@@ -214,6 +214,12 @@ def _retire_paid_taxes(tx: Tx, recorder: Recorder, stored: Stored, now: datetime
         )
 
 
+def _describe_wait(filing: Filing) -> str:
+    doubted = " and ".join(LABELS[name] for name in fields.list_open_doubts(filing))
+    advice = f"check its {doubted} in Review: Filings"
+    return advice if doubted and filing.is_signal else filing.reason
+
+
 def _conclude(
     tx: Tx,
     arrival: Arrival,
@@ -236,5 +242,5 @@ def _conclude(
         errors.report(tx, incident, now)
         return Outcome(counts, len(filings), reason=reason, keep_file=keep)
     skipped = keep and all(filing.status == "skipped" and not filing.release for filing in filings)
-    note = unfinished[0].reason if keep else reading.capped
+    note = _describe_wait(unfinished[0]) if keep else reading.capped
     return Outcome(counts, len(filings), "skipped" if skipped else "done", note, keep_file=keep)

@@ -10,6 +10,8 @@ from viska_pipeline.realestate.filings import names, store
 from viska_pipeline.realestate.filings.legal import compare_legals
 from viska_pipeline.realestate.filings.records import Filing
 
+# A lead with more notices than this is no one house.
+_MOST_POSTINGS = 60
 _REPOSTED = "posted again as filing "
 _IS_REPOSTED = f"starts_with(retired_reason, '{_REPOSTED}')"
 
@@ -71,7 +73,7 @@ def settle(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
     by_lead = defaultdict(list)
     for filing in store.load(tx, dated, [list(lead_ids)]):
         by_lead[filing.lead_id].append(filing)
-    for notices in by_lead.values():
+    for notices in (each for each in by_lead.values() if len(each) <= _MOST_POSTINGS):
         notices.sort(key=lambda filing: str(filing.auction_date), reverse=True)
         for filing in notices:
             later = (f for f in notices if str(f.auction_date) > str(filing.auction_date))

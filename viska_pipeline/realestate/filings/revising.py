@@ -69,9 +69,11 @@ class Revision:
         is_same_address = filing.stated_address == old.stated_address
         if old.reason == CONFIDENTIAL and is_same_address:
             return []
-        has_street = bool(old.lead_id) and unwinding.take_back(self._tx, old)
+        is_renamed = filing.owner_name != old.owner_name
+        has_street = bool(old.lead_id) and unwinding.take_back(self._tx, old, is_renamed)
         if filing.retired_at:
-            filing.lead_id = filing.lead_id if is_same_address else None
+            if not is_same_address:
+                filing.lead_id = filing.address = None
             return []
         by = filing.resolved_by or ""
         if not (by in BY_A_PERSON or (by.endswith("geocoder") and is_same_address)):

@@ -27,7 +27,7 @@ def read_owner(filing: Filing) -> Owner | None:
     return owner._replace(kind="estate") if owner and filing.doc_type == "probate" else owner
 
 
-def take_back(tx: Tx, old: Filing) -> bool:
+def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
     """Empty what its lead has only on this filing's word. True if the lead has a street."""
     owner = read_owner(old)
     given = {
@@ -39,12 +39,18 @@ def take_back(tx: Tx, old: Filing) -> bool:
         "parcel": old.parcel_id,
         "key": f"filing:{old.filing_id}:",
         "probate": old.doc_type == "probate",
+        "note": f"filing {old.filing_id}",
     }
+    made_it = """select true from lead_rows
+        where lead_id = %(lead)s and outcome <> 'merged' and notes = %(note)s"""
+    vouched = f"exists ({_OTHER_SOURCES} and strpos(lower(cells::text), %(surname)s) > 0)"
+    if value(tx, made_it, given):
+        # A trace only echoes the name that it was given, and its numbers are that person's.
+        vouched = "false" if is_renamed else f"(phone is not null or {vouched})"
     tx.execute(
         f"""update leads set {", ".join(f"{column} = null" for column in _OWNER)},
             owner_deceased = case when not %(probate)s then owner_deceased end
-        where lead_id = %(lead)s and owner_name = any(%(names)s::text[])
-            and not exists ({_OTHER_SOURCES} and strpos(lower(cells::text), %(surname)s) > 0)""",
+        where lead_id = %(lead)s and owner_name = any(%(names)s::text[]) and not {vouched}""",
         given,
     )
     tx.execute("update roll_matches set load_id = 0 where lead_id = %(lead)s", given)
@@ -96,19 +102,14 @@ def _restate(tx: Tx, lead_id: int, filings: Sequence[Filing]) -> None:
             where lead_id = %s and owner_name is null""",
             [jsonb(described), described.get("owner_deceased"), lead_id],
         )
-    for filing in reversed(filings):
+    if filings:
+        legal = next(filter(None, (f.legal_description for f in reversed(filings))), None)
         tx.execute(
-            """update leads set legal_description = coalesce(legal_description, %(legal)s),
-                doubt = case when street_key is null then %(reason)s else doubt end,
-                county = case when street_key is null then coalesce(%(county)s, county)
-                    else county end
-            where lead_id = %(lead)s""",
-            {
-                "legal": filing.legal_description,
-                "reason": filing.reason,
-                "county": filing.county,
-                "lead": lead_id,
-            },
+            """update leads set legal_description = coalesce(legal_description, %s),
+                doubt = case when street_key is null then %s else doubt end,
+                county = case when street_key is null then coalesce(%s, county) else county end
+            where lead_id = %s""",
+            [legal, filings[-1].reason, filings[-1].county, lead_id],
         )
 
 
