@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from textwrap import shorten
 from typing import Any
 
 from viska_pipeline.core.db import Tx, rows, value
@@ -13,6 +14,7 @@ DOUBTFUL = """retired_at is null and (status = 'needs_review' or (
         or (candidates <> '[]' and not corrections ? 'stated_address'))))"""
 UNPLACED = "retired_at is null and status = 'needs_address'"
 MOST = 200
+_MOST_TOLD = 80
 
 _MATCHING = f"""not starts_with(identity, '{FORGOTTEN}') and (
     lead_id = any(%(leads)s) or filing_id = %(number)s or identity = %(instrument)s
@@ -80,7 +82,7 @@ def list_changes(
 
 
 def _tell(change: dict[str, Any]) -> str:
-    was, became = (change[side] or "none" for side in ("was", "became"))
-    told = f"{was} -> {became}" if was != became else f"confirmed as {became}"
+    was, became = (shorten(change[side] or "none", _MOST_TOLD) for side in ("was", "became"))
+    told = f"{was} -> {became}" if change["was"] != change["became"] else f"confirmed as {became}"
     note = f"; {change['note']}" if change["note"] else ""
     return f"{LABELS.get(change['field'], 'lead')}: {told}{note} (cause: {change['cause']})"

@@ -69,7 +69,7 @@ class Revision:
         is_same_address = filing.stated_address == old.stated_address
         if old.reason == CONFIDENTIAL and is_same_address:
             return []
-        is_renamed = filing.owner_name != old.owner_name
+        is_renamed = filing.owner_name != old.owner_name and (is_same_address or not old.address)
         has_street = bool(old.lead_id) and unwinding.take_back(self._tx, old, is_renamed)
         if filing.retired_at:
             if not is_same_address:

@@ -28,7 +28,10 @@ def read_owner(filing: Filing) -> Owner | None:
 
 
 def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
-    """Empty what its lead has only on this filing's word. True if the lead has a street."""
+    """Empty what its lead has only on this filing's word. True if the lead has a street.
+
+    `is_renamed` says that the filing stays at its address, with another owner.
+    """
     owner = read_owner(old)
     given = {
         "lead": old.lead_id,
@@ -39,12 +42,11 @@ def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
         "parcel": old.parcel_id,
         "key": f"filing:{old.filing_id}:",
         "probate": old.doc_type == "probate",
-        "note": f"filing {old.filing_id}",
     }
-    made_it = """select true from lead_rows
-        where lead_id = %(lead)s and outcome <> 'merged' and notes = %(note)s"""
+    made_by_a_filing = """select true from lead_rows
+        where lead_id = %(lead)s and outcome <> 'merged' and notes ~ '^filing [0-9]+$'"""
     vouched = f"exists ({_OTHER_SOURCES} and strpos(lower(cells::text), %(surname)s) > 0)"
-    if value(tx, made_it, given):
+    if value(tx, made_by_a_filing, given):
         # A trace only echoes the name that it was given, and its numbers are that person's.
         vouched = "false" if is_renamed else f"(phone is not null or {vouched})"
     tx.execute(
