@@ -39,10 +39,11 @@ def read(body, title="Update", **about):
     return reading
 
 
-def say(reading):
+def say(reading, relayed=False):
     return {
         f"{one.subject} {one.kind} {one.rating or one.target}" + f" < {one.prior}" * bool(one.prior)
         for one in reading.views
+        if relayed or not one.reported
     }
 
 
@@ -106,7 +107,7 @@ def test_the_history_gives_the_earlier_target_only_when_the_page_says_it_changed
     ],
 )
 def test_wires_and_letters_are_read_by_sentence(text, views):
-    assert say(read(text)) == {f"ABRL {one}" for one in views}
+    assert say(read(text), relayed=True) == {f"ABRL {one}" for one in views}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from viska_pipeline.fund.signals import call_grammar as grammar
@@ -17,6 +18,8 @@ _DATED = re.compile(r"\d{1,2}[/-]\w{1,3}[/-]\d{2,4}|\d{4}-\d\d-\d\d|Date")
 _STARS = re.compile(
     r"(?<![★☆])(?P<full>★(?: ?★){0,4})(?! ?★)|(?<![A-Za-z])(?P<font>Q{2,5})(?![A-Za-z])"
 )
+_INLINE = re.compile(r"(?:Target Price|Price Target|TARGET PRICE|PRICE TARGET) $")
+_NAMES_HEAD = re.compile(r"(?:company|stock|peer)s?(?: name)?|name", re.I)
 _STRENGTH = re.compile(r"^(?:(?:high[- ])?conviction|speculative|trading|moderate) ", re.I)
 
 
@@ -97,6 +100,10 @@ class Boxes:
         row = page.rows[cell.row]
         if any(map(self._is_peer, row if cell.table >= 0 else [cell])):
             return True
+        head = page.above(row[0])[-1:]
+        is_peers = head and len(page.rows[head[0].row]) > 2 and _NAMES_HEAD.fullmatch(head[0].text)
+        if is_peers and row[0].row == head[0].row + 1 and not self._names.search(row[0].text):
+            return True
         if cell not in self._graded:
             return False
         column = [one for one in page.column(cell) if one in self._graded]
@@ -159,16 +166,18 @@ class Boxes:
                 rest = cell.text[label.end() :]
                 is_whole = cell.is_field and not cell.text[: label.start()].strip("( ")
                 has_colon = ":" in label[0] and not label[0].islower()
-                if not (is_whole or has_colon):
+                is_inline = cell.is_field and _INLINE.search(label[0]) and _read_price(rest)
+                if not (is_whole or has_colon or is_inline):
                     continue
-                before = label["before"] if is_whole else " ".join(label["before"].split()[-1:])
+                before = label["before"] if is_whole and not re.search(r"\d\.\d", label["before"]) else " ".join(label["before"].split()[-1:])
                 about = f"{before} {label['after']}"
                 lead = cell.text[: label.start()]
                 is_aside = not is_whole and lead.count("(") > lead.count(")")
                 if is_aside or grammar.FOREIGN.search(about):
                     continue
                 noun = (label.groupdict().get("noun") or "").lower()
-                way = "estimate" if re.match("fair|intr|impl|fv", noun) else "box"
+                is_method = noun and grammar.METHOD_LABEL.search(f"{before} {noun}")
+                way = "estimate" if is_method else "box"
                 way = "earlier" if grammar.OLD.search(about) else way
                 change = grammar.OLD_LABEL.fullmatch(rest)
                 if rest and not (change or grammar.KEPT.fullmatch(rest)):
@@ -190,7 +199,8 @@ class Boxes:
         page = self.page
         beside = [one for one in page.right(label) if read(one.text)]
         if beside and beside[0] in page.right(label)[: 1 + _is_filler(page.right(label)[0])]:
-            cells = [one for one in beside if one.column - beside[0].column == beside.index(one)]
+            right = page.right(label)
+            cells = list(takewhile(beside.__contains__, right[right.index(beside[0]) :]))
             heads = [self._find_head(page.above(one)) for one in cells]
         elif page.below(label) and (page.right(label) or len(page.rows[label.row]) > 1):
             cells = [one for one in page.below(label)[:3] if read(one.text)]

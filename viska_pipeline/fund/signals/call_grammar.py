@@ -30,7 +30,7 @@ _PARTS = PARTS | {
     "HORIZON": r"(?:(?:\d{1,2} ?(?:-|to) ?)?(?:\d{1,2}|twelve|six|one|two)[- ]?"
     rf"(?:months?|mths?|mos?|m|years?|yrs?|y)|{_MONTH}[- ']{{0,2}}(?:20)?\d\dE?"
     r"|(?:YE|FY|CY|end[- ]|year[- ]end )(?:20)?\d\dE?)\b",
-    "RATING": r"(?:ratings?|recommendations?|reco?\b\.?|opinion|(?:investment|stock|our) "
+    "RATING": r"(?:ratings?|recommendations?|reco?(?:/view)?\b\.?|opinion|(?:investment|stock|our) "
     r"(?:view|call|stance|decision)|call|verdict|action)",
     "NOUN": r"(?P<noun>(?:share )?price[- ](?:target|objective)|target[- ](?:share |stock )?price"
     r"|(?:fair|intrinsic) (?:value|price)(?: estimate)?|target value|implied (?:share )?price"
@@ -59,7 +59,7 @@ FOREIGN = _shape(
     r"|average|avg|analysts|brokers?|five[- ]year|5[- ]?y\w*|short[- ]term|technical|histor\w+|rank"
     r"|volatility|moat|uncertainty|outlook|sentiment|momentum|insiders?|bull|bear|upside|downside"
     r"|high|low|best|worst|s&p|moody's|fitch|index|peers?|revenues?|sales|margin|eps|ebitda"
-    r"|dividend|quality|valuation|impact|earnings|thesis|quantitative)\b"
+    r"|dividend|quality|valuation|impact|earnings|thesis|quantitative)\b|(?:price|cmp) /"
 )
 OLD = _shape(r"\b{OLD}(?![a-z])")
 NEW = _shape(r"\b(?:new|cur(?:r|rent)?|revised|now|to)\b")
@@ -67,7 +67,9 @@ OLD_LABEL = _shape(
     r"\W*(?:(?P<verb>(?:up|down)grad\w+|{UP}|{DOWN}|{MOVE})(?: [-+]?[\d.]+%)? )?{OLD}{ABOUT}[ :]*"
     r"(?P<value>(?<=[ :]).*)?"
 )
-KEPT = _shape(r"\W*{STATUS}\W*")
+# After a label, these leave its value to the next cell.
+KEPT = _shape(r"\W*{STATUS}\W*|/ \D*")
+METHOD_LABEL = _shape(r"\b(?:DCF|DDM|relative|multiples?|comps|comparables?|fair|intrinsic|implied|fve?)\b")
 
 RATING_LABEL = _shape(
     r"(?P<before>(?:[\w&.'/-]+ ){{0,3}}?)\b{RATING}(?P<after>(?: ?\([^()]{{1,24}}\))?"
@@ -132,7 +134,7 @@ RATING_PHRASES = (
         + r" (?:of|is|to|remains|stays|(?:maintained|unchanged) at)"
         r"(?: an?| to)? " + _RATED + _ENDS + _WAS
     ),
-    _shape(r"\b(?P<value>{GRADE})(?:[- ]rated {MARK}| (?:maintained|reiterated|retained)\b)"),
+    _shape(r"\b(?P<value>{GRADE})(?:[- ]rated {MARK}| (?:maintained|reiterated|retained|confirmed)\b)"),
     _shape(
         r"(?:^|[;:] | - )(?P<value>(?-i:(?=[A-Z])){GRADE})"
         r"(?:\.?$| with an? (?=.{{0,30}}(?:TP|target)))"
@@ -141,9 +143,9 @@ RATING_PHRASES = (
 TARGET_PHRASES = (
     _shape(
         r"(?:\b(?P<verb>{UP}|{DOWN})(?: (?!and\b|but\b|{KEEP})[\w'{MARK}/-]+){{0,4}}? )?"
-        r"\b{NOUN}{ABOUT}(?: (?:on|for) (?:{MARK}|{IT}))?{BE}"
+        r"\b{NOUN}{ABOUT}(?: (?:on|for) (?:[a-z]+-[a-z]+ )?(?:{MARK}|{IT}))?{BE}"
         r"(?: (?P<verb2>{UP}|{DOWN})| {MOVE}| {STATUS}| slightly)*"
-        r"(?: by (?:c\.)?(?:[\d.]+%|{MONEY})| [\d.]+%)?(?: from (?P<was>{MONEY}),?)?"
+        r"(?: by (?:c\.)?(?:[\d.]+%|{MONEY})| [\d.]+%)?(?: from (?P<was>{MONEY})(?: per share)?,?)?"
         r"(?: of| to| at| ?[:=@]|(?<=is)|(?<=remains)|(?= {CURRENCY})) ?(?P<value>{MONEY})"
         r"(?! ?(?:-|to) ?{CURRENCY}?\d)" + _FROM
     ),

@@ -26,6 +26,7 @@ _BEFORE_TARGET = re.compile(
     f"|{view_grammar.UP.pattern}|{view_grammar.DOWN.pattern}",
     re.I,
 )
+_OTHERS = re.compile(r"\b(?:analysts|brokers|consensus)\b", re.I)
 _SUPPOSED = re.compile(r"\b(?:would|could|should|might|may|if)\b", re.I)
 
 
@@ -98,7 +99,9 @@ def _read_target(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
         return None
     move = read_move(parts.get("verb2") or parts.get("verb") or "")
     prior = parts.get("was") or parts.get("was2") or parts.get("was3")
-    way = "aside" if re.match("fair|intr|impl|fv", noun) else "sentence"
+    way = "sentence"
+    if grammar.METHOD_LABEL.match(noun):
+        way = "estimate" if "our" in lead else "aside"
     way = "bare" if noun == "target" and not move else way
     return Claim(way, found["value"], span, move, prior, span)
 
@@ -134,7 +137,8 @@ def find_phrases(body: Body, page: Page, symbol: str) -> Iterator[tuple[bool, Cl
             continue
         sentence = body.sentence(index)
         text = sentence.text
-        if view_grammar.NOT_A_VIEW.search(text) or _ASIDE.search(text):
+        is_relayed = _OTHERS.search(text) and not _OURS.search(text)
+        if is_relayed or view_grammar.NOT_A_VIEW.search(text) or _ASIDE.search(text):
             continue
         for is_target, phrases in (
             (False, grammar.RATING_PHRASES if has_grade else ()),

@@ -89,6 +89,11 @@ def _find_unknown_plates(page: Page, mentions: list[Mention]) -> Iterator[Cell]:
             yield cell
 
 
+def _narrow(mention: Mention, single: set[str]) -> Mention:
+    symbols = tuple(symbol for symbol in mention.symbols if symbol in single)
+    return mention._replace(symbols=symbols or mention.symbols)
+
+
 def find_subject(
     title: Prose, titled: list[Mention], prose: Prose, page: Page, mentions: list[Mention]
 ) -> Subject | None:
@@ -100,6 +105,9 @@ def find_subject(
         one for one in mentions if one.start < page.end and not _DESK.match(prose.flat, one.end)
     ]
     titled = [one for one in titled if not _DESK.match(title.flat, one.end)]
+    # A name stands for each of its share classes, until a ticker says which is meant.
+    single = {one.symbols[0] for one in (*front, *titled) if len(one.symbols) == 1}
+    front, titled = ([_narrow(one, single) for one in each] for each in (front, titled))
     is_strangers = bool(titled) and Sentence.has_stranger(title.flat[: titled[0].start])
     plates = _find_plates(prose, page, front)
     votes: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
@@ -133,7 +141,7 @@ def find_subject(
             return None
         if not own and (is_strangers or _is_titled_otherwise(title, prose, page, titled)):
             return None
-        is_alone = len(counts) == 1 and named and _opens_sentence(prose, named[0])
+        is_alone = named and (len(counts) == 1 or len(named) > 3) and _opens_sentence(prose, named[0])
         if not (own or is_alone or vote.get("title", 0) > 1):
             return None
         if "code" not in vote and len(named) * 2 < len(front):

@@ -51,6 +51,9 @@ def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
         if not text.strip("|-: ") or prose.body.startswith(("![", "<!--"), at):
             continue
         row += 1
+        if text[0] == "|" and "\\|" in (raw := prose.body[at : line.end()]):
+            # An escaped bar is within its cell, where it parts two things as a slash does.
+            text = "".join(b if b == "/" else a for a, b in zip(text, raw.replace("\\|", " /"), strict=True))
         if text[0] != "|":
             table = -1
         elif table < 0 or prose.body[at - 2 : at] == "\n\n":

@@ -16,18 +16,18 @@ _SPELLINGS = "|".join(map(re.escape, sorted(_CODES, key=len, reverse=True)))
 CURRENCY = rf"(?-i:(?<![A-Za-z])(?:{_SPELLINGS})(?![A-Za-z])|[$¥])"
 MONEY = (
     rf"(?:{CURRENCY} ?\$?|(?-i:\bW)(?=\d+,))?"
-    r"(?:0\.\d{3}|\d+(?:,\d{3})*(?:[.,]\d{1,2})?)"
+    r"(?:0\.\d{3}|\d+(?:(?:,\d\d(?=,))*[,']\d{3})*(?:[.,]\d{1,2})?)"
     rf"(?:p\b| ?(?:{CURRENCY}(?! ?\d)|dollars\b))?"
-    r"(?![\w%]|[.,]\d|-\w| ?(?:%|x\b|bn|billion|million|trillion|percent|units|stores|times|bps"
+    r"(?![\w%]|[.,']\d|-\w| ?(?:%|x\b|bn|billion|million|trillion|percent|units|stores|times|bps"
     r"|mn\b|cr\b|crore))"
 )
-_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_NUMBER = re.compile(r"\d[\d,']*(?:\.\d+)?")
 _CURRENCY = re.compile(CURRENCY)
 
 
 def read_amount(money: str) -> Decimal:
     digits = _NUMBER.findall(money)[0]
-    return Decimal(re.sub(r",(?=\d{3})", "", digits).replace(",", "."))
+    return Decimal(re.sub(r"'|,(?=\d{3}|\d\d,)", "", digits).replace(",", "."))
 
 
 def find_currency(text: str) -> str | None:
