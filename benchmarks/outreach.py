@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Figure, latencies_ms, new_home, running, time_command
 from benchmarks.leads import write_list
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.db import value
 from viska_pipeline.demo.simulators.highlevel import HighLevelSimulator
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
@@ -161,7 +161,7 @@ def _time_jobs(app, crm):
 
     for crm_id in list(crm.contacts)[:CAP]:
         crm.add_message(crm_id, "Who is this?")
-    yield _time_once(f"Sweep of {CAP} missed replies", lambda: sweep.sweep(app.once(desk)))
+    yield _time_once(f"Sweep of {CAP} missed replies", lambda: sweep.sweep(app.once(services)))
     yield _time_once("Outreach's checks", run_checks)
 
 

@@ -29,8 +29,8 @@ observability = tables(
     _catch_up,
 )
 
-mailroom = tables(
-    "mailroom",
+inbox_and_outbox = tables(
+    "inbox_and_outbox",
     "platform",
     "platform",
     [

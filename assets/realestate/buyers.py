@@ -88,8 +88,8 @@ deeds = tables(
     _settle_quiet_pulls,
 )
 
-loop_inputs = tables(
-    "loop_inputs",
+ranking_inputs = tables(
+    "ranking_inputs",
     DOMAIN,
     _GROUP,
     [

@@ -12,7 +12,8 @@ from viska_pipeline.bootstrap.realestate.enrichment import listings
 from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Verdict
-from viska_pipeline.realestate.enrichment import checks, round_trip, wrong_numbers
+from viska_pipeline.realestate.contacts import wrong_numbers
+from viska_pipeline.realestate.enrichment import checks, round_trip
 from viska_pipeline.realestate.enrichment.settings import PrepSettings
 
 

@@ -118,8 +118,8 @@ _WORKABLE = _check(
     checks.master_is_workable,
 )
 
-doors = tables(
-    "doors",
+lead_views = tables(
+    "lead_views",
     "realestate",
     "leads",
     [

@@ -4,9 +4,9 @@ from functools import partial
 
 from assets.tables import Check, Table, sql_check, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.outreach import desk, has_crm
+from viska_pipeline.bootstrap.realestate.outreach import has_crm, services
 from viska_pipeline.realestate.outreach import checks, importing, sweep
-from viska_pipeline.realestate.outreach.desk import REPLY_KINDS
+from viska_pipeline.realestate.outreach.services import REPLY_KINDS
 
 
 def _replies_are_handled(channel: str) -> Check:
@@ -18,7 +18,7 @@ def _replies_are_handled(channel: str) -> Check:
 
 def _import(app: App) -> dict[str, object]:
     with app.db.transaction() as tx:
-        run = importing.run(app.once(desk), tx, "job")
+        run = importing.run(app.once(services), tx, "job")
     said = {"skipped" if run.stale_cap else "detail": str(run), "date": run.date}
     return {**said, "stale_cap": run.stale_cap, "textable": run.textable, "landline": run.landline}
 
@@ -26,7 +26,7 @@ def _import(app: App) -> dict[str, object]:
 def _sweep(app: App) -> dict[str, object]:
     if not has_crm(app):
         return {"skipped": "set highlevel.token and highlevel.location_id"}
-    return dict(sweep.sweep(app.once(desk)))
+    return dict(sweep.sweep(app.once(services)))
 
 
 agreements = tables(

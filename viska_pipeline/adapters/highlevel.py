@@ -13,7 +13,8 @@ import httpx
 from viska_pipeline.adapters.highlevel_events import Payload, read_contact, read_message
 from viska_pipeline.adapters.http import Vendor, read_retry_after
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
-from viska_pipeline.realestate.outreach.crm import RATE_LIMITED, Address, Event, Identity, Medium
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.outreach.crm import RATE_LIMITED, Address, Event, Medium
 
 _PAGE = 500
 _KEPT_FOR_REPLIES = 20

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
+from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
 from viska_pipeline.realestate.outreach.crm import (
     Author,
@@ -22,7 +23,6 @@ from viska_pipeline.realestate.outreach.crm import (
     Called,
     Elsewhere,
     Event,
-    Identity,
     Ignored,
     Medium,
     Request,

@@ -98,3 +98,12 @@ class Errors:
     def caught(self, domain: str, workflow: str, node: str, fault: BaseException) -> None:
         log_fault(f"{workflow}/{node}", fault)
         self.report(Incident(domain, workflow, node, describe(fault)))
+
+
+def close_where(tx: Tx, which: str, params: Sequence[object], note: str, now: datetime) -> set[int]:
+    closed = tx.execute(
+        "UPDATE obsidian_error_handler SET status = 'CLOSED', closed_at = %s, resolution_notes = %s"
+        f" WHERE status = 'OPEN' AND {which} RETURNING id",
+        [now, note, *params],
+    )
+    return {each for (each,) in closed}

@@ -125,6 +125,16 @@ def dismiss(tx: Tx, inbox_ids: Sequence[int]) -> int:
     ).rowcount
 
 
+def wake(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
+    """Make waiting arrivals due at once."""
+    tx.execute("UPDATE inbox SET due_at = %s WHERE id = ANY(%s)", [now, list(inbox_ids)])
+
+
+def allow_again(tx: Tx, inbox_id: int) -> None:
+    """The same bytes will be a new arrival, and not a duplicate of this one."""
+    tx.execute("UPDATE inbox SET event_id = event_id || ':' || id WHERE id = %s", [inbox_id])
+
+
 def release_files(tx: Tx, inbox_ids: Sequence[int]) -> None:
     """Let files that were kept in the landing folder be cleared from it."""
     tx.execute("UPDATE inbox SET keep_file = false WHERE id = ANY(%s)", [list(inbox_ids)])

@@ -54,6 +54,17 @@ def cancel(tx: Tx, outbox_ids: Sequence[int], reason: str, now: datetime) -> int
     ).rowcount
 
 
+def reword(tx: Tx, outbox_id: int, payload: Mapping[str, Any]) -> str | None:
+    """Gives its status, or None and no change if it may have gone out."""
+    status: str | None = value(
+        tx,
+        "UPDATE outbox SET payload = %s WHERE id = %s"
+        " AND status NOT IN ('sending', 'unknown', 'sent') RETURNING status",
+        [jsonb(payload), outbox_id],
+    )
+    return status
+
+
 def unsent(tx: Tx, subject: str, channels: Sequence[str]) -> list[int]:
     query = (
         "SELECT id FROM outbox"

@@ -10,6 +10,7 @@ from psycopg.rows import TupleRow
 
 from viska_pipeline.core import events, inbox, outbox
 from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.errors import close_where
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
 
@@ -74,20 +75,11 @@ def close(tx: Tx, incident_ids: Sequence[int], note: str, now: datetime) -> int:
     if not note.strip():
         raise Refused("closing needs a note that says what was wrong and what changed")
     with tx.transaction():
-        closed = _close(tx, "id = ANY(%s)", [list(incident_ids)], plain(note.strip()), now)
+        closed = close_where(tx, "id = ANY(%s)", [list(incident_ids)], plain(note.strip()), now)
         if unknown := set(incident_ids) - closed:
             raise Refused(f"no open incident has the id {min(unknown)}, so none was closed")
         events.count(tx, WORKFLOW, {"errors_closed": len(closed)}, now)
     return len(closed)
-
-
-def _close(tx: Tx, which: str, params: Sequence[object], note: str, now: datetime) -> set[int]:
-    closed = tx.execute(
-        "UPDATE obsidian_error_handler SET status = 'CLOSED', closed_at = %s, resolution_notes = %s"
-        f" WHERE status = 'OPEN' AND {which} RETURNING id",
-        [now, note, *params],
-    )
-    return {each for (each,) in closed}
 
 
 def retry(tx: Tx, incident_id: int, now: datetime) -> Retried:
@@ -137,7 +129,7 @@ def reap(tx: Tx, find_runs: FindRuns, now: datetime) -> int:
         )
         # It may have recurred, or been closed, since it was read.
         unchanged = "id = %s AND last_at = %s"
-        reaped += len(_close(tx, unchanged, [incident_id, last_at], note, now))
+        reaped += len(close_where(tx, unchanged, [incident_id, last_at], note, now))
     events.count(tx, WORKFLOW, {"errors_closed": reaped}, now)
     events.count(tx, "error-reaper", {"reaper_runs": 1, "errors_reaped": reaped}, now)
     return reaped

@@ -4,9 +4,9 @@ import pytest
 
 from viska_pipeline.adapters.tabular import read_tables
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
+from viska_pipeline.realestate.contacts.screening import find_scrub_date
 from viska_pipeline.realestate.enrichment import checks
-from viska_pipeline.realestate.enrichment.dnc_files import DncSheet, KnownHeaders
-from viska_pipeline.realestate.enrichment.screening import find_scrub_date
 from viska_pipeline.realestate.leads import store
 
 ONE, TWO, THREE = "+15125550101", "+15125550102", "+15125550103"

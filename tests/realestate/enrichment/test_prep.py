@@ -9,7 +9,8 @@ from viska_pipeline.demo.simulators.batchdata import ERROR_IN_200, BatchDataSimu
 from viska_pipeline.demo.simulators.own_lookups import CHALLENGE, OwnLookupSimulator
 from viska_pipeline.demo.simulators.tracerfy import TracerfySimulator, make_person
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
-from viska_pipeline.realestate.enrichment import checks, queue, requests, round_trip, wrong_numbers
+from viska_pipeline.realestate.contacts import wrong_numbers
+from viska_pipeline.realestate.enrichment import checks, queue, requests, round_trip
 from viska_pipeline.realestate.leads.routing import suppress
 
 

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from viska_pipeline.realestate.contacts.dnc_files import find_date
 from viska_pipeline.realestate.enrichment import rules
-from viska_pipeline.realestate.enrichment.dnc_files import find_date
 from viska_pipeline.realestate.enrichment.vendors import FoundPerson, FoundPhone
+from viska_pipeline.realestate.permission import scrubs
 
 OWNER = rules.KnownOwner("Daniel", "Peña", "Christopher Moss")
 
@@ -74,7 +75,7 @@ def test_a_slip_is_mended_and_a_real_host_is_not(email, mended):
 
 def test_a_scrub_lasts_31_days():
     days = (date(2026, 8, 10), date(2026, 8, 9), None)
-    assert [rules.is_fresh(day, date(2026, 9, 10)) for day in days] == [True, False, False]
+    assert [scrubs.is_fresh(day, date(2026, 9, 10)) for day in days] == [True, False, False]
 
 
 @given(

@@ -7,7 +7,7 @@ from assets.tables import key
 from viska_pipeline.core.gates import audit
 from viska_pipeline.realestate.leads import checks
 from viska_pipeline.realestate.leads.history import find_leads
-from viska_pipeline.realestate.leads.records import DOORS
+from viska_pipeline.realestate.leads.records import LEAD_STATES
 
 ROW = {"Address": "615 County Road 110", "Zip": 78626, "Owner": "Ana Roe", "Phone": 5125550101}
 LIST = "Address,Zip,Phone,Email\n615 CR 110,78626,5125550101,a@example.com\n9 Elm Dr #2,78641,,\n"
@@ -46,14 +46,14 @@ def test_dagster_applies_a_dropped_file_and_checks_each_table(app, gateway, mate
         "lead_phones",
         "lead_emails",
         "suppressions",
-        *DOORS,
+        *LEAD_STATES,
     )
     result = materialize(*tables)
     counts = {
         event.asset_key.path[0]: event.materialization.metadata["dagster/row_count"].value
         for event in result.get_asset_materialization_events()
     }
-    assert [counts[door] for door in DOORS] == [1, 0, 0, 1, 0]
+    assert [counts[door] for door in LEAD_STATES] == [1, 0, 0, 1, 0]
     evaluations = result.get_asset_check_evaluations()
     assert len(evaluations) >= 7
     assert all(evaluation.passed for evaluation in evaluations)
@@ -61,8 +61,8 @@ def test_dagster_applies_a_dropped_file_and_checks_each_table(app, gateway, mate
 
 def test_the_doors_are_one_step_downstream_of_leads(definitions):
     graph = definitions.resolve_asset_graph()
-    assert graph.get(key("master")).assets_def.keys == set(map(key, DOORS))
-    assert all(key("leads") in graph.get(key(door)).parent_keys for door in DOORS)
+    assert graph.get(key("master")).assets_def.keys == set(map(key, LEAD_STATES))
+    assert all(key("leads") in graph.get(key(door)).parent_keys for door in LEAD_STATES)
 
 
 @pytest.mark.parametrize(

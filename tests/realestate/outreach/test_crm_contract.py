@@ -7,7 +7,7 @@ from datetime import datetime
 import jsonschema
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import desk, highlevel
+from viska_pipeline.bootstrap.realestate.outreach import highlevel, services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo import loopback
@@ -104,7 +104,7 @@ def test_every_request_and_simulated_answer_fits_the_openapi_files(play, office,
     office.says(seller, "Who is this?", "Email", subject="Hello", threadId="t1")
     office.work()
     crm.page_size = 2
-    sweep(office.app.once(desk))
+    sweep(office.app.once(services))
 
     assert {check(specs, *exchange) for exchange in exchanges} == {
         "GET /contacts/search/duplicate",

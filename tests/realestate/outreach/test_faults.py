@@ -11,7 +11,7 @@ from datetime import datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Transient
 from viska_pipeline.demo.simulators import highlevel, openrouter
@@ -84,7 +84,7 @@ class Weekend:
 
     def sweep(self):
         with suppress(Transient):
-            sweep(self.office.app.once(desk))
+            sweep(self.office.app.once(services))
             for seller in self.stops:
                 self.told_at.setdefault(seller, len(self.crm.calls))
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.realestate.outreach.rules import gate, hours
+from viska_pipeline.realestate.permission import gate, hours
 
 NOON = datetime(2027, 3, 10, 12, tzinfo=CHICAGO)
 CLEAR = gate.Standing("+15125550101", "a@example.com", scrubbed=True, consented=True)

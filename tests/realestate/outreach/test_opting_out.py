@@ -1,10 +1,11 @@
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.db import claim
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
-from viska_pipeline.realestate.outreach import contacts, sweep
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.outreach import sweep
 
 OUTSIDER = {"Authorization": "Bearer test-webhook-token"}
 
@@ -204,7 +205,7 @@ def test_the_sweep_confirms_an_enquiry(office, tx, kind):
     office.gateway.post(
         "/inbound-text", json=office.crm.marketplace_webhook(message), headers=OUTSIDER
     )
-    assert not contacts.read_standing(tx, "+15125550101", None, office.clock()).enquired_at
+    assert not people.read_standing(tx, "+15125550101", None, office.clock()).enquired_at
     office.crm.messages.append(message)
-    sweep.sweep(office.app.once(desk))
-    assert contacts.read_standing(tx, "+15125550101", None, office.clock()).enquired_at
+    sweep.sweep(office.app.once(services))
+    assert people.read_standing(tx, "+15125550101", None, office.clock()).enquired_at

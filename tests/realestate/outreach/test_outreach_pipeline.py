@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
@@ -107,7 +107,7 @@ def test_reply_checks(office, tx):
 
     seller = office.seller()
     office.crm.add_message(seller, "Hello", "Email")
-    sweep(office.app.once(desk))
+    sweep(office.app.once(services))
     office.clock.advance(minutes=11)
     assert verdicts() == [True, False, True, False, True]
     office.says(seller, "Hello?", "Email")
@@ -115,7 +115,7 @@ def test_reply_checks(office, tx):
     office.clock.advance(hours=2)
     assert verdicts() == [True, True, False, True, False]
     office.work()
-    sweep(office.app.once(desk))
+    sweep(office.app.once(services))
     assert all(verdicts())
 
 

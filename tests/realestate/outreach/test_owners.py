@@ -3,7 +3,7 @@
 import pytest
 
 from viska_pipeline.core import outbox
-from viska_pipeline.realestate.enrichment import wrong_numbers
+from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.outreach import checks
 from viska_pipeline.realestate.ranking.call_list import Filters
 from viska_pipeline.realestate.ranking.exports import EXPORTS

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core import outbox
 from viska_pipeline.core.faults import Transient
 from viska_pipeline.demo.simulators import highlevel, openrouter
@@ -147,7 +147,7 @@ def test_a_wrong_number_is_poisoned_and_spares_the_owner(office, rows, value):
 def test_only_real_free_times_are_offered(office, telegram):
     tomorrow = office.clock() + timedelta(days=1)
     free = [tomorrow + timedelta(hours=hours) for hours in (-4, 0, 1, 4, 6)]
-    office.app._made[desk] = replace(office.app.once(desk), free_slots=lambda after: free)
+    office.app._made[services] = replace(office.app.once(services), free_slots=lambda after: free)
     office.reads_as("wants_call", reply="Happy to talk.")
     office.says(office.seller(), "Can we talk?")
     office.work()
@@ -157,7 +157,7 @@ def test_only_real_free_times_are_offered(office, telegram):
     def unknown(after):
         raise Transient("the calendar failed")
 
-    office.app._made[desk] = replace(office.app.once(desk), free_slots=unknown)
+    office.app._made[services] = replace(office.app.once(services), free_slots=unknown)
     assert office.says(office.seller(2), "Can we talk?")["status"] == "escalated"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.outreach.sweep import sweep
@@ -14,7 +14,7 @@ def test_a_swept_call_keeps_its_status_and_ends_the_attempts(office, rows):
     office.work()
     meta = {"call": {"duration": 600, "status": "completed"}}
     office.crm.add_message(seller, "", "Call", direction="outbound", meta=meta)
-    sweep(office.app.once(desk))
+    sweep(office.app.once(services))
     office.work(hours=25)
     found = rows("SELECT connected, duration_seconds AS seconds FROM stage")
     assert (found, len(office.sent())) == ([{"connected": True, "seconds": 600}], 1)
@@ -25,7 +25,7 @@ def test_an_unreadable_email_goes_to_a_human_and_holds_up_no_other(office, teleg
     office.crm.add_message(office.seller(2), "unsubscribe", "Email")
     office.crm.fail(Fault(highlevel.error(404, "gone"), "/conversations/messages/email/"))
     for _ in range(2):
-        sweep(office.app.once(desk))
+        sweep(office.app.once(services))
         office.work()
     handled = value("SELECT array_agg(handling ORDER BY message_id) FROM messages")
     assert handled == ["escalated", "opted_out"] and "no words" in telegram.texts[0]

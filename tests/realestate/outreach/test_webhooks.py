@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.adapters.highlevel_events import read_event, read_request
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.faults import Refused, Uncertain
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
@@ -39,7 +39,7 @@ def test_one_text_by_every_road_is_one_message(office, value):
     statuses = [office.gateway.post("/inbound-text", json=workflow).json()["status"] for _ in "12"]
     statuses.append(office.notify(crm.marketplace_webhook(message))["status"])
     assert statuses == ["answered", "duplicate", "duplicate"]
-    assert sweep(office.app.once(desk))["missed"] == 0
+    assert sweep(office.app.once(services))["missed"] == 0
     assert office.says(seller, "Yes")["status"] == "answered"
     office.clock.advance(minutes=6)
     assert office.gateway.post("/inbound-text", json=workflow).json()["status"] == "escalated"
@@ -80,9 +80,9 @@ def test_the_sweep_recovers_what_was_missed_page_by_page(office, telegram, value
     office.clock.advance(minutes=20)
     crm.fail(Fault(highlevel.error(500, "down"), "/export"))
     with pytest.raises(Uncertain):
-        sweep(office.app.once(desk))
+        sweep(office.app.once(services))
     assert value("SELECT count(*) FROM crm_sweeps") == 2
-    assert [sweep(office.app.once(desk))["missed"] for _ in "12"] == [2, 0]
+    assert [sweep(office.app.once(services))["missed"] for _ in "12"] == [2, 0]
     office.work(minutes=10)
     retried = office.gateway.post("/inbound-text", json=crm.workflow_webhook(sellers[0], late))
     assert retried.json()["status"] == "duplicate"

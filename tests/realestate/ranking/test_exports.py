@@ -6,7 +6,7 @@ import pytest
 
 from viska_pipeline.adapters import sheets
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.enrichment import wrong_numbers
+from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.leads.routing import suppress
 from viska_pipeline.realestate.ranking import exports, plans
 from viska_pipeline.realestate.ranking.call_list import Filters

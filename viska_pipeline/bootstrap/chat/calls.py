@@ -1,17 +1,17 @@
 """Coaching between calls."""
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.chat import Command, Order, Respond
 from viska_pipeline.core.db import Tx
 from viska_pipeline.realestate.calls import coach
 
 
 def _coach(app: App, order: Order) -> Respond:
-    primer = coach.write_primer(app.once(desk))
+    primer = coach.write_primer(app.once(services))
 
     def respond(tx: Tx) -> None:
-        coach.queue_primer(app.once(desk), tx, primer, "telegram")
+        coach.queue_primer(app.once(services), tx, primer, "telegram")
 
     return respond
 

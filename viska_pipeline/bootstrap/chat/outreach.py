@@ -4,7 +4,8 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.chat import Command, Order, Respond
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx
-from viska_pipeline.realestate.outreach import caps, contacts
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.outreach import caps
 
 
 def _cap(app: App, order: Order) -> Respond:
@@ -14,8 +15,8 @@ def _cap(app: App, order: Order) -> Respond:
 
 def _take_over(app: App, order: Order) -> Respond:
     def respond(tx: Tx) -> str:
-        contact_id = contacts.require(tx, order.rest).contact_id
-        contacts.take_over(tx, contact_id, "the operator asked", app.now())
+        contact_id = people.require(tx, order.rest).contact_id
+        people.take_over(tx, contact_id, "the operator asked", app.now())
         return "The conversation is yours."
 
     return respond
@@ -23,7 +24,7 @@ def _take_over(app: App, order: Order) -> Respond:
 
 def _release(app: App, order: Order) -> Respond:
     def respond(tx: Tx) -> str:
-        contacts.release(tx, contacts.require(tx, order.rest).contact_id)
+        people.release(tx, people.require(tx, order.rest).contact_id)
         return "Viska may answer them again."
 
     return respond

@@ -26,11 +26,11 @@ from viska_pipeline.realestate.enrichment.settings import RentCastSettings
 
 if TYPE_CHECKING:
     from viska_pipeline.realestate.calls.coach import Primer
-    from viska_pipeline.realestate.calls.desk import CallDesk
     from viska_pipeline.realestate.calls.market import Valuer
     from viska_pipeline.realestate.calls.outcomes import Recorded
     from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
     from viska_pipeline.realestate.calls.ringing import Bell
+    from viska_pipeline.realestate.calls.services import CallServices
 
 
 def read_brief(app: App, asked: "BriefRequest") -> dict[str, Any]:
@@ -60,7 +60,7 @@ def press_coach(app: App, source: str) -> "Primer":
     from viska_pipeline.core.faults import ViskaError
     from viska_pipeline.realestate.calls import coach
 
-    office = app.once(outreach.desk)
+    office = app.once(outreach.services)
     primer = coach.write_primer(office)
     try:
         with app.db.transaction() as tx:
@@ -86,13 +86,13 @@ def _valuer(app: App) -> "Valuer":
     )
 
 
-def desk(app: App) -> "CallDesk":
+def services(app: App) -> "CallServices":
     from viska_pipeline.adapters.highlevel_calls import fetch_transcript, read_report
     from viska_pipeline.adapters.highlevel_events import read_payload
-    from viska_pipeline.realestate.calls.desk import CallDesk
+    from viska_pipeline.realestate.calls.services import CallServices
 
-    return CallDesk(
-        app.once(outreach.desk),
+    return CallServices(
+        app.once(outreach.services),
         app.section(CallSettings),
         lambda body: read_report(read_payload(body), "outbound"),
         lambda message_id: fetch_transcript(app.once(outreach.highlevel), message_id),
@@ -102,7 +102,7 @@ def desk(app: App) -> "CallDesk":
 def bell(app: App) -> "Bell":
     from viska_pipeline.realestate.calls.ringing import Bell
 
-    return Bell(app.once(desk), lambda text: app.once(telegram).send(text))
+    return Bell(app.once(services), lambda text: app.once(telegram).send(text))
 
 
 def ring_spool(app: App) -> Spool:
@@ -115,17 +115,17 @@ def _kinds(app: App) -> Iterator[Kind]:
     def record_ring(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.calls.ringing import record
 
-        return record(app.once(desk), arrival)
+        return record(app.once(services), arrival)
 
     def keep(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.calls.extraction import keep_transcript
 
-        return keep_transcript(app.once(desk), arrival)
+        return keep_transcript(app.once(services), arrival)
 
     def extract(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.calls.extraction import read
 
-        return read(app.once(desk), arrival)
+        return read(app.once(services), arrival)
 
     yield Kind(RING, DOMAIN, record_ring, live=True)
     yield Kind(CALL_EXT, DOMAIN, keep, live=True)

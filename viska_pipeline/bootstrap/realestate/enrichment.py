@@ -155,12 +155,12 @@ def _kinds(app: App) -> list[Kind]:
         return listings(app).handle(arrival)
 
     def wrong_number(arrival: Arrival) -> Apply:
-        from viska_pipeline.realestate.enrichment.wrong_numbers import handle_report
+        from viska_pipeline.realestate.contacts.wrong_numbers import handle_report
 
         return handle_report(arrival)
 
     def resolution(arrival: Arrival) -> Apply:
-        from viska_pipeline.realestate.enrichment.wrong_numbers import handle_resolution
+        from viska_pipeline.realestate.contacts.wrong_numbers import handle_resolution
 
         return handle_resolution(arrival)
 
@@ -173,7 +173,7 @@ def _kinds(app: App) -> list[Kind]:
 
     def dnc(arrival: Arrival) -> Apply:
         from viska_pipeline.adapters.tabular import read_tables
-        from viska_pipeline.realestate.enrichment.dnc import handle
+        from viska_pipeline.realestate.contacts.dnc import handle
 
         return handle(arrival, read_tables, app.now())
 

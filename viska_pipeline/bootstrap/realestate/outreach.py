@@ -17,7 +17,7 @@ from viska_pipeline.realestate.outreach.settings import HighLevelSettings, Outre
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.highlevel import HighLevel
-    from viska_pipeline.realestate.outreach.desk import Desk
+    from viska_pipeline.realestate.outreach.services import Services
 
 _CRM = "highlevel.token and highlevel.location_id"
 
@@ -37,12 +37,12 @@ def highlevel(app: App) -> "HighLevel":
     return HighLevel(settings.url, token, settings.location_id, settings.timeout_seconds)
 
 
-def desk(app: App) -> "Desk":
+def services(app: App) -> "Services":
     from viska_pipeline.bootstrap.platform.llm import llm
     from viska_pipeline.core.prompts import Prompts
-    from viska_pipeline.realestate.outreach.desk import Desk
+    from viska_pipeline.realestate.outreach.services import Services
 
-    return Desk(
+    return Services(
         app.db,
         app.now,
         app.section(OutreachSettings),
@@ -68,7 +68,7 @@ def _handle(app: App, arrival: Arrival) -> Apply:
         "outbound-attempt": touches.continue_sequence,
         "crm-import": importing.release,
     }
-    return handlers[arrival.kind](app.once(desk), arrival)
+    return handlers[arrival.kind](app.once(services), arrival)
 
 
 def _admit(app: App, tx: Tx, message: Message, now: datetime) -> Stop | None:
@@ -79,7 +79,7 @@ def _admit(app: App, tx: Tx, message: Message, now: datetime) -> Stop | None:
         "crm-email": readdressing.admit,
         "crm-dnd": delivery.admit_do_not_disturb,
     }
-    return gates.get(message.channel, sending.admit)(app.once(desk), tx, message, now)
+    return gates.get(message.channel, sending.admit)(app.once(services), tx, message, now)
 
 
 def _send(app: App, message: Message) -> Result:
@@ -91,25 +91,25 @@ def _send(app: App, message: Message) -> Result:
         "crm-email": readdressing.send,
         "crm-import": importing.send,
     }
-    return senders.get(message.channel, delivery.send)(app.once(desk), message)
+    return senders.get(message.channel, delivery.send)(app.once(services), message)
 
 
 def _reconcile(app: App, message: Message) -> Result | None:
     from viska_pipeline.realestate.outreach import delivery, importing
 
     look = importing.reconcile if message.channel == "crm-import" else delivery.reconcile
-    return look(app.once(desk), message)
+    return look(app.once(services), message)
 
 
 def _record(app: App, tx: Tx, message: Message, status: str, result: Result) -> None:
     from viska_pipeline.realestate.outreach import delivery, importing, readdressing
 
-    recorders: dict[str, Callable[[Desk, Tx, Message, str, Result], None]] = {
+    recorders: dict[str, Callable[[Services, Tx, Message, str, Result], None]] = {
         "crm-dnd": delivery.record_do_not_disturb,
         "crm-email": readdressing.record,
         "crm-import": importing.record,
     }
-    recorders.get(message.channel, delivery.record)(app.once(desk), tx, message, status, result)
+    recorders.get(message.channel, delivery.record)(app.once(services), tx, message, status, result)
 
 
 def _kinds(app: App) -> Iterator[Kind]:

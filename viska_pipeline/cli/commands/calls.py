@@ -7,7 +7,7 @@ import typer
 from viska_pipeline.cli.tree import AsJson, cli, group, session
 
 if TYPE_CHECKING:
-    from viska_pipeline.realestate.buyers.bodies import Body
+    from viska_pipeline.core.bodies import Body
 
 call = group("call", "Prepare for a call, record its outcome, book a visit, or get coaching.")
 

@@ -123,7 +123,7 @@ def wrong_number(
     new: Annotated[str | None, typer.Option(help="The right number, if it is known.")] = None,
 ) -> None:
     """Poison a number for good."""
-    from viska_pipeline.realestate.enrichment import wrong_numbers
+    from viska_pipeline.realestate.contacts import wrong_numbers
     from viska_pipeline.realestate.leads.contacts import require_phone
 
     with session("realestate") as app, app.db.transaction() as tx:

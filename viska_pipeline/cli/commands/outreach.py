@@ -62,11 +62,12 @@ def reword(
 def show(handle: Handle, as_json: AsJson = False) -> None:
     """Show the texts, email and calls, and what the send gate would say now."""
     from viska_pipeline.cli.output import print_json, printable
-    from viska_pipeline.realestate.outreach import contacts, story
+    from viska_pipeline.realestate.contacts import people
+    from viska_pipeline.realestate.outreach import story
     from viska_pipeline.realestate.outreach.settings import OutreachSettings
 
     with session("realestate") as app, app.db.connection() as connection:
-        found = contacts.require(connection, handle)
+        found = people.require(connection, handle)
         title, steps = story.tell_of(connection, found, app.section(OutreachSettings), app.now())
     if as_json:
         print_json({"title": title, "steps": steps})
@@ -82,8 +83,8 @@ def consent(
 ) -> None:
     """Record that a number's owner agreed to texts and calls."""
     from viska_pipeline.core.clock import CHICAGO
+    from viska_pipeline.realestate.contacts.consent import record_consent
     from viska_pipeline.realestate.leads.contacts import require_phone
-    from viska_pipeline.realestate.outreach.consent import record_consent
 
     with session("realestate") as app, app.db.transaction() as tx:
         given_at = at and at.replace(tzinfo=CHICAGO)
@@ -97,11 +98,11 @@ def opt_out(
     source: Annotated[str, typer.Option(help="How they asked.")] = "the operator",
 ) -> None:
     """Suppress a person on every channel."""
-    from viska_pipeline.realestate.outreach import consent, contacts
+    from viska_pipeline.realestate.contacts import consent, people
 
     with session("realestate") as app:
         with app.db.transaction() as tx:
-            found = contacts.identify(tx, contacts.read_handle(handle), app.now())
+            found = people.identify(tx, people.read_handle(handle), app.now())
             consent.opt_out(tx, found, source, app.now())
         app.courier.deliver(app.channels[consent.DND_CHANNEL])
     print("Opted out of every channel. What was queued is cancelled.")
@@ -113,7 +114,7 @@ def opt_in(
     source: Annotated[str, typer.Option(help="Why, such as: they texted START on 9 March.")],
 ) -> None:
     """Lift an opt-out that was a mistake, or that the person has taken back."""
-    from viska_pipeline.realestate.outreach import consent
+    from viska_pipeline.realestate.contacts import consent
 
     with session("realestate") as app:
         with app.db.transaction() as tx:
@@ -127,19 +128,19 @@ def opt_in(
 @contact.command()
 def takeover(handle: Handle) -> None:
     """Keep automation out of a conversation."""
-    from viska_pipeline.realestate.outreach import contacts
+    from viska_pipeline.realestate.contacts import people
 
     with session("realestate") as app, app.db.transaction() as tx:
-        contact_id = contacts.require(tx, handle).contact_id
-        contacts.take_over(tx, contact_id, "the operator asked", app.now())
+        contact_id = people.require(tx, handle).contact_id
+        people.take_over(tx, contact_id, "the operator asked", app.now())
     print("The conversation is yours.")
 
 
 @contact.command()
 def release(handle: Handle) -> None:
     """Give a conversation back to automation."""
-    from viska_pipeline.realestate.outreach import contacts
+    from viska_pipeline.realestate.contacts import people
 
     with session("realestate") as app, app.db.transaction() as tx:
-        contacts.release(tx, contacts.require(tx, handle).contact_id)
+        people.release(tx, people.require(tx, handle).contact_id)
     print("Viska may answer them again.")

@@ -7,7 +7,7 @@ from functools import partial
 
 from viska_pipeline.core import alerts, errors, events, outbox
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Database, DatabaseDown, Tx, jsonb, lock, value
+from viska_pipeline.core.db import Database, DatabaseDown, Tx, jsonb, lock
 from viska_pipeline.core.faults import Refused, ViskaError
 from viska_pipeline.core.llm import Llm, Prompt
 from viska_pipeline.core.paid import Payer
@@ -61,7 +61,7 @@ class Composer:
             earlier = readings.read_brief(tx, day)
             outbox_id = earlier["outbox_id"] if earlier else None
             # A yes agrees to what the operator has read, so that must not change.
-            status = _reword(tx, outbox_id, text) if outbox_id else "queued"
+            status = outbox.reword(tx, outbox_id, {"text": text}) if outbox_id else "queued"
             if not status:
                 return "today's brief has gone out, and stands as it was"
             if outbox_id and outbox.retry(tx, [outbox_id], now):
@@ -129,17 +129,6 @@ def _propose_cap(suggested: list[int], can_reply: bool, tx: Tx, now: datetime) -
         how = "Reply yes to agree, or send /cap with your own two numbers"
     how = how if can_reply else "Agree a cap in the console, or with `viska cap`"
     return [f"{summary}, as {suggestion.reason}", f"{how}. Nothing is imported until you do."]
-
-
-def _reword(tx: Tx, outbox_id: int, text: str) -> str | None:
-    """Its status, if it has certainly not gone out."""
-    status: str | None = value(
-        tx,
-        "UPDATE outbox SET payload = %s WHERE id = %s"
-        " AND status NOT IN ('sending', 'unknown', 'sent') RETURNING status",
-        [jsonb({"text": text}), outbox_id],
-    )
-    return status
 
 
 def read_suggestion(tx: Tx, said_at: datetime, replies_to: int | None) -> tuple[int, int]:

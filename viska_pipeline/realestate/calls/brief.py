@@ -14,9 +14,10 @@ from viska_pipeline.realestate.calls.rules import offer
 from viska_pipeline.realestate.calls.rules.offer import Comparable, House, Terms
 from viska_pipeline.realestate.calls.rules.outcomes import find_stage
 from viska_pipeline.realestate.calls.settings import OfferSettings
+from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.leads.addresses import parse_address
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.rules import gate
+from viska_pipeline.realestate.outreach import history
+from viska_pipeline.realestate.permission import gate
 from viska_pipeline.realestate.ranking import buyers, scoring
 
 WORKFLOW = "due-diligence"
@@ -47,8 +48,8 @@ def read_brief(
     scores = _read_scores(tx, lead_id, now)
     auction_date = (scores or lead)["auction_date"]
     phones = _read_phones(tx, lead_id, now)
-    people = _find_contacts(tx, lead_id)
-    deal, outcomes = store.read_deal(tx, people), store.read_outcomes(tx, lead_id)
+    contact_ids = _find_contacts(tx, lead_id)
+    deal, outcomes = store.read_deal(tx, contact_ids), store.read_outcomes(tx, lead_id)
     house = House(lead["sqft"], lead["beds"], lead["year_built"])
     comparables = offer.choose_sales(house, _read_sales(tx, lead, settings, today), today)
     note = None
@@ -59,12 +60,12 @@ def read_brief(
     condition = asked.condition or deal.get("condition", {}).get("value")
     arv, repairs, fee = map(to_cents, (asked.arv, asked.repairs, asked.fee))
     terms = Terms(arv, repairs, fee, asked.share, condition)
-    heard = {line for contact_id in people for line in history.read(tx, contact_id, _LINES)}
+    heard = {line for contact_id in contact_ids for line in history.read(tx, contact_id, _LINES)}
     brief = {
         "lead_id": lead_id,
         "state": lead["state"],
         "reason": lead["reason"],
-        "stage": _find_stage(tx, people, [each["outcome"] for each in outcomes]),
+        "stage": _find_stage(tx, contact_ids, [each["outcome"] for each in outcomes]),
         "other_lead_ids": others,
         "owner": {name: lead[name] for name in _OWNER},
         "phones": phones,
@@ -118,7 +119,7 @@ def _read_phones(tx: Tx, lead_id: int, now: datetime) -> list[dict[str, Any]]:
     """
     phones = rows(tx, query, [lead_id])
     for each in phones:
-        standing = contacts.read_standing(tx, each["phone"], None, now)
+        standing = people.read_standing(tx, each["phone"], None, now)
         refusal = gate.judge(standing, "call", now, need_consent=False)
         unusable = each.pop("unusable")
         each["do_not_call"] = refusal.reason if refusal else unusable
@@ -138,11 +139,11 @@ def _find_contacts(tx: Tx, lead_id: int) -> list[int]:
     return [each for (each,) in tx.execute(query, {"id": lead_id})]
 
 
-def _find_stage(tx: Tx, people: list[int], outcomes: list[str]) -> str:
+def _find_stage(tx: Tx, contact_ids: list[int], outcomes: list[str]) -> str:
     """Texts can take a lead as far as `replied`; the rest is up to its own outcomes."""
     if (stage := find_stage(outcomes)) not in ("new", "contacted"):
         return stage
-    by_text = {history.find_stage(tx, contact_id) for contact_id in people}
+    by_text = {history.find_stage(tx, contact_id) for contact_id in contact_ids}
     return next(
         (each for each in ("not_interested", "replied", "contacted") if each in by_text), stage
     )

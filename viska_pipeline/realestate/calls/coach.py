@@ -12,10 +12,10 @@ from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.llm import Prompt
 from viska_pipeline.core.paid import Payer
 from viska_pipeline.core.redact import describe, log_fault, plain
-from viska_pipeline.realestate.calls.lenses import SKILLS
+from viska_pipeline.realestate.calls.extractors import SKILLS
 from viska_pipeline.realestate.calls.rules.wording import join
 from viska_pipeline.realestate.calls.settings import DOMAIN
-from viska_pipeline.realestate.outreach.desk import Desk
+from viska_pipeline.realestate.outreach.services import Services
 
 WORKFLOW = "coach-primer"
 _PROMPT = Prompt("coach_primer", Payer(DOMAIN, WORKFLOW), 400)
@@ -34,17 +34,17 @@ class Primer:
     reason: str | None = None
 
 
-def write_primer(desk: Desk) -> Primer:
+def write_primer(services: Services) -> Primer:
     """The slow step. A failure is a primer too, because silence would look like a quiet day."""
     day: dict[str, Any] = {}
     try:
-        with desk.db.connection() as connection:
-            day = _read_day(connection, desk.clock())
+        with services.db.connection() as connection:
+            day = _read_day(connection, services.clock())
         if not day["calls"]:
             return Primer("no_calls", "No calls yet today, so there is nothing to coach.")
-        if not (day["findings"] and desk.llm().configured):
+        if not (day["findings"] and services.llm().configured):
             return Primer("primer", f"{_count(day)} {_advise(day)}", day["calls"])
-        advice = desk.llm().write(_PROMPT, day, timeout_seconds=_PATIENCE_SECONDS)
+        advice = services.llm().write(_PROMPT, day, timeout_seconds=_PATIENCE_SECONDS)
         return Primer("primer", f"{_count(day)} {plain(advice)[:_MOST_CHARS]}", day["calls"])
     except Exception as fault:
         if not isinstance(fault, ViskaError):
@@ -54,8 +54,8 @@ def write_primer(desk: Desk) -> Primer:
         return Primer("failure", text, day.get("calls", 0), describe(fault))
 
 
-def queue_primer(desk: Desk, tx: Tx, primer: Primer, source: str) -> int:
-    now = desk.clock()
+def queue_primer(services: Services, tx: Tx, primer: Primer, source: str) -> int:
+    now = services.clock()
     primer_id: int = value(
         tx,
         "INSERT INTO coach_primers (kind, text, calls, source, created_at)"
@@ -63,7 +63,9 @@ def queue_primer(desk: Desk, tx: Tx, primer: Primer, source: str) -> int:
         [primer.kind, primer.text, primer.calls, source, now],
     )
     key = f"primer:{primer_id}"
-    outbox_id = alerts.alert(tx, desk.alert_channel(), primer.text, key=key, at=now, lasts=_LASTS)
+    outbox_id = alerts.alert(
+        tx, services.alert_channel(), primer.text, key=key, at=now, lasts=_LASTS
+    )
     tx.execute(
         "UPDATE coach_primers SET outbox_id = %s WHERE primer_id = %s", [outbox_id, primer_id]
     )

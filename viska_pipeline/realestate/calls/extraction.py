@@ -12,16 +12,16 @@ from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
 from viska_pipeline.realestate.calls import store
-from viska_pipeline.realestate.calls.desk import CallDesk
-from viska_pipeline.realestate.calls.lenses import LENSES, Finding, check_findings
+from viska_pipeline.realestate.calls.extractors import EXTRACTORS, Finding, check_findings
 from viska_pipeline.realestate.calls.reports import CallReport
 from viska_pipeline.realestate.calls.rules import speech
 from viska_pipeline.realestate.calls.rules.speech import Heard
 from viska_pipeline.realestate.calls.rules.wording import join
+from viska_pipeline.realestate.calls.services import CallServices
 from viska_pipeline.realestate.calls.settings import CALL_EXT, READING
-from viska_pipeline.realestate.enrichment import wrong_numbers
-from viska_pipeline.realestate.outreach import consent, contacts, history
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Called
 
 # About six hours of talk.
@@ -35,7 +35,7 @@ def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
     if report.is_anonymous:
         raise Refused("no contact: give `contactId`, `contact_id`, `phone` or `email`")
     call = report.call
-    contact_id = contacts.identify(tx, call.who, now).contact_id
+    contact_id = people.identify(tx, call.who, now).contact_id
     if call.message_id:
         history.record_call(tx, contact_id, call, now)
     store.end_alerts(tx, contact_id, now, call.message_id)
@@ -52,23 +52,23 @@ def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
     return inbox.add(tx, item)
 
 
-def keep_transcript(desk: CallDesk, arrival: Arrival) -> Apply:
-    report = desk.read_report(arrival.read())
+def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
+    report = services.read_report(arrival.read())
     assert report
-    with desk.outreach.db.connection() as connection:
-        contact = contacts.load(connection, arrival.meta["contact_id"])
+    with services.outreach.db.connection() as connection:
+        contact = people.load(connection, arrival.meta["contact_id"])
     call, transcript = report.call, report.transcript
     if not (transcript or call.message_id or call.connected is False):
-        call = _find_last_call(desk, contact, arrival.received_at)
+        call = _find_last_call(services, contact, arrival.received_at)
     # A voicemail that they left has words, too.
     if not transcript and call.message_id and (call.connected is not False or report.is_voicemail):
-        transcript = desk.fetch_transcript(call.message_id)
+        transcript = services.fetch_transcript(call.message_id)
     if len(transcript) > MAX_TRANSCRIPT_CHARS:
         raise Refused(f"the transcript is over {MAX_TRANSCRIPT_CHARS:,} characters")
     heard = list(speech.listen(speech.read_turns(transcript)))
     # An opt-out must not wait for the CRM. Without the phone, the operator is asked to finish it.
     with suppress(ViskaError):
-        contact = desk.outreach.look_up(contact) if not contact.phone else contact
+        contact = services.outreach.look_up(contact) if not contact.phone else contact
 
     def apply(tx: Tx) -> Outcome:
         at, contact_id = arrival.received_at, contact.contact_id
@@ -86,20 +86,20 @@ def keep_transcript(desk: CallDesk, arrival: Arrival) -> Apply:
         )
         if not transcript_id:
             return Outcome(status="duplicate", answer={"stage_id": stage_id})
-        _act_on(desk, tx, contact, transcript_id, heard)
-        for lens in LENSES:
-            meta = {"transcript_id": transcript_id, "lens": lens}
-            inbox.add(tx, inbox.envelope(READING, desk.outreach.clock(), name=lens, meta=meta))
+        _act_on(services, tx, contact, transcript_id, heard)
+        for name in EXTRACTORS:
+            meta = {"transcript_id": transcript_id, "lens": name}
+            inbox.add(tx, inbox.envelope(READING, services.outreach.clock(), name=name, meta=meta))
         events.count(tx, CALL_EXT, {"transcripts_received": 1}, at)
         return Outcome({"transcripts": 1}, answer={"stage_id": stage_id})
 
     return apply
 
 
-def _find_last_call(desk: CallDesk, contact: Contact, reported_at: datetime) -> Called:
-    if not (crm_id := desk.outreach.look_up(contact).crm_id):
+def _find_last_call(services: CallServices, contact: Contact, reported_at: datetime) -> Called:
+    if not (crm_id := services.outreach.look_up(contact).crm_id):
         raise Refused("give `transcript`, or a contact whom the CRM knows")
-    listed = desk.outreach.crm().messages("call", reported_at - _LOOK_BACK, crm_id)
+    listed = services.outreach.crm().messages("call", reported_at - _LOOK_BACK, crm_id)
     calls = [
         each
         for each in listed
@@ -110,20 +110,20 @@ def _find_last_call(desk: CallDesk, contact: Contact, reported_at: datetime) -> 
     return replace(calls[-1], who=contact.identity)
 
 
-def read(desk: CallDesk, arrival: Arrival) -> Apply:
+def read(services: CallServices, arrival: Arrival) -> Apply:
     """One extractor's turn. The other has an arrival of its own, and so its own retries."""
     transcript_id, name = arrival.meta["transcript_id"], arrival.meta["lens"]
-    lens, db, clock = LENSES[name], desk.outreach.db, desk.outreach.clock
+    extractor, db, clock = EXTRACTORS[name], services.outreach.db, services.outreach.clock
     query = """
         SELECT transcript, stage_id, contact_id FROM call_transcripts JOIN stage USING (stage_id)
         WHERE transcript_id = %s
     """
     with db.connection() as connection:
         (call,) = rows(connection, query, [transcript_id])
-        contact = contacts.load(connection, call["contact_id"])
+        contact = people.load(connection, call["contact_id"])
     try:
-        answer = desk.outreach.llm().ask(
-            lens.prompt, {"transcript": call["transcript"]}, lens.shape
+        answer = services.outreach.llm().ask(
+            extractor.prompt, {"transcript": call["transcript"]}, extractor.shape
         )
     except (Refused, Transient):
         with db.connection() as connection:
@@ -143,9 +143,11 @@ def read(desk: CallDesk, arrival: Arrival) -> Apply:
             [(transcript_id, name, *each) for each in kept],
         )
         if name == "deal":
-            _act_on(desk, tx, contact, transcript_id, _list_heard(findings))
+            _act_on(services, tx, contact, transcript_id, _list_heard(findings))
             _summarise(tx, call["stage_id"], kept)
-        events.count(tx, CALL_EXT, {lens.counter: 1, "findings_dropped": len(dropped)}, clock())
+        events.count(
+            tx, CALL_EXT, {extractor.counter: 1, "findings_dropped": len(dropped)}, clock()
+        )
         return Outcome({"findings": len(kept), "dropped": len(dropped)}, len(findings))
 
     return apply
@@ -163,20 +165,16 @@ def _list_heard(findings: list[Finding]) -> list[Heard]:
 def _summarise(tx: Tx, stage_id: int, kept: list[Finding]) -> None:
     """The operator's own note comes first."""
     if said := join(*(f"{each.field} {each.value}" for each in kept if each.field in _SUMMARISED)):
-        tx.execute(
-            "UPDATE stage SET summary = coalesce(summary, %s),"
-            " connected = coalesce(connected, true) WHERE stage_id = %s",
-            [said, stage_id],
-        )
+        history.summarise_call(tx, stage_id, said)
 
 
 def _act_on(
-    desk: CallDesk, tx: Tx, contact: Contact, transcript_id: int, heard: list[Heard]
+    services: CallServices, tx: Tx, contact: Contact, transcript_id: int, heard: list[Heard]
 ) -> None:
     """The wrong number goes first, so that a stranger's opt-out does not speak for the owner."""
-    now = desk.outreach.clock()
+    now = services.outreach.clock()
     for each in sorted(heard, key=lambda each: (each.kind == "opt_out", not each.is_plain)):
-        if each.kind in contacts.standing_of(tx, contact, now).marks:
+        if each.kind in people.standing_of(tx, contact, now).marks:
             continue
         is_plain = each.is_plain and bool(contact.phone)
         if each.is_plain and each.kind == "opt_out":
@@ -184,10 +182,10 @@ def _act_on(
         elif is_plain:
             wrong_numbers.report(tx, str(contact.phone), "a call", now)
         else:
-            contacts.take_over(tx, contact.contact_id, "something heard on a call", now)
+            people.take_over(tx, contact.contact_id, "something heard on a call", now)
         what = "an opt-out" if each.kind == "opt_out" else "a wrong number"
         headline = f"Recorded {what}" if is_plain else f"Please check what may be {what}"
         whose = join(contact.name, contact.phone) or f"CRM contact {contact.crm_id}"
         text = f'{headline} from the call with {whose}: "{join(each.quote)[:300]}"'
         key = f"heard:{transcript_id}:{each.kind}:{is_plain}"
-        alerts.alert(tx, desk.outreach.alert_channel(), text, key=key, at=now)
+        alerts.alert(tx, services.outreach.alert_channel(), text, key=key, at=now)

@@ -10,10 +10,11 @@ from viska_pipeline.realestate.calls import naming, store
 from viska_pipeline.realestate.calls.requests import OutcomeRequest, to_cents
 from viska_pipeline.realestate.calls.rules import outcomes as rules
 from viska_pipeline.realestate.calls.settings import CallSettings
-from viska_pipeline.realestate.enrichment import wrong_numbers
-from viska_pipeline.realestate.leads import routing
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.crm import Called, Identity
+from viska_pipeline.realestate.contacts import people, wrong_numbers
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.leads import marks, routing
+from viska_pipeline.realestate.outreach import history
+from viska_pipeline.realestate.outreach.crm import Called
 from viska_pipeline.realestate.ranking import plans
 
 WORKFLOW = "call-outcome"
@@ -97,8 +98,7 @@ def follow_booking(
         standing = store.read_outcomes(tx, lead_id)
         words = [each["outcome"] for each in standing]
         if not starts_at and rules.find_stage(words) != "appointment":
-            query = "UPDATE stage SET stage = 'replied' WHERE stage_id = %s AND stage = %s"
-            tx.execute(query, [stage_id, "appointment"])
+            history.withdraw_appointment(tx, stage_id)
         if any(
             each["outcome_id"] > outcome_id and each["outcome"] not in rules.UNANSWERED
             for each in standing
@@ -139,7 +139,7 @@ def _choose_phone(tx: Tx, lead_id: int, asked: OutcomeRequest) -> str | None:
 
 
 def _write_stage(tx: Tx, phone: str, asked: OutcomeRequest, stage: str, now: datetime) -> int:
-    contact = contacts.identify(tx, Identity(phone=phone), now)
+    contact = people.identify(tx, Identity(phone=phone), now)
     call = Called(contact.identity, "outbound", connected=asked.outcome != "no_answer")
     call = store.join_recent_call(tx, contact.contact_id, call, "call_outcomes", now)
     store.end_alerts(tx, contact.contact_id, now)
@@ -154,11 +154,7 @@ def _mark_phone(tx: Tx, lead_id: int, phone: str, outcome: str, now: datetime) -
         "no_answer": ("no_answer", []),
         "wrong_number": ("wrong", ["no_answer", "correct", "dead"]),
     }.get(outcome, ("correct", ["no_answer", "dead"]))
-    changed = tx.execute(
-        "UPDATE lead_phones SET status = %s WHERE lead_id = %s AND phone = %s"
-        " AND (status IS NULL OR status = ANY(%s))",
-        [status, lead_id, phone, outranks],
-    ).rowcount
+    changed = marks.set_phone_status(tx, lead_id, phone, status, outranks)
     if outcome == "wrong_number":
         wrong_numbers.report(tx, phone, "a call", now)
     elif changed and status == "correct":

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.cells import BadCell, read_number
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
-from viska_pipeline.realestate.buyers.bodies import Body
-from viska_pipeline.realestate.enrichment.requests import LeadId
+from viska_pipeline.realestate.leads.records import LeadId
 
 Result = Literal[
     "no_answer",

@@ -16,14 +16,15 @@ from viska_pipeline.core.faults import Transient, Uncertain, ViskaError, Waiting
 from viska_pipeline.core.redact import describe
 from viska_pipeline.core.spool import Record
 from viska_pipeline.realestate.calls import store
-from viska_pipeline.realestate.calls.desk import CallDesk
 from viska_pipeline.realestate.calls.reports import CallReport
 from viska_pipeline.realestate.calls.rules.wording import join, say_outcome, say_time
+from viska_pipeline.realestate.calls.services import CallServices
 from viska_pipeline.realestate.calls.settings import DOMAIN, RING
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.contacts import Contact
-from viska_pipeline.realestate.outreach.crm import Identity
-from viska_pipeline.realestate.outreach.rules import gate
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import history
+from viska_pipeline.realestate.permission import gate
 
 # Without an id, the same caller again within this time is the same ring.
 _SAME_RING = timedelta(seconds=20)
@@ -46,8 +47,8 @@ class Alert:
 class Bell:
     """Has threads of its own, so that no other work, and no hung query, can make an alert wait."""
 
-    def __init__(self, desk: CallDesk, send: Callable[[str], int]) -> None:
-        self._desk, self._send = desk, send
+    def __init__(self, services: CallServices, send: Callable[[str], int]) -> None:
+        self._desk, self._send = services, send
         self.ringers, self._readers = ThreadPoolExecutor(16), ThreadPoolExecutor(4)
         self._rung: dict[object, datetime] = {}
         self._turn = threading.Lock()
@@ -122,12 +123,12 @@ def name_caller(report: CallReport) -> str:
 
 
 def _describe_caller(tx: Tx, who: Identity, now: datetime) -> Iterator[str]:
-    known = contacts.find(tx, who)
+    known = people.find(tx, who)
     caller = known or Contact(0, None, None, None, None, None)
     caller = replace(caller, phone=who.phone or caller.phone, email=who.email or caller.email)
-    if barred := gate.find_suppression(contacts.standing_of(tx, caller, now)):
+    if barred := gate.find_suppression(people.standing_of(tx, caller, now)):
         yield f"Careful: {barred}"
-    leads = contacts.find_leads(tx, caller)
+    leads = people.find_leads(tx, caller)
     query = """
         SELECT owner_name, coalesce(s.auction_date, l.auction_date) AS auction_date, motivation_why
         FROM leads AS l LEFT JOIN lead_scores AS s USING (lead_id) WHERE lead_id = %s
@@ -163,13 +164,17 @@ def find_arrival(tx: Tx, ring: Record) -> int:
     return int(value(tx, query, [RING, ring["id"]]))
 
 
-def record(desk: CallDesk, arrival: Arrival) -> Apply:
-    report, alert, at = desk.read_report(arrival.read()), Alert(**arrival.meta), arrival.received_at
+def record(services: CallServices, arrival: Arrival) -> Apply:
+    report, alert, at = (
+        services.read_report(arrival.read()),
+        Alert(**arrival.meta),
+        arrival.received_at,
+    )
     assert report
 
     def apply(tx: Tx) -> Outcome:
         call, ended = replace(report.call, direction="inbound"), alert.status == "ended"
-        contact_id = contacts.identify(tx, call.who, at).contact_id
+        contact_id = people.identify(tx, call.who, at).contact_id
         if ended:
             joined = store.join_recent_call(tx, contact_id, call, "call_transcripts", at)
             call = joined if joined.direction == "inbound" else call
@@ -178,12 +183,12 @@ def record(desk: CallDesk, arrival: Arrival) -> Apply:
         first = value(tx, "SELECT inbox_id FROM stage WHERE stage_id = %s", [stage_id])
         is_new = not ended or first == arrival.id
         if not ended:
-            _record_alert(desk, tx, arrival, alert, stage_id)
+            _record_alert(services, tx, arrival, alert, stage_id)
         if is_new and alert.status not in ("sent", "unknown"):
             # Too late for the ring, but the operator can still call back.
             rang_at, key = call.occurred_at or at, f"called:{arrival.id}"
             text = f"{name_caller(report)} called at {say_time(rang_at)}."
-            alerts.alert(tx, desk.outreach.alert_channel(), text, key=key, at=rang_at)
+            alerts.alert(tx, services.outreach.alert_channel(), text, key=key, at=rang_at)
         counters = {
             "stage_writes": 1,
             "inbound_calls": int(is_new),
@@ -196,10 +201,12 @@ def record(desk: CallDesk, arrival: Arrival) -> Apply:
     return apply
 
 
-def _record_alert(desk: CallDesk, tx: Tx, arrival: Arrival, alert: Alert, stage_id: int) -> None:
+def _record_alert(
+    services: CallServices, tx: Tx, arrival: Arrival, alert: Alert, stage_id: int
+) -> None:
     at, key, outbox_id = arrival.received_at, f"call-alert:{arrival.id}", None
     if alert.telegram_message_id:
-        due_at = at + timedelta(minutes=desk.settings.alert_minutes)
+        due_at = at + timedelta(minutes=services.settings.alert_minutes)
         outbox_id = store.queue_deletion(tx, alert.telegram_message_id, key, due_at, at)
     tx.execute(
         "INSERT INTO call_alerts VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)",

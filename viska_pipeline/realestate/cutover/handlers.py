@@ -14,6 +14,7 @@ from viska_pipeline.core.db import Tx
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.tables import Row, Table, TableReader
+from viska_pipeline.realestate.contacts import bulk
 from viska_pipeline.realestate.cutover import store
 from viska_pipeline.realestate.cutover.exports import KIND, Exports, Sheet, read_mappings
 from viska_pipeline.realestate.cutover.rows import Mark, RowReader, is_set
@@ -197,7 +198,7 @@ class _Import:
         new = store.add_marks(tx, first_lines, inbox_id)
         if sheet.export != "history":
             added.update(first_lines[mark] for mark in new)
-        adopting.take_over(tx, [str(m.contact) for m in new if m.mark == "taken_over"], self._now)
+        bulk.take_over(tx, [str(m.contact) for m in new if m.mark == "taken_over"], self._now)
 
         def judge(line: int, marked: bool, fault: str | None) -> str:
             sound = "added" if line in added else "known" if marked else "unmarked"

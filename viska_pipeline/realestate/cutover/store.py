@@ -5,11 +5,12 @@ from datetime import datetime
 
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Ledger
+from viska_pipeline.realestate.contacts import bulk, sequences, wrong_numbers
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.rows import Fact, Mark
 from viska_pipeline.realestate.leads import routing
+from viska_pipeline.realestate.leads.marks import disqualify
 from viska_pipeline.realestate.leads.store import find_holders
-from viska_pipeline.realestate.outreach import adopting
 
 SOURCE = "the old system"
 LEDGER = Ledger(
@@ -62,11 +63,7 @@ def mark_imported(tx: Tx, lead_ids: list[int], inbox_id: int) -> None:
 
 
 def hold_disqualified(tx: Tx, lead_ids: list[int], now: datetime) -> None:
-    tx.execute(
-        "update leads set hold_state = 'disqualified', hold_reason = %s where lead_id = any(%s)",
-        [f"disqualified in {SOURCE}", lead_ids],
-    )
-    routing.redecide(tx, lead_ids, SOURCE, now)
+    disqualify(tx, lead_ids, f"disqualified in {SOURCE}", SOURCE, now)
 
 
 def _list_marked(tx: Tx, mark: Fact) -> list[str]:
@@ -77,7 +74,7 @@ def _list_marked(tx: Tx, mark: Fact) -> list[str]:
 def _list_barred(tx: Tx, marks: Collection[Mark]) -> set[str]:
     own = [str(each.contact) for each in marks if each.mark == "opt_out"]
     strangers = {str(each.contact) for each in marks if each.mark == "stranger_opt_out"}
-    return adopting.list_own_handles(tx, own) | strangers
+    return bulk.list_own_handles(tx, own) | strangers
 
 
 def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> None:
@@ -90,17 +87,10 @@ def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> None:
     routing.suppress(tx, poisoned, "dnc", SOURCE, now)
     query = "select mark, contact from cutover_marks where mark in ('opt_out', 'stranger_opt_out')"
     barred = _list_barred(tx, [Mark(*row) for row in tx.execute(query)])
-    if lifted := adopting.list_lifted(tx):
+    if lifted := bulk.list_lifted(tx):
         barred -= lifted - _list_barred(tx, stated)
     texted = _list_marked(tx, "texted")
-    adopting.add_contacts(tx, texted, now)
-    adopting.end_sequences(tx, texted, now)
-    adopting.bar_quietly(tx, barred, SOURCE, now)
-    # The prep queue takes up a lead that a wrong number has left with none by its open trip.
-    tx.execute(
-        """insert into wrong_numbers (lead_id, phone, source, reported_at)
-        select lead_id, p.phone, %s, %s from lead_phones as p join leads as l using (lead_id)
-        where lead_id = any(%s) and p.unusable = 'wrong number' and l.phone is null
-        on conflict do nothing""",
-        [SOURCE, now, find_holders(tx, poisoned)],
-    )
+    bulk.add_contacts(tx, texted, now)
+    sequences.end_sequences(tx, texted, now)
+    bulk.bar_quietly(tx, barred, SOURCE, now)
+    wrong_numbers.open_trips(tx, find_holders(tx, poisoned), SOURCE, now)

@@ -9,6 +9,7 @@ from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.gates import Ledger, Verdict
 from viska_pipeline.realestate.enrichment import rules
 from viska_pipeline.realestate.enrichment.requests import Miss
+from viska_pipeline.realestate.permission import scrubs
 
 _LATEST_ATTEMPTS, _USUAL_ATTEMPTS = 50, 500
 _WINDOW = timedelta(days=7)
@@ -128,4 +129,6 @@ def scrubs_are_fresh(tx: Tx, now: datetime) -> Verdict:
     newest = value(tx, "select max(scrub_date) from dnc_scrubs where registry = 'national'")
     if newest is None:
         return Verdict(True, "no national scrub has been loaded, so numbers are unscreened")
-    return Verdict(rules.is_fresh(newest, day_of(now)), f"the newest national scrub is of {newest}")
+    return Verdict(
+        scrubs.is_fresh(newest, day_of(now)), f"the newest national scrub is of {newest}"
+    )

@@ -9,10 +9,11 @@ from pydantic import ConfigDict, Field
 
 from viska_pipeline.core import events, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.paid import Bought, Payer
-from viska_pipeline.realestate.buyers.bodies import Body
+from viska_pipeline.realestate.contacts import email_changes
 from viska_pipeline.realestate.enrichment.providers import Services
 from viska_pipeline.realestate.enrichment.rules import suggest_email
 from viska_pipeline.realestate.enrichment.settings import CaptainVerifySettings
@@ -21,7 +22,6 @@ from viska_pipeline.realestate.leads import routing, store
 from viska_pipeline.realestate.leads.contacts import Email, read_emails
 from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.records import LeadRecord, Source
-from viska_pipeline.realestate.outreach import readdressing
 
 KIND = WORKFLOW = "emailverify"
 _ANSWER_STANDS = timedelta(days=1)
@@ -148,5 +148,5 @@ class EmailRepair:
         if outcome != "unknown":
             add_records(tx, records, Source("/emailverify", inbox_id), now)
         if new:
-            readdressing.queue(tx, holders[0]["email"], new, now)
+            email_changes.queue(tx, holders[0]["email"], new, now)
         events.count(tx, WORKFLOW, {"emails_repaired": int(outcome == "repaired")}, now)

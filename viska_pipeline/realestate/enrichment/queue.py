@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from viska_pipeline.core import inbox
 from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.enrichment.requests import Selection
-from viska_pipeline.realestate.enrichment.screening import REFUSALS
 from viska_pipeline.realestate.enrichment.vendors import Subject
 
 KIND = "tps"
@@ -121,9 +121,7 @@ def stop(tx: Tx, now: datetime) -> int:
             [running[-1]["id"]],
         )
         # Those that wait for a budget are woken to end.
-        tx.execute(
-            "update inbox set due_at = %s where id = any(%s)", [now, [r["id"] for r in running]]
-        )
+        inbox.wake(tx, [each["id"] for each in running], now)
     return len(running)
 
 

@@ -6,16 +6,16 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.faults import Refused, Waiting
-from viska_pipeline.realestate.buyers.bodies import Body
 from viska_pipeline.realestate.leads.history import find_leads
+from viska_pipeline.realestate.leads.records import LeadId
 
 MAX_NAMED = 1000
 TURN_SECONDS = 240
 CONTINUES = "continues in the next run"
 
-LeadId = Annotated[int, Field(ge=1, lt=10**9)]
 Miss = Literal[
     "error",
     "error_in_answer",

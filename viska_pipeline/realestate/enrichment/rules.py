@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -11,23 +10,6 @@ from rapidfuzz.distance import OSA
 from viska_pipeline.realestate.enrichment.vendors import FoundPerson
 from viska_pipeline.realestate.leads.contact_columns import read_line_type
 from viska_pipeline.realestate.leads.contacts import Email, Phone, Relation, read_emails, read_phone
-
-SCRUB_LIFE = timedelta(days=31)
-
-
-def is_fresh(scrub_date: date | None, today: date) -> bool:
-    return scrub_date is not None and today - scrub_date <= SCRUB_LIFE
-
-
-def describe_screening(
-    dnc: bool | None, scrub_date: date | None, consent_at: datetime | None, *, today: date
-) -> str:
-    """A vendor's undated "not on DNC" is no scrub."""
-    if consent_at:
-        return f"{'on DNC, but ' if dnc else ''}consented {consent_at.date()}"
-    if is_fresh(scrub_date, today):
-        return f"scrubbed {scrub_date}"
-    return f"unscreened since {scrub_date}" if scrub_date else "unscreened"
 
 
 class KnownOwner(NamedTuple):

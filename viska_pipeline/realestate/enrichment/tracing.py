@@ -12,6 +12,7 @@ from viska_pipeline.core import events
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.db import Tx, claim
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.realestate.contacts.wrong_numbers import close_finished_trips
 from viska_pipeline.realestate.enrichment import line_types, logbook, queue, round_trip, rules
 from viska_pipeline.realestate.enrichment.listings import Listings
 from viska_pipeline.realestate.enrichment.logbook import FAULT_STANDS, TRACE, WORKFLOW, Entry
@@ -20,7 +21,6 @@ from viska_pipeline.realestate.enrichment.queue import Queued, Scope
 from viska_pipeline.realestate.enrichment.requests import PrepRequest, Turn
 from viska_pipeline.realestate.enrichment.settings import PrepSettings
 from viska_pipeline.realestate.enrichment.vendors import FoundPerson, LineLookup, Tracer
-from viska_pipeline.realestate.enrichment.wrong_numbers import close_finished_trips
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.contacts import judge_contact
 from viska_pipeline.realestate.leads.intake import add_records

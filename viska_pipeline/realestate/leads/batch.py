@@ -12,7 +12,7 @@ import orjson
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.leads import shipping, store
+from viska_pipeline.realestate.leads import copy_rows, store
 from viska_pipeline.realestate.leads.forgotten import REASON, ForgottenHouses, is_forgotten
 from viska_pipeline.realestate.leads.identity import Directory, describe, is_verified
 from viska_pipeline.realestate.leads.merging import merge, merge_contacts
@@ -116,7 +116,7 @@ class Batch:
             self._homes.append(lead)
         for lead in dict.fromkeys(self._homes):
             decide(lead, self._suppressed, run.criteria)
-        self._new_leads = shipping.pack_leads(created, self._source.inbox_id, run.now)
+        self._new_leads = copy_rows.pack_leads(created, self._source.inbox_id, run.now)
 
     def _find_named(self, lead_id: int) -> Lead:
         lead = self._stored.leads.get(self._aliases.get(lead_id, lead_id))
@@ -141,7 +141,7 @@ class Batch:
             lead = self._folded[lead]
         return lead
 
-    def _list_rows(self) -> shipping.Columns:
+    def _list_rows(self) -> copy_rows.Columns:
         made = [
             lead.values if lead is draft else None
             for lead, draft in zip(self._homes, self._drafts, strict=True)
@@ -160,7 +160,7 @@ class Batch:
         """Write what the next batch must see."""
         tx, now, cause = self._run.tx, self._run.now, self._source.name
         moves = self._stored.save(tx, now)
-        shipping.send(tx, self._new_leads)
+        copy_rows.send(tx, self._new_leads)
         if store.add_suppressions(tx, self._flagged, cause, now):
             holders = store.find_holders(tx, {contact for contact, _ in self._flagged})
             self._run.outdated |= set(holders) - {lead.values["lead_id"] for lead in self._homes}
@@ -178,7 +178,7 @@ class Batch:
     def log(self) -> None:
         """Keep the rows as they arrived."""
         if not self._logged:
-            shipping.send(self._run.tx, [shipping.pack("lead_rows", self._list_rows())])
+            copy_rows.send(self._run.tx, [copy_rows.pack("lead_rows", self._list_rows())])
         self._logged = True
 
     def list_placed(self) -> Iterator[Placed]:

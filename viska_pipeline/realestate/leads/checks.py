@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Ledger, Verdict, expect_none
 from viska_pipeline.realestate.leads import store
-from viska_pipeline.realestate.leads.records import DOORS, OUTCOMES
+from viska_pipeline.realestate.leads.records import LEAD_STATES, OUTCOMES
 from viska_pipeline.realestate.leads.rules import MIX_MIN_ROWS, judge_mix
 
 KINDS = ("leads", "sourcing")
@@ -15,7 +15,9 @@ MIX_HISTORY = timedelta(days=90)
 
 _ROWS = "select i.inbox_id from lead_rows as r join lead_imports as i using (import_id)"
 ROWS = Ledger(KINDS, OUTCOMES, _ROWS)
-LEADS = Ledger(KINDS, DOORS, f"{_ROWS} join leads using (lead_id) where r.outcome <> 'merged'")
+LEADS = Ledger(
+    KINDS, LEAD_STATES, f"{_ROWS} join leads using (lead_id) where r.outcome <> 'merged'"
+)
 
 
 def imports_landed(tx: Tx) -> Verdict:

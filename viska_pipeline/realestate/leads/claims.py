@@ -1,5 +1,6 @@
 """Whose word counts for a consent or a scrub, either of which lets a number be reached."""
 
+from viska_pipeline.core import inbox
 from viska_pipeline.core.arrivals import Arrival
 from viska_pipeline.core.db import Tx
 
@@ -16,7 +17,7 @@ def find_trusted(arrival: Arrival, webhook_consent: bool = False) -> frozenset[s
 
 def set_aside(tx: Tx, arrival: Arrival, claims: set[str]) -> str:
     """Let the operator load the same bytes, which are otherwise read once. Gives the remark."""
-    tx.execute("update inbox set event_id = event_id || ':' || id where id = %s", [arrival.id])
+    inbox.allow_again(tx, arrival.id)
     named = " and ".join(sorted(claim.replace("_", " ") for claim in claims))
     remedy = ", or set leads.trust_webhook_consent" if "consent" in claims else ""
     return (

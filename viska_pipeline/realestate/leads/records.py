@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+
+from pydantic import Field
 
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.owners import Owner
 
-Door = Literal["master", "prep", "discovery", "disqualified", "error"]
-DOORS: tuple[Door, ...] = ("master", "prep", "discovery", "disqualified", "error")
-OUTCOMES = (*DOORS, "merged")
+LeadState = Literal["master", "prep", "discovery", "disqualified", "error"]
+LEAD_STATES: tuple[LeadState, ...] = ("master", "prep", "discovery", "disqualified", "error")
+OUTCOMES = (*LEAD_STATES, "merged")
 
 
 class Facts(TypedDict, total=False):
@@ -99,14 +101,14 @@ class Placed(NamedTuple):
 
     lead_id: int
     outcome: str
-    state: Door
+    state: LeadState
     reason: str
 
 
 class Move(NamedTuple):
     lead_id: int
-    from_state: Door
-    to_state: Door
+    from_state: LeadState
+    to_state: LeadState
     reason: str
 
 
@@ -123,3 +125,6 @@ class Lead:
     @property
     def contacts(self) -> list[Phone | Email]:
         return [*self.phones, *self.emails]
+
+
+LeadId = Annotated[int, Field(ge=1, lt=10**9)]

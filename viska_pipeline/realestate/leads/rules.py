@@ -5,7 +5,7 @@ from functools import cache
 
 from viska_pipeline.realestate.geo.names import bare_county, place_key
 from viska_pipeline.realestate.leads.contacts import Email, Phone, judge_contact
-from viska_pipeline.realestate.leads.records import DOORS, Door, Lead, Values
+from viska_pipeline.realestate.leads.records import LEAD_STATES, Lead, LeadState, Values
 from viska_pipeline.realestate.leads.settings import Criteria
 
 Suppressed = Mapping[str, Collection[str]]
@@ -103,7 +103,7 @@ def _rate(phone: Phone) -> tuple[bool, ...]:
     return phone.status == "correct", phone.relation == "owner", phone.line_type == "mobile"
 
 
-def _choose_door(lead: Lead, criteria: Criteria | None) -> tuple[Door, str]:
+def _choose_door(lead: Lead, criteria: Criteria | None) -> tuple[LeadState, str]:
     values = lead.values
     if "fault" in values:
         return "error", values["fault"]
@@ -137,17 +137,17 @@ def judge_mix(latest: Mapping[str, int], usual: Mapping[str, int]) -> str | None
 
     A changed layout sends every row through one door while each write still succeeds.
     """
-    total, usual_total = (sum(mix.get(door, 0) for door in DOORS) for mix in (latest, usual))
+    total, usual_total = (sum(mix.get(door, 0) for door in LEAD_STATES) for mix in (latest, usual))
     if total < MIX_MIN_ROWS:
         return None
-    share = {door: latest.get(door, 0) / total for door in DOORS}
+    share = {door: latest.get(door, 0) / total for door in LEAD_STATES}
     if usual_total < MIX_MIN_ROWS:
         broken = share["error"] + share["discovery"]
         return f"{broken:.0%} went to error or discovery" if broken > MIX_MAX_BROKEN else None
-    was = {door: usual.get(door, 0) / usual_total for door in DOORS}
+    was = {door: usual.get(door, 0) / usual_total for door in LEAD_STATES}
     shifts = [
         f"{door} went from {was[door]:.0%} to {share[door]:.0%}"
-        for door in DOORS
+        for door in LEAD_STATES
         if abs(share[door] - was[door]) > MIX_MAX_SHIFT
     ]
     return "; ".join(shifts) or None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from viska_pipeline.core import inbox
+from viska_pipeline.core import inbox, outbox
 from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.core.db import Tx, lock, rows
 from viska_pipeline.core.faults import Refused
@@ -70,17 +70,9 @@ def agree_cap(
     )
     for lane, cap in (("textable", textable), ("landline", landline)):
         # Leads already handed over stay, and use up the lowered cap first.
-        tx.execute(
-            f"""
-            UPDATE outbox SET status = 'cancelled', reason = '{LOWERED}', finished_at = %s
-            WHERE status IN ('queued', 'held') AND id IN (
-                SELECT id FROM {PLACES}
-                WHERE cap_date = %s AND lane = %s AND {USES_CAP}
-                ORDER BY attempts = 0, id OFFSET %s
-            )
-            """,
-            [now, day, lane, cap],
-        )
+        over = f"""SELECT id FROM {PLACES} WHERE cap_date = %s AND lane = %s AND {USES_CAP}
+            ORDER BY attempts = 0, id OFFSET %s"""
+        outbox.cancel(tx, [each for (each,) in tx.execute(over, [day, lane, cap])], LOWERED, now)
     due_at = max(now, datetime.combine(day, IMPORT_TIME, CHICAGO))
     inbox.add(tx, inbox.envelope(RELEASE_KIND, now, meta={"day": day}, due_at=due_at))
     return Cap(day, textable, landline, source, now)

@@ -5,25 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
+from viska_pipeline.realestate.contacts.identity import Identity
+
 Medium = Literal["sms", "email"]
 Author = Literal["contact", "machine", "viska", "person", "crm"]
 
 RATE_LIMITED = "the CRM is rate-limiting"
 # The CRM lists a message up to this long after its date.
 LISTING_LAG = timedelta(hours=1)
-
-
-@dataclass(frozen=True)
-class Identity:
-    """Whatever is known of who somebody is. Phones are E.164 and emails lower case."""
-
-    crm_id: str | None = None
-    phone: str | None = None
-    email: str | None = None
-    first_name: str | None = None
-    last_name: str | None = None
-    do_not_disturb: bool = False
-    """They asked the CRM not to be contacted."""
 
 
 @dataclass(frozen=True)

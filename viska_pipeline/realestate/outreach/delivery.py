@@ -6,30 +6,32 @@ from viska_pipeline.core import events
 from viska_pipeline.core.courier import Message, Result, Stop
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.realestate.outreach import consent, contacts, sending
-from viska_pipeline.realestate.outreach.crm import LISTING_LAG, RATE_LIMITED, Identity, Said
-from viska_pipeline.realestate.outreach.desk import REPLY_KINDS, Desk
+from viska_pipeline.realestate.contacts import consent, people
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.outreach import sending
+from viska_pipeline.realestate.outreach.crm import LISTING_LAG, RATE_LIMITED, Said
 from viska_pipeline.realestate.outreach.rules import drafts
+from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services
 
 _CLOCK_SKEW = timedelta(minutes=5)
-_EXPECTED_STOPS = (sending.HEARD_SINCE, contacts.TAKEN_OVER, "opted out")
+_EXPECTED_STOPS = (sending.HEARD_SINCE, people.TAKEN_OVER, "opted out")
 
 
-def send(desk: Desk, message: Message) -> Result:
-    if message.attempts and (proof := _find_proof(desk, message)):
+def send(services: Services, message: Message) -> Result:
+    if message.attempts and (proof := _find_proof(services, message)):
         return proof
-    crm, said = desk.crm(), message.payload
+    crm, said = services.crm(), message.payload
     if message.channel == "sms":
         return {"message_id": crm.send_text(said["crm_id"], said["to"], said["body"])}
     parts = (said["subject"], said["body"], said["thread_id"])
     return {"message_id": crm.send_email(said["crm_id"], said["to"], *parts)}
 
 
-def reconcile(desk: Desk, message: Message) -> Result | None:
+def reconcile(services: Services, message: Message) -> Result | None:
     """Look for the message in the CRM. Where it might be there, it is not sent again."""
-    if proof := _find_proof(desk, message):
+    if proof := _find_proof(services, message):
         return proof
-    with desk.db.connection() as connection:
+    with services.db.connection() as connection:
         query = (
             "SELECT crm_message_id FROM messages"
             " WHERE contact_id = ANY(same_person(%s)) AND outbox_id <> %s"
@@ -37,7 +39,7 @@ def reconcile(desk: Desk, message: Message) -> Result | None:
         others = connection.execute(query, [message.payload["contact_id"], message.id]).fetchall()
     tried_at = message.attempted_at or message.due_at
     since = tried_at - _CLOCK_SKEW
-    for each in desk.crm().messages(message.payload["reach"], since, message.payload["crm_id"]):
+    for each in services.crm().messages(message.payload["reach"], since, message.payload["crm_id"]):
         if (
             isinstance(each, Said)
             and each.author in ("crm", "person")
@@ -45,21 +47,21 @@ def reconcile(desk: Desk, message: Message) -> Result | None:
             and (not each.body or drafts.is_echo(message.payload["body"], each.body))
         ):
             return {"message_id": each.message_id}
-    if desk.clock() < tried_at + LISTING_LAG:
+    if services.clock() < tried_at + LISTING_LAG:
         raise Transient("the CRM does not list it yet, and may take an hour to")
     return None
 
 
-def _find_proof(desk: Desk, message: Message) -> Result | None:
+def _find_proof(services: Services, message: Message) -> Result | None:
     """A webhook or the sweep may have brought the CRM's own record of the message."""
-    with desk.db.connection() as connection:
+    with services.db.connection() as connection:
         query = "SELECT crm_message_id FROM messages WHERE outbox_id = %s"
         message_id = value(connection, query, [message.id])
     return {"message_id": message_id} if message_id else None
 
 
-def record(desk: Desk, tx: Tx, message: Message, status: str, result: Result) -> None:
-    now = desk.clock()
+def record(services: Services, tx: Tx, message: Message, status: str, result: Result) -> None:
+    now = services.clock()
     query = (
         "SELECT message_id, o.reason FROM messages JOIN outbox AS o ON id = outbox_id WHERE id = %s"
     )
@@ -68,11 +70,11 @@ def record(desk: Desk, tx: Tx, message: Message, status: str, result: Result) ->
         _record_sent(tx, message, result.get("message_id"), now)
     elif "deferred" in result:
         outcome = "rate_limited" if row["reason"] == RATE_LIMITED else "deferred"
-        record_trouble(desk, tx, row["message_id"], outcome, row["reason"], now)
+        record_trouble(services, tx, row["message_id"], outcome, row["reason"], now)
     elif status in ("failed", "unknown"):
-        record_trouble(desk, tx, row["message_id"], status, row["reason"], now)
+        record_trouble(services, tx, row["message_id"], status, row["reason"], now)
     elif status in ("expired", "cancelled") and row["reason"] not in _EXPECTED_STOPS:
-        _hand_over_answer(desk, tx, row["message_id"], row["reason"], now)
+        _hand_over_answer(services, tx, row["message_id"], row["reason"], now)
 
 
 def _record_sent(tx: Tx, message: Message, crm_message_id: str | None, now: datetime) -> None:
@@ -94,16 +96,16 @@ def _record_sent(tx: Tx, message: Message, crm_message_id: str | None, now: date
 
 
 def record_trouble(
-    desk: Desk, tx: Tx, message_id: int, outcome: str, reason: str, now: datetime
+    services: Services, tx: Tx, message_id: int, outcome: str, reason: str, now: datetime
 ) -> None:
     tx.execute("INSERT INTO smsretry VALUES (%s, %s, %s, %s)", [message_id, outcome, reason, now])
     (row,) = rows(tx, "SELECT channel, purpose FROM messages WHERE message_id = %s", [message_id])
     events.count(tx, _workflow(**row), {"send_errors": 1, f"send_{outcome}": 1}, now)
     if outcome == "failed":
-        _hand_over_answer(desk, tx, message_id, reason, now)
+        _hand_over_answer(services, tx, message_id, reason, now)
 
 
-def record_undelivered(desk: Desk, tx: Tx, message_id: int, now: datetime) -> None:
+def record_undelivered(services: Services, tx: Tx, message_id: int, now: datetime) -> None:
     author = value(
         tx,
         "UPDATE messages SET undelivered = true WHERE message_id = %s AND NOT undelivered"
@@ -111,11 +113,11 @@ def record_undelivered(desk: Desk, tx: Tx, message_id: int, now: datetime) -> No
         [message_id],
     )
     if author == "viska":
-        record_trouble(desk, tx, message_id, "failed", "the carrier did not deliver it", now)
+        record_trouble(services, tx, message_id, "failed", "the carrier did not deliver it", now)
 
 
 def hand_over_silenced_answers(
-    desk: Desk, tx: Tx, contact_id: int, since: datetime | None, now: datetime
+    services: Services, tx: Tx, contact_id: int, since: datetime | None, now: datetime
 ) -> None:
     """Late news of a call or a human's message may cancel the answer to a newer reply."""
     silenced = tx.execute(
@@ -124,17 +126,21 @@ def hand_over_silenced_answers(
         [contact_id, now, since],
     )
     for (message_id,) in silenced.fetchall():
-        _hand_over_answer(desk, tx, message_id, "somebody was in touch with them before it", now)
+        _hand_over_answer(
+            services, tx, message_id, "somebody was in touch with them before it", now
+        )
 
 
-def _hand_over_answer(desk: Desk, tx: Tx, message_id: int, reason: str, now: datetime) -> None:
+def _hand_over_answer(
+    services: Services, tx: Tx, message_id: int, reason: str, now: datetime
+) -> None:
     """A reply whose answer never arrives is a lost reply, unless a human hears of it."""
     query = "SELECT contact_id, channel FROM messages WHERE message_id = %s AND purpose = ANY(%s)"
     for contact_id, channel in tx.execute(query, [message_id, list(sending.ANSWERS)]).fetchall():
         headline = f"Needs you: Viska's answer did not go out ({reason})."
-        contacts.take_over(tx, contact_id, "an answer did not go out", now)
-        contact = contacts.load(tx, contact_id)
-        desk.tell_operator(tx, contact, channel, headline, f"unanswered:{message_id}", now)
+        people.take_over(tx, contact_id, "an answer did not go out", now)
+        contact = people.load(tx, contact_id)
+        services.tell_operator(tx, contact, channel, headline, f"unanswered:{message_id}", now)
 
 
 def _workflow(channel: str, purpose: str) -> str:
@@ -146,11 +152,11 @@ def _workflow(channel: str, purpose: str) -> str:
     return by_purpose.get(purpose, "outbound")
 
 
-def send_tags(desk: Desk, message: Message) -> Result:
-    crm, crm_id = desk.crm(), message.payload["crm_id"]
+def send_tags(services: Services, message: Message) -> Result:
+    crm, crm_id = services.crm(), message.payload["crm_id"]
     crm.leave_room()
     # An import that the operator has called sent may have left no id.
-    if not crm_id and (found := crm.find(contacts.read_handle(message.payload["to"]))):
+    if not crm_id and (found := crm.find(people.read_handle(message.payload["to"]))):
         crm_id = found.crm_id
     if not crm_id:
         raise Refused("the contact is not in the CRM")
@@ -158,30 +164,32 @@ def send_tags(desk: Desk, message: Message) -> Result:
     return {}
 
 
-def admit_do_not_disturb(_: Desk, tx: Tx, message: Message, now: datetime) -> Stop | None:
+def admit_do_not_disturb(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     """A setting and a lifting may both be waiting. Only the one that is still true goes."""
-    wanted = consent.wants_dnd(tx, contacts.load(tx, message.payload["contact_id"]), now)
+    wanted = consent.wants_dnd(tx, people.load(tx, message.payload["contact_id"]), now)
     return Stop("their standing has changed since") if wanted == message.payload["lift"] else None
 
 
-def send_do_not_disturb(desk: Desk, message: Message) -> Result:
-    with desk.db.connection() as connection:
-        contact = contacts.load(connection, message.payload["contact_id"])
-    found = contact if contact.crm_id else desk.crm().find(contact.identity)
+def send_do_not_disturb(services: Services, message: Message) -> Result:
+    with services.db.connection() as connection:
+        contact = people.load(connection, message.payload["contact_id"])
+    found = contact if contact.crm_id else services.crm().find(contact.identity)
     if not (found and found.crm_id):
         return {"in_crm": False}
     if message.payload["lift"]:
-        if desk.crm().lift_do_not_disturb(found.crm_id).do_not_disturb:
+        if services.crm().lift_do_not_disturb(found.crm_id).do_not_disturb:
             raise Refused("the CRM keeps the block that their STOP set, until they text START")
         return {}
-    who = desk.crm().set_do_not_disturb(found.crm_id)
+    who = services.crm().set_do_not_disturb(found.crm_id)
     return {"in_crm": True, "crm_id": who.crm_id, "phone": who.phone, "email": who.email}
 
 
-def record_do_not_disturb(desk: Desk, tx: Tx, message: Message, _: str, result: Result) -> None:
+def record_do_not_disturb(
+    services: Services, tx: Tx, message: Message, _: str, result: Result
+) -> None:
     """A STOP may come with no more than a CRM id. The CRM's answer says whom to suppress."""
-    known = contacts.load(tx, message.payload["contact_id"])
+    known = people.load(tx, message.payload["contact_id"])
     source = value(tx, "SELECT source FROM opt_outs WHERE contact_id = %s", [known.contact_id])
     if source and result.get("in_crm") and not known.phone:
         who = Identity(result["crm_id"], result["phone"], result["email"])
-        consent.opt_out(tx, contacts.identify(tx, who, desk.clock()), source, desk.clock())
+        consent.opt_out(tx, people.identify(tx, who, services.clock()), source, services.clock())

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from viska_pipeline.core.db import Tx, rows, value
-from viska_pipeline.realestate.outreach import contacts
+from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.outreach.crm import Called, Said
 from viska_pipeline.realestate.outreach.rules import drafts
 
@@ -237,5 +237,19 @@ def record_call(
         fields,
     )
     if count_heard(tx, contact_id) > heard:
-        contacts.hush(tx, contact_id, "there has been a call since", now)
+        people.hush(tx, contact_id, "there has been a call since", now)
     return int(stage_id)
+
+
+def summarise_call(tx: Tx, stage_id: int, summary: str) -> None:
+    """Unless it has a summary already."""
+    tx.execute(
+        "UPDATE stage SET summary = coalesce(summary, %s), connected = coalesce(connected, true)"
+        " WHERE stage_id = %s",
+        [summary, stage_id],
+    )
+
+
+def withdraw_appointment(tx: Tx, stage_id: int) -> None:
+    query = "UPDATE stage SET stage = 'replied' WHERE stage_id = %s AND stage = 'appointment'"
+    tx.execute(query, [stage_id])

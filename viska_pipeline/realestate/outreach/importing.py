@@ -12,11 +12,13 @@ from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.core.courier import Message, Result, Stop
 from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.realestate.contacts import consent, people
+from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.enrichment import logbook
-from viska_pipeline.realestate.outreach import caps, consent, contacts, history, tagging
-from viska_pipeline.realestate.outreach.crm import Address, Identity
-from viska_pipeline.realestate.outreach.desk import Desk
-from viska_pipeline.realestate.outreach.rules import gate
+from viska_pipeline.realestate.outreach import caps, history, tagging
+from viska_pipeline.realestate.outreach.crm import Address
+from viska_pipeline.realestate.outreach.services import Services
+from viska_pipeline.realestate.permission import gate
 from viska_pipeline.realestate.ranking import scoring
 
 WORKFLOW = "ghl-import"
@@ -90,17 +92,19 @@ class Run:
         return f"{self.textable} textable and {self.landline} landline leads chosen for {self.date}"
 
 
-def run(desk: Desk, tx: Tx, cause: str) -> Run:
+def run(services: Services, tx: Tx, cause: str) -> Run:
     """Queue the best leads that today's cap still has room for."""
-    now = desk.clock()
+    now = services.clock()
     day = day_of(now)
     caps.take_turn(tx)
     cap = caps.find_cap(tx, day)
-    result = Run(day, False, *_fill(desk, tx, cap, now)) if cap else Run(day, True)
-    if not cap and desk.crm_settings.token:
+    result = Run(day, False, *_fill(services, tx, cap, now)) if cap else Run(day, True)
+    if not cap and services.crm_settings.token:
         text = f"The CRM import found no cap for {day}. To release it: /cap TEXTABLE LANDLINE"
         lasts = _end_of(day) - now
-        alerts.alert(tx, desk.alert_channel(), text, key=f"stale-cap:{day}", at=now, lasts=lasts)
+        alerts.alert(
+            tx, services.alert_channel(), text, key=f"stale-cap:{day}", at=now, lasts=lasts
+        )
     tx.execute(
         "INSERT INTO import_runs (cap_date, stale_cap, textable, landline, cause, ran_at)"
         " VALUES (%s, %s, %s, %s, %s, %s)",
@@ -110,23 +114,23 @@ def run(desk: Desk, tx: Tx, cause: str) -> Run:
     return result
 
 
-def release(desk: Desk, arrival: Arrival) -> Apply:
+def release(services: Services, arrival: Arrival) -> Apply:
     """Runs the import for a cap that has been agreed."""
 
     def apply(tx: Tx) -> Outcome:
-        if arrival.meta["day"] != day_of(desk.clock()).isoformat():
+        if arrival.meta["day"] != day_of(services.clock()).isoformat():
             return Outcome(status="skipped", reason="the cap's day has passed")
-        result = run(desk, tx, "cap agreed")
+        result = run(services, tx, "cap agreed")
         return Outcome({"textable": result.textable, "landline": result.landline})
 
     return apply
 
 
-def _fill(desk: Desk, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]:
+def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]:
     scoring.catch_up(tx, now)
     search: dict[str, Any] = {
         "day": cap.cap_date,
-        "need_consent": desk.settings.texts_need_consent,
+        "need_consent": services.settings.texts_need_consent,
         "untextable": [],
     }
     counts = []
@@ -138,7 +142,7 @@ def _fill(desk: Desk, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]:
             [cap.cap_date, lane],
         )
         room = max(getattr(cap, lane) - used, 0)
-        tagged = tagging.make_up(desk, tx, lane, room, cap.cap_date, now)
+        tagged = tagging.make_up(services, tx, lane, room, cap.cap_date, now)
         pool = _choose(tx, lane, search, now)
         if lane == "landline":
             by_email = _choose_by_email(tx, search, now)
@@ -174,7 +178,7 @@ def _choose_by_email(tx: Tx, search: dict[str, Any], now: datetime) -> Iterator[
         WHERE lead_id = %(lead_id)s AND email = %(email)s AND relation = 'owner'
     """
     for lead in _list_candidates(tx, _PHONELESS, search):
-        standing = contacts.read_standing(tx, None, lead["email"], now)
+        standing = people.read_standing(tx, None, lead["email"], now)
         if not gate.find_bar(standing, "email", now, need_consent=False):
             yield from ((lead, whose) for whose in rows(tx, query, lead))
 
@@ -186,7 +190,7 @@ def _sort_numbers(tx: Tx, lead: Row, need_consent: bool, now: datetime) -> dict[
     """
     lanes: dict[str, list[Row]] = {lane: [] for lane in LANES}
     for number in rows(tx, query, [lead["lead_id"]]):
-        standing = contacts.read_standing(tx, number["phone"], lead["email"], now)
+        standing = people.read_standing(tx, number["phone"], lead["email"], now)
         if not gate.find_suppression(standing):
             barred = gate.find_bar(standing, "sms", now, need_consent)
             lanes["landline" if barred else "textable"].append(number)
@@ -223,9 +227,9 @@ def _end_of(day: date) -> datetime:
     return datetime.combine(day + timedelta(days=1), time(), CHICAGO)
 
 
-def admit(_: Desk, tx: Tx, message: Message, now: datetime) -> Stop | None:
+def admit(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     who = message.payload["who"]
-    if reason := gate.find_suppression(contacts.read_standing(tx, who["phone"], who["email"], now)):
+    if reason := gate.find_suppression(people.read_standing(tx, who["phone"], who["email"], now)):
         return Stop(reason)
     query = (
         "SELECT true FROM crm_imports JOIN imported_earlier USING (lead_id) WHERE outbox_id = %s"
@@ -236,31 +240,31 @@ def admit(_: Desk, tx: Tx, message: Message, now: datetime) -> Stop | None:
     return None if value(tx, query, [message.id]) == "master" else Stop("the lead has left master")
 
 
-def send(desk: Desk, message: Message) -> Result:
+def send(services: Services, message: Message) -> Result:
     """Every step looks before it writes, so the whole can be repeated."""
-    crm, payload = desk.crm(), message.payload
+    crm, payload = services.crm(), message.payload
     crm.leave_room()
     who = crm.add_contact(Identity(**payload["who"]), Address(**payload["address"]))
     # The contact has one address. Each house has a note, so an owner's second one survives too.
-    if not _has_note(desk, who, message):
+    if not _has_note(services, who, message):
         crm.add_note(str(who.crm_id), payload["note"])
     return asdict(who)
 
 
-def reconcile(desk: Desk, message: Message) -> Result | None:
-    who = desk.crm().find(Identity(**message.payload["who"]))
-    return asdict(who) if who and _has_note(desk, who, message) else None
+def reconcile(services: Services, message: Message) -> Result | None:
+    who = services.crm().find(Identity(**message.payload["who"]))
+    return asdict(who) if who and _has_note(services, who, message) else None
 
 
-def _has_note(desk: Desk, who: Identity, message: Message) -> bool:
+def _has_note(services: Services, who: Identity, message: Message) -> bool:
     label = message.payload["note"].partition(":")[0]
-    return any(f"{label}:" in note for note in desk.crm().notes(str(who.crm_id)))
+    return any(f"{label}:" in note for note in services.crm().notes(str(who.crm_id)))
 
 
-def record(desk: Desk, tx: Tx, message: Message, status: str, result: Result) -> None:
+def record(services: Services, tx: Tx, message: Message, status: str, result: Result) -> None:
     if status not in ("sent", "failed", "expired"):
         return
-    now = desk.clock()
+    now = services.clock()
     query = (
         "SELECT lead_id, lane, reason FROM crm_imports JOIN outbox ON id = outbox_id WHERE id = %s"
     )
@@ -272,20 +276,22 @@ def record(desk: Desk, tx: Tx, message: Message, status: str, result: Result) ->
     counters = ["import_failed"]
     if status == "sent":
         _welcome(
-            desk, tx, message, Identity(**(result or message.payload["who"])), row["lane"], now
+            services, tx, message, Identity(**(result or message.payload["who"])), row["lane"], now
         )
         by_lane = "textible_imported" if row["lane"] == "textable" else "landline_imported"
         counters = ["leads_imported", by_lane, "master_discovery_deletes"]
     events.count(tx, WORKFLOW, dict.fromkeys(["logbook_writes", *counters], 1), now)
 
 
-def _welcome(desk: Desk, tx: Tx, message: Message, who: Identity, lane: str, now: datetime) -> None:
-    contact = contacts.identify(tx, who, now)
+def _welcome(
+    services: Services, tx: Tx, message: Message, who: Identity, lane: str, now: datetime
+) -> None:
+    contact = people.identify(tx, who, now)
     tx.execute(
         "UPDATE crm_imports SET contact_id = %s, imported_at = %s WHERE outbox_id = %s",
         [contact.contact_id, now, message.id],
     )
-    if who.do_not_disturb or "opt_out" in contacts.standing_of(tx, contact, now).marks:
+    if who.do_not_disturb or "opt_out" in people.standing_of(tx, contact, now).marks:
         consent.opt_out(tx, contact, "DND in the CRM", now)
     else:
-        tagging.queue(desk, tx, contact, lane, history.count_heard(tx, contact.contact_id), now)
+        tagging.queue(services, tx, contact, lane, history.count_heard(tx, contact.contact_id), now)

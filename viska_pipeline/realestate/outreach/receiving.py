@@ -13,9 +13,10 @@ from viska_pipeline.core import events, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.db import Tx, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.realestate.contacts import consent, people
+from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.enrichment import emails
-from viska_pipeline.realestate.outreach import consent, contacts, delivery, history, sending
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.outreach import delivery, history, sending
 from viska_pipeline.realestate.outreach.crm import (
     Bounced,
     Called,
@@ -26,8 +27,8 @@ from viska_pipeline.realestate.outreach.crm import (
     Revoked,
     Said,
 )
-from viska_pipeline.realestate.outreach.desk import REPLY_KINDS, Desk, quote
 from viska_pipeline.realestate.outreach.rules import wording
+from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services, quote
 
 NOTICE_KIND = "crm-notice"
 
@@ -40,25 +41,27 @@ class Received:
     reason: str | None = None
 
 
-def receive(desk: Desk, tx: Tx, event: Event, body: bytes | None, confirmed: bool) -> Received:
+def receive(
+    services: Services, tx: Tx, event: Event, body: bytes | None, confirmed: bool
+) -> Received:
     """`body` is the webhook's, and None for an event that the sweep found.
 
     Outside senders hold the webhook token too. An event that it alone vouches for is not
     `confirmed`: it can stop messages, and never allow one.
     """
-    now = desk.clock()
+    now = services.clock()
     if isinstance(event, Ignored):
         return Received("ignored", reason=event.reason)
     if isinstance(event, Bounced):
-        known = contacts.find(tx, event.who)
+        known = people.find(tx, event.who)
         notice = {"bounced": event.who.email or (known and known.email)}
         return _store(tx, NOTICE_KIND, now, body, notice, event_id=event.event_id)
-    is_new = contacts.find(tx, event.who) is None
-    contact = contacts.identify(tx, event.who, now)
+    is_new = people.find(tx, event.who) is None
+    contact = people.identify(tx, event.who, now)
     events.count(tx, REPLY_KINDS["sms"], {"identity_stored": int(is_new)}, now)
     if isinstance(event, Elsewhere):
         if not wording.revokes("", event.body):
-            return _hand_over(desk, tx, contact, event, now)
+            return _hand_over(services, tx, contact, event, now)
         event = Revoked(event.who, f"their {event.channel} message")
     if isinstance(event, Revoked):
         # The CRM reports the DND that Viska itself has set, too.
@@ -69,21 +72,25 @@ def receive(desk: Desk, tx: Tx, event: Event, body: bytes | None, confirmed: boo
         return _store(tx, NOTICE_KIND, now, body, notice_of)
     if isinstance(event, Called):
         history.record_call(tx, contact.contact_id, event, now, confirmed=confirmed)
-        delivery.hand_over_silenced_answers(desk, tx, contact.contact_id, event.occurred_at, now)
+        delivery.hand_over_silenced_answers(
+            services, tx, contact.contact_id, event.occurred_at, now
+        )
         return Received("recorded")
-    return _receive_message(desk, tx, contact, event, body, confirmed, now)
+    return _receive_message(services, tx, contact, event, body, confirmed, now)
 
 
-def _hand_over(desk: Desk, tx: Tx, contact: Contact, said: Elsewhere, now: datetime) -> Received:
-    contacts.take_over(tx, contact.contact_id, f"they wrote by {said.channel}", now)
+def _hand_over(
+    services: Services, tx: Tx, contact: Contact, said: Elsewhere, now: datetime
+) -> Received:
+    people.take_over(tx, contact.contact_id, f"they wrote by {said.channel}", now)
     headline = f"Needs you: a {said.channel} message.\nThey wrote: {quote(said.body, 1200)}"
     key = f"elsewhere:{contact.contact_id}:{said.message_id or now.isoformat()}"
-    desk.tell_operator(tx, contact, "sms", headline, key, now)
+    services.tell_operator(tx, contact, "sms", headline, key, now)
     return Received("recorded", reason="Viska cannot answer there, so it went to the operator")
 
 
 def _receive_message(
-    desk: Desk,
+    services: Services,
     tx: Tx,
     contact: Contact,
     said: Said,
@@ -95,14 +102,14 @@ def _receive_message(
         if confirmed:
             history.confirm(tx, twin, said)
         if said.undelivered:
-            delivery.record_undelivered(desk, tx, twin, now)
+            delivery.record_undelivered(services, tx, twin, now)
         return Received("duplicate")
     message_id = history.add_message(
         tx, contact.contact_id, said, now, swept=body is None, confirmed=confirmed
     )
     if said.author == "person":
-        contacts.take_over(tx, contact.contact_id, "a person wrote from the CRM", now)
-        delivery.hand_over_silenced_answers(desk, tx, contact.contact_id, said.occurred_at, now)
+        people.take_over(tx, contact.contact_id, "a person wrote from the CRM", now)
+        delivery.hand_over_silenced_answers(services, tx, contact.contact_id, said.occurred_at, now)
     if said.author not in ("contact", "machine"):
         return Received("recorded")
     kind = REPLY_KINDS[said.channel]
@@ -114,7 +121,7 @@ def _receive_message(
     elif said.author == "machine":
         return Received("recorded", reason="an auto-reply")
     else:
-        contacts.hush(tx, contact.contact_id, sending.HEARD_SINCE, now)
+        people.hush(tx, contact.contact_id, sending.HEARD_SINCE, now)
     meta = {"message_id": message_id, "contact_id": contact.contact_id}
     stored = _store(tx, kind, now, body, meta, sequence_key=f"replies:{contact.contact_id}")
     tx.execute(
@@ -125,7 +132,7 @@ def _receive_message(
 
 def receive_request(tx: Tx, kind: str, request: Request, body: bytes, now: datetime) -> Received:
     """Store a call for a first touch or a follow-up, unless it repeats one."""
-    contact = contacts.identify(tx, request.who, now)
+    contact = people.identify(tx, request.who, now)
     # Apart from the replies, so that a request which waits for a setting holds up none of them.
     sequence_key = f"requests:{contact.contact_id}"
     earlier = value(
@@ -171,16 +178,16 @@ def _store(
     return Received("stored", inbox.add(tx, item))
 
 
-def handle_notice(desk: Desk, arrival: Arrival) -> Apply:
+def handle_notice(services: Services, arrival: Arrival) -> Apply:
     """A bounce, or an opt-out that the CRM took."""
     meta = arrival.meta
     if "unreadable" in meta:
         raise Refused(meta["unreadable"])
 
     def apply(tx: Tx) -> Outcome:
-        now = desk.clock()
+        now = services.clock()
         if "revoked" in meta:
-            consent.opt_out(tx, contacts.load(tx, meta["revoked"]), meta["source"], now)
+            consent.opt_out(tx, people.load(tx, meta["revoked"]), meta["source"], now)
             return Outcome({"opted_out": 1})
         if not meta["bounced"]:
             raise Refused("a bounce came for a contact whose email address is not known")

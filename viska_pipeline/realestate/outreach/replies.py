@@ -11,15 +11,16 @@ from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.llm import Prompt
 from viska_pipeline.core.paid import Payer
 from viska_pipeline.core.redact import describe, log_fault
-from viska_pipeline.realestate.enrichment import wrong_numbers
+from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
+from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.contacts import read_phones
-from viska_pipeline.realestate.outreach import consent, contacts, history, sending, writing
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.outreach import history, sending, writing
 from viska_pipeline.realestate.outreach.crm import Medium, Said
-from viska_pipeline.realestate.outreach.desk import DOMAIN, REPLY_KINDS, Desk, quote
-from viska_pipeline.realestate.outreach.rules import drafts, gate, hours, triage, wording
+from viska_pipeline.realestate.outreach.rules import drafts, triage, wording
 from viska_pipeline.realestate.outreach.rules.triage import Decision, Reading
 from viska_pipeline.realestate.outreach.sending import Draft
+from viska_pipeline.realestate.outreach.services import DOMAIN, REPLY_KINDS, Services, quote
+from viska_pipeline.realestate.permission import gate, hours
 
 _PROMPT = "conversation_reply"
 _SLOTS_OFFERED = 2
@@ -51,49 +52,51 @@ class _Case:
         return "answer" if self.answer_by == self.message["channel"] else "bridge"
 
 
-def handle(desk: Desk, arrival: Arrival) -> Apply:
+def handle(services: Services, arrival: Arrival) -> Apply:
     """No vendor's fault is retried here: the contact is waiting, so it goes to a human."""
-    with desk.db.connection() as connection:
-        contact = contacts.load(connection, arrival.meta["contact_id"])
+    with services.db.connection() as connection:
+        contact = people.load(connection, arrival.meta["contact_id"])
     try:
-        contact = desk.look_up(contact)
-        _confirm(desk, contact, arrival.meta["message_id"])
+        contact = services.look_up(contact)
+        _confirm(services, contact, arrival.meta["message_id"])
     except ViskaError as fault:
-        desk.report(arrival.kind, "identify", fault)
-    with desk.db.transaction() as tx:
-        case = _open_case(desk, tx, arrival.meta["message_id"], contact, desk.clock())
-    decision, draft = _decide(desk, case), None
+        services.report(arrival.kind, "identify", fault)
+    with services.db.transaction() as tx:
+        case = _open_case(services, tx, arrival.meta["message_id"], contact, services.clock())
+    decision, draft = _decide(services, case), None
     if decision.handling == "answered" and decision.reading:
-        decision, draft = _write_answer(desk, case, decision, decision.reading)
+        decision, draft = _write_answer(services, case, decision, decision.reading)
 
     def apply(tx: Tx) -> Outcome:
-        _carry_out(desk, tx, case, decision, draft, arrival.id)
+        _carry_out(services, tx, case, decision, draft, arrival.id)
         return Outcome({decision.handling: 1}, reason=decision.reason or None)
 
     return apply
 
 
-def _confirm(desk: Desk, contact: Contact, message_id: int) -> None:
+def _confirm(services: Services, contact: Contact, message_id: int) -> None:
     """Look for an unconfirmed message in the CRM, where its answer may rest on it."""
-    with desk.db.connection() as connection:
+    with services.db.connection() as connection:
         message = history.load_message(connection, message_id)
         if not (message["unconfirmed"] and contact.crm_id):
             return
-        standing = contacts.standing_of(connection, contact, desk.clock())
+        standing = people.standing_of(connection, contact, services.clock())
         if standing.consented or gate.find_suppression(standing):
             return
     since = message["occurred_at"] - history.RETRY_WINDOW
-    for each in desk.crm().messages(message["channel"], since, contact.crm_id):
+    for each in services.crm().messages(message["channel"], since, contact.crm_id):
         if (
             isinstance(each, Said)
             and each.author == "contact"
             and drafts.has_same_words(each.body, message["body"])
         ):
-            with desk.db.connection() as connection:
+            with services.db.connection() as connection:
                 history.confirm(connection, message_id, each)
 
 
-def _open_case(desk: Desk, tx: Tx, message_id: int, contact: Contact, now: datetime) -> _Case:
+def _open_case(
+    services: Services, tx: Tx, message_id: int, contact: Contact, now: datetime
+) -> _Case:
     # Counted before anything is read, so that a message which arrives meanwhile outdates this one.
     heard = history.count_heard(tx, contact.contact_id)
     message = history.load_message(tx, message_id)
@@ -106,17 +109,17 @@ def _open_case(desk: Desk, tx: Tx, message_id: int, contact: Contact, now: datet
                 consent.record_consent(tx, contact.phone, source, now, message["occurred_at"])
         elif named:
             unanswerable = "they gave a number that is not the one on file"
-    standing = contacts.standing_of(tx, contact, now)
-    brief = writing.prepare(desk, tx, contact)
+    standing = people.standing_of(tx, contact, now)
+    brief = writing.prepare(services, tx, contact)
     expires_at = sending.find_expiry(tx, contact, "answer", message["occurred_at"])
-    missing = desk.settings.find_missing(answer_by)
+    missing = services.settings.find_missing(answer_by)
     if suppression := gate.find_suppression(standing):
         for_a_human: str | None = f"they are suppressed ({suppression}) and have written"
         if "opt_out" in standing.marks:
             for_a_human = f"{for_a_human}; if they ask to hear from you, see viska contact opt-in"
-    elif contacts.is_taken_over(tx, contact.contact_id):
-        for_a_human = contacts.TAKEN_OVER
-    elif not contacts.find_leads(tx, contact):
+    elif people.is_taken_over(tx, contact.contact_id):
+        for_a_human = people.TAKEN_OVER
+    elif not people.find_leads(tx, contact):
         for_a_human = "an unknown sender"
     elif history.may_be_a_retry(tx, message):
         for_a_human = "the same words as a little earlier, which may be the CRM repeating itself"
@@ -135,11 +138,11 @@ def _open_case(desk: Desk, tx: Tx, message_id: int, contact: Contact, now: datet
         unanswerable
         or (missing and f"{missing} is not set")
         or ("it reached Viska too late" if now >= expires_at else None)
-        or sending.find_bar(tx, desk.settings, contact, answer_by, "answer", heard, now),
+        or sending.find_bar(tx, services.settings, contact, answer_by, "answer", heard, now),
     )
 
 
-def _decide(desk: Desk, case: _Case) -> Decision:
+def _decide(services: Services, case: _Case) -> Decision:
     message = case.message
     by_text = message["channel"] == "sms" and case.contact.phone
     if by_text and wording.is_wrong_number(message["body"]):
@@ -150,15 +153,15 @@ def _decide(desk: Desk, case: _Case) -> Decision:
     urgent = topic and triage.REASONS[topic]
     if case.for_a_human:
         return Decision("escalated", "; ".join(filter(None, (urgent, case.for_a_human))))
-    if not desk.llm().configured:
+    if not services.llm().configured:
         return Decision("escalated", urgent or "no language model is set up")
     try:
-        reading = _read(desk, case)
+        reading = _read(services, case)
     except Exception as fault:
         log_fault(case.workflow, fault)
-        desk.report(case.workflow, "classify", fault)
+        services.report(case.workflow, "classify", fault)
         return Decision("escalated", urgent or f"the language model failed: {describe(fault)}")
-    decision = triage.decide(reading, desk.settings.min_confidence, case.answers_today)
+    decision = triage.decide(reading, services.settings.min_confidence, case.answers_today)
     if urgent and decision.handling != "opted_out":
         return Decision("escalated", urgent, reading)
     if decision.handling == "wrong_number" and not by_text:
@@ -166,19 +169,19 @@ def _decide(desk: Desk, case: _Case) -> Decision:
     return decision
 
 
-def _read(desk: Desk, case: _Case) -> Reading:
+def _read(services: Services, case: _Case) -> Reading:
     said = {name: case.message[name] for name in ("channel", "subject", "body")}
-    return desk.llm().ask(
+    return services.llm().ask(
         Prompt(_PROMPT, Payer(DOMAIN, case.workflow), 700),
         {**case.brief.for_model(), "message": said, "answer_by": case.answer_by},
         Reading,
-        variant=writing.find_variant(desk, _PROMPT, case.brief),
+        variant=writing.find_variant(services, _PROMPT, case.brief),
         timeout_seconds=writing.LLM_TIMEOUT_SECONDS,
     )
 
 
 def _write_answer(
-    desk: Desk, case: _Case, decision: Decision, reading: Reading
+    services: Services, case: _Case, decision: Decision, reading: Reading
 ) -> tuple[Decision, Draft | None]:
     wants_call = reading.intent == "wants_call"
     if case.message["superseded"] and not wants_call:
@@ -187,7 +190,7 @@ def _write_answer(
     fault = case.brief.find_fault(body, case.answer_by)
     obstacle = case.unanswerable or (fault and f"the model's draft {fault}")
     if wants_call and not obstacle:
-        if times := None if case.message["superseded"] else _offer_times(desk, case, reading):
+        if times := None if case.message["superseded"] else _offer_times(services, case, reading):
             body = f"{body} {times}"
         else:
             obstacle = "they want to talk, and no free time could be offered"
@@ -200,12 +203,12 @@ def _write_answer(
     return decision, Draft("email", body, subject, case.message["thread_id"])
 
 
-def _offer_times(desk: Desk, case: _Case, reading: Reading) -> str | None:
+def _offer_times(services: Services, case: _Case, reading: Reading) -> str | None:
     """Real free slots that are still ahead, however long the answer is held."""
     try:
-        free = desk.free_slots(case.expires_at)
+        free = services.free_slots(case.expires_at)
     except ViskaError as fault:
-        desk.report(case.workflow, "free slots", fault)
+        services.report(case.workflow, "free slots", fault)
         return None
     chosen: list[datetime] = []
     for slot in free:
@@ -221,12 +224,12 @@ def _offer_times(desk: Desk, case: _Case, reading: Reading) -> str | None:
 
 
 def _carry_out(
-    desk: Desk, tx: Tx, case: _Case, decision: Decision, draft: Draft | None, inbox_id: int
+    services: Services, tx: Tx, case: _Case, decision: Decision, draft: Draft | None, inbox_id: int
 ) -> None:
-    now, message, contact, reading = desk.clock(), case.message, case.contact, decision.reading
+    now, message, contact, reading = services.clock(), case.message, case.contact, decision.reading
     source, headline = f"their {message['channel']}", None
     if decision.handling == "escalated":
-        contacts.take_over(tx, contact.contact_id, decision.reason, now)
+        people.take_over(tx, contact.contact_id, decision.reason, now)
         events.count(tx, case.workflow, {"escalated": 1}, now)
         headline = f"Needs you: {decision.reason}."
     elif decision.handling == "opted_out":
@@ -243,7 +246,7 @@ def _carry_out(
     elif decision.handling == "declined" and not wording.is_a_plain_no(message["body"]):
         headline = f"Taken as a no. If it is an opt-out: viska contact opt-out {contact.handle}"
     elif draft:
-        headline = _queue_answer(desk, tx, case, draft, inbox_id)
+        headline = _queue_answer(services, tx, case, draft, inbox_id)
         if reading and reading.intent == "wants_call" and not headline:
             headline = "They want to talk. Viska has offered free times."
     if headline:
@@ -251,7 +254,7 @@ def _carry_out(
         if reading:
             headline += f"\nIntent {reading.intent}, motivation {reading.motivation}."
         key = f"reply:{message['message_id']}"
-        desk.tell_operator(tx, contact, message["channel"], headline, key, now)
+        services.tell_operator(tx, contact, message["channel"], headline, key, now)
     found = (reading.intent, reading.motivation, reading.confidence) if reading else (None,) * 3
     tx.execute(
         "UPDATE messages SET (handling, reason, intent, motivation, confidence)"
@@ -260,11 +263,13 @@ def _carry_out(
     )
 
 
-def _queue_answer(desk: Desk, tx: Tx, case: _Case, draft: Draft, inbox_id: int) -> str | None:
+def _queue_answer(
+    services: Services, tx: Tx, case: _Case, draft: Draft, inbox_id: int
+) -> str | None:
     """Gives what the operator must be told, when the answer will not go out without them."""
     outbox_id = sending.queue(
         tx,
-        desk.settings,
+        services.settings,
         case.contact,
         draft,
         purpose=case.purpose,
@@ -274,7 +279,7 @@ def _queue_answer(desk: Desk, tx: Tx, case: _Case, draft: Draft, inbox_id: int) 
         inbox_id=inbox_id,
     )
     bridged = {"sms_bridge_triggered": int(case.purpose == "bridge")}
-    events.count(tx, case.workflow, bridged, desk.clock())
+    events.count(tx, case.workflow, bridged, services.clock())
     if outbox.is_armed(tx, draft.channel):
         return None
     return (

@@ -6,15 +6,17 @@ from typing import Any
 
 from viska_pipeline.core import outbox
 from viska_pipeline.core.courier import Message, Stop
-from viska_pipeline.core.db import Tx, jsonb, rows, value
+from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Medium
-from viska_pipeline.realestate.outreach.desk import Desk
-from viska_pipeline.realestate.outreach.rules import drafts, gate
+from viska_pipeline.realestate.outreach.rules import drafts
+from viska_pipeline.realestate.outreach.services import Services
 from viska_pipeline.realestate.outreach.settings import OutreachSettings
+from viska_pipeline.realestate.permission import gate
 
 ANSWERS = ("answer", "bridge")
 HEARD_SINCE = "the contact has been in touch since"
@@ -43,12 +45,12 @@ def judge(
     now: datetime,
 ) -> Stop | None:
     """The send gate. `heard` is `history.count_heard` as it was when the message was asked for."""
-    standing = contacts.standing_of(tx, contact, now)
+    standing = people.standing_of(tx, contact, now)
     refusal = gate.judge(standing, reach, now, settings.texts_need_consent)
     if refusal and not refusal.until:
         return Stop(refusal.reason)
-    if contacts.is_taken_over(tx, contact.contact_id):
-        return Stop(contacts.TAKEN_OVER)
+    if people.is_taken_over(tx, contact.contact_id):
+        return Stop(people.TAKEN_OVER)
     if history.count_heard(tx, contact.contact_id) > heard:
         return Stop(HEARD_SINCE)
     if purpose not in ANSWERS:
@@ -74,10 +76,10 @@ def find_bar(
     return None if contact.crm_id else "the contact is not in the CRM"
 
 
-def admit(desk: Desk, tx: Tx, message: Message, now: datetime) -> Stop | None:
+def admit(services: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     """The gate of every channel that reaches a lead."""
-    settings, payload = desk.settings, message.payload
-    contact, reach = contacts.load(tx, payload["contact_id"]), payload["reach"]
+    settings, payload = services.settings, message.payload
+    contact, reach = people.load(tx, payload["contact_id"]), payload["reach"]
     if payload["to"] != (contact.email if reach == "email" else contact.phone):
         return Stop("the contact's address has changed since")
     stop = judge(tx, settings, contact, reach, payload["purpose"], payload["heard"], now)
@@ -89,7 +91,7 @@ def admit(desk: Desk, tx: Tx, message: Message, now: datetime) -> Stop | None:
 
 
 def find_expiry(tx: Tx, contact: Contact, purpose: str, due_at: datetime) -> datetime:
-    opening = gate.find_opening(contacts.standing_of(tx, contact, due_at), due_at) or due_at
+    opening = gate.find_opening(people.standing_of(tx, contact, due_at), due_at) or due_at
     return opening + (_ANSWER_LASTS if purpose in ANSWERS else _TOUCH_LASTS)
 
 
@@ -173,7 +175,7 @@ def edit_message(
     payload["body"] = _sign(tx, settings, channel, payload["to"], body)
     if channel == "email" and subject and subject.strip():
         payload["subject"] = " ".join(plain(subject).split())[:200]
-    tx.execute("UPDATE outbox SET payload = %s WHERE id = %s", [jsonb(payload), outbox_id])
+    outbox.reword(tx, outbox_id, payload)
     tx.execute(
         "UPDATE messages SET body = %s, subject = %s WHERE outbox_id = %s",
         [payload["body"], payload.get("subject", ""), outbox_id],

@@ -6,11 +6,12 @@ from datetime import datetime
 
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.history import find_leads
-from viska_pipeline.realestate.outreach import contacts, history, sending
-from viska_pipeline.realestate.outreach.contacts import Contact
-from viska_pipeline.realestate.outreach.rules.gate import Reach
+from viska_pipeline.realestate.outreach import history, sending
 from viska_pipeline.realestate.outreach.settings import OutreachSettings
+from viska_pipeline.realestate.permission.gate import Reach
 
 _REACHES: tuple[Reach, ...] = ("sms", "email")
 _STEPS = """
@@ -48,7 +49,7 @@ def tell(
         [find_leads(tx, query)],
     )
     for row in reached:
-        yield tell_of(tx, contacts.load(tx, row["contact_id"]), settings, now)
+        yield tell_of(tx, people.load(tx, row["contact_id"]), settings, now)
 
 
 def tell_of(

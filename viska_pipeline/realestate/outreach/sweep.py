@@ -9,19 +9,19 @@ from viska_pipeline.core.db import value
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.realestate.outreach import receiving
 from viska_pipeline.realestate.outreach.crm import LISTING_LAG, Said
-from viska_pipeline.realestate.outreach.desk import Desk
+from viska_pipeline.realestate.outreach.services import Services
 
 _CHANNELS: tuple[Literal["sms", "email", "call"], ...] = ("sms", "email", "call")
 _FIRST_REACH = timedelta(days=1)
 
 
-def sweep(desk: Desk) -> Counter[str]:
+def sweep(services: Services) -> Counter[str]:
     """A channel's position moves only once all of it is stored. One failing stops no other."""
     totals: Counter[str] = Counter(fetched=0, missed=0)
     faults = []
     for channel in _CHANNELS:
         try:
-            totals.update(_sweep_channel(desk, channel))
+            totals.update(_sweep_channel(services, channel))
         except ViskaError as fault:
             faults.append(fault)
     if faults:
@@ -29,15 +29,15 @@ def sweep(desk: Desk) -> Counter[str]:
     return totals
 
 
-def _sweep_channel(desk: Desk, channel: Literal["sms", "email", "call"]) -> dict[str, int]:
-    now = desk.clock()
-    with desk.db.connection() as connection:
+def _sweep_channel(services: Services, channel: Literal["sms", "email", "call"]) -> dict[str, int]:
+    now = services.clock()
+    with services.db.connection() as connection:
         last = value(connection, "SELECT swept_to FROM crm_sweeps WHERE channel = %s", [channel])
         fetched = missed = 0
         since = last - LISTING_LAG if last else now - _FIRST_REACH
-        for event in desk.crm().messages(channel, since):
+        for event in services.crm().messages(channel, since):
             with connection.transaction():
-                received = receiving.receive(desk, connection, event, None, confirmed=True)
+                received = receiving.receive(services, connection, event, None, confirmed=True)
             fetched += 1
             missed += received.status == "stored" and isinstance(event, Said)
         with connection.transaction():

@@ -6,10 +6,11 @@ from typing import Any
 
 from viska_pipeline.core import outbox
 from viska_pipeline.core.db import Tx
-from viska_pipeline.realestate.outreach import caps, contacts, sending
-from viska_pipeline.realestate.outreach.contacts import TAGS_CHANNEL, Contact
-from viska_pipeline.realestate.outreach.desk import Desk
-from viska_pipeline.realestate.outreach.rules import gate
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.people import TAGS_CHANNEL, Contact
+from viska_pipeline.realestate.outreach import caps, sending
+from viska_pipeline.realestate.outreach.services import Services
+from viska_pipeline.realestate.permission import gate
 
 # A tag that the operator cancelled, or that a reply or a refusal stopped, is not owed.
 UNTAGGED = f"""(
@@ -32,7 +33,7 @@ def _find_reach(contact: Contact, lane: str) -> gate.Reach:
 
 
 def queue(
-    desk: Desk,
+    services: Services,
     tx: Tx,
     contact: Contact,
     lane: str,
@@ -41,7 +42,7 @@ def queue(
     again_on: date | None = None,
 ) -> bool:
     """A tag that is queued `again_on` a later cap's day takes a place under that cap."""
-    crm, reach = desk.crm_settings, _find_reach(contact, lane)
+    crm, reach = services.crm_settings, _find_reach(contact, lane)
     tags = {"sms": crm.textable_tags, "call": crm.landline_tags, "email": crm.email_tags}[reach]
     if not tags:
         return False
@@ -63,26 +64,28 @@ def queue(
     return queued is not None
 
 
-def make_up(desk: Desk, tx: Tx, lane: str, room: int, day: date, now: datetime) -> int:
+def make_up(services: Services, tx: Tx, lane: str, room: int, day: date, now: datetime) -> int:
     """Queue the missed tags that the gate now allows, best lead first, and give how many."""
     queued = 0
     # While they would only be held again, the cap is left to new leads.
     if room and outbox.is_armed(tx, TAGS_CHANNEL):
-        for contact, heard in _list_owed(desk, tx, lane, now):
-            queued += queue(desk, tx, contact, lane, heard, now, day)
+        for contact, heard in _list_owed(services, tx, lane, now):
+            queued += queue(services, tx, contact, lane, heard, now, day)
             if queued == room:
                 break
     return queued
 
 
-def _list_owed(desk: Desk, tx: Tx, lane: str, now: datetime) -> Iterator[tuple[Contact, int]]:
+def _list_owed(
+    services: Services, tx: Tx, lane: str, now: datetime
+) -> Iterator[tuple[Contact, int]]:
     query = f"SELECT contact_id, heard FROM {UNTAGGED} ORDER BY rank_key"
     for contact_id, heard in tx.execute(query, PASSING).fetchall():
-        contact = contacts.load(tx, contact_id)
-        standing = contacts.standing_of(tx, contact, now)
-        barred = gate.find_bar(standing, "sms", now, desk.settings.texts_need_consent)
+        contact = people.load(tx, contact_id)
+        standing = people.standing_of(tx, contact, now)
+        barred = gate.find_bar(standing, "sms", now, services.settings.texts_need_consent)
         if lane == ("landline" if barred else "textable"):
             reach = _find_reach(contact, lane)
-            stop = sending.judge(tx, desk.settings, contact, reach, "tags", heard, now)
+            stop = sending.judge(tx, services.settings, contact, reach, "tags", heard, now)
             if not stop or stop.until:
                 yield contact, heard

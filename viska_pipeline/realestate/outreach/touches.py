@@ -9,11 +9,12 @@ from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.faults import Refused, Waiting
 from viska_pipeline.core.llm import Prompt
 from viska_pipeline.core.paid import Payer
-from viska_pipeline.realestate.outreach import contacts, sending, writing
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.contacts import people, sequences
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import sending, writing
 from viska_pipeline.realestate.outreach.crm import Medium
-from viska_pipeline.realestate.outreach.desk import DOMAIN, Desk
 from viska_pipeline.realestate.outreach.sending import Draft
+from viska_pipeline.realestate.outreach.services import DOMAIN, Services
 
 OUTBOUND, ATTEMPT, FOLLOWUP = "outbound", "outbound-attempt", "followup-generator"
 _ATTEMPT_PROMPT = Prompt("outbound_text", Payer(DOMAIN, OUTBOUND), 300)
@@ -22,35 +23,30 @@ _NOTHING_NEW = "every template has been used on this contact; add wordings with 
 _STARTED = "this number has had its sequence"
 
 
-def start_sequence(desk: Desk, arrival: Arrival) -> Apply:
+def start_sequence(services: Services, arrival: Arrival) -> Apply:
     """The first attempt. A number gets one sequence, ever."""
-    contact, meta, due_at = _identify(desk, arrival), arrival.meta, arrival.received_at
-    with desk.db.connection() as connection:
+    contact, meta, due_at = _identify(services, arrival), arrival.meta, arrival.received_at
+    with services.db.connection() as connection:
         started = _find_sequence(connection, contact.phone)
-    draft = _STARTED if started else _write_attempt(desk, contact, 1, meta, due_at)
+    draft = _STARTED if started else _write_attempt(services, contact, 1, meta, due_at)
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
-            return _skip(desk, tx, OUTBOUND, draft)
-        added = tx.execute(
-            "INSERT INTO outbound_sequences (phone, contact_id, niche, heard, started_at)"
-            " VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
-            [contact.phone, contact.contact_id, meta["niche"], meta["heard"], due_at],
-        )
-        if not added.rowcount:
-            return _skip(desk, tx, OUTBOUND, _STARTED)
-        return _queue_attempt(desk, tx, contact, draft, 1, meta["heard"], due_at, arrival.id)
+            return _skip(services, tx, OUTBOUND, draft)
+        if not sequences.start(tx, contact, meta["niche"], meta["heard"], due_at):
+            return _skip(services, tx, OUTBOUND, _STARTED)
+        return _queue_attempt(services, tx, contact, draft, 1, meta["heard"], due_at, arrival.id)
 
     return apply
 
 
-def continue_sequence(desk: Desk, arrival: Arrival) -> Apply:
+def continue_sequence(services: Services, arrival: Arrival) -> Apply:
     """A later attempt. Its gap counts from when the one before was really sent."""
-    phone, number, now = arrival.meta["phone"], arrival.meta["attempt"], desk.clock()
+    phone, number, now = arrival.meta["phone"], arrival.meta["attempt"], services.clock()
     gap = timedelta(hours=arrival.meta["gap_hours"])
-    with desk.db.connection() as connection:
+    with services.db.connection() as connection:
         (sequence,) = _find_sequence(connection, phone)
-        contact = contacts.load(connection, sequence["contact_id"])
+        contact = people.load(connection, sequence["contact_id"])
     status, due_at = sequence["status"], (sequence["occurred_at"] or now) + gap
     draft: Draft | str
     if sequence["ended_reason"]:
@@ -61,54 +57,55 @@ def continue_sequence(desk: Desk, arrival: Arrival) -> Apply:
         draft = "the contact's number has changed"
     elif status != "sent" or due_at > now:
         again = due_at if status == "sent" else max(due_at, now + timedelta(hours=1))
-        with desk.db.connection() as connection:
-            _set_next(connection, phone, again, None)
+        with services.db.connection() as connection:
+            sequences.set_next(connection, phone, again, None)
         raise Waiting(f"attempt {number} follows {gap} after the one before is sent", again - now)
     else:
-        draft = _write_attempt(desk, contact, number, sequence, due_at)
+        draft = _write_attempt(services, contact, number, sequence, due_at)
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
-            _set_next(tx, phone, None, draft)
-            return _skip(desk, tx, OUTBOUND, draft)
+            sequences.set_next(tx, phone, None, draft)
+            return _skip(services, tx, OUTBOUND, draft)
         heard = sequence["heard"]
-        return _queue_attempt(desk, tx, contact, draft, number, heard, due_at, arrival.id)
+        return _queue_attempt(services, tx, contact, draft, number, heard, due_at, arrival.id)
 
     return apply
 
 
-def follow_up(desk: Desk, arrival: Arrival) -> Apply:
+def follow_up(services: Services, arrival: Arrival) -> Apply:
     meta, due_at = arrival.meta, arrival.received_at
     if meta["track"] not in ("a", "b"):
         raise Refused("track must be A or B")
-    contact, channel = _identify(desk, arrival), meta["channel"]
-    brief = _prepare(desk, contact, channel, meta, due_at)
+    contact, channel = _identify(services, arrival), meta["channel"]
+    brief = _prepare(services, contact, channel, meta, due_at)
     draft: Draft | str
     if isinstance(brief, str):
         draft = brief
     else:
         task = {"track": meta["track"].upper()}
         template = f"templates/followup_{brief.stage}"
-        if not desk.prompts.find(template):
+        if not services.prompts.find(template):
             template = f"templates/followup_{meta['track']}"
         draft = (
-            writing.compose(desk, brief, channel, _FOLLOWUP_PROMPT, task, template) or _NOTHING_NEW
+            writing.compose(services, brief, channel, _FOLLOWUP_PROMPT, task, template)
+            or _NOTHING_NEW
         )
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
-            return _skip(desk, tx, FOLLOWUP, draft)
+            return _skip(services, tx, FOLLOWUP, draft)
         waiting = tx.execute(
             "SELECT outbox_id FROM messages"
             " WHERE contact_id = %s AND channel = %s AND purpose = 'followup'",
             [contact.contact_id, channel],
         )
         outbox.cancel(
-            tx, [row[0] for row in waiting], "a newer follow-up replaces it", desk.clock()
+            tx, [row[0] for row in waiting], "a newer follow-up replaces it", services.clock()
         )
         outbox_id = sending.queue(
             tx,
-            desk.settings,
+            services.settings,
             contact,
             draft,
             purpose="followup",
@@ -122,40 +119,40 @@ def follow_up(desk: Desk, arrival: Arrival) -> Apply:
     return apply
 
 
-def _identify(desk: Desk, arrival: Arrival) -> Contact:
-    with desk.db.connection() as connection:
-        contact = contacts.load(connection, arrival.meta["contact_id"])
-    return desk.look_up(contact)
+def _identify(services: Services, arrival: Arrival) -> Contact:
+    with services.db.connection() as connection:
+        contact = people.load(connection, arrival.meta["contact_id"])
+    return services.look_up(contact)
 
 
 def _prepare(
-    desk: Desk, contact: Contact, channel: Medium, asked: Any, due_at: datetime
+    services: Services, contact: Contact, channel: Medium, asked: Any, due_at: datetime
 ) -> writing.Brief | str:
     """What to write from, or why nothing is to be written."""
-    now = desk.clock()
-    with desk.db.connection() as tx:
+    now = services.clock()
+    with services.db.connection() as tx:
         if bar := sending.find_bar(
-            tx, desk.settings, contact, channel, "touch", asked["heard"], now
+            tx, services.settings, contact, channel, "touch", asked["heard"], now
         ):
             return bar
         if now >= sending.find_expiry(tx, contact, "touch", due_at):
             return "its time has passed"
-        return writing.prepare(desk, tx, contact, asked["niche"])
+        return writing.prepare(services, tx, contact, asked["niche"])
 
 
 def _write_attempt(
-    desk: Desk, contact: Contact, number: int, asked: Any, due_at: datetime
+    services: Services, contact: Contact, number: int, asked: Any, due_at: datetime
 ) -> Draft | str:
-    brief = _prepare(desk, contact, "sms", asked, due_at)
+    brief = _prepare(services, contact, "sms", asked, due_at)
     if isinstance(brief, str):
         return brief
-    task = {"attempt": number, "of": len(desk.settings.attempt_gaps_hours) + 1}
+    task = {"attempt": number, "of": len(services.settings.attempt_gaps_hours) + 1}
     template = "templates/outbound"
-    return writing.compose(desk, brief, "sms", _ATTEMPT_PROMPT, task, template) or _NOTHING_NEW
+    return writing.compose(services, brief, "sms", _ATTEMPT_PROMPT, task, template) or _NOTHING_NEW
 
 
 def _queue_attempt(
-    desk: Desk,
+    services: Services,
     tx: Tx,
     contact: Contact,
     draft: Draft,
@@ -167,7 +164,7 @@ def _queue_attempt(
     purpose, phone = f"attempt-{number}", contact.phone
     outbox_id = sending.queue(
         tx,
-        desk.settings,
+        services.settings,
         contact,
         draft,
         purpose=purpose,
@@ -176,17 +173,14 @@ def _queue_attempt(
         due_at=due_at,
         inbox_id=inbox_id,
     )
-    tx.execute(
-        "UPDATE outbound_sequences SET attempts = %s, outbox_id = %s WHERE phone = %s",
-        [number, outbox_id, phone],
-    )
-    if gaps := desk.settings.attempt_gaps_hours[number - 1 :]:
-        next_at = desk.clock() + timedelta(hours=gaps[0])
+    sequences.note_attempt(tx, phone, number, outbox_id)
+    if gaps := services.settings.attempt_gaps_hours[number - 1 :]:
+        next_at = services.clock() + timedelta(hours=gaps[0])
         timer = {"phone": phone, "attempt": number + 1, "gap_hours": gaps[0]}
-        inbox.add(tx, inbox.envelope(ATTEMPT, desk.clock(), meta=timer, due_at=next_at))
-        _set_next(tx, phone, next_at, None)
+        inbox.add(tx, inbox.envelope(ATTEMPT, services.clock(), meta=timer, due_at=next_at))
+        sequences.set_next(tx, phone, next_at, None)
     else:
-        _set_next(tx, phone, None, "every attempt has been written")
+        sequences.set_next(tx, phone, None, "every attempt has been written")
     return Outcome({"queued": 1}, answer={"outbox_id": outbox_id})
 
 
@@ -198,17 +192,9 @@ def _find_sequence(tx: Tx, phone: str | None) -> list[dict[str, Any]]:
     return rows(tx, query, [phone])
 
 
-def _set_next(tx: Tx, phone: str | None, next_at: datetime | None, ended: str | None) -> None:
-    tx.execute(
-        "UPDATE outbound_sequences SET next_at = %s, ended_reason = %s"
-        " WHERE phone = %s AND ended_reason IS NULL",
-        [next_at, ended, phone],
-    )
-
-
-def _skip(desk: Desk, tx: Tx, workflow: str, reason: str) -> Outcome:
-    events.count(tx, workflow, {"not_sent": 1}, desk.clock())
+def _skip(services: Services, tx: Tx, workflow: str, reason: str) -> Outcome:
+    events.count(tx, workflow, {"not_sent": 1}, services.clock())
     if reason == _NOTHING_NEW:
         incident = errors.Incident(DOMAIN, workflow, "draft", reason, "warning")
-        errors.report(tx, incident, desk.clock())
+        errors.report(tx, incident, services.clock())
     return Outcome({"skipped": 1}, status="skipped", reason=reason)

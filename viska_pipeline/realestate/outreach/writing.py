@@ -9,12 +9,13 @@ from pydantic import BaseModel
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.faults import ViskaError, Waiting
 from viska_pipeline.core.llm import Prompt
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Medium
-from viska_pipeline.realestate.outreach.desk import Desk
 from viska_pipeline.realestate.outreach.rules import drafts
 from viska_pipeline.realestate.outreach.sending import Draft
+from viska_pipeline.realestate.outreach.services import Services
 
 LLM_TIMEOUT_SECONDS = 20
 _TRIES = 2
@@ -50,14 +51,14 @@ class Brief:
         return drafts.find_fault(text, channel, (self.address, street, self.sender))
 
 
-def prepare(desk: Desk, tx: Tx, contact: Contact, niche: str | None = None) -> Brief:
-    leads = contacts.find_leads(tx, contact)
+def prepare(services: Services, tx: Tx, contact: Contact, niche: str | None = None) -> Brief:
+    leads = people.find_leads(tx, contact)
     lists = [niche, *(name for lead in leads for name in lead["lists"])]
     slugs = (re.sub(r"[\W_]+", "_", name.lower()).strip("_") for name in lists if name)
     # Whoever fills in a web form chooses this name, so only a plain word of it is used.
     name = re.match(r"[^\W\d_][^\W\d_'’-]{0,20}(?:['’-][^\W\d_]{1,20})?", contact.first_name or "")
     return Brief(
-        desk.settings.sender_name or "",
+        services.settings.sender_name or "",
         name and (name[0].title() if name[0].isupper() or name[0].islower() else name[0]),
         leads[0]["address"] if leads else None,
         list(dict.fromkeys(slugs)),
@@ -67,13 +68,13 @@ def prepare(desk: Desk, tx: Tx, contact: Contact, niche: str | None = None) -> B
     )
 
 
-def find_variant(desk: Desk, name: str, brief: Brief) -> str | None:
+def find_variant(services: Services, name: str, brief: Brief) -> str | None:
     """The first of the contact's niches that has a file of its own."""
-    return next((niche for niche in brief.niches if desk.prompts.find(f"{name}.{niche}")), None)
+    return next((niche for niche in brief.niches if services.prompts.find(f"{name}.{niche}")), None)
 
 
 def compose(
-    desk: Desk,
+    services: Services,
     brief: Brief,
     channel: Medium,
     prompt: Prompt,
@@ -81,31 +82,33 @@ def compose(
     template: str,
 ) -> Draft | None:
     """None when nothing can be said that has not been said already."""
-    if missing := desk.settings.find_missing(channel):
+    if missing := services.settings.find_missing(channel):
         raise Waiting(f"set {missing}")
-    if desk.llm().configured:
+    if services.llm().configured:
         try:
-            return _ask(desk, brief, channel, prompt, task)
+            return _ask(services, brief, channel, prompt, task)
         except ViskaError as fault:
-            desk.report(prompt.payer.workflow, "draft", fault)
+            services.report(prompt.payer.workflow, "draft", fault)
     fields = {
         "first_name": brief.first_name or "there",
         "address": brief.address or "your property",
         "sender": brief.sender,
     }
-    file = desk.prompts.read(template, find_variant(desk, template, brief))
+    file = services.prompts.read(template, find_variant(services, template, brief))
     for body in drafts.fill_templates(file, fields):
         if not drafts.is_near_repeat(body, brief.written):
             return Draft(channel, body, _subject(channel, "", brief))
     return None
 
 
-def _ask(desk: Desk, brief: Brief, channel: Medium, prompt: Prompt, task: dict[str, Any]) -> Draft:
+def _ask(
+    services: Services, brief: Brief, channel: Medium, prompt: Prompt, task: dict[str, Any]
+) -> Draft:
     rejected: list[dict[str, str]] = []
-    variant = find_variant(desk, prompt.name, brief)
+    variant = find_variant(services, prompt.name, brief)
     for _ in range(_TRIES):
         data = {**brief.for_model(), **task, "channel": channel, "rejected": rejected}
-        written = desk.llm().ask(
+        written = services.llm().ask(
             prompt, data, Written, variant=variant, timeout_seconds=LLM_TIMEOUT_SECONDS
         )
         body, subject = written.body.strip(), _subject(channel, written.subject, brief)

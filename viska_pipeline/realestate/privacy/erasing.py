@@ -10,12 +10,12 @@ from typing import Any
 from viska_pipeline.core.db import Tx, jsonb, value
 from viska_pipeline.core.faults import Transient
 from viska_pipeline.realestate.buyers.capture.store import FORGOTTEN_KEY
+from viska_pipeline.realestate.contacts.bulk import bar_quietly
 from viska_pipeline.realestate.filings import store as filings
 from viska_pipeline.realestate.filings.records import forgotten_identity
 from viska_pipeline.realestate.leads import routing
 from viska_pipeline.realestate.leads.forgotten import REASON, mark_houses
 from viska_pipeline.realestate.leads.store import LEAD_COLUMNS, find_holders, take_turn
-from viska_pipeline.realestate.outreach.adopting import bar_quietly
 from viska_pipeline.realestate.privacy.describing import OWN_PRIMERS
 from viska_pipeline.realestate.privacy.finding import Person
 from viska_pipeline.realestate.privacy.rules import MARK

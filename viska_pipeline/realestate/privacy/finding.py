@@ -9,12 +9,12 @@ from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.buyers.capture.identity import normalise_profile_url
 from viska_pipeline.realestate.buyers.capture.verdicts import find_handles
+from viska_pipeline.realestate.contacts.bulk import list_own_handles
+from viska_pipeline.realestate.contacts.people import read_handle
 from viska_pipeline.realestate.filings.names import is_namesake
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
 from viska_pipeline.realestate.leads.store import follow_aliases
-from viska_pipeline.realestate.outreach.adopting import list_own_handles
-from viska_pipeline.realestate.outreach.contacts import read_handle
 from viska_pipeline.realestate.privacy.rules import Terms
 
 _KINDS = ("leads", "contacts", "filings", "owners", "deeds", "profiles", "signals")

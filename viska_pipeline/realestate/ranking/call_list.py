@@ -13,12 +13,12 @@ from psycopg.rows import dict_row
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.enrichment.rules import describe_screening
-from viska_pipeline.realestate.enrichment.screening import REFUSALS
+from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.geo.names import bare_county
 from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.reading import name_list
 from viska_pipeline.realestate.leads.street_words import DIRECTIONS, SUFFIXES
+from viska_pipeline.realestate.permission.scrubs import describe_screening
 from viska_pipeline.realestate.ranking.score_query import LEAD_BITS, TIER_SHIFT
 from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
 

@@ -12,10 +12,10 @@ from typing import Any
 from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx, value
-from viska_pipeline.realestate.enrichment.rules import describe_screening
-from viska_pipeline.realestate.enrichment.screening import REFUSALS
+from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.store import ON_REGISTRY
+from viska_pipeline.realestate.permission.scrubs import describe_screening
 from viska_pipeline.realestate.ranking.buyers import Matcher
 from viska_pipeline.realestate.ranking.call_list import HELD_BACK, Filters
 

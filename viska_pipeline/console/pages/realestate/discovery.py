@@ -74,7 +74,7 @@ def give_address(
 
 @router.post("/leads/{lead_id}/phone")
 def give_phone(request: Request, app: AppDep, lead_id: Id, phone: Text = "") -> Response:
-    from viska_pipeline.realestate.enrichment.wrong_numbers import Resolution, resolve
+    from viska_pipeline.realestate.contacts.wrong_numbers import Resolution, resolve
 
     with app.db.transaction() as tx:
         lead = resolve(tx, parse(Resolution, {"lead_id": lead_id, "new_phone": phone}), app.now())

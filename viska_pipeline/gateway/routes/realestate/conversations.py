@@ -12,15 +12,15 @@ from viska_pipeline.adapters.highlevel_events import (
 )
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import chat_model, llm
-from viska_pipeline.bootstrap.realestate.outreach import desk, has_crm
+from viska_pipeline.bootstrap.realestate.outreach import has_crm, services
 from viska_pipeline.core.db import Tx
 from viska_pipeline.gateway.access import app_of, is_operator, is_sender, signed_router
 from viska_pipeline.gateway.arrive import process_live
 from viska_pipeline.gateway.highlevel import example, store_event
 from viska_pipeline.realestate.outreach import receiving, touches
 from viska_pipeline.realestate.outreach.crm import Medium
-from viska_pipeline.realestate.outreach.desk import REPLY_KINDS
 from viska_pipeline.realestate.outreach.receiving import Received
+from viska_pipeline.realestate.outreach.services import REPLY_KINDS
 
 router = signed_router("outreach")
 
@@ -64,7 +64,7 @@ async def _take_event(request: Request, channel: Medium) -> JSONResponse:
         # With no token, it was let in by the vendor's signature.
         confirmed = is_operator(request) or not is_sender(request)
         event = read_event(payload, channel)
-        return receiving.receive(app_of(request).once(desk), tx, event, body, confirmed)
+        return receiving.receive(app_of(request).once(services), tx, event, body, confirmed)
 
     return await _take(request, REPLY_KINDS[channel], receive)
 

@@ -9,7 +9,8 @@ from fastapi.responses import JSONResponse
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.gateway.access import AppDep, app_of, operator_router, webhook_router
 from viska_pipeline.gateway.arrive import Accepted, body_schema, handle_live
-from viska_pipeline.realestate.enrichment import emails, listings, queue, wrong_numbers
+from viska_pipeline.realestate.contacts import wrong_numbers
+from viska_pipeline.realestate.enrichment import emails, listings, queue
 from viska_pipeline.realestate.enrichment.requests import BatchRequest, PrepRequest, Selection
 from viska_pipeline.realestate.ranking.call_list import Filters, read_page
 

@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from viska_pipeline.bootstrap.realestate.outreach import desk
+from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.gateway.access import AppDep, operator_router
+from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.leads.contacts import require_phone
-from viska_pipeline.realestate.outreach import caps, consent, contacts, importing
+from viska_pipeline.realestate.outreach import caps, importing
 
 router = operator_router("outreach")
 
@@ -47,7 +48,7 @@ def agree_cap(body: CapBody, app: AppDep) -> dict[str, object]:
 def calling_all_leads(app: AppDep) -> dict[str, object]:
     """Queue the leads that today's cap has room for. With no cap, `stale_cap` is true."""
     with app.db.transaction() as tx:
-        return {"ok": True, **asdict(importing.run(app.once(desk), tx, "route"))}
+        return {"ok": True, **asdict(importing.run(app.once(services), tx, "route"))}
 
 
 @router.post("/consent")
@@ -63,7 +64,7 @@ def record_consent(body: ConsentBody, app: AppDep) -> dict[str, object]:
 def opt_out(body: OptOutBody, app: AppDep) -> dict[str, object]:
     """Suppress a person on every channel."""
     with app.db.transaction() as tx:
-        contact = contacts.identify(tx, contacts.read_handle(body.contact), app.now())
+        contact = people.identify(tx, people.read_handle(body.contact), app.now())
         consent.opt_out(tx, contact, body.source, app.now())
     return {"ok": True}
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from viska_pipeline.core import events, inbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.bodies import Body, RowId
 from viska_pipeline.core.db import Database, Tx, lock
 from viska_pipeline.core.errors import Errors
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
 from viska_pipeline.core.paid import Payer
 from viska_pipeline.core.redact import describe
-from viska_pipeline.realestate.buyers.bodies import Body, RowId
 from viska_pipeline.realestate.buyers.capture import store
 from viska_pipeline.realestate.buyers.capture.location import (
     Location,

@@ -7,9 +7,10 @@ from pydantic import AliasChoices, Field
 
 from viska_pipeline.core import events
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.bodies import Body, Lowered, Note
 from viska_pipeline.core.db import Tx, lock
 from viska_pipeline.core.tables import TableReader, table_from_records
-from viska_pipeline.realestate.buyers.bodies import Body, Lowered, Note, RealZip
+from viska_pipeline.realestate.buyers.bodies import RealZip
 from viska_pipeline.realestate.buyers.kinds import ZIP_RANKING
 from viska_pipeline.realestate.buyers.ranking import listsource, store
 from viska_pipeline.realestate.buyers.ranking.served import present_box, present_ranking

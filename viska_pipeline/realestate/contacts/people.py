@@ -8,11 +8,11 @@ from viska_pipeline.core import outbox
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.enrichment.rules import is_fresh
-from viska_pipeline.realestate.enrichment.screening import REFUSALS, find_scrub_date
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.contacts.screening import REFUSALS, find_scrub_date
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
-from viska_pipeline.realestate.outreach.crm import Identity
-from viska_pipeline.realestate.outreach.rules.gate import Standing
+from viska_pipeline.realestate.permission.gate import Standing
+from viska_pipeline.realestate.permission.scrubs import is_fresh
 
 TAGS_CHANNEL = "crm-tags"
 LEAD_CHANNELS = ("sms", "email", TAGS_CHANNEL)
@@ -156,6 +156,10 @@ def identify(tx: Tx, who: Identity, now: datetime) -> Contact:
         """
     fields = asdict(who) | {"now": now, "contact_id": known and known.contact_id}
     return Contact(**rows(tx, query, fields)[0])
+
+
+def set_email(tx: Tx, contact_id: int, email: str | None) -> None:
+    tx.execute("UPDATE contacts SET email = %s WHERE contact_id = %s", [email, contact_id])
 
 
 def find_leads(tx: Tx, contact: Contact) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from viska_pipeline.realestate.outreach.rules import hours
+from viska_pipeline.realestate.permission import hours
 
 Reach = Literal["sms", "email", "call"]
 

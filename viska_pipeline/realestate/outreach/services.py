@@ -10,8 +10,9 @@ from viska_pipeline.core.db import Database, Tx
 from viska_pipeline.core.llm import Llm
 from viska_pipeline.core.prompts import Prompts
 from viska_pipeline.core.redact import describe
-from viska_pipeline.realestate.outreach import contacts, history
-from viska_pipeline.realestate.outreach.contacts import Contact
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Crm, FreeSlots
 from viska_pipeline.realestate.outreach.settings import HighLevelSettings, OutreachSettings
 
@@ -30,7 +31,7 @@ def quote(words: str, limit: int) -> str:
 
 
 @dataclass(frozen=True)
-class Desk:
+class Services:
     db: Database
     clock: Clock
     settings: OutreachSettings
@@ -50,7 +51,7 @@ class Desk:
         if not who:
             return contact
         with self.db.transaction() as tx:
-            return contacts.identify(tx, who, self.clock())
+            return people.identify(tx, who, self.clock())
 
     def report(self, workflow: str, node: str, fault: Exception) -> None:
         """Record a fault that the work goes on without."""
@@ -66,7 +67,7 @@ class Desk:
         """An alert with what a human needs to pick up the conversation."""
         handles = (contact.name, contact.phone, contact.email)
         lines = [headline, ", ".join(filter(None, handles)) or f"CRM contact {contact.crm_id}"]
-        for lead in contacts.find_leads(tx, contact)[:3]:
+        for lead in people.find_leads(tx, contact)[:3]:
             auction = lead["auction_date"] and f"auction {lead['auction_date']}"
             facts = (lead["address"], lead["city"], lead["call_tier"], *lead["lists"], auction)
             lines.append(f"Lead {lead['lead_id']}: {', '.join(filter(None, facts))}"[:200])

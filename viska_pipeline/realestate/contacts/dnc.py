@@ -10,7 +10,7 @@ from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.tables import Table, TableReader
-from viska_pipeline.realestate.enrichment.dnc_files import DncSheet, KnownHeaders
+from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
 from viska_pipeline.realestate.leads import claims, routing, store
 
 KIND = WORKFLOW = "dnc"

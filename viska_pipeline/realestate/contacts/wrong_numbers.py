@@ -7,15 +7,14 @@ from pydantic import ConfigDict, Field
 
 from viska_pipeline.core import events
 from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.buyers.bodies import Body
-from viska_pipeline.realestate.enrichment.requests import LeadId
+from viska_pipeline.realestate.contacts import consent
 from viska_pipeline.realestate.leads import routing, store
 from viska_pipeline.realestate.leads.contacts import Phone, require_phone
 from viska_pipeline.realestate.leads.intake import add_records
-from viska_pipeline.realestate.leads.records import LeadRecord, Source
-from viska_pipeline.realestate.outreach import consent
+from viska_pipeline.realestate.leads.records import LeadId, LeadRecord, Source
 
 WORKFLOW = "wrong-number"
 
@@ -68,6 +67,17 @@ def report(tx: Tx, phone: str, source: str, now: datetime, inbox_id: int | None 
     events.count(tx, WORKFLOW, counters, now)
     doors = tx.execute("select lead_id, state from leads where lead_id = any(%s)", [holders])
     return Report(bool(poisoned), dict(doors.fetchall()))
+
+
+def open_trips(tx: Tx, lead_ids: list[int], source: str, now: datetime) -> None:
+    """For those that a wrong number has left with none. The prep queue goes by open trips."""
+    tx.execute(
+        """insert into wrong_numbers (lead_id, phone, source, reported_at)
+        select lead_id, p.phone, %s, %s from lead_phones as p join leads as l using (lead_id)
+        where lead_id = any(%s) and p.unusable = 'wrong number' and l.phone is null
+        on conflict do nothing""",
+        [source, now, lead_ids],
+    )
 
 
 def close_finished_trips(tx: Tx, now: datetime) -> int:

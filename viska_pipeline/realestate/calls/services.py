@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from viska_pipeline.realestate.calls.reports import CallReport
 from viska_pipeline.realestate.calls.settings import CallSettings
-from viska_pipeline.realestate.outreach.desk import Desk
+from viska_pipeline.realestate.outreach.services import Services
 
 
 @dataclass(frozen=True)
-class CallDesk:
-    outreach: Desk
+class CallServices:
+    outreach: Services
     """The database, the clock, the CRM, the language model and the operator's channel."""
     settings: CallSettings
     read_report: Callable[[bytes], CallReport | None]

@@ -8,12 +8,12 @@ from viska_pipeline.core import events, outbox
 from viska_pipeline.core.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.redact import plain
-from viska_pipeline.realestate.leads import routing
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.leads import marks, routing
 from viska_pipeline.realestate.leads import store as leads
-from viska_pipeline.realestate.outreach import contacts
-from viska_pipeline.realestate.outreach.contacts import Contact
-from viska_pipeline.realestate.outreach.crm import Identity
-from viska_pipeline.realestate.outreach.rules import gate
+from viska_pipeline.realestate.permission import gate
 
 DND_CHANNEL = "crm-dnd"
 _DND_LASTS = timedelta(days=30)
@@ -55,13 +55,8 @@ def record_consent(
         "INSERT INTO consents VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
         [phone, source, given_at, now],
     )
-    held = tx.execute(
-        "UPDATE lead_phones SET consent_source = %s, consent_at = %s"
-        " WHERE phone = %s AND consent_at IS NULL RETURNING lead_id",
-        [source, given_at, phone],
-    )
-    routing.redecide(tx, [lead_id for (lead_id,) in held.fetchall()], "consent", now)
-    return gate.find_suppression(contacts.read_standing(tx, phone, None, now))
+    marks.note_consent(tx, phone, source, given_at, now)
+    return gate.find_suppression(people.read_standing(tx, phone, None, now))
 
 
 def opt_out(tx: Tx, contact: Contact, source: str, now: datetime) -> None:
@@ -77,7 +72,7 @@ def bar(
 
     A `stranger` at a wrong number speaks for that number alone. Gives the addresses barred.
     """
-    stranger = stranger or "wrong_number" in contacts.standing_of(tx, contact, now).marks
+    stranger = stranger or "wrong_number" in people.standing_of(tx, contact, now).marks
     barred = set(filter(None, (contact.phone, None if stranger else contact.email)))
     if not stranger:
         handles = {"phone": contact.phone, "email": contact.email}
@@ -95,7 +90,7 @@ def bar(
             [contact_id, source, now],
         ).rowcount
         events.count(tx, "inbound-text", {"dnc_triggered": is_new}, now)
-        contacts.hush(tx, contact_id, "opted out", now)
+        people.hush(tx, contact_id, "opted out", now)
         _queue_dnd(tx, contact_id, now)
     return barred
 
@@ -108,16 +103,12 @@ def opt_in(tx: Tx, handles: Collection[str], source: str, now: datetime) -> list
     source = _read_source(source, "say why the opt-out is lifted")
     named: set[str] = set()
     related: set[str | None] = set()
-    for who in dict.fromkeys(map(contacts.read_handle, handles)):
-        contact, handle = contacts.identify(tx, who, now), str(who.phone or who.email)
-        lifted = tx.execute(
-            """WITH gone AS (
-                DELETE FROM suppressions WHERE contact = %s AND kind = 'opt_out' RETURNING *
-            ) INSERT INTO opt_ins SELECT %s, source, created_at, %s, %s FROM gone""",
-            [handle, contact.contact_id, source, now],
-        )
-        if not lifted.rowcount:
+    for who in dict.fromkeys(map(people.read_handle, handles)):
+        contact, handle = people.identify(tx, who, now), str(who.phone or who.email)
+        if not (lifted := marks.lift_opt_out(tx, handle)):
             raise Refused(f"{handle} has not opted out, so nothing was lifted")
+        query = "INSERT INTO opt_ins VALUES (%s, %s, %s, %s, %s)"
+        tx.execute(query, [contact.contact_id, *lifted, source, now])
         own = {"phone": contact.phone, "email": contact.email}
         named.add(handle)
         related.update(own.values(), (address for (address,) in tx.execute(SAME_PERSON, own)))
@@ -148,7 +139,7 @@ def is_wholly_barred(tx: Tx, contact_id: int) -> bool:
 
 
 def wants_dnd(tx: Tx, contact: Contact, now: datetime) -> bool:
-    return not {"opt_out", "wrong_number"}.isdisjoint(contacts.standing_of(tx, contact, now).marks)
+    return not {"opt_out", "wrong_number"}.isdisjoint(people.standing_of(tx, contact, now).marks)
 
 
 def leave_stranger_alone(tx: Tx, phone: str, now: datetime) -> None:
@@ -156,14 +147,14 @@ def leave_stranger_alone(tx: Tx, phone: str, now: datetime) -> None:
     query = "SELECT ARRAY(SELECT contact_id FROM contacts WHERE phone = %s ORDER BY 1)"
     # The CRM may hold a number that Viska has never met there.
     for contact_id in value(tx, query, [phone]) or [
-        contacts.identify(tx, Identity(phone=phone), now).contact_id
+        people.identify(tx, Identity(phone=phone), now).contact_id
     ]:
-        contacts.hush(tx, contact_id, "wrong number", now)
+        people.hush(tx, contact_id, "wrong number", now)
         _queue_dnd(tx, contact_id, now)
 
 
 def _queue_dnd(tx: Tx, contact_id: int, now: datetime, *, lift: bool = False) -> None:
-    contact = contacts.load(tx, contact_id)
+    contact = people.load(tx, contact_id)
     # A lift starts a new round, so that the next opt-out is not taken for a repeat of the last.
     turn = f"{'lift' if lift else 'set'}:{value(tx, _LIFTS, asdict(contact))}"
     outbox.add(

@@ -74,15 +74,17 @@ Coaching: type[BaseModel] = create_model(
 )
 
 
-class Lens(NamedTuple):
+class Extractor(NamedTuple):
     prompt: Prompt
     shape: type[BaseModel]
     counter: str
 
 
-LENSES = {
-    "deal": Lens(Prompt("call_deal", Payer(DOMAIN, CALL_EXT), 800), Deal, "calls_extracted"),
-    "coach": Lens(Prompt("call_coach", Payer(DOMAIN, CALL_EXT), 4000), Coaching, "calls_coached"),
+EXTRACTORS = {
+    "deal": Extractor(Prompt("call_deal", Payer(DOMAIN, CALL_EXT), 800), Deal, "calls_extracted"),
+    "coach": Extractor(
+        Prompt("call_coach", Payer(DOMAIN, CALL_EXT), 4000), Coaching, "calls_coached"
+    ),
 }
 
 

@@ -1,0 +1,41 @@
+"""What other features may change on stored leads and their contacts."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from viska_pipeline.core.db import Tx
+from viska_pipeline.realestate.leads import routing
+
+
+def disqualify(tx: Tx, lead_ids: list[int], reason: str, cause: str, now: datetime) -> None:
+    """Hold these leads in `disqualified`, whatever the rules say of them later."""
+    tx.execute(
+        "update leads set hold_state = 'disqualified', hold_reason = %s where lead_id = any(%s)",
+        [reason, lead_ids],
+    )
+    routing.redecide(tx, lead_ids, cause, now)
+
+
+def note_consent(tx: Tx, phone: str, source: str, given_at: datetime, now: datetime) -> None:
+    held = tx.execute(
+        "update lead_phones set consent_source = %s, consent_at = %s"
+        " where phone = %s and consent_at is null returning lead_id",
+        [source, given_at, phone],
+    )
+    routing.redecide(tx, [lead_id for (lead_id,) in held.fetchall()], "consent", now)
+
+
+def set_phone_status(
+    tx: Tx, lead_id: int, phone: str | None, status: str, outranks: Sequence[str]
+) -> bool:
+    """True if it changed: a status replaces only none, or one that it `outranks`."""
+    query = """update lead_phones set status = %s
+        where lead_id = %s and phone = %s and (status is null or status = any(%s))"""
+    return bool(tx.execute(query, [status, lead_id, phone, list(outranks)]).rowcount)
+
+
+def lift_opt_out(tx: Tx, contact: str) -> tuple[str, datetime] | None:
+    """Gives the source and time of the suppression that it removed."""
+    query = """delete from suppressions where contact = %s and kind = 'opt_out'
+        returning source, created_at"""
+    return tx.execute(query, [contact]).fetchone()
