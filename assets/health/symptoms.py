@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 import dagster as dg
 
@@ -10,12 +11,12 @@ from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.health.funding import accounts
 from viska_pipeline.bootstrap.health.routines import metrics
+from viska_pipeline.core.discover import modules_in
 from viska_pipeline.health import checks, timetable
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.health.funding.tracker import judge_movement
 from viska_pipeline.health.metrics.store import judge_sources
 from viska_pipeline.health.settings import DOMAIN, HealthSettings
-from viska_pipeline.realestate.buyers.settings import BuyerSettings
 
 Watched = Iterator[tuple[str, Check]]
 
@@ -30,28 +31,28 @@ _ROUTINES = {
 }
 
 
-_check = partial(sql_check, warn=True)
+symptom = partial(sql_check, warn=True)
 
 
-def _on_time(routine: timetable.Routine, workflow: str, counter: str) -> Check:
-    return _check(
+def on_time(routine: timetable.Routine, workflow: str, counter: str) -> Check:
+    return symptom(
         f"{routine.job}_is_on_time",
         f"The {routine.job} job has run since it was last due.",
         lambda tx, now: checks.judge_routine(tx, routine, (workflow, counter), now),
     )
 
 
-def _follows(name: str, fact: str, flow: Flow) -> Check:
-    return _check(name, fact, lambda tx, now: checks.judge_flow(tx, flow, now))
+def follows(name: str, fact: str, flow: Flow) -> Check:
+    return symptom(name, fact, lambda tx, now: checks.judge_flow(tx, flow, now))
 
 
 def _health(app: App) -> Watched:
     outside = app.section(HealthSettings).outside_counters
     for table, routine in _ROUTINES.items():
-        yield table, _on_time(*routine)
+        yield table, on_time(*routine)
     yield (
         "section_health",
-        _check(
+        symptom(
             "metrics_have_emitters",
             "Something can emit every category that a metric counts.",
             lambda tx, now: judge_sources(tx, app.once(metrics), outside, now),
@@ -60,33 +61,23 @@ def _health(app: App) -> Watched:
     )
     yield (
         "funding",
-        _check(
+        symptom(
             "figures_move",
             "Each vendor that Viska has paid shows it in its own figures.",
             lambda tx, now: judge_movement(tx, accounts(app), now),
         ),
     )
     fact = "Every section of today's brief could be read."
-    yield "daily_intelligence", _check("brief_is_whole", fact, checks.judge_brief)
+    yield "daily_intelligence", symptom("brief_is_whole", fact, checks.judge_brief)
     fact = "The SQL endpoint's last caller had the right key."
-    yield "sql_audit", _check("key_is_accepted", fact, checks.judge_key)
-
-
-def _realestate(app: App) -> Watched:
-    fact = "Most of this week's posts have a ZIP."
-    yield "posts", _check("posts_are_placed", fact, checks.judge_post_locations)
-    fact = "Most of this week's call briefs had an owner and comparables."
-    yield "call_outcomes", _check("call_briefs_are_full", fact, checks.judge_call_briefs)
-    flow = Flow(("messenger", "llm_calls"), ("messenger", "drafts_written"), times=3)
-    yield "outreach", _follows("spend_yields_drafts", "Paid drafts are written.", flow)
-    flow = Flow(("community-pull", "pull_button_pressed"), ("jv-signals", "signals_received"))
-    yield "jv_signals", _follows("pulls_bring_signals", "The pull button brings comments.", flow)
-    if app.section(BuyerSettings).propose_daily:
-        yield "proposer_runs", _on_time(timetable.PROPOSER, "proposer", "proposals_received")
+    yield "sql_audit", symptom("key_is_accepted", fact, checks.judge_key)
 
 
 def list_watched(app: App) -> list[tuple[str, Check]]:
-    return [*_health(app), *(_realestate(app) if "realestate" in app.settings.businesses else ())]
+    """Health's own, and what each asset module's `symptoms` gives."""
+    modules = (each for name in app.settings.businesses for each in modules_in(f"assets.{name}"))
+    features = (module.symptoms(app) for module in modules if hasattr(module, "symptoms"))
+    return list(chain(_health(app), *features))
 
 
 def define(app: App) -> dg.Definitions:

@@ -1,17 +1,21 @@
 """Buyer intel, from captures to drafts. The roll, the ranking and the buy box are dbt's."""
 
 from collections.abc import Callable, Iterator
+from datetime import time
 
 import dagster as dg
 
+from assets.health.symptoms import Watched, follows, on_time, symptom
 from assets.tables import Check, Table, check_result, check_spec, row_landed, sql_check, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate import buyers
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Verdict
+from viska_pipeline.health.checks import Flow
+from viska_pipeline.health.timetable import Routine
 from viska_pipeline.realestate.buyers import gates
-from viska_pipeline.realestate.buyers.settings import DOMAIN
+from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
 
 _GROUP = "buyers"
 _DEEDS = ["deeds", "zip-buyers"]
@@ -161,3 +165,15 @@ _ROLL, _FRESH = "zip_buyer_roll", _check(gates.roll_is_as_new_as_its_deeds)
 @dg.multi_asset_check(specs=[check_spec(_ROLL, _FRESH)])
 def roll_is_fresh(app: AppResource) -> Iterator[dg.AssetCheckResult]:
     yield check_result(app, DOMAIN, _ROLL, _FRESH)
+
+
+PROPOSER = Routine("propose_counties", (time(8),))
+
+
+def symptoms(app: App) -> Watched:
+    fact = "Most of this week's posts have a ZIP."
+    yield "posts", symptom("posts_are_placed", fact, gates.posts_are_placed)
+    flow = Flow(("messenger", "llm_calls"), ("messenger", "drafts_written"), times=3)
+    yield "outreach", follows("spend_yields_drafts", "Paid drafts are written.", flow)
+    if app.section(BuyerSettings).propose_daily:
+        yield "proposer_runs", on_time(PROPOSER, "proposer", "proposals_received")

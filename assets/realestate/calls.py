@@ -1,5 +1,6 @@
 """Calls, what was heard on them, and the appointments that follow."""
 
+from assets.health.symptoms import Watched, symptom
 from assets.tables import Check, Table, row_landed, sql_check, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import llm
@@ -172,3 +173,8 @@ outcomes = tables(
         )
     ],
 )
+
+
+def symptoms(_: App) -> Watched:
+    fact = "Most of this week's call briefs had an owner and comparables."
+    yield "call_outcomes", symptom("call_briefs_are_full", fact, checks.briefs_are_full)

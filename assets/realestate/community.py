@@ -1,6 +1,9 @@
 """What investor communities say."""
 
+from assets.health.symptoms import Watched, follows
 from assets.tables import Table, row_landed, tables
+from viska_pipeline.bootstrap.app import App
+from viska_pipeline.health.checks import Flow
 from viska_pipeline.realestate.community.handlers import LEDGER
 from viska_pipeline.realestate.community.settings import PULL_KIND, SIGNALS_KIND
 
@@ -20,3 +23,8 @@ community = tables(
         Table("jv_rejected", "One row per other comment, with the reason.", ["jv_signals"]),
     ],
 )
+
+
+def symptoms(_: App) -> Watched:
+    flow = Flow(("community-pull", "pull_button_pressed"), ("jv-signals", "signals_received"))
+    yield "jv_signals", follows("pulls_bring_signals", "The pull button brings comments.", flow)

@@ -14,9 +14,11 @@ from psycopg import sql
 
 from viska_pipeline.adapters.redaction import copy_without
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.core import inbox
 from viska_pipeline.core.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.files import draft, publish
+from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.privacy import describing, erasing, sweeping
 from viska_pipeline.realestate.privacy.finding import Person
 from viska_pipeline.realestate.privacy.rules import Terms
@@ -94,16 +96,13 @@ def _clear_store(
             removal.edited += [label] * changed
             if changed and not rehearse:
                 copy.flush()
-                # The event id stays, so the original is still a duplicate if it comes again.
-                edited = app.blobs.put_file(Path(copy.name))
-                tx.execute("update inbox set blob = %s where blob = %s", [edited, digest])
+                inbox.replace_file(tx, digest, app.blobs.put_file(Path(copy.name)))
                 app.blobs.remove(digest)
 
 
 def _delete_scan(app: App, tx: Tx, digest: str) -> None:
     app.blobs.remove(digest)
-    query = "update inbox set blob = null where blob = %s returning id"
-    erasing.empty_arrivals(tx, [row[0] for row in tx.execute(query, [digest])], app.now())
+    inbox.empty(tx, inbox.replace_file(tx, digest, None), REASON, app.now())
 
 
 def _list_files(app: App) -> Iterator[Path]:

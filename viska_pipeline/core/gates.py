@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from viska_pipeline.core.db import Params, Tx, rows, value
+
+_ENOUGH_TO_JUDGE = 5
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,10 @@ def expect_none(tx: Tx, rows_from: str, params: Params, what: str) -> Verdict:
     """Passes when `SELECT ... FROM rows_from` finds nothing. `what` names the rows."""
     count = value(tx, f"SELECT count(*) FROM {rows_from}", params)
     return Verdict(not count, f"{count} {what}", {"count": count})
+
+
+def judge_share(tx: Tx, query: str, what: str, now: datetime) -> Verdict:
+    """The query counts the cases since a time, and the bad ones. Most of a week's must be good."""
+    total, bad = tx.execute(query, [now - timedelta(days=7)]).fetchall()[0]
+    reason = f"{bad} of this week's {total} {what}"
+    return Verdict(total < _ENOUGH_TO_JUDGE or bad * 2 <= total, reason)

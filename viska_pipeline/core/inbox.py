@@ -135,6 +135,37 @@ def allow_again(tx: Tx, inbox_id: int) -> None:
     tx.execute("UPDATE inbox SET event_id = event_id || ':' || id WHERE id = %s", [inbox_id])
 
 
+def empty(tx: Tx, inbox_ids: list[int], reason: str, now: datetime) -> int:
+    """Drop what they said. One that was still to be handled never will be."""
+    return tx.execute(
+        """update inbox set body = null, meta = '{}', answer = '{}', name = '', reason = %s,
+            sequence_key = null, finished_at = coalesce(finished_at, %s),
+            status = case when status in ('done', 'duplicate') then status else 'skipped' end
+        where id = any(%s)""",
+        [reason, now, inbox_ids],
+    ).rowcount
+
+
+def recount(tx: Tx, inbox_ids: Sequence[int | None], outcome: str, instead: str) -> None:
+    """Move one row of a receipt to another outcome, for each time that its id is given."""
+    tx.execute(
+        """UPDATE inbox SET rows = rows || jsonb_build_object(
+            %(old)s::text, (rows ->> %(old)s)::int - moved,
+            %(new)s::text, coalesce((rows ->> %(new)s)::int, 0) + moved
+        ) FROM (
+            SELECT id, count(*) AS moved FROM unnest(%(ids)s::bigint[]) AS id GROUP BY 1
+        ) AS each
+        WHERE inbox.id = each.id AND rows ? %(old)s""",
+        {"ids": list(inbox_ids), "old": outcome, "new": instead},
+    )
+
+
+def replace_file(tx: Tx, digest: str, other: str | None) -> list[int]:
+    """Their event ids stay, so the original is still a duplicate if it comes again."""
+    query = "UPDATE inbox SET blob = %s WHERE blob = %s RETURNING id"
+    return [each for (each,) in tx.execute(query, [other, digest])]
+
+
 def release_files(tx: Tx, inbox_ids: Sequence[int]) -> None:
     """Let files that were kept in the landing folder be cleared from it."""
     tx.execute("UPDATE inbox SET keep_file = false WHERE id = ANY(%s)", [list(inbox_ids)])

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from viska_pipeline.core.db import Tx, jsonb, lock, value
+from viska_pipeline.core.faults import Transient
 
 WAKE = "viska_outbox"
 FOUND_SENT = "the operator found that it was sent"
@@ -63,6 +64,20 @@ def reword(tx: Tx, outbox_id: int, payload: Mapping[str, Any]) -> str | None:
         [jsonb(payload), outbox_id],
     )
     return status
+
+
+def empty(tx: Tx, outbox_ids: list[int], reason: str, now: datetime) -> int:
+    """Drop what they say. One that has not gone never will."""
+    query = "select status from outbox where id = any(%s) for update"
+    if ("sending",) in tx.execute(query, [outbox_ids]).fetchall():
+        raise Transient("a message about this person is being sent; try again in a moment")
+    return tx.execute(
+        """update outbox set payload = '{}', result = '{}', reason = %s,
+            finished_at = coalesce(finished_at, %s),
+            status = case when status in ('sent', 'expired') then status else 'cancelled' end
+        where id = any(%s)""",
+        [reason, now, outbox_ids],
+    ).rowcount
 
 
 def unsent(tx: Tx, subject: str, channels: Sequence[str]) -> list[int]:

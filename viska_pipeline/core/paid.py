@@ -159,3 +159,9 @@ def _settle(
                 call_id,
             ],
         )
+
+
+def drop_answers(tx: Tx, call_ids: list[int], mark: str) -> int:
+    """Take these out of the cache. What they cost stays."""
+    query = "UPDATE paid_calls SET answer = NULL, request_key = %s WHERE id = ANY(%s)"
+    return tx.execute(query, [mark, call_ids]).rowcount

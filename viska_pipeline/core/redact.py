@@ -10,6 +10,9 @@ from viska_pipeline.core.faults import ViskaError
 MAX_MESSAGE_CHARS = 2000
 
 _secrets: set[str] = set()
+MARK = "[forgotten]"
+"""What stands where a forgotten person's details were."""
+
 _URL_PASSWORD = re.compile(r"(?<=://)[^\s/@:]*:[^\s/@]+@")
 _WEB_ADDRESS = re.compile(r"https?://[^/?]*(?P<rest>.*)")
 _BASIC_LOGIN = re.compile(r"(?<=Basic )[\w+/]{20,}=*")

@@ -10,7 +10,6 @@ from viska_pipeline.health import readings
 from viska_pipeline.health.timetable import GRACE, Routine, show
 
 _WEEK = timedelta(days=7)
-_ENOUGH_TO_JUDGE = 5
 
 
 @dataclass(frozen=True)
@@ -74,24 +73,3 @@ def judge_key(tx: Tx, now: datetime) -> Verdict:
     if refused:
         return Verdict(False, "the last caller's X-Cipher-Key is not sql.key")
     return Verdict(True, "no caller is being turned away")
-
-
-def judge_post_locations(tx: Tx, now: datetime) -> Verdict:
-    query = "SELECT count(*), count(*) FILTER (WHERE zip IS NULL) FROM posts WHERE captured_at > %s"
-    return _judge_share(tx, query, "posts have no ZIP", now)
-
-
-def judge_call_briefs(tx: Tx, now: datetime) -> Verdict:
-    query = """
-        SELECT coalesce(sum(amount) FILTER (WHERE category = 'calls_prepped'), 0),
-            coalesce(sum(amount) FILTER (WHERE category = 'thin_briefs'), 0)
-        FROM observability.counted_events WHERE workflow = 'due-diligence' AND occurred_at > %s
-    """
-    return _judge_share(tx, query, "call briefs were thin", now)
-
-
-def _judge_share(tx: Tx, query: str, what: str, now: datetime) -> Verdict:
-    """The query counts a week's cases, and the bad ones. It fails when most are bad."""
-    total, bad = tx.execute(query, [now - _WEEK]).fetchall()[0]
-    reason = f"{bad} of this week's {total} {what}"
-    return Verdict(total < _ENOUGH_TO_JUDGE or bad * 2 <= total, reason)

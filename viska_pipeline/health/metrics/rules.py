@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-_FOLDER = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[2]
 
 
 class Metric(BaseModel):
@@ -55,10 +55,17 @@ def _listed(names: str | list[str]) -> list[str]:
     return [names] if isinstance(names, str) else names
 
 
+def _read_files() -> list[dict[str, Any]]:
+    """Each feature's `metrics.toml`, in the order shown."""
+    paths = sorted(_PACKAGE.glob("*/*/metrics.toml"))
+    files = (tomllib.loads(path.read_text("utf-8")) for path in paths)
+    return sorted(files, key=lambda file: file.get("order", 0))
+
+
 def load_metrics(businesses: Collection[str], own: Mapping[str, Metric]) -> dict[str, Metric]:
     """Those of the businesses that are on. The operator's own replace any with the same key."""
     shipped: dict[str, Metric] = {}
-    for group in tomllib.loads((_FOLDER / "metrics.toml").read_text("utf-8"))["group"]:
+    for group in (group for file in _read_files() for group in file.get("group", ())):
         members = group.pop("metrics")
         shipped |= {key: Metric(**group | fields) for key, fields in members.items()}
     return {
@@ -70,7 +77,7 @@ def load_metrics(businesses: Collection[str], own: Mapping[str, Metric]) -> dict
 
 def load_counters() -> dict[str, list[str]]:
     """The categories that each of Viska's workflows emits. Any workflow may emit those of `*`."""
-    return tomllib.loads((_FOLDER / "counters.toml").read_text("utf-8"))
+    return {flow: names for file in _read_files() for flow, names in file["counters"].items()}
 
 
 def measure(metric: Metric, counts: Collection[DayCount]) -> Decimal | None:

@@ -1,9 +1,10 @@
 """What must hold of buyer intel's tables. Each gate is named for the fact that it checks."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.gates import Ledger, Verdict, judge_share
 from viska_pipeline.realestate.buyers.capture import store as captures
 from viska_pipeline.realestate.buyers.deeds import store as deeds
 from viska_pipeline.realestate.buyers.ranking import store as ranking
@@ -41,3 +42,8 @@ def roll_is_as_new_as_its_deeds(tx: Tx) -> Verdict:
 def _name_zips(fault: str, codes: Sequence[str]) -> Verdict:
     reason = f"{fault} {', '.join(codes[:20])}" if codes else ""
     return Verdict(not codes, reason, {"zips": len(codes)})
+
+
+def posts_are_placed(tx: Tx, now: datetime) -> Verdict:
+    query = "SELECT count(*), count(*) FILTER (WHERE zip IS NULL) FROM posts WHERE captured_at > %s"
+    return judge_share(tx, query, "posts have no ZIP", now)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict, expect_none
+from viska_pipeline.core.gates import Verdict, expect_none, judge_share
 
 _DAY = timedelta(days=1)
 _PROMPTLY = timedelta(minutes=30)
@@ -76,3 +76,12 @@ def no_slot_is_booked_twice(tx: Tx, now: datetime) -> Verdict:
         AND (a.starts_at, a.ends_at) OVERLAPS (b.starts_at, b.ends_at)
     """
     return expect_none(tx, query, [now], "pairs of coming appointments overlap")
+
+
+def briefs_are_full(tx: Tx, now: datetime) -> Verdict:
+    query = """
+        SELECT coalesce(sum(amount) FILTER (WHERE category = 'calls_prepped'), 0),
+            coalesce(sum(amount) FILTER (WHERE category = 'thin_briefs'), 0)
+        FROM observability.counted_events WHERE workflow = 'due-diligence' AND occurred_at > %s
+    """
+    return judge_share(tx, query, "call briefs were thin", now)

@@ -6,32 +6,15 @@ from typing import Any
 
 from viska_pipeline.core.db import Tx, rows
 from viska_pipeline.realestate.buyers.deeds.rows import buyer_key
+from viska_pipeline.realestate.calls.personal import QUOTES_THEM
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.privacy.finding import Person, list_cells, list_places
+from viska_pipeline.realestate.privacy.holdings import SAID
 from viska_pipeline.realestate.privacy.rules import Terms, choose_quotes
 
-# Everything that anyone said or was told: whether it is theirs, and whether Viska wrote it.
-_SAID = """
-select * from (
-    select contact_id = any(%(contacts)s::bigint[]) as theirs, author = 'viska' as drafted,
-        body as text from messages where author <> 'crm'
-    union all select contact_id = any(%(contacts)s::bigint[]), false, summary from stage
-    union all select contact_id = any(%(contacts)s::bigint[]), false, unnest(array[quote, note])
-        from call_findings join call_transcripts using (transcript_id) join stage using (stage_id)
-    union all select person_key = any(%(profiles)s), false, unnest(comments) from commenters
-    union all select (poster_key = any(%(profiles)s)) is true, false, text from posts
-    union all select signal_id = any(%(signals)s::bigint[]), false, text from jv_signals
-) as said"""
 _SAID_BY_OTHERS = f"""
-select distinct quote from unnest(%(quotes)s::text[]) as quote join ({_SAID}) as others
+select distinct quote from unnest(%(quotes)s::text[]) as quote join ({SAID}) as others
     on not theirs and strpos(lower(text), lower(quote)) > 0"""
-OWN_PRIMERS = """
-select primer_id from coach_primers where exists (
-    select from call_findings join call_transcripts using (transcript_id)
-        join stage using (stage_id)
-    where contact_id = any(%(contacts)s::bigint[]) and length(quote) >= 12
-        and strpos(lower(text), lower(quote)) > 0
-)"""
 # The people who are named on a record that is somebody else's, and does not list the person.
 _BYSTANDERS = """
 select name from (
@@ -57,7 +40,7 @@ def describe(tx: Tx, person: Person) -> Terms:
     crm_ids = [each for each in list_cells(tx, query, given) if len(each) >= 8]
     links = [key for key in person.ids["profiles"] if key.startswith("https://")]
     quotes = choose_quotes(
-        list_cells(tx, f"select text from ({_SAID}) as s where theirs and not drafted", given)
+        list_cells(tx, f"select text from ({SAID}) as s where theirs and not drafted", given)
     )
     quotes -= set(list_cells(tx, _SAID_BY_OTHERS, given | {"quotes": list(quotes)}))
     names = person.names | {buyer_key(name) for name in person.names if person.ids["deeds"]}
@@ -77,8 +60,8 @@ def describe(tx: Tx, person: Person) -> Terms:
 
 def list_texts(tx: Tx, person: Person) -> list[str]:
     """Whatever they wrote or were written, and the coach's primers that quote them."""
-    query = f"""select text from ({_SAID}) as s where theirs
-        union select text from coach_primers where primer_id in ({OWN_PRIMERS})"""
+    query = f"""select text from ({SAID}) as s where theirs
+        union select text from coach_primers where {QUOTES_THEM}"""
     return list_cells(tx, query, person.parameters())
 
 

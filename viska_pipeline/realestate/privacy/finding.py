@@ -15,24 +15,9 @@ from viska_pipeline.realestate.filings.names import is_namesake
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
 from viska_pipeline.realestate.leads.store import follow_aliases
+from viska_pipeline.realestate.privacy.holdings import KINDS, NAMED, PUBLIC
 from viska_pipeline.realestate.privacy.rules import Terms
 
-_KINDS = ("leads", "contacts", "filings", "owners", "deeds", "profiles", "signals")
-# Each record that has somebody's name as its subject.
-_NAMED = """
-select 'leads' as kind, lead_id::text as id, owner_name as name,
-    starts_with(lower(owner_name), lower(owner_last_name)) as surname_first from leads
-union all select 'contacts', contact_id::text, first_name || ' ' || last_name, false from contacts
-union all select 'filings', filing_id::text, owner_name,
-    case when read_by <> 'tax roll' then read_by = 'index' end from lis_pendens
-union all select 'filings', filing_id::text, evidence #>> '{owner_name,0,value}', false
-    from lis_pendens where doubts ? 'owner_name'
-union all select 'owners', load_id || ' ' || link, owner_name, true from roll_owners
-union all select 'deeds', deed_id::text, buyer, null from zip_buyers
-union all select 'profiles', person_key, name, false from commenters
-union all select 'profiles', person_key, name, false from posters
-union all select 'signals', signal_id::text, author, false from jv_signals
-"""
 _HELD = """
 select handle, lead_id, person, relation, l.address, owner_first_name, owner_name,
     unusable is not distinct from 'wrong number' as wrong
@@ -44,18 +29,7 @@ from (
     where email = any(%(handles)s)
 ) as held join leads as l using (lead_id)
 """
-_SPOKEN = """
-select * from (
-    select 'profiles' as kind, person_key as id, name, profile_url,
-        array_to_string(comments || phones || emails, ' ; ') as text
-    from commenters join commenter_verdicts using (post_id, person_key)
-    union all select 'profiles', poster_key, author, null, text from posts
-    where poster_key is not null
-    union all select 'signals', signal_id::text, coalesce(author, ''), profile_url, text
-    from jv_signals
-) as spoken where kind = 'profiles' and id = any(%(profiles)s)
-    or kind = 'signals' and id = any(%(signals)s) or lower(text) like any(%(needles)s)
-"""
+_SPOKEN = f"{PUBLIC} where kind || ' ' || id = any(%(own)s) or lower(text) like any(%(needles)s)"
 
 
 class Named(NamedTuple):
@@ -90,8 +64,8 @@ class Person:
     handles: set[str] = field(default_factory=set)
     """Phones and emails. They stay suppressed."""
     names: set[str] = field(default_factory=set)
-    ids: dict[str, set[str]] = field(default_factory=lambda: {kind: set() for kind in _KINDS})
-    """Their records, by the kinds of `_NAMED`."""
+    ids: dict[str, set[str]] = field(default_factory=lambda: {kind: set() for kind in KINDS})
+    """Their records, by the kinds of `NAMED`."""
     listed_on: set[int] = field(default_factory=set)
     """Other people's leads that give one of the handles."""
     namesakes: list[Named] = field(default_factory=list)
@@ -99,6 +73,9 @@ class Person:
 
     def parameters(self) -> dict[str, Any]:
         return {"handles": list(self.handles), **{k: list(v) for k, v in self.ids.items()}}
+
+    def list_records(self) -> list[str]:
+        return [f"{kind} {each}" for kind, ids in self.ids.items() for each in ids]
 
     def add_name(self, name: str | None) -> None:
         if name and len(name.split()) > 1 and not Terms(names=self.names).is_name(name):
@@ -154,7 +131,7 @@ def list_cells(tx: Tx, query: str, given: dict[str, Any]) -> list[str]:
 
 def _find_named(tx: Tx, names: Collection[str]) -> list[Named]:
     """The records that have one of the surnames."""
-    query = f"select * from ({_NAMED}) as named where lower(name) like any(%s)"
+    query = f"select * from ({NAMED}) as named where lower(name) like any(%s)"
     near = tx.execute(query, [Terms(names=names).likes]) if names else ()
     return [Named(*row) for row in near]
 
@@ -204,11 +181,9 @@ def _follow_handles(tx: Tx, person: Person) -> None:
 
 def _add_names(tx: Tx, person: Person) -> None:
     """Each way in which their own records name them."""
-    own = [f"{kind} {each}" for kind, ids in person.ids.items() for each in ids]
+    own = person.list_records()
     kinds = [kind for kind, ids in person.ids.items() if ids]
-    query = (
-        f"select * from ({_NAMED}) as named where kind = any(%s) and kind || ' ' || id = any(%s)"
-    )
+    query = f"select * from ({NAMED}) as named where kind = any(%s) and kind || ' ' || id = any(%s)"
     for record in (Named(*row) for row in tx.execute(query, [kinds, own], prepare=False) if row[2]):
         # The CRM's contact for a wrong number has the owner's name.
         if record.kind == "contacts":
@@ -224,7 +199,7 @@ def _add_names(tx: Tx, person: Person) -> None:
 
 def _list_speech(tx: Tx, person: Person, handles: Collection[str]) -> list[_Speech]:
     """Their own, and whatever may hold one of these handles."""
-    given = person.parameters() | {"needles": Terms(handles).likes}
+    given = {"own": person.list_records(), "needles": Terms(handles).likes}
     return [_Speech(*row) for row in tx.execute(_SPOKEN, given, prepare=False)]
 
 
@@ -241,10 +216,10 @@ def _follow_speech(tx: Tx, person: Person) -> None:
         if not person.names or Named(said.kind, said.id, said.name, False).bears(person.names):
             ids[said.kind].add(said.id)
             ids["profiles"].update(filter(None, [normalise_profile_url(said.profile_url or "")]))
-    query = "select signal_id, profile_url from jv_signals where profile_url is not null"
-    for signal_id, url in tx.execute(query):
-        if normalise_profile_url(url) in ids["profiles"]:
-            ids["signals"].add(str(signal_id))
+    query = f"select kind, id, profile_url from ({PUBLIC}) as said where kind <> 'profiles'"
+    for kind, record_id, url in tx.execute(query):
+        if normalise_profile_url(url or "") in ids["profiles"]:
+            ids[kind].add(record_id)
     _add_names(tx, person)
     given = {h for said in _list_speech(tx, person, ()) for h in find_handles(said.text)}
     named = Terms(names=person.names)
@@ -287,7 +262,7 @@ def _follow_houses(tx: Tx, person: Person) -> None:
     ).fetchall()
     theirs = {(parse_address(line).key or line.upper(), code) for line, code in houses if line}
     named = [record for record in _find_named(tx, person.names) if record.bears(person.names)]
-    asked = {kind: [record.id for record in named if record.kind == kind] for kind in _KINDS}
+    asked = {kind: [record.id for record in named if record.kind == kind] for kind in KINDS}
     for kind, record_id, line, zip_code in list_places(tx, asked):
         address = parse_address(line)
         key = address.key or line.upper()

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from viska_pipeline.core.redact import MARK
 from viska_pipeline.realestate.leads.street_words import DIRECTIONS, PLAIN_SUFFIXES, SUFFIXES
 
-MARK = "[forgotten]"
 GONE = object()
 """What `scrub_json` gives for a value that is wholly the person's."""
 

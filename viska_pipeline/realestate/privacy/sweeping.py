@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
+from viska_pipeline.core import inbox, outbox, paid
 from viska_pipeline.core.db import Tx, jsonb
 from viska_pipeline.core.faults import Transient
-from viska_pipeline.realestate.privacy import erasing
-from viska_pipeline.realestate.privacy.rules import GONE, MARK, Terms
+from viska_pipeline.core.redact import MARK
+from viska_pipeline.realestate.leads.forgotten import REASON
+from viska_pipeline.realestate.privacy.rules import GONE, Terms
 
 # The fund's tables hold published research and its own accounts, and parcels never change.
 _COLUMNS = r"""
@@ -63,7 +65,7 @@ def sweep(tx: Tx, terms: Terms, texts: Sequence[str], now: datetime) -> Counter[
                 _update(tx, table, place, columns, row, left, "true")
             counts[table] += left != row
         if whole:
-            (erasing.empty_arrivals if table == "inbox" else erasing.empty_messages)(tx, whole, now)
+            (inbox if table == "inbox" else outbox).empty(tx, whole, REASON, now)
     return counts
 
 
@@ -160,5 +162,4 @@ def _clear_cache(tx: Tx, terms: Terms, texts: Sequence[str]) -> int:
                 or any(phrase in said for phrase in phrases)
             ):
                 theirs.append(call_id)
-    query = "update paid_calls set answer = null, request_key = %s where id = any(%s)"
-    return tx.execute(query, [MARK, theirs]).rowcount
+    return paid.drop_answers(tx, theirs, MARK)

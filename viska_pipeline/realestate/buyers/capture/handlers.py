@@ -11,7 +11,7 @@ from viska_pipeline.core.db import Database, Tx, lock
 from viska_pipeline.core.errors import Errors
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
 from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.redact import MARK, describe
 from viska_pipeline.realestate.buyers.capture import store
 from viska_pipeline.realestate.buyers.capture.location import (
     Location,
@@ -25,7 +25,6 @@ from viska_pipeline.realestate.buyers.kinds import BUYER_INTEL
 from viska_pipeline.realestate.buyers.settings import DOMAIN
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.geocoding import Geocoding
-from viska_pipeline.realestate.privacy.rules import MARK
 
 WORKFLOW = BUYER_INTEL.name
 PAYER = Payer(DOMAIN, WORKFLOW)
