@@ -8,8 +8,8 @@ DATA = PersonalData(
     },
     arrivals=(
         """select id from inbox
-        where meta ->> 'contact_id' = any(%(contacts)s)
-        or meta ->> 'revoked' = any(%(contacts)s)""",
+        where meta ->> 'contact_id' = any(%(contacts)s::text[])
+        or meta ->> 'revoked' = any(%(contacts)s::text[])""",
     ),
     messages=(
         """select id from outbox
