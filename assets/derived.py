@@ -9,7 +9,8 @@ from typing import Any
 
 import dagster as dg
 
-from assets.tables import Check, check_result, check_spec, describe_table, key
+from assets.checks import Check, check_result, check_spec
+from assets.tables import describe_table, key
 from resources.app import AppResource
 from viska_pipeline.adapters.dbt import NodeResult
 from viska_pipeline.bootstrap.app import App

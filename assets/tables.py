@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import dagster as dg
 
+from assets.checks import Check, ask_upstream_gates, check_result, check_spec, shown
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.catalog import columns_of, count_rows
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.errors import Incident, Severity
-from viska_pipeline.core.gates import Ledger, Verdict, audit
 
 # Tags an asset that only its own schedule, or a person, may run.
 OWN_SCHEDULE = "viska/own_schedule"
@@ -31,17 +28,6 @@ def arrivals(kind: str) -> dg.AssetKey:
 
 
 @dataclass(frozen=True)
-class Check:
-    """A gate shown on an asset. Its name states the fact that holds when it passes."""
-
-    name: str
-    description: str
-    judge: Callable[[App], Verdict]
-    blocking: bool = False
-    warn: bool = False
-
-
-@dataclass(frozen=True)
 class Table:
     name: str
     grain: str
@@ -50,23 +36,6 @@ class Table:
     kinds: Sequence[str] = ()
     """The arrivals that write it. Their sensor runs this asset and whatever follows it."""
     checks: Sequence[Check] = ()
-
-
-def sql_check(
-    name: str, fact: str, gate: Callable[[Tx, datetime], Verdict], *, warn: bool = False
-) -> Check:
-    """A check whose gate needs only the database and the time."""
-
-    def judge(app: App) -> Verdict:
-        with app.db.connection() as connection:
-            return gate(connection, app.now())
-
-    return Check(name, fact, judge, warn=warn)
-
-
-def row_landed(ledger: Ledger) -> Check:
-    fact = "The table holds exactly the rows that the receipts promise."
-    return sql_check("rows_landed", fact, lambda tx, _: audit(tx, ledger))
 
 
 def describe_table(app: App, table: str) -> dict[str, Any]:
@@ -81,32 +50,6 @@ def describe_table(app: App, table: str) -> dict[str, Any]:
             "dagster/table_name": table,
             "dagster/column_schema": dg.TableSchema(columns),
         }
-
-
-def check_spec(table: str, check: Check) -> dg.AssetCheckSpec:
-    return dg.AssetCheckSpec(
-        check.name, asset=key(table), description=check.description, blocking=check.blocking
-    )
-
-
-def check_result(app: App, domain: str, table: str, check: Check) -> dg.AssetCheckResult:
-    verdict = check.judge(app)
-    # A blocking check fails its run, which is reported. Any other would pass unnoticed.
-    if not verdict.ok and (check.warn or not check.blocking):
-        severity: Severity = "warning" if check.warn else "error"
-        app.errors.report(Incident(domain, table, check.name, verdict.reason, severity))
-    return dg.AssetCheckResult(
-        asset_key=key(table),
-        check_name=check.name,
-        passed=verdict.ok,
-        severity=dg.AssetCheckSeverity.WARN if check.warn else dg.AssetCheckSeverity.ERROR,
-        description=verdict.reason or None,
-        metadata={name: _shown(fact) for name, fact in verdict.facts.items()},
-    )
-
-
-def _shown(fact: object) -> str | int | float:
-    return fact if isinstance(fact, str | int | float) else str(fact)
 
 
 def tables(
@@ -145,6 +88,7 @@ def tables(
         context: dg.AssetExecutionContext, app: AppResource
     ) -> Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]:
         selected = [table for table in members if key(table.name) in context.selected_asset_keys]
+        ask_upstream_gates(context, app)
         facts = _apply(app, kinds, work) if selected else {}
         for table in selected:
             metadata = describe_table(app, table.name) | facts
@@ -168,4 +112,4 @@ def _apply(
         if tally.inbox_ids:
             facts["inbox ids"] = f"{tally.inbox_ids[0]} to {tally.inbox_ids[-1]}"
     facts |= (work(app) if work else None) or {}
-    return {name: _shown(fact) for name, fact in facts.items()}
+    return {name: shown(fact) for name, fact in facts.items()}

@@ -4,7 +4,8 @@ from datetime import date
 
 import dagster as dg
 
-from assets.tables import CURRENT, Check, Table, key, row_landed, tables
+from assets.checks import Check, row_landed
+from assets.tables import CURRENT, Table, key, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.fund.book import puller

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import dagster as dg
 
-from assets.tables import Check, Table, row_landed, tables
+from assets.checks import Check, row_landed
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.fund import research
 from viska_pipeline.core.errors import Incident

@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 
-from assets.tables import (
-    CURRENT,
-    Check,
-    Table,
-    check_result,
-    describe_table,
-    key,
-    tables,
-)
+from assets.checks import Check, check_result
+from assets.tables import CURRENT, Table, describe_table, key, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.fund.signals import FIRST_DAY, open_run

@@ -6,7 +6,8 @@ from itertools import chain
 
 import dagster as dg
 
-from assets.tables import Check, check_result, check_spec, key, sql_check
+from assets.checks import Check, check_result, check_spec, sql_check
+from assets.tables import key
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.health.funding import accounts

@@ -1,6 +1,7 @@
 """The platform's own tables."""
 
-from assets.tables import Check, Table, tables
+from assets.checks import Check
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform import queues
 

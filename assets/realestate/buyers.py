@@ -5,8 +5,9 @@ from datetime import time
 
 import dagster as dg
 
+from assets.checks import Check, check_result, check_spec, row_landed, sql_check
 from assets.health.symptoms import Watched, follows, on_time, symptom
-from assets.tables import Check, Table, check_result, check_spec, row_landed, sql_check, tables
+from assets.tables import Table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate import buyers

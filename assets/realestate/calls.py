@@ -1,7 +1,8 @@
 """Calls, what was heard on them, and the appointments that follow."""
 
+from assets.checks import Check, row_landed, sql_check
 from assets.health.symptoms import Watched, symptom
-from assets.tables import Check, Table, row_landed, sql_check, tables
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.bootstrap.realestate.calendar import CALENDAR, diary, has_calendar

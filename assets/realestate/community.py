@@ -1,7 +1,8 @@
 """What investor communities say."""
 
+from assets.checks import row_landed
 from assets.health.symptoms import Watched, follows
-from assets.tables import Table, row_landed, tables
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.realestate.community.handlers import LEDGER

@@ -1,6 +1,7 @@
 """What was brought over from the old system."""
 
-from assets.tables import Table, row_landed, tables
+from assets.checks import row_landed
+from assets.tables import Table, tables
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.store import LEDGER
 

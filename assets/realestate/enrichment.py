@@ -6,7 +6,8 @@ Each of these changes leads, which lie upstream, so each ends by scoring what it
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from assets.tables import Check, Table, row_landed, sql_check, tables
+from assets.checks import Check, row_landed, sql_check
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate.enrichment import listings
 from viska_pipeline.bootstrap.realestate.ranking import rescore

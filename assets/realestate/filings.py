@@ -5,7 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from assets.tables import OWN_SCHEDULE, Check, Table, describe_table, row_landed, tables
+from assets.checks import Check, row_landed
+from assets.tables import OWN_SCHEDULE, Table, describe_table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate.filings import (

@@ -1,6 +1,7 @@
 """The shares of ZIPs that cross county lines."""
 
-from assets.tables import Table, row_landed, tables
+from assets.checks import row_landed
+from assets.tables import Table, tables
 from viska_pipeline.realestate.geo.store import LEDGER
 
 geography = tables(

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from assets.tables import Check, Table, row_landed, sql_check, tables
+from assets.checks import Check, row_landed, sql_check
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.db import Tx
 from viska_pipeline.core.gates import Verdict

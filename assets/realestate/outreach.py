@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from assets.tables import Check, Table, sql_check, tables
+from assets.checks import Check, sql_check
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate.outreach import has_crm, services
 from viska_pipeline.realestate.outreach import checks, importing, sweep

@@ -1,6 +1,7 @@
 """The two scores, and what the call list is read from."""
 
-from assets.tables import Table, sql_check, tables
+from assets.checks import sql_check
+from assets.tables import Table, tables
 from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored
 

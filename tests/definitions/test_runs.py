@@ -3,7 +3,8 @@ import time
 import dagster as dg
 import pytest
 
-from assets.tables import Check, Table, tables
+from assets.checks import Check
+from assets.tables import Table, tables
 from resources.app import app_resource
 from sensors.platform.runs import fail_orphans, record_failure, record_missed_failures, run_failures
 from viska_pipeline.bootstrap.dagster_home import open_instance
