@@ -6,7 +6,16 @@ from typing import Any
 
 import dagster as dg
 
-from assets.checks import Check, ask_upstream_gates, check_result, check_spec, shown
+from assets.checks import (
+    SWEPT_UP,
+    Check,
+    ask_upstream_gates,
+    check_result,
+    check_spec,
+    is_swept_up,
+    refusals,
+    shown,
+)
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.catalog import columns_of, count_rows
@@ -36,6 +45,9 @@ class Table:
     kinds: Sequence[str] = ()
     """The arrivals that write it. Their sensor runs this asset and whatever follows it."""
     checks: Sequence[Check] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "checks", [*self.checks, *refusals(self.kinds)])
 
 
 def describe_table(app: App, table: str) -> dict[str, Any]:
@@ -88,8 +100,11 @@ def tables(
         context: dg.AssetExecutionContext, app: AppResource
     ) -> Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]:
         selected = [table for table in members if key(table.name) in context.selected_asset_keys]
-        ask_upstream_gates(context, app)
-        facts = _apply(app, kinds, work) if selected else {}
+        if own_schedule and is_swept_up(context, app):
+            facts: dict[str, Any] = {"skipped": SWEPT_UP}
+        else:
+            ask_upstream_gates(context, app)
+            facts = _apply(app, kinds, work) if selected else {}
         for table in selected:
             metadata = describe_table(app, table.name) | facts
             yield dg.MaterializeResult(asset_key=key(table.name), metadata=metadata)

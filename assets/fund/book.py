@@ -1,11 +1,13 @@
 """The broker's book: the pull, the statement tables, and the gate in front of them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 import dagster as dg
 
-from assets.checks import Check, row_landed
-from assets.tables import CURRENT, Table, key, tables
+from assets.checks import Check, check_result, check_spec, current_run, row_landed, tagged_days
+from assets.tables import CURRENT, Table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.fund.book import puller
@@ -140,27 +142,40 @@ valued_positions = tables(
 )
 
 
-# A step of its own, so that a stale book stops only the work that reads positions.
-@dg.asset_check(asset=key("trading.positions"), blocking=True)
-def book_is_fresh(context: dg.AssetCheckExecutionContext, app: AppResource) -> dg.AssetCheckResult:
-    """Every active account's positions reach the expected date, and the last pull did not fail."""
-    settings, tags = app.section(FlexSettings), context.run.tags
-    last_day = tags.get("dagster/asset_partition_range_end") or tags.get("dagster/partition")
+def _judge_book(app: App) -> Verdict:
+    """A backfill is held to the book of its last day, and any other run to today's."""
+    run, settings = current_run(), app.section(FlexSettings)
+    days = tagged_days(run.tags) if run and CURRENT not in run.tags else None
     with app.db.connection() as connection:
         if not gate.has_broker(connection, settings):
-            return dg.AssetCheckResult(passed=True, description="Skipped: no broker is set up.")
-        if last_day and CURRENT not in tags:
-            day = date.fromisoformat(last_day)
+            return Verdict(True, "Skipped: no broker is set up.")
+        if days:
+            day = date.fromisoformat(days[1])
             if gate.precedes_the_book(connection, day):
-                return dg.AssetCheckResult(passed=True, description="Skipped: before the book.")
+                return Verdict(True, "Skipped: before the book.")
             verdict = gate.judge_day(connection, day, app.now(), settings.calendar)
         else:
             verdict = gate.judge_now(connection, app.now(), settings.calendar)
+    facts = {"exit_code": verdict.code, "receipt": verdict.receipt()}
+    return Verdict(verdict.ok, verdict.reason, facts)
+
+
+_FRESH = Check(
+    "book_is_fresh",
+    "Every active account's positions reach the expected date, and the last pull did not fail.",
+    _judge_book,
+    blocking=True,
+)
+
+
+# A step of its own, so that a stale book stops only the work that reads positions.
+@dg.multi_asset_check(
+    name="trading__positions_book_is_fresh", specs=[check_spec("trading.positions", _FRESH)]
+)
+def book_is_fresh(
+    context: dg.AssetCheckExecutionContext, app: AppResource
+) -> Iterator[dg.AssetCheckResult]:
     # Landing last year's statement is no failure, and nothing in that run acts on the book.
     only_lands = context.run.job_name == f"apply_{FILE_KIND}"
-    return dg.AssetCheckResult(
-        passed=verdict.ok,
-        severity=dg.AssetCheckSeverity.WARN if only_lands else dg.AssetCheckSeverity.ERROR,
-        description=verdict.reason,
-        metadata={"exit_code": verdict.code, "receipt": verdict.receipt()},
-    )
+    check = replace(_FRESH, warn=only_lands, reports=not only_lands)
+    yield check_result(app, "fund", "trading.positions", check)

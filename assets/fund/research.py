@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-import dagster as dg
-
-from assets.checks import Check, row_landed
+from assets.checks import Check, current_run, row_landed
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.fund import research
@@ -31,7 +29,8 @@ def _poll(app: App) -> Mapping[str, int]:
 
 def _only_lands() -> bool:
     """A sensor's run looks over the last day's parcels. Any other run looks over them all."""
-    return dg.AssetExecutionContext.get().run.job_name.startswith("apply_")
+    run = current_run()
+    return bool(run and run.job_name.startswith("apply_"))
 
 
 def _recover(app: App) -> Mapping[str, int]:
@@ -101,7 +100,12 @@ parcels = tables(
             kinds=["pdf", "email", "parcels"],
             checks=[
                 row_landed(gates.LEDGER),
-                Check("parcels_conform", "Every current parcel meets the profile.", _conform),
+                Check(
+                    "parcels_conform",
+                    "Every current parcel meets the profile.",
+                    _conform,
+                    blocking=True,
+                ),
                 Check(
                     "files_are_present",
                     "Every original, figure and parcel file is in the home.",

@@ -1,27 +1,32 @@
-"""The daily signal graph: three preflights, the evidence legs, the regression gate, delivery."""
+"""The daily signal graph: the evidence legs and the report, with the gates between them."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import dagster as dg
 
-from assets.checks import Check, check_result
+from assets.checks import (
+    Check,
+    Gate,
+    ask_gates,
+    ask_upstream_gates,
+    check_result,
+    check_spec,
+    current_run,
+    tagged_days,
+)
 from assets.tables import CURRENT, Table, describe_table, key, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.fund.signals import FIRST_DAY, open_run
+from viska_pipeline.bootstrap.fund.signals import FIRST_DAY, find_first_day, open_run
 from viska_pipeline.core.gates import Verdict
 from viska_pipeline.core.redact import redact
 from viska_pipeline.fund.signals import delivery, legs
 from viska_pipeline.fund.signals import run as gates
-from viska_pipeline.fund.signals.run import Gate, Halt, Run
+from viska_pipeline.fund.signals.run import Halt, Run
 from viska_pipeline.fund.signals.settings import SignalSettings
-
-# Single-run backfills are in beta, and every command that loads the assets would say so.
-warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
 
 GROUP = "signals"
 # Today is a partition too, so that research can be looked at on the day that it arrives.
@@ -31,35 +36,102 @@ Context = dg.AssetExecutionContext
 Work = Callable[[Context, App, Run], Mapping[str, Any]]
 
 
+def _open_days(app: App) -> Run | None:
+    """The days of this Dagster run, or else those that are due. None if nothing is that old."""
+    run = current_run()
+    if run and (days := tagged_days(run.tags)):
+        return _shared_run(app, run.run_id, *days, CURRENT in run.tags)
+    return open_run(app, *app.due_days())
+
+
 @lru_cache(maxsize=1)
-def _shared_run(app: App, run_id: str, first: str, last: str) -> Run:
+def _shared_run(app: App, run_id: str, start: str, end: str, is_current: bool) -> Run | None:
     """The steps of a run share what has been read. A step that runs alone reads for itself."""
-    return open_run(app, date.fromisoformat(first), date.fromisoformat(last))
+    first, last = date.fromisoformat(start), date.fromisoformat(end)
+    if not is_current:
+        # A backfill of every partition would otherwise write years of empty reports.
+        first = max(first, find_first_day(app) or date.max)
+    return open_run(app, first, last) if first <= last else None
 
 
-def _judge_quotes(run: Run) -> Verdict:
-    try:
-        return Verdict(True, run.require(gates.quotes_are_verbatim))
-    except Halt as halt:
-        return Verdict(False, str(halt), {"exit_code": halt.code})
+def _gate(table: str, name: str, description: str, gate: gates.Gate) -> Gate:
+    def judge(app: App) -> Verdict:
+        try:
+            run = _open_days(app)
+            return Verdict(True, run.require(gate) if run else _TOO_EARLY)
+        except Halt as halt:
+            diff = {"diff": redact(halt.detail)} if halt.detail else {}
+            return Verdict(False, redact(str(halt)), {"exit_code": halt.code, **diff})
+
+    return Gate(table, Check(name, description, judge, blocking=True))
 
 
-def _judge_volume(run: Run) -> Verdict:
-    odd = [f"{day.date}: {day.volume_warning}" for day in run.days if day.volume_warning]
+def _judge_volume(app: App) -> Verdict:
+    run = _open_days(app)
+    days = run.days if run else []
+    odd = [f"{day.date}: {day.volume_warning}" for day in days if day.volume_warning]
     return Verdict(not odd, " ".join(odd[-5:]) or "Every batch is of a usual size.")
 
 
-class _Check(NamedTuple):
-    name: str
-    description: str
-    judge: Callable[[Run], Verdict]
-    blocking: bool
+_TOO_EARLY = "no research or statement is as old as these days"
+_STORE, _BATCH, _BOOK, _CONFORMS, _FIGURES, _QUOTES, _PINS = _GATES = (
+    _gate(
+        "signal_batches",
+        "signal_store_preflight",
+        "The store can be written.",
+        gates.store_can_be_written,
+    ),
+    _gate(
+        "signal_batches",
+        "signal_batch_preflight",
+        "The batch's parcels and bodies can be read.",
+        gates.batch_can_be_read,
+    ),
+    _gate(
+        "signal_batches",
+        "signal_book_preflight",
+        "The book that belonged to the day is fresh.",
+        gates.book_is_fresh,
+    ),
+    _gate(
+        "signal_batches",
+        "batch_conforms",
+        "Each parcel of the batch meets the profile.",
+        gates.batch_conforms,
+    ),
+    _gate(
+        "signal_figures",
+        "figures_are_present",
+        "Each figure's file is in the home.",
+        gates.figures_are_present,
+    ),
+    _gate(
+        "signal_flags",
+        "quotes_are_verbatim",
+        "Each quote stands at its offset.",
+        gates.quotes_are_verbatim,
+    ),
+    _gate(
+        "signal_reports",
+        "signal_regression_gate",
+        "Each pinned batch, recomputed from frozen inputs, gives the same bytes.",
+        gates.pins_hold,
+    ),
+)
 
 
 def _step(
-    name: str, description: str, deps: Sequence[str], work: Work, checks: Sequence[_Check] = ()
+    name: str,
+    description: str,
+    deps: Sequence[str],
+    work: Work,
+    after: Gate,
+    symptoms: Sequence[Check] = (),
 ) -> dg.AssetsDefinition:
-    """An asset that covers any range of days in one run, and turns a halt into its exit code."""
+    """An asset that covers any range of days in one run. It writes once `after` has passed."""
+    before = _GATES[: _GATES.index(after) + 1]
+    preflights = [gate.check for gate in before if gate.table == name]
+    closing = [*symptoms, *(g.check for g in _GATES if g.table == name and g not in before)]
 
     @dg.asset(
         key=key(name),
@@ -68,49 +140,38 @@ def _step(
         group_name=GROUP,
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        check_specs=[
-            dg.AssetCheckSpec(
-                one.name, asset=key(name), description=one.description, blocking=one.blocking
-            )
-            for one in checks
-        ],
+        check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
     )
     def step(
         context: dg.AssetExecutionContext, app: AppResource
-    ) -> Iterator[dg.MaterializeResult[None]]:
-        run = _shared_run(app, context.run.run_id, *context.partition_key_range)
-        try:
-            facts = work(context, app, run)
-        except Halt as halt:
-            diff = {"diff": redact(halt.detail)} if halt.detail else {}
-            raise dg.Failure(redact(str(halt)), {"exit_code": halt.code, **diff}) from None
-        results = [check_result(app, "fund", name, _bind(one, run)) for one in checks]
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        ask_gates(context, app, [gate for gate in before if gate.table != name])
+        results = []
+        for check in preflights:
+            results.append(result := check_result(app, "fund", name, check))
+            if not result.passed:
+                yield from results
+                raise dg.Failure(f"{check.name}: {result.description}", dict(result.metadata))
+        ask_upstream_gates(context, app)
+        run = _open_days(app)
+        facts = work(context, app, run) if run else {"skipped": _TOO_EARLY}
+        results += [check_result(app, "fund", name, check) for check in closing]
         yield dg.MaterializeResult(metadata=facts, check_results=results)
 
     return step
-
-
-def _bind(check: _Check, run: Run) -> Check:
-    name, description, judge, blocking = check
-    return Check(name, description, lambda _: judge(run), blocking, warn=not blocking)
-
-
-def _gate(name: str, description: str, deps: Sequence[str], gate: Gate) -> dg.AssetsDefinition:
-    return _step(name, description, deps, lambda _, __, run: {"detail": run.require(gate)})
 
 
 def _leg(
     table: str,
     grain: str,
     deps: Sequence[str],
-    after: Gate = gates.batch_conforms,
-    checks: Sequence[_Check] = (),
+    after: Gate = _CONFORMS,
+    symptoms: Sequence[Check] = (),
 ) -> dg.AssetsDefinition:
     def work(_: Context, app: App, run: Run) -> dict[str, Any]:
-        run.require(after)
         return {"rows of these days": legs.write_leg(run, table), **describe_table(app, table)}
 
-    return _step(table, grain, deps, work, checks)
+    return _step(table, grain, deps, work, after, symptoms)
 
 
 def _deliver(context: Context, app: App, run: Run) -> dict[str, Any]:
@@ -133,26 +194,13 @@ operator_lists = tables(
     ],
 )
 
-store_preflight = _gate(
-    "signal_store_preflight", "The store can be written.", [], gates.store_can_be_written
-)
-batch_preflight = _gate(
-    "signal_batch_preflight",
-    "The batch's parcels and bodies can be read.",
-    ["signal_store_preflight", "okf_parcels", "okf_bodies"],
-    gates.batch_can_be_read,
-)
-book_preflight = _gate(
-    "signal_book_preflight",
-    "The book that belonged to the day is fresh.",
-    ["signal_batch_preflight", "trading.positions", "trading.nav"],
-    gates.book_is_fresh,
-)
 batches = _leg(
     "signal_batches",
     "One row per parcel of a day's batch, each found conformant.",
-    ["signal_book_preflight", "research_corrections"],
-    checks=[_Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, False)],
+    ["okf_parcels", "okf_bodies", "trading.positions", "trading.nav", "research_corrections"],
+    symptoms=[
+        Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True)
+    ],
 )
 mentions = _leg(
     "signal_mentions",
@@ -178,36 +226,30 @@ figures = _leg(
     "signal_figures",
     "One row per figure that a parcel refers to, each found present.",
     ["signal_batches", "okf_figures"],
-    gates.figures_are_present,
+    _FIGURES,
 )
 graphs = _leg(
     "signal_graphs",
     "One row per day: sources, parcels, instruments and themes, with weighted edges.",
     ["signal_views", "signal_themes", "signal_figures"],
-    gates.figures_are_present,
+    _FIGURES,
 )
 exposures = _leg(
     "signal_exposures",
     "One row per day and instrument held: direction, share of NAV and coverage.",
     ["signal_graphs", "trading.positions", "trading.nav"],
-    gates.figures_are_present,
+    _FIGURES,
 )
 flags = _leg(
     "signal_flags",
     "One row per piece of evidence for a day's flag.",
     ["signal_exposures", "signal_calls"],
-    gates.figures_are_present,
-    [_Check("quotes_are_verbatim", "Each quote stands at its offset.", _judge_quotes, True)],
-)
-regression_gate = _gate(
-    "signal_regression_gate",
-    "Each pinned batch, recomputed from frozen inputs, gives the same bytes.",
-    ["signal_flags", "signal_pins"],
-    gates.pins_hold,
+    _FIGURES,
 )
 reports = _step(
     "signal_reports",
     "One row per day: the verdict, and the report as Markdown, HTML and JSON.",
-    ["signal_regression_gate"],
+    ["signal_flags", "signal_pins"],
     _deliver,
+    _PINS,
 )

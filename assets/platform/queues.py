@@ -10,8 +10,12 @@ def _catch_up(app: App) -> dict[str, object]:
     return {"replayed from the spool": queues.replay_spools(app)}
 
 
+# No gate: what waits in a spool is safe, and the incidents must be readable meanwhile.
 _SPOOLED = Check(
-    "rows_landed", "Nothing that was accepted is still only on disk.", queues.spools_are_empty
+    "rows_landed",
+    "Nothing that was accepted is still only on disk.",
+    queues.spools_are_empty,
+    warn=True,
 )
 
 observability = tables(
@@ -21,6 +25,7 @@ observability = tables(
     [
         Table("observability.intake_events", "One row per counter event.", checks=[_SPOOLED]),
         Table("obsidian_error_handler", "One row per incident.", checks=[_SPOOLED]),
+        Table("accepted_losses", "One row per loss of rows that the operator accepted."),
         Table(
             "incident_items",
             "One row per arrival or message that an incident concerns.",
@@ -49,7 +54,6 @@ inbox_and_outbox = tables(
                     "landing_is_tidy",
                     "No file was dropped where nothing would take it.",
                     queues.landing_is_tidy,
-                    warn=True,
                 ),
             ],
         ),

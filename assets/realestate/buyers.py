@@ -1,6 +1,7 @@
 """Buyer intel, from captures to drafts. The roll, the ranking and the buy box are dbt's."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import time
 
 import dagster as dg
@@ -160,7 +161,7 @@ drafts = tables(
     ],
 )
 
-_ROLL, _FRESH = "zip_buyer_roll", _check(gates.roll_is_as_new_as_its_deeds)
+_ROLL, _FRESH = "zip_buyer_roll", replace(_check(gates.roll_is_as_new_as_its_deeds), blocking=True)
 
 
 @dg.multi_asset_check(specs=[check_spec(_ROLL, _FRESH)])

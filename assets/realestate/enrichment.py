@@ -89,7 +89,12 @@ bad_numbers = tables(
             kinds=["wrong-number", "wrong-number-resolved"],
             checks=[
                 row_landed(checks.TRIPS),
-                _check(checks.poison_holds, "No wrong number is usable on any lead."),
+                sql_check(
+                    "poison_holds",
+                    "No wrong number is usable on any lead.",
+                    checks.poison_holds,
+                    blocking=True,
+                ),
             ],
         ),
         Table(

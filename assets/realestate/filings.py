@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from assets.checks import Check, row_landed
+from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
 from assets.tables import OWN_SCHEDULE, Table, describe_table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
@@ -151,17 +151,22 @@ def define(app: App) -> dg.Definitions:
         group_name="filings",
         kinds={"postgres"},
         tags={OWN_SCHEDULE: ""},
+        # Dagster previews a backfill only if its partitioned assets all have a policy.
+        backfill_policy=dg.BackfillPolicy.single_run(),
     )
     def filing_pulls(
         context: dg.AssetExecutionContext, app: AppResource
     ) -> dg.MaterializeResult[Any]:
         """One row per attempt to fetch from a source. Each source is a partition."""
-        source = context.partition_key
-        pull = pull_source(app, source)
-        if pull and pull.outcome != "ok":
-            raise dg.Failure(f"{source} is {pull.outcome}: {pull.reason}", {"reported": True})
+        swept = is_swept_up(context, app)
+        sources = [] if swept else context.partition_keys
+        pulls = {source: pull for source in sources if (pull := pull_source(app, source))}
+        faults = [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]
+        if faults:
+            raise dg.Failure("; ".join(faults), {"reported": True})
+        idle = SWEPT_UP if swept else f"{', '.join(sources)} is fed by files"
         facts: dict[str, Any] = (
-            {"files": pull.files} if pull else {"skipped": f"{source} is fed by files"}
+            {"files": sum(pull.files for pull in pulls.values())} if pulls else {"skipped": idle}
         )
         return dg.MaterializeResult(metadata=describe_table(app, "filing_pulls") | facts)
 

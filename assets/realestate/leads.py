@@ -113,10 +113,11 @@ lead_intake = tables(
 )
 
 _DOOR_DEPS = ("leads", "lead_phones", "lead_emails", "suppressions", *BEFORE_DOORS)
-_WORKABLE = _check(
+_WORKABLE = sql_check(
     "leads_are_workable",
     "Every lead here has an address and a contact, and is not listed.",
-    checks.master_is_workable,
+    lambda tx, _: checks.master_is_workable(tx),
+    blocking=True,
 )
 
 lead_views = tables(

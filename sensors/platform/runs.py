@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 
 from resources.app import AppResource, run_is_alive
+from sensors.platform.recoveries import close_recovered
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.errors import Incident
 from viska_pipeline.core.redact import redact
@@ -42,9 +43,10 @@ def _step_failures(instance: dg.DagsterInstance, run_id: str) -> list[StepFailur
         data: Any = entry.get_dagster_event().event_specific_data
         step = entry.step_key or "run"
         if isinstance(data, dg.AssetCheckEvaluation):
-            if not data.passed and data.blocking:
+            if not data.passed and data.blocking and data.severity == dg.AssetCheckSeverity.ERROR:
                 reason = f"{data.check_name}: {data.description}"
-                checks[step] = StepFailure(step, reason, _exit_code(data.metadata))
+                code, reported = _exit_code(data.metadata), "reported" in data.metadata
+                checks.setdefault(step, StepFailure(step, reason, code, reported))
             continue
         error = data.error.cause or data.error
         given = data.user_failure_data
@@ -138,4 +140,5 @@ def run_failures(context: dg.RunFailureSensorContext, app: AppResource) -> None:
 def orphaned_runs(context: dg.SensorEvaluationContext, app: AppResource) -> dg.SkipReason:
     failed = fail_orphans(app, context.instance, time.time())
     record_missed_failures(app, context.instance, time.time())
+    close_recovered(app, context.instance)
     return dg.SkipReason(f"{failed} orphans were failed")

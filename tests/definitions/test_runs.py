@@ -6,6 +6,7 @@ import pytest
 from assets.checks import Check
 from assets.tables import Table, tables
 from resources.app import app_resource
+from sensors.platform.recoveries import close_recovered
 from sensors.platform.runs import fail_orphans, record_failure, record_missed_failures, run_failures
 from viska_pipeline.bootstrap.dagster_home import open_instance
 from viska_pipeline.core.gates import Verdict
@@ -38,6 +39,31 @@ def test_a_failed_check_that_blocks_nothing_is_still_an_incident(app, instance, 
     ]
 
 
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_check_has_one_incident_which_closes_when_it_passes(app, instance, rows, blocking):
+    failed = run_alone(app, instance, gated(Verdict(False, "it broke"), blocking=blocking))
+    if blocking:
+        record_failure(app, instance, failed.run_id)
+    assert rows("SELECT status FROM obsidian_error_handler") == [{"status": "OPEN"}]
+    run_alone(app, instance, gated(Verdict(True), blocking=blocking))
+    assert rows("SELECT status FROM obsidian_error_handler") == [{"status": "CLOSED"}]
+
+
+def test_a_failed_steps_incident_closes_only_when_that_step_succeeds(app, instance, value):
+    faults = [ValueError("once")]
+
+    @dg.asset
+    def flaky():
+        if faults:
+            raise faults.pop()
+
+    record_failure(app, instance, run_alone(app, instance, flaky).run_id)
+    for asset, status in ((gated(Verdict(True)), "OPEN"), (flaky, "CLOSED")):
+        assert run_alone(app, instance, asset).success
+        close_recovered(app, instance)
+        assert value("SELECT status FROM obsidian_error_handler") == status
+
+
 def test_a_blocking_check_gives_its_reason_and_exit_code(app, instance):
     result = run_alone(
         app, instance, gated(Verdict(False, "stale", {"exit_code": 2}), blocking=True)
@@ -63,7 +89,7 @@ def test_the_sensor_records_a_failed_run_once_without_its_secrets(app, instance,
 
 
 def test_a_failure_that_the_sensor_missed_is_recorded_once(app, instance, rows):
-    run_alone(app, instance, gated(Verdict(False, "stale"), blocking=True))
+    run_alone(app, instance, gated(Verdict(False, "stale"), blocking=True, reports=False))
     for _ in range(2):
         record_missed_failures(app, instance, time.time() + 600)
     assert rows("SELECT message, occurrences FROM obsidian_error_handler") == [

@@ -50,6 +50,8 @@ class Incident:
     severity: Severity = "error"
     inbox_id: int | None = None
     outbox_id: int | None = None
+    file: str = ""
+    """Heads the message. Files that fail alike share an incident."""
 
 
 def report(tx: Tx, incident: Incident, now: datetime) -> None:
@@ -63,6 +65,8 @@ def _record(incident: Incident, now: datetime) -> Record:
         record[name] = redact(record[name])[:100]
     record["message"] = redact(incident.message)
     shape = re.sub(r"\d+", "#", record["message"])[:400]
+    if file := record.pop("file"):
+        record["message"] = redact(f"{file}: {incident.message}")
     return record | {"signature": f"{record['workflow']} | {record['node']} | {shape}"}
 
 
@@ -86,6 +90,12 @@ class Errors:
         except (DatabaseDown, ViskaError):
             self.keep(incident)
 
+    def resolve(self, workflow: str, node: str, note: str) -> None:
+        """Close a step's or a check's incidents, now that it has worked."""
+        with self._db.connection() as connection:
+            which = "workflow = %s AND node = %s"
+            close_where(connection, which, [workflow, node], note, self._clock())
+
     def keep(self, incident: Incident) -> None:
         """Report without trying Postgres, for a caller that cannot wait on it."""
         records = [_record(incident, self._clock())]
@@ -107,3 +117,8 @@ def close_where(tx: Tx, which: str, params: Sequence[object], note: str, now: da
         [now, note, *params],
     )
     return {each for (each,) in closed}
+
+
+def reword(tx: Tx, incident_id: int, message: str) -> None:
+    query = "UPDATE obsidian_error_handler SET message = %s WHERE id = %s"
+    tx.execute(query, [redact(message), incident_id])

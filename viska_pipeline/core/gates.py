@@ -6,7 +6,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from viska_pipeline.core.db import Params, Tx, rows, value
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.redact import plain
 
+ROWS_LANDED = "rows_landed"
 _ENOUGH_TO_JUDGE = 5
 
 
@@ -52,14 +55,43 @@ def audit(tx: Tx, ledger: Ledger) -> Verdict:
                coalesce(sum(rows_in), 0)::bigint AS rows_in,
                coalesce(sum(promised), 0)::bigint AS rows_promised,
                coalesce(sum(found), 0)::bigint AS rows_found,
+               coalesce(sum(abs(promised - found)), 0)::bigint AS rows_astray,
                (array_agg(id ORDER BY id) FILTER (WHERE promised <> found))[:20] AS unbalanced
         FROM compared
         """,
         [list(ledger.outcomes), list(ledger.kinds)],
     )
     if unbalanced := counted.pop("unbalanced"):
-        return Verdict(False, f"rows differ from the receipts of arrivals {unbalanced}", counted)
+        reason = (
+            f"{counted['rows_astray']:,} rows differ from the receipts of arrivals {unbalanced}"
+        )
+        return Verdict(False, reason, counted)
+    if refused := counted["parked"]:
+        return Verdict(
+            True, f"{refused} arrivals were refused; the others' rows are there", counted
+        )
     return Verdict(True, "every arrival's rows are there", counted)
+
+
+def accept_loss(tx: Tx, table: str, verdict: Verdict, note: str, now: datetime) -> None:
+    """Lets a table's `rows_landed` pass for as long as it finds just this."""
+    if table == "suppressions":
+        raise Refused("a suppression is never waived; `viska run apply_leads` applies them all")
+    if verdict.ok:
+        raise Refused(f"{table} has lost no rows")
+    if not note.strip():
+        raise Refused("accepting a loss needs a note that says what happened")
+    tx.execute(
+        "INSERT INTO accepted_losses VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
+        [table, verdict.reason, plain(note.strip()), now],
+    )
+
+
+def excuse(tx: Tx, table: str, verdict: Verdict) -> Verdict:
+    query = "SELECT accepted_at FROM accepted_losses WHERE table_name = %s AND finding = %s"
+    if at := value(tx, query, [table, verdict.reason]):
+        return Verdict(True, f"accepted on {at:%Y-%m-%d}: {verdict.reason}", verdict.facts)
+    return verdict
 
 
 def expect_none(tx: Tx, rows_from: str, params: Params, what: str) -> Verdict:

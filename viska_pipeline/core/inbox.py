@@ -64,6 +64,18 @@ NOT EXISTS (
 )
 """
 
+# Of a row of inbox. A file that was mended and brought again has other bytes, but the same name.
+_UNMENDED = """NOT EXISTS (
+    SELECT FROM inbox AS later
+    WHERE later.kind = inbox.kind AND md5(later.name) = md5(inbox.name) AND later.name <> ''
+      AND later.blob IS NOT NULL AND later.id > inbox.id AND later.status = 'done'
+)"""
+_STUCK = f"""
+    FROM incident_items JOIN inbox ON inbox.id = item_id
+    WHERE incident_id = obsidian_error_handler.id AND queue = 'inbox'
+      AND inbox.status IN ('pending', 'parked') AND {_UNMENDED}
+"""
+
 
 def envelope(
     kind: str,
@@ -176,6 +188,32 @@ def receipt(tx: Tx, inbox_id: int) -> Receipt:
     return Receipt(**rows(tx, query, [inbox_id])[0])
 
 
+def list_refused(tx: Tx, kinds: Sequence[str]) -> list[str]:
+    """The parked arrivals that are still to be mended, newest first, each with its reason."""
+    query = f"""SELECT id, CASE WHEN blob IS NOT NULL THEN name END, reason FROM inbox
+        WHERE status = 'parked' AND kind = ANY(%s) AND {_UNMENDED} ORDER BY id DESC"""
+    return [
+        f"{name} (arrival {inbox_id}): {reason}" if name else f"arrival {inbox_id}: {reason}"
+        for inbox_id, name, reason in tx.execute(query, [list(kinds)])
+    ]
+
+
+def close_incidents(tx: Tx, now: datetime) -> None:
+    """Close those whose arrivals have all gone through. The others name a file that has not."""
+    ours = """node IN ('parked', 'retrying') AND id IN (
+        SELECT incident_id FROM incident_items WHERE queue = 'inbox'
+    )"""
+    note = "Its arrivals have since been handled, replaced or dismissed."
+    errors.close_where(tx, f"{ours} AND NOT EXISTS (SELECT {_STUCK})", [], note, now)
+    named = f"""SELECT id, (
+        SELECT name || ': ' || reason {_STUCK} AND blob IS NOT NULL AND name <> ''
+        ORDER BY inbox.id DESC LIMIT 1
+    ) FROM obsidian_error_handler WHERE status = 'OPEN' AND {ours}"""
+    for incident_id, message in tx.execute(named).fetchall():
+        if message:
+            errors.reword(tx, incident_id, message)
+
+
 def backoff(attempts: int) -> timedelta:
     return min(timedelta(seconds=5 * 4 ** min(attempts - 1, 8)), timedelta(hours=1))
 
@@ -242,6 +280,8 @@ class Inbox:
                 " AND status <> 'pending' RETURNING id, status, rows",
                 [list(kinds)],
             ).fetchall()
+            if finished:
+                close_incidents(connection, self._clock())
         totals: Counter[str] = Counter()
         for _, _, counts in finished:
             totals.update(counts)
@@ -334,5 +374,8 @@ class Inbox:
     ) -> None:
         kind = self._kinds()[arrival.kind]
         workflow = kind.workflow or kind.name
-        incident = errors.Incident(kind.domain, workflow, node, reason, severity, arrival.id)
+        file = arrival.name if arrival.blob else ""
+        incident = errors.Incident(
+            kind.domain, workflow, node, reason, severity, arrival.id, file=file
+        )
         errors.report(tx, incident, self._clock())

@@ -4,7 +4,7 @@ import fcntl
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -110,6 +110,17 @@ class Landing:
                         path.unlink()
                 if not path.exists():
                     connection.execute("DELETE FROM landed_files WHERE path = %s", [name])
+        if not self.refused([kind.name]):
+            self._errors.resolve(kind.name, "landing", "The file has since been taken or removed.")
+
+    def refused(self, kinds: Sequence[str]) -> list[Path]:
+        """Dropped files that could not even be stored: too large, or not readable."""
+        query = "SELECT path FROM landed_files WHERE kind = ANY(%s) AND inbox_id IS NULL ORDER BY 1"
+        with self._db.connection() as connection:
+            paths = [
+                Path(os.fsdecode(name)) for (name,) in connection.execute(query, [list(kinds)])
+            ]
+        return [path for path in paths if os.path.lexists(path)]
 
     def strays(self, kinds: list[str]) -> list[Path]:
         """Files dropped where no kind would ever take them."""

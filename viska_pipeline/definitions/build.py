@@ -3,6 +3,7 @@
 import dagster as dg
 
 from assets.derived import derived_tables
+from assets.gate_map import map_gates
 from assets.tables import arrivals
 from resources.app import app_resource
 from sensors.arrivals import arrival_sensors
@@ -41,7 +42,7 @@ def build_definitions(app: App) -> dg.Definitions:
         # A process per step would cost seconds each, and data travels through Postgres anyway.
         executor=dg.in_process_executor,
     )
-    return dg.Definitions.merge(shared, *parts.values())
+    return map_gates(app, dg.Definitions.merge(shared, *parts.values()))
 
 
 def _collect(app: App, business: str) -> dg.Definitions:

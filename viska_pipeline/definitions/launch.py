@@ -6,6 +6,7 @@ from datetime import date
 
 import dagster as dg
 
+from sensors.platform.recoveries import close_recovered
 from sensors.platform.runs import record_failure
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.dagster_home import open_instance
@@ -51,6 +52,7 @@ def run_job(
         _QUIET, instance, partition_key=partition, raise_on_error=False, tags=tags
     )
     failures = [] if result.success else record_failure(app, instance, result.run_id)
+    close_recovered(app, instance)
     steps = [*_steps(result), *(Step(each.step, "failed", each.reason) for each in failures)]
     exit_code = failures[0].exit_code if failures else 0
     return RunReport(result.run_id, result.success, exit_code, steps)

@@ -137,11 +137,13 @@ def test_a_backfill_uses_each_days_own_book_and_parcels_and_sends_nothing(
     wednesday = THURSDAY - timedelta(days=1)
     add_book(THURSDAY, Holding("NVDA", "NVIDIA CORP", -100, "100"))
     add_book(FRIDAY)
+    add_note(wednesday, "The weather has been mild for the whole of this month.", "west")
     add_note(THURSDAY)
     add_note(
         FRIDAY, "Demand for accelerators has never been stronger. We rate Nvidia Buy.", "south"
     )
-    assert run("signals", (wednesday, FRIDAY)).ok
+    assert run("signals", (wednesday - timedelta(days=2), FRIDAY)).ok
+    assert value("select min(batch_date) from signal_reports") == wednesday
     found = [[flag["kind"] for flag in read_json(app, day)["flags"]] for day in (THURSDAY, FRIDAY)]
     assert found == [[], ["opposed", "disagreement"]]
     assert "Research only" in read_json(app, wednesday)["notes"][0]
@@ -159,15 +161,15 @@ def test_a_halt_stops_the_run_at_its_step_and_a_later_asset_alone(
     add_note(FRIDAY)
     if fault == "stale book":
         add_book(THURSDAY)
-        step, code, reason = "signal_book_preflight", 2, "should reach 2026-08-14"
+        check, code, reason = "signal_book_preflight", 2, "should reach 2026-08-14"
     else:
         shipped = regression.read_shipped()
         files = shipped.files | {"report.md": shipped.files["report.md"].replace("Sell", "Buy")}
         store.save_pin(tx, THURSDAY, shipped.frozen, files, app.now())
-        step, code, reason = "signal_regression_gate", 10, "+- **Westmark**"
+        check, code, reason = "signal_regression_gate", 10, "+- **Westmark**"
     report = run("signals")
     (failed,) = (each for each in report.steps if each.outcome == "failed")
-    assert (failed.name, report.exit_code) == (step, code)
+    assert (failed.detail.partition(":")[0], report.exit_code) == (check, code)
     assert reason in failed.detail
 
     alone = materialize("signal_reports", partition_key=str(FRIDAY))

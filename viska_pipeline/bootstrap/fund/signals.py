@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Story
+from viska_pipeline.core.db import value
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.research.settings import ResearchSettings
 from viska_pipeline.fund.signals.settings import SignalSettings
@@ -26,6 +27,16 @@ def open_run(app: App, first: date, last: date) -> "Run":
     folder = app.home / "reports" / "signals"
     flex, span = app.section(FlexSettings), (first, last)
     return Run(app.db, app.blobs, folder, app.now, policy, flex, span, console_url(app))
+
+
+def find_first_day(app: App) -> date | None:
+    """The day of the oldest research or statement."""
+    query = (
+        "SELECT least((SELECT min(batch_date) FROM okf_parcels), min(report_date)) FROM trading.nav"
+    )
+    with app.db.connection() as connection:
+        first: date | None = value(connection, query)
+    return first
 
 
 def console_url(app: App) -> str:

@@ -1,15 +1,18 @@
 """The platform's own upkeep and gates: the spools, the inbox and the outbox."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Finding
+from viska_pipeline.core import inbox
 from viska_pipeline.core.db import rows
 from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.redact import redact
 
 _OVERDUE = timedelta(hours=1)
+_MOST_NAMED = 10
 
 
 def replay_spools(app: App) -> int:
@@ -52,11 +55,26 @@ def sends_are_known(app: App) -> Verdict:
 
 
 def landing_is_tidy(app: App) -> Verdict:
-    strays = len(app.landing.strays(app.file_kinds))
-    if strays:
+    if strays := [f"landing/{path.name}" for path in app.landing.strays(app.file_kinds)]:
         where = ", ".join(app.file_kinds)
-        return Verdict(False, f"{strays} entries of landing/ are outside its folders: {where}")
+        return Verdict(False, f"nothing takes {_name(strays)}; use one of the folders {where}")
     return Verdict(True, "every dropped file is in the folder of a kind")
+
+
+def nothing_is_refused(app: App, kinds: Sequence[str]) -> Verdict:
+    refused = [
+        f"{path.relative_to(app.home)}: too large, or not readable"
+        for path in app.landing.refused(kinds)
+    ]
+    with app.db.connection() as connection:
+        refused += inbox.list_refused(connection, kinds)
+    return Verdict(not refused, _name(refused) or "nothing is refused", {"refused": len(refused)})
+
+
+def _name(faults: Sequence[str]) -> str:
+    named = [redact(fault) for fault in faults[:_MOST_NAMED]]
+    more = len(faults) - len(named)
+    return "; ".join(named) + (f"; and {more:,} more" if more else "")
 
 
 def _doctor(app: App) -> Iterator[Finding]:

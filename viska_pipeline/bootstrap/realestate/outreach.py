@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
+from viska_pipeline.bootstrap.gates import require_gates
 from viska_pipeline.bootstrap.realestate.calendar import free_starts
 from viska_pipeline.core import outbox
 from viska_pipeline.core.arrivals import Apply, Arrival, Kind
@@ -68,6 +69,8 @@ def _handle(app: App, arrival: Arrival) -> Apply:
         "outbound-attempt": touches.continue_sequence,
         "crm-import": importing.release,
     }
+    if arrival.kind == "crm-import":
+        require_gates(app, "import_runs")
     return handlers[arrival.kind](app.once(services), arrival)
 
 

@@ -1,6 +1,7 @@
 """The checks on the research tables."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.conservation import weigh
@@ -12,6 +13,8 @@ from viska_pipeline.fund.research.upkeep import Loss
 
 LEDGER = Ledger(("pdf", "email", "parcels"), ("parcels",), "SELECT inbox_id FROM okf_parcels")
 
+# An exit code, among those of the signal graph.
+NONCONFORMANT = 7
 _SILENCE = timedelta(hours=1)
 
 
@@ -28,7 +31,12 @@ def parcels_conform(tx: Tx, *, only_recent: bool = False) -> Verdict:
         count += 1
         if found := stored.find_faults():
             faults[stored.parcel_id] = ", ".join(found)
-    return _judge(faults, f"{count:,} parcels conform")
+    verdict = _judge(faults, f"{count:,} parcels conform")
+    return (
+        verdict
+        if verdict.ok
+        else replace(verdict, facts={**verdict.facts, "exit_code": NONCONFORMANT})
+    )
 
 
 def words_are_conserved(tx: Tx, *, only_recent: bool = False) -> Verdict:

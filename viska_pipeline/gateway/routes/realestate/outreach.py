@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from viska_pipeline.bootstrap.gates import require_gates
 from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.gateway.access import AppDep, operator_router
 from viska_pipeline.realestate.contacts import consent, people
@@ -47,6 +48,7 @@ def agree_cap(body: CapBody, app: AppDep) -> dict[str, object]:
 @router.post("/calling_all_leads")
 def calling_all_leads(app: AppDep) -> dict[str, object]:
     """Queue the leads that today's cap has room for. With no cap, `stale_cap` is true."""
+    require_gates(app, "import_runs")
     with app.db.transaction() as tx:
         return {"ok": True, **asdict(importing.run(app.once(services), tx, "route"))}
 
