@@ -1,7 +1,7 @@
 """Census relationship files: the share of each ZIP that lies in each county."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -40,19 +40,15 @@ class Relationships:
     outcomes: Counter[str] = field(default_factory=Counter)
 
     def list_shares(self) -> list[Share]:
-        people: defaultdict[str, float] = defaultdict(float)
-        land: defaultdict[str, float] = defaultdict(float)
-        for (code, _), sizes in self.sizes.items():
-            people[code] += sizes[0] or 0
-            land[code] += sizes[1] or 0
-        return [
-            Share(code, fips, _ratio(sizes[0], people[code]), _ratio(sizes[1], land[code]))
-            for (code, fips), sizes in self.sizes.items()
-        ]
+        import pandas as pd
 
-
-def _ratio(part: float | None, whole: float) -> float | None:
-    return part / whole if part is not None and whole else None
+        if not self.sizes:
+            return []
+        places = pd.MultiIndex.from_tuples(self.sizes)
+        sizes = pd.DataFrame(list(self.sizes.values()), places, dtype=float)
+        shares = sizes / sizes.groupby(level=0).transform("sum")
+        known = shares.astype(object).where(shares.notna(), None).reset_index()
+        return list(map(Share._make, known.itertuples(index=False)))
 
 
 def is_zip_crosswalk(table: Table) -> bool:
