@@ -4,11 +4,22 @@ import io
 import itertools
 import os
 import shutil
+import signal
 import statistics
 import subprocess
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import (
+    Image,
+    ImageChops,
+    ImageFilter,
+    ImageMath,
+    ImageOps,
+    ImageSequence,
+    UnidentifiedImageError,
+)
 
 from viska_pipeline.adapters.documents.markdown import make_page
 from viska_pipeline.core.documents import Document, Page
@@ -20,14 +31,15 @@ MAX_PIXELS = 25_000_000
 _FORMATS = ("TIFF", "PNG", "JPEG")
 _SURE, _LEGIBLE = 0.7, 0.4
 _MAX_SKEW_DEGREES = 8
+_LETTER_POINTS = 612
+# Shades from 0 to 255. `_WHITE` is past the top, so that a watermark's grain turns white too.
+_INK, _SHADED, _WHITE = 110, 225, 320
 
 
-class _Word(NamedTuple):
-    paragraph: tuple[str, str]
-    line: str
-    box: Box
-    confidence: float
-    text: str
+class _Attempt(NamedTuple):
+    words: list[Word]
+    degrees: float
+    size: tuple[int, int]
 
 
 def check_page_count(count: int) -> None:
@@ -56,23 +68,76 @@ def _make_upright(frame: Image.Image) -> Image.Image:
     return picture
 
 
-def read_scan(picture: Image.Image, number: int) -> Page:
-    """A page with nothing legible on it, such as a photograph, has no text."""
-    words = _recognise(_straighten(picture))
+def read_scan(picture: Image.Image, number: int, width: float | None = None) -> Page:
+    """A page with nothing legible on it, such as a photograph, has no text.
+
+    `width` is the paper's, in points. Without it, the paper is taken for letter size.
+    """
+    scale = width / picture.width if width else _LETTER_POINTS / min(picture.size)
+    washed = _wash(picture)
+    best = _read_turned(washed, 0)
     for turn in (180, 90, 270):
-        if not words or _mean_confidence(words) >= _SURE:
+        if not best.words or _is_upright(best.words):
             break
-        turned = _recognise(_straighten(picture.rotate(turn, expand=True)))
-        words = max(words, turned, key=_mean_confidence)
-    confidence = _mean_confidence(words)
+        best = max(best, _read_turned(washed, turn), key=lambda tried: _count_sure(tried.words))
+    _restart_alarm()
+    confidence = statistics.fmean(word.confidence or 0 for word in best.words) if best.words else 0
     if confidence < _LEGIBLE:
-        return Page(number, "", "", ocr_confidence=confidence)
-    scale = 612 / min(picture.size)  # to points, as if the paper were letter size
-    placed = [Word(w.text, Box(*(edge * scale for edge in w.box)), w.confidence) for w in words]
-    return make_page(number, placed, picture.width * scale, picture.height * scale, confidence)
+        return Page(number, "", "", ocr_confidence=confidence, is_scan=True)
+    words = [word._replace(box=Box(*(edge * scale for edge in word.box))) for word in best.words]
+    page = make_page(number, words, best.size[0] * scale, best.size[1] * scale, confidence)
+    shown = picture.width * scale, picture.height * scale
+    return replace(page, is_scan=True, turn=best.degrees, shown=shown)
 
 
-def _straighten(picture: Image.Image) -> Image.Image:
+def _restart_alarm() -> None:
+    """A worker's time limit runs anew from each scanned page, so a packet may have hundreds."""
+    _, allowed = signal.getitimer(signal.ITIMER_REAL)
+    if allowed:
+        signal.setitimer(signal.ITIMER_REAL, allowed, allowed)
+
+
+def _count_sure(words: list[Word]) -> int:
+    return sum(len(word.text) > 3 and (word.confidence or 0) > _SURE for word in words)
+
+
+def _is_upright(words: list[Word]) -> bool:
+    """Stamps and signatures read badly any way up, so the words that read well decide."""
+    long = [word for word in words if len(word.text) > 3]
+    level = [word for word in long if word.box.width > word.box.height]
+    return _count_sure(level) * 2 >= len(long)
+
+
+def _wash(picture: Image.Image) -> Image.Image:
+    """Lifts out a watermark or a grey band, under which Tesseract loses a third of the words."""
+    smooth = picture.filter(ImageFilter.BoxBlur(1))
+    # What is left once the thin strokes of the letters are closed over is the paper's own shade.
+    paper = _spread(_spread(smooth.reduce(3), ImageChops.lighter, 2), ImageChops.darker, 2)
+    paper = _spread(paper.point(lambda shade: shade if shade > _INK else 255), ImageChops.darker, 1)
+    paper = paper.resize(picture.size, Image.Resampling.NEAREST)
+    lifted = ImageMath.lambda_eval(
+        lambda of: of["convert"](of["smooth"] * _WHITE / of["paper"], "L"),
+        smooth=smooth,
+        paper=paper,
+    )
+    return Image.composite(lifted, picture, paper.point(lambda shade: 255 * (shade < _SHADED)))
+
+
+def _spread(
+    picture: Image.Image, pick: Callable[[Image.Image, Image.Image], Image.Image], reach: int
+) -> Image.Image:
+    for across, down in ((1, 0), (-1, 0), (0, 1), (0, -1)) * reach:
+        picture = pick(picture, ImageChops.offset(picture, across, down))
+    return picture
+
+
+def _read_turned(picture: Image.Image, turn: int) -> _Attempt:
+    degrees = turn + _find_skew(picture.rotate(turn, expand=True))
+    level = picture.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=255)
+    return _Attempt(_recognise(level), degrees, level.size)
+
+
+def _find_skew(picture: Image.Image) -> float:
     """Text is level at the angle where rows of pixels differ most from their neighbours."""
     small = ImageOps.invert(ImageOps.contain(picture, (600, 600)))
 
@@ -81,11 +146,10 @@ def _straighten(picture: Image.Image) -> Image.Image:
         return sum((above - below) ** 2 for above, below in itertools.pairwise(rows))
 
     halves = sorted(range(-2 * _MAX_SKEW_DEGREES, 2 * _MAX_SKEW_DEGREES + 1), key=abs)
-    degrees = max((half / 2 for half in halves), key=measure_stripes)
-    return picture.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=255)
+    return max((half / 2 for half in halves), key=measure_stripes)
 
 
-def _recognise(picture: Image.Image) -> list[_Word]:
+def _recognise(picture: Image.Image) -> list[Word]:
     program = shutil.which("tesseract")
     if not program:
         raise Waiting("a scanned page needs OCR: install Tesseract with its English data")
@@ -106,11 +170,6 @@ def _recognise(picture: Image.Image) -> list[_Word]:
     return [_read_word(row) for row in rows if len(row) == 12 and row[11].strip()]
 
 
-def _read_word(row: list[str]) -> _Word:
+def _read_word(row: list[str]) -> Word:
     left, top, width, height = map(int, row[6:10])
-    box = Box(left, top, left + width, top + height)
-    return _Word((row[2], row[3]), row[4], box, float(row[10]) / 100, row[11])
-
-
-def _mean_confidence(words: list[_Word]) -> float:
-    return statistics.fmean(word.confidence for word in words) if words else 0
+    return Word(row[11].strip(), Box(left, top, left + width, top + height), float(row[10]) / 100)

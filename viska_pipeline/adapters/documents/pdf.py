@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pypdfium2
@@ -26,7 +27,11 @@ def read_pdf(content: bytes) -> Document:
         try:
             for at in range(len(pdf)):
                 with contextlib.closing(pdf[at]) as page:
-                    pages.append(_read_page(page, at + 1, seen))
+                    shown, rotation = page.get_size(), page.get_rotation()
+                    read = _read_page(page, at + 1, seen)
+                    if turn := rotation - page.get_rotation():
+                        read = replace(read, turn=read.turn + turn, shown=shown)
+                    pages.append(read)
         except pypdfium2.PdfiumError as error:
             raise Refused(f"the PDF is damaged: {error}") from None
         title, author, created = (_read_info(pdf, k) for k in ("Title", "Author", "CreationDate"))

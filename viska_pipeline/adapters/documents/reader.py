@@ -9,6 +9,9 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -17,6 +20,7 @@ from viska_pipeline.core.documents import Document
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
 
 _WATCH_SECONDS = 0.05
+_BATCH_PAGES = 8
 Worker = subprocess.Popen[bytes]
 
 
@@ -26,17 +30,28 @@ class LocalReader:
     def __init__(
         self, workers: int | None = None, max_seconds: float = 600, max_megabytes: int = 2048
     ) -> None:
-        self._slots = threading.Semaphore(workers or os.cpu_count() or 1)
+        self._workers = workers or os.cpu_count() or 1
+        self._slots = threading.Semaphore(self._workers)
         self._max_seconds = max_seconds
         self._max_megabytes = max_megabytes
         self._idle: list[Worker] = []
         weakref.finalize(self, _stop_all, self._idle)
 
     def read(self, path: Path) -> Document:
+        return self._read(path, ())
+
+    def read_again(self, path: Path, numbers: Sequence[int]) -> Document:
+        """A few pages at a time, so that a packet uses every worker and other files get a turn."""
+        batches = [numbers[at : at + _BATCH_PAGES] for at in range(0, len(numbers), _BATCH_PAGES)]
+        with ThreadPoolExecutor(self._workers) as pool:
+            parts = pool.map(partial(self._read, path), batches)
+            return Document(tuple(page for part in parts for page in part.pages))
+
+    def _read(self, path: Path, again: Sequence[int]) -> Document:
         with self._slots:
             worker = self._take_worker()
             try:
-                answer = self._ask(worker, path)
+                answer = self._ask(worker, path, again)
             except BaseException:
                 _stop(worker)
                 raise
@@ -59,10 +74,10 @@ class LocalReader:
             process_group=0,
         )
 
-    def _ask(self, worker: Worker, path: Path) -> Document | ViskaError:
+    def _ask(self, worker: Worker, path: Path, again: Sequence[int]) -> Document | ViskaError:
         assert worker.stdin and worker.stdout
         try:
-            pickle.dump((path.absolute(), self._max_seconds), worker.stdin)
+            pickle.dump((path.absolute(), again, self._max_seconds), worker.stdin)
             worker.stdin.flush()
             while not select.select([worker.stdout], [], [], _WATCH_SECONDS)[0]:
                 if _measure_megabytes(worker) > self._max_megabytes:

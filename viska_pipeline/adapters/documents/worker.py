@@ -6,23 +6,28 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from viska_pipeline.adapters.documents.ocr import read_image_file
 from viska_pipeline.adapters.documents.pdf import read_pdf
+from viska_pipeline.adapters.documents.scans import read_again
 from viska_pipeline.core.documents import Document
 from viska_pipeline.core.faults import Refused, ViskaError
 
 MAX_FILE_BYTES = 300 * 2**20
 
 
-def read_file(path: Path) -> Document:
+def read_file(path: Path, again: Sequence[int] = ()) -> Document:
+    """With `again`, only those pages of a PDF, by OCR."""
     size = path.stat().st_size
     if not size:
         raise Refused("the file is empty")
     if size > MAX_FILE_BYTES:
         raise Refused(f"the file is larger than {MAX_FILE_BYTES // 2**20} MB")
     content = path.read_bytes()
+    if again:
+        return read_again(content, again)
     return read_pdf(content) if b"%PDF-" in content[:1024] else read_image_file(content)
 
 
@@ -34,12 +39,12 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)
         while True:
-            path, max_seconds = pickle.load(sys.stdin.buffer)
+            path, again, max_seconds = pickle.load(sys.stdin.buffer)
             # The alarm ends the process even inside native code, and even with its parent gone.
-            signal.setitimer(signal.ITIMER_REAL, max_seconds)
+            signal.setitimer(signal.ITIMER_REAL, max_seconds, max_seconds)
             answer: Document | ViskaError
             try:
-                answer = read_file(path)
+                answer = read_file(path, again)
             except ViskaError as fault:
                 answer = fault
             except FileNotFoundError:

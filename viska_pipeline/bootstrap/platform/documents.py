@@ -17,7 +17,11 @@ class DocumentSettings(Section):
 
     table = "documents"
     workers: int | None = Field(None, ge=1, description="Files read at once. Unset, one per core.")
-    max_seconds: float = Field(600, gt=0, description="A file that takes longer is refused.")
+    max_seconds: float = Field(
+        600,
+        gt=0,
+        description="A file that takes longer is refused. Each scanned page starts the time anew.",
+    )
     max_megabytes: int = Field(2048, gt=0, description="So is one that takes more memory.")
 
 
