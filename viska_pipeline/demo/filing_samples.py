@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
-from viska_pipeline.realestate.filings.reading.particulars import is_sale_day
+from viska_pipeline.realestate.filings.reading.dates import is_sale_day
 
 _LINES_PER_PAGE = 44
 

@@ -9,7 +9,10 @@ from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.geocoders import CensusSimulator, KnownPlace
 from viska_pipeline.realestate.filings.reading.vision import Seen
 
-ODD = "Public sale\n\nThe house below goes to auction. Ask at 900 Lender Pkwy, Plano, TX 75024."
+ODD = """Public sale
+
+The house of Marisol Delgado goes to auction on October 6, 2026. Ask the servicer at 900 Lender
+Pkwy, Plano, TX 75024."""
 
 
 @pytest.fixture
@@ -24,12 +27,10 @@ def config(model, census):
 
 
 def seen(**fields):
-    parties = [
-        {"name": "Example Servicing", "role": "lender", "address": "900 Lender Pkwy, Plano TX"},
-        {"name": "Marisol Delgado", "role": "debtor", "address": None},
-    ]
-    said = {"doc_type": "trustee_sale", "county": "Williamson County", "parties": parties}
-    return dict.fromkeys(Seen.model_fields) | {"cited_instrument_numbers": []} | said | fields
+    parties = [{"name": "Marisol Delgado", "role": "debtor"}]
+    return (
+        dict.fromkeys(Seen.model_fields) | {"doc_type": "trustee_sale", "parties": parties} | fields
+    )
 
 
 def test_the_model_reads_what_rules_cannot_but_never_picks_the_lenders_address(
@@ -37,8 +38,11 @@ def test_the_model_reads_what_rules_cannot_but_never_picks_the_lenders_address(
 ):
     load_roll()
     legal = "Lot 12, Block C, Larkspur Meadows Section 2"
-    model.script("filing", seen(legal_description=legal, property_address="900 Lender Parkway"))
-    ingest("filings", "odd.tif", make_scan(typeset(ODD), "TIFF"))
+    said = seen(
+        legal_description=legal, property_address="900 Lender Pkwy", auction_date="2026-10-06"
+    )
+    model.script("filing", said)
+    ingest("filings", "odd.tif", make_scan(typeset(f"{ODD}\n\n{legal}, Williamson County"), "TIFF"))
     (filing,) = filings()
     assert (filing["read_by"], filing["stated_address"]) == ("vision", None)
     assert (filing["owner_name"], filing["address"][:4]) == ("Marisol Delgado", "1418")

@@ -4,7 +4,9 @@ import time
 
 import pytest
 
+from viska_pipeline.core.documents import Page
 from viska_pipeline.realestate.filings.reading.parties import choose_lead, find_parties
+from viska_pipeline.realestate.filings.reading.script import transcribe
 
 NAMES_HER = {
     "trustee_sale": [
@@ -90,10 +92,11 @@ NAMES_NO_LEAD = {
     ],
 )
 def test_a_signer_lender_trustee_or_attorney_is_never_the_lead(doc_type, text, lead):
-    assert choose_lead(find_parties(text), doc_type) == lead
+    chosen = choose_lead(find_parties(transcribe(Page(1, text, ""))), doc_type).clue
+    assert (chosen and chosen.value) == lead
 
 
 def test_a_page_of_dotted_letters_is_read_quickly():
     started = time.process_time()
-    assert find_parties("A.B." * 2000) == []
+    assert find_parties(transcribe(Page(1, "Grantor: " + "A.B." * 2000, ""))) == []
     assert time.process_time() - started < 1

@@ -1,6 +1,7 @@
 """Judges a PDF page's text layer, and reads the page by OCR where that is missing or bad."""
 
 import contextlib
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ _SCAN_DPI = 250
 _MAX_STAMP_CHARACTERS = 200
 # Of a scanner's longer words. A page of trustees' names still reaches this.
 _MIN_REAL_WORDS = 0.6
+_LEAST_POINTS = 9
 
 _dictionary = cache(SpellChecker)
 
@@ -39,11 +41,13 @@ def read_if_scanned(
     # Letters turned into outlines leave no text layer either.
     if garbled or stamped or (not text and (pictured or drawn)):
         scan = _read_picture(page, number)
-        return scan if len(scan.text) > len(text) * (0.5 if garbled else 1.5) else None
-    if pictured <= 0.5 or not _is_hidden(page):
+        if len(scan.text) > len(text) * (0.5 if garbled else 1.5):
+            return scan
+    if not words or pictured <= 0.5 or not _is_hidden(page):
         return None
-    layer = replace(make_page(number, words, *page.get_size(), None), is_scan=True)
-    if _rate(layer) >= _MIN_REAL_WORDS:
+    width, height = page.get_size()
+    layer = replace(make_page(number, _close_gaps(words), width, height, None), is_scan=True)
+    if garbled or stamped or _rate(layer) >= _MIN_REAL_WORDS:
         return layer
     return max(layer, _read_picture(page, number), key=_rate)
 
@@ -73,6 +77,18 @@ def _is_hidden(page: pypdfium2.PdfPage) -> bool:
             if (right - left) * (top - bottom) > 0.9 * width * height:
                 seen, hidden = 0, hidden + seen
     return hidden > seen
+
+
+def _close_gaps(words: list[Word]) -> list[Word]:
+    """A scanner's words are narrower than the printed ones, so each space looks like a column."""
+    closed = []
+    for word, following in itertools.pairwise(words):
+        box, size = word.box, max(word.box.height, _LEAST_POINTS)
+        level = abs(following.box.bottom - box.bottom) < 0.5 * size
+        if level and 0 < following.box.left - box.right < size + 0.25 * max(box.width, 4 * size):
+            word = word._replace(box=box._replace(right=following.box.left - 0.2 * box.height))
+        closed.append(word)
+    return closed + words[-1:]
 
 
 def _rate(page: Page) -> float:

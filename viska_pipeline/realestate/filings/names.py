@@ -10,13 +10,16 @@ from rapidfuzz import fuzz
 
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
 
-_CREDITOR = re.compile(
-    r"\b(?:BANK|BANCORP|MORTGAGE|MTG|LENDING|LOANS?|FUNDING|FINANCE|FINANCIAL|CREDIT|SAVINGS|FSB"
-    r"|N A$|SERVICING|RECOVERY|RECEIVABLES|ASSOCIATION|ASSN|HOA|POA|OWNERS|HOMEOWNERS|MERS|IRS"
-    r"|INTERNAL REVENUE|TREASURY|USA|UNITED STATES|COMPTROLLER|WORKFORCE|COMMISSION|TEXAS STATE"
-    r"|(?:STATE|CITY|COUNTY) OF|(?:COUNTY|CITY OF|STATE OF|PUBLIC)$|ISD|DISTRICT|SUBSTITUTE|SUB TR"
+_INSTITUTION = re.compile(
+    r"\b(?:BANK|BANCORP|MORTGAGE|MTG|LENDING|LOANS?|CREDIT UNION|SAVINGS|FSB"
+    r"|N A$|SERVICING|ASSOCIATION|ASSN|HOA|POA|OWNERS|HOMEOWNERS|MERS|IRS"
+    r"|INTERNAL REVENUE|TREASURY|UNITED STATES|COMPTROLLER|WORKFORCE|COMMISSION|TEXAS STATE"
+    r"|(?:STATE|CITY|COUNTY) OF|(?:COUNTY|CITY OF|STATE OF|PUBLIC)$|ISD|SUBSTITUTE|SUB TR"
     r"|ATTORNEYS?|ATTY|ESQ|LAW (?:FIRM|OFFICES?|GROUP)|PLLC|LLP|TITLE CO\w*|TRUST CO\w*"
     r"|(?:FANNIE|GINNIE) MAE|FREDDIE MAC|SECRETARY OF|URBAN DEVELOPMENT)\b"
+)
+_MAY_LEND = re.compile(
+    r"\b(?:FUNDING|FINANCE|FINANCIAL|CREDIT|RECOVERY|RECEIVABLES|USA|DISTRICT)\b"
 )
 _COMPANY_FORM = re.compile(r"\b(?:THE|L L C|L P|LLC|LP|LTD|INC|CORP|CORPORATION|CO|COMPANY)\b")
 _NOT_MIDDLE = re.compile(r"AND|ET\w*|EST|ESTATE|DECD|DECEASED|TRUST\w*|TR|JR|SR|II|III|LIFE|AKA")
@@ -45,9 +48,14 @@ def read_owner(name: str, read_by: str) -> Owner:
     )
 
 
-def is_creditor(name: str) -> bool:
+def is_institution(name: str) -> bool:
     """A lender, association, tax authority, trustee or law firm: never a lead."""
-    return bool(_CREDITOR.search(spell(name)))
+    return bool(_INSTITUTION.search(spell(name)))
+
+
+def is_creditor(name: str) -> bool:
+    """An institution, or a firm that is taken for one unless a document calls it the debtor."""
+    return is_institution(name) or bool(_MAY_LEND.search(spell(name)))
 
 
 def list_keys(owner: Owner) -> list[str]:

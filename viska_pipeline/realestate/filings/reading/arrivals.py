@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -58,20 +59,29 @@ class ArrivalReader:
             reading = self._read_posted(arrival, now)
         else:
             reading = self._begin(arrival, arrival.meta.get("source"))
-            if is_document(arrival.path, arrival.name):
-                today = day_of(now)
-                filings, reading.vision_calls = self.documents().read(
-                    arrival.path, reading.hint, today
-                )
-                for filing in filings:
-                    filing.filename = arrival.name
-                reading.received, reading.is_document = list(map(Received, filings)), True
-            else:
-                known = _KnownHeaders(self.catalogue())
-                self._read_all(self.read_tables(arrival.path, arrival.name, known), reading, now)
+            self._read_file(arrival.path, arrival.name, reading, now)
         for at, (filing, cells, _) in enumerate(reading.received):
             rules.identify(filing, digest(cells or (arrival.blob, at), reading.hint.county))
         return reading
+
+    def _read_file(self, path: Path, name: str, reading: Reading, now: datetime) -> None:
+        if is_document(path, name):
+            filings, reading.vision_calls = self.documents().read(path, reading.hint, day_of(now))
+        else:
+            try:
+                known = _KnownHeaders(self.catalogue())
+                return self._read_all(self.read_tables(path, name, known), reading, now)
+            except Refused:
+                # A clerk's index may be a text file too, so a notice is looked for second.
+                is_text = Path(name).suffix.lower() in ("", ".txt", ".text", ".md")
+                if reading.received or not is_text:
+                    raise
+                if not (filings := self.documents().read_text(path, reading.hint, day_of(now))):
+                    raise
+        for filing in filings:
+            filing.filename = name
+        reading.received, reading.is_document = list(map(Received, filings)), True
+        return None
 
     def _begin(self, arrival: Arrival, name: str | None) -> Reading:
         source = self.registry.find(name) if name else None
@@ -141,7 +151,8 @@ class ArrivalReader:
                 ", ".join(header[:40] for header in headers[:40] if header) or "none that is known"
             )
             raise Refused(
-                "it is no scan, clerk's index or delinquent tax roll. An index needs a party or a"
+                "it is no scan, clerk's index, delinquent tax roll or notice as text. An index"
+                " needs a party or a"
                 f" property, and a number, type or date. Headers seen: {seen}"
             )
 

@@ -1,29 +1,25 @@
-"""Reads a PDF or a scan into filings: by rules, and by a vision model when one is set up."""
+"""Reads a PDF, a scan or plain text into filings, with a second reading where one is worth it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from viska_pipeline.core.documents import DocumentReader, Page
+from viska_pipeline.core.documents import Page, ScanReader
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.llm import Image, Llm
-from viska_pipeline.realestate.filings import names
-from viska_pipeline.realestate.filings.reading import particulars, vision
-from viska_pipeline.realestate.filings.reading.lines import join_lines, mend
-from viska_pipeline.realestate.filings.reading.parties import choose_lead, find_parties
-from viska_pipeline.realestate.filings.reading.titles import read_heading
+from viska_pipeline.realestate.filings.reading import vision
+from viska_pipeline.realestate.filings.reading.extraction import Paper, Types
+from viska_pipeline.realestate.filings.reading.packets import split
+from viska_pipeline.realestate.filings.reading.script import join, transcribe
 from viska_pipeline.realestate.filings.records import Filing
-from viska_pipeline.realestate.filings.settings import DocType
 from viska_pipeline.realestate.filings.sources.registry import Hint
 
-# The particulars are at the front, and exhibits can run to hundreds of pages.
-MAX_CHARACTERS = 60_000
-VISION_PAGES = 4
-_LEGIBLE_CHARACTERS = 40
+FRONT_PAGES = 4
+MAX_TEXT_BYTES = 5 * 2**20
 _SIGNATURES = (b"II*\0", b"MM\0*", b"\x89PNG", b"\xff\xd8\xff")
-
-Types = Mapping[str, DocType]
+_CHECKED = ("owner_name", "stated_address", "amount_cents")
 
 
 def is_document(path: Path, name: str) -> bool:
@@ -35,56 +31,26 @@ def is_document(path: Path, name: str) -> bool:
 
 
 def extract(pages: Sequence[Page], types: Types, hint: Hint, today: date) -> Filing:
-    """What the rules find in one document."""
-    text = mend("\n\n".join(page.text for page in pages)[:MAX_CHARACTERS])
-    prose = " ".join(text.split())
-    filing = Filing("text" if all(page.ocr_confidence is None for page in pages) else "ocr")
-    if len(prose) < _LEGIBLE_CHARACTERS:
-        return filing.set_aside("error", "nothing on it is legible")
-    title = read_heading(text, types)
-    # A search for one type also returns releases, deeds and appointments.
-    filing.doc_type = title.doc_type or (None if title.is_other or title.release else hint.doc_type)
-    filing.release = title.release
-    filing.cause_number = particulars.find_cause_number(text)
-    filing.filed_date, sale_date = particulars.find_dates(prose, today)
-    filing.instrument_number, filing.refers_to = particulars.find_numbers(text, filing.filed_date)
-    filing.auction_date = sale_date if filing.doc_type == "trustee_sale" else None
-    filing.amount_cents = particulars.find_amount(prose)
-    filing.parties = find_parties(text)
-    filing.owner_name = choose_lead(filing.parties, filing.doc_type)
-    filing.legal_description = particulars.find_legal(join_lines(text))
-    filing.parcel_id = particulars.find_parcel_id(prose)
-    names_property = not filing.doc_type or types[filing.doc_type].names_property
-    filing.stated_address = particulars.find_address(prose, names_property)
-    filing.county = particulars.find_county(prose, filing.legal_description, hint.county)
-    # An abstract names the county of its court, and is a lien in the one where it is recorded.
-    if filing.doc_type == "abstract_of_judgment":
-        filing.county = hint.county or filing.county
-    if names_property and particulars.is_elsewhere(filing.stated_address or "", filing.county):
-        filing.stated_address = None
-    return filing
+    """What the rules find in one document, at one reading."""
+    return Paper([join(map(transcribe, pages))], types, hint, today).write()
 
 
-def split(pages: Sequence[Page], types: Types, today: date) -> Iterator[list[Page]]:
-    """Counties post a month's notices as one file. A titled page about someone else starts one."""
-    current = list(pages[:1])
-    for page in pages[1:]:
-        if read_heading(page.text, types).doc_type:
-            this, last = (extract(part, types, Hint(), today) for part in ([page], current))
-            if _is_another(this, last):
-                yield current
-                current = []
-        current.append(page)
-    yield current
-
-
-def _is_another(this: Filing, last: Filing) -> bool:
-    if not (this.owner_name and last.owner_name):
-        return False
-    numbers = {this.instrument_number, last.instrument_number} - {None}
-    lots = {this.legal_description, last.legal_description} - {None}
-    kin = names.is_kin(*(names.read_owner(n, "text") for n in (this.owner_name, last.owner_name)))
-    return not kin or len(numbers) > 1 or (len(lots) > 1 and this.doc_type == last.doc_type)
+def list_pages_to_check(paper: Paper) -> list[int]:
+    """Of a scanner's text layer: the pages with a value that is said once, or all if one lacks."""
+    pages = paper.readings[0].pages
+    layered = [page.number for page in pages if page.is_scan and page.ocr_confidence is None]
+    if not layered or paper.title.is_other:
+        return []
+    filing = paper.write()
+    if filing.doubts or not _suffices(filing):
+        return layered[:FRONT_PAGES]
+    chosen = ((field, clue) for field in _CHECKED if (clue := paper.choices[field].clue))
+    once = {
+        clue.spots[0].page.number
+        for field, clue in chosen
+        if sum(other.value == clue.value for other in paper.clues[field]) < 2
+    }
+    return [number for number in layered if number in once]
 
 
 def _suffices(filing: Filing) -> bool:
@@ -94,7 +60,7 @@ def _suffices(filing: Filing) -> bool:
 
 @dataclass(frozen=True)
 class DocumentFilings:
-    reader: DocumentReader
+    reader: ScanReader
     llm: Llm
     draw: Callable[[Path, Sequence[int]], list[Image]]
     """Pictures of the pages with these numbers."""
@@ -106,16 +72,13 @@ class DocumentFilings:
             pages = self.reader.read(path).pages
         except Refused as fault:
             return [Filing("text").set_aside("error", str(fault))], 0
-        except Waiting:
-            if not self.llm.sees:
-                raise
-            pages = tuple(Page(n + 1, "", "", ocr_confidence=0) for n in range(VISION_PAGES))
         filings, calls = [], 0
-        for part in split(pages, self.types, today):
-            filing = extract(part, self.types, hint, today)
-            if self.llm.sees and (filing.is_scanned or not _suffices(filing)):
+        for paper in self._read_again(path, list(split(pages, self.types, hint, today))):
+            filing = paper.write()
+            settled = _suffices(filing) and not filing.doubts
+            if self.llm.sees and filing.pages and (filing.is_scanned or not settled):
                 try:
-                    filing = self._look(path, part, filing, hint, today)
+                    filing = self._look(path, paper, filing.pages)
                     calls += 1
                 except (Transient, Waiting):
                     if not _suffices(filing):
@@ -126,11 +89,40 @@ class DocumentFilings:
             filings.append(filing)
         return filings, calls
 
-    def _look(
-        self, path: Path, pages: Sequence[Page], by_rules: Filing, hint: Hint, today: date
-    ) -> Filing:
-        images = self.draw(path, [page.number for page in pages[:VISION_PAGES]])
-        question = {"types": list(self.types), "county": hint.county}
-        seen = self.llm.ask(vision.PROMPT, question, vision.Seen, images=images)
-        prose = " ".join(" ".join(page.text for page in pages)[:MAX_CHARACTERS].split())
-        return vision.combine(seen, by_rules, prose, self.types, hint, today)
+    def read_text(self, path: Path, hint: Hint, today: date) -> list[Filing]:
+        """The notices in a text file. Any other file has none."""
+        from bs4 import UnicodeDammit
+
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            return []
+        decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+        text = decoded.unicode_markup or ""
+        if "\0" in text:
+            return []
+        pages = [Page(1, part, "") for part in text.split("\f")]
+        filings = [paper.write() for paper in split(pages, self.types, hint, today)]
+        told = (f.parties or f.legal_description or f.stated_address or f.release for f in filings)
+        return filings if any(told) else []
+
+    def _read_again(self, path: Path, papers: list[Paper]) -> list[Paper]:
+        wanted = list(map(list_pages_to_check, papers))
+        numbers = sorted({number for each in wanted for number in each})
+        again = {}
+        # Without Tesseract, or where it fails, the text layer is the only reading.
+        with suppress(Waiting, Refused):
+            again = {page.number: page for page in self.reader.read_again(path, numbers).pages}
+        # A page that several notices share cannot be dealt out to them a second time.
+        homes = [page.number for paper in papers for page in paper.readings[0].pages]
+        for at, (paper, own) in enumerate(zip(papers, wanted, strict=True)):
+            if pages := [again[n] for n in own if n in again and homes.count(n) == 1]:
+                papers[at] = replace(
+                    paper, readings=[*paper.readings, join(map(transcribe, pages))]
+                )
+        return papers
+
+    def _look(self, path: Path, paper: Paper, pages: list[int]) -> Filing:
+        images = self.draw(path, pages[:FRONT_PAGES])
+        question = {"types": list(self.types), "county": paper.hint.county}
+        return vision.combine(
+            self.llm.ask(vision.PROMPT, question, vision.Seen, images=images), paper
+        )

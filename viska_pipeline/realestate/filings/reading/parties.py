@@ -1,247 +1,236 @@
-"""Finds the parties in a document's text, and picks the one who is the lead."""
+"""Finds the parties in a document, each with its role, and picks the one who is the lead."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from rapidfuzz import fuzz
+
 from viska_pipeline.realestate.filings import names
-from viska_pipeline.realestate.filings.reading.lines import join_lines
+from viska_pipeline.realestate.filings.reading.clues import Choice, Clue, list_stacks, weigh
+from viska_pipeline.realestate.filings.reading.people import list_names, read_after, read_before
+from viska_pipeline.realestate.filings.reading.script import Script
 from viska_pipeline.realestate.filings.records import Party
 from viska_pipeline.realestate.filings.settings import DocType
 from viska_pipeline.realestate.leads.owners import parse_owner
 
 MAX_PARTIES = 40
-MAX_NAME_CHARACTERS = 200
+_MAX_MENTIONS = 200
+_SAME_PERSON = 72
 
-LEAD_ROLES = ("estate", "debtor", "owner", "defendant", "respondent", "petitioner")
+LEAD_ROLES = ("estate", "debtor", "borrower", "owner", "defendant", "respondent", "petitioner")
 # Where a type's lead has a role of its own. Elsewhere an estate may be the one who sues.
 _LEADS_BY_TYPE = {
     "probate": ("estate",),
     "divorce": ("respondent", "defendant", "petitioner"),
-    "mechanics_lien": ("owner", "debtor", "estate"),
+    "mechanics_lien": ("owner", "debtor", "borrower", "estate"),
 }
-_USUAL_LEADS = ("debtor", "owner", "defendant", "respondent", "estate")
+# Whoever pledged the land comes before whoever signed the note.
+_USUAL_LEADS = ("debtor", "borrower", "owner", "defendant", "respondent", "estate")
 _ROLE_WORDS = {
     "estate": r"decedent|deceased",
-    "debtor": r"grantor|mortgagor|borrower|trustor|obligor|maker|(?:judgment )?debtor|taxpayer"
-    r"|employer",
-    "owner": r"(?:reputed |property |record |present )?owner",
+    "debtor": r"grant[oe]r|mortgagor|trustor|(?:judgment )?debtor|taxpayer|employer",
+    "borrower": r"borrower|obligor|maker",
+    "owner": r"(?:reputed |property |record |present |home ?|unit |lot )?owner",
     "defendant": r"defendant",
     "respondent": r"respondent",
     "petitioner": r"petitioner",
-    "lender": r"mortgagee|beneficiary|lender|(?:mortgage )?servicer|noteholder",
+    "lender": r"mortgagee|beneficiary|lender|(?:mortgage )?servicer|(?:note|lien)? ?holder|payee",
     "trustee": r"(?:substitute )?trustee",
     "plaintiff": r"plaintiff|(?:judgment )?creditor|claimant",
     "applicant": r"applicant|(?:independent )?execut(?:or|rix)|administrat(?:or|rix)",
     "attorney": r"attorney",
 }
 _ROLE = "(?i:{})".format("|".join(f"(?P<{role}>{words})" for role, words in _ROLE_WORDS.items()))
-_PLURAL = r"(?i:s|\(s\))?"
-_QUALIFIER = r"(?i:(?:name of|original|current|the) )*"
+_PLURAL = r"(?i:s| ?[({]s[)}]?)?"
+_QUALIFIER = r"(?i:(?:names? of|original|current|the) )*"
 _LABEL = re.compile(
-    rf"(?<![\w/])(?<!for )(?<!['’]s )(?<!(?i:note) ){_QUALIFIER}{_ROLE}{_PLURAL}"
-    r"(?: ?/ ?[\w()]+| or reputed owner"
-    rf"|(?i:(?:['’]s)? name(?: and address)?| in judgment))? ?:\s*"
+    rf"(?<![\w/])(?<!for )(?<!'s )(?<!(?i:note) ){_QUALIFIER}{_ROLE}{_PLURAL}"
+    r"(?:(?: ?/ ?| or | and )[\w()]+(?: owner)?| \([\w ]{3,30}\)"
+    r"|(?i:(?:'s)? names?(?: and (?:\w+ )?address)?| in judgment| of record))? ?[:;]\s*"
 )
 # On a form, a label needs no colon.
 _FORM_LABEL = re.compile(
-    rf"(?i:name of |^(?=.{{0,20}}\bname\b))"
-    rf"{_ROLE}{_PLURAL}(?i:(?:['’]s)? name(?: and (?:\w+ )?address)?)?\s+(?=[A-Z])",
+    rf"(?:(?i:name of )|^(?=.{{0,20}}\b(?i:name)\b)|^(?=[A-Z]){_QUALIFIER}(?=\w+\(s\)|(?i:grantor"
+    r"|mortgagor|borrower)s?\n))"
+    rf"{_ROLE}{_PLURAL}(?:/[\w()]+)?(?i:(?:'s)? name(?: and (?:\w+ )?address)?)?\.?\s+(?=[A-Z])",
     re.MULTILINE,
 )
-_NEXT_LABEL = re.compile(
-    r"\n\s*\n|(?:^|\n)[^\n:]{0,45}:|\n(?i:residence|address)|\n[A-Z][a-z]+ [a-z]"
+_ROLE_AFTER = re.compile(
+    r"(?:,? (?i:as|is|are)|,? \((?i:the |collectively,? |here\w+,? |called |referred to as "
+    r"|whether one or more,? )*|,? (?i:hereinafter (?:called|referred to as))|,| (?=Deceased))"
+    rf" ?[\"'*]{{0,2}}{_QUALIFIER}{_ROLE}{_PLURAL}(?![\w(]|'s| ?:|,? recovered"
+    r"| (?:has|seeks|was|will|may|and holder|of the (?:note|debt|indebt))"
+    r"| (?i:of|for|under) [\w .,]{1,50}(?i:trust)\b)"
+    r"|,? (?:solely )?in \w+ capacity as (?P<officer>(?i:(?:substitute )?trustee))(?! of| for"
+    r"| under)"
+    r"| (?=(?P<bare>(?i:grantor|mortgagor)\(s\),? and ))"
 )
-
-# A full stop ends a name, unless it is an initial's or an abbreviation's.
-_WORD = (
-    r"[A-ZÀ-Þ][\w'’-]{0,30}+(?:\.\w{1,20}+){0,3}+"
-    r"(?:(?:(?<!\w{3})|(?<=(?i:inc|ltd|mrs|orp)))\.)?"
-)
-_LINK = r"(?:,? (?:and|&)(?: (?:wife|husband|spouse),?)?| de(?: la| los)?| of| v[ao]n|,)? "
-_NAME = rf"(?P<name>{_WORD}(?:{_LINK}{_WORD}){{0,14}})"
-_ASIDE = r"(?:,? (?:an?|husband|wife|both|as (?:his|her)|individually)\b[a-z ]{0,40})?"
-_TRAILING_ROLE = re.compile(
-    rf"\b{_NAME}{_ASIDE}(?:,? (?i:as|is|are) |,? \((?:the |hereinafter,? )?"
-    rf"[\"“'‘*]{{0,2}}|, | (?=[A-Z][a-z]+[,.]))"
-    rf"{_QUALIFIER}{_ROLE}{_PLURAL}(?!\w|['’]s| ?:|,? recovered| (?:has|seeks|was|will|may)\b"
-    r"| (?:and holder|of the (?:note|debt|indebt|[\w ]{1,40} (?i:living|family) )))"
-)
-_LEADING_ROLE = re.compile(rf"\b{_ROLE}{_PLURAL}(?:,| is| are|, namely,?)? {_NAME}")
-_LOAN = r"(?i:deed of trust|note\b|mortgage\b|security (?:instrument|agreement)|contract lien)"
+_ROLE_BEFORE = re.compile(rf"(?<![,\d] )\b{_ROLE}{_PLURAL}(?:,| is| are|, namely,?)? (?=[A-Z])")
+_LOAN = r"(?:deeds? of trust|note\b|mortgage\b|security (?:instrument|agreement)|contract lien)"
 _LAND = r"(?:real |said |above[- ]described |following )*(?:property|land|premises|estate|lot)"
 _KIN = r"son|daughter|child|wife|husband|spouse|mother|father|brother|sister|married\b.{0,20}to"
 _SOME_PAPER = re.compile(
-    rf"(?P<loan>{_LOAN}|(?i:indebtedness|debt\b))"
-    r"|(?i:\b(?:appointment|assignment|notice|affidavit|judgment|decree|release|order|contract)\b"
-    r"|(?P<land>property|land|lot|premises)\b)"
+    rf"(?i)(?P<loan>{_LOAN}|indebtedness|debt\b|lien contract)"
+    r"|\b(?:appointment|assignment|notice|affidavit|judgment|decree|release|order|contract)\b"
+    r"|(?P<land>property|land|lot|premises)\b"
 )
-_PHRASES = [
-    (role, re.compile(pattern.replace("NAME", _NAME)))
-    for role, pattern in (
-        ("debtor", r"\b(?i:executed|made|given|signed)(?: and delivered)? (?i:by) NAME"),
-        ("debtor", rf"{_LOAN}[^.;]{{0,40}}? from NAME{_ASIDE},? to "),
-        (
-            "debtor",
-            rf"\bNAME{_ASIDE},? (?:executed|granted)(?: and delivered)?"
-            rf"(?: (?!assign|appoint|release|transfer)[\w-]+){{0,5}} {_LOAN}",
-        ),
-        ("debtor", rf"\bNAME{_ASIDE},? conveyed to [^;]{{0,50}}?(?i:trustee)"),
+_SIGNED_BY = (
+    r"\b(?:executed|made|given|granted|signed|owned)(?: and delivered)?"
+    r"(?: on (?:or about )?(?:\w+ \d+, \d+|[\d/]+),?)? by:? "
+)
+# What stands before a name, and what after.
+_BEFORE = [
+    (role, re.compile(phrase))
+    for role, phrase in (
+        ("borrower", rf"(?i){_LOAN}[^.;]{{0,60}}? from (?=[^;]{{5,120}} to )"),
         (
             "owner",
-            rf"\b(?i:owners?(?: or reputed owners?)?(?: of (?:the )?{_LAND}[^.:]{{0,80}}?)?)"
-            r" (?:is|are):? NAME",
+            rf"(?i)\bowners?(?: or reputed owners?)?(?: of (?:the )?{_LAND}[^.:]{{0,80}}?)?"
+            r" (?:is|are):? |\bas the property of |\b(?:lien|assessments?) against (?!the\b)",
         ),
-        ("owner", r"\b(?i:owned by) NAME"),
-        ("debtor", r"\b(?i:owing|owed) (?i:by) NAME"),
+        ("borrower", r"(?i)\b(?:owing|owed|due) (?:by|from) "),
         (
             "defendant",
             # After a given name, a capital V is an initial.
             r"\b(?:(?i:against|vs\.?|versus)|v\.?|(?:(?<![A-Za-z] )|(?<=(?i:tiff) ))V\.?)"
-            r" (?i:defendants?,? )?NAME",
+            r" (?i:defendants?,? )?",
         ),
-        ("respondent", r"\b(?i:marriage of):? NAME"),
+        ("respondent", r"(?i)\bmarriage of:? "),
     )
 ]
-_ESTATE = re.compile(rf"\b(?<!eal )(?i:estate of):? {_NAME}")
+_AFTER = [
+    (role, re.compile(phrase, re.IGNORECASE))
+    for role, phrase in (
+        (
+            "borrower",
+            r",? (?:did )?(?:executed?|granted|gave|made|signed)(?:,? (?:and )?deliver\w*)?"
+            rf"(?: (?!assign|appoint|release|transfer|by\b)[\w-]+){{0,6}} {_LOAN}"
+            r"|,? (?:did )?convey(?:ed)? (?:un)?to [^;]{0,60}?trustee",
+        ),
+        ("estate", r" died (?:on|intestate|testate)"),
+    )
+]
+_ESTATE = re.compile(r"(?i)\b(?<!eal )estate of:? ")
 _LENDS = re.compile(r"(?i)(?:lender|holder|mortgagee|beneficiary|payable)\b[^.;]{0,20}$")
-_RELATIVE = re.compile(rf"(?i)\b(?:{_KIN}),? $")
-_SIGNATURE = re.compile(r"(?i), owner$")
-# "Tom Vane, in his capacity as Substitute Trustee" is sued for his office.
-_OFFICER = re.compile(
-    rf"\b(?P<name>{_WORD}(?: {_WORD}){{1,3}}),? (?i:(?:solely )?(?:in \w+ capacity )?(?:as )?"
-    r"(?:substitute trustee|trustee(?! of| for| under))(?! ?:))"
-)
+_RELATIVE = re.compile(rf"(?i)\b(?:{_KIN}),? [^,]*$")
 # The court's half of a caption, which shares its lines with the parties' half.
 _CAPTION = re.compile(
-    r"§.*|(?: [$8S)|*]+)? ?\b(?:IN THE [A-Z ]*COURT.*|(?:IN THE )?\d+\w* JUDICIAL.*"
-    r"|(?:OF )?[A-Z]+ COUNTY, TEXAS$|AT LAW N.*)| [$8)|*]$|^[$8)|*]$",
-    re.MULTILINE,
-)
-_BEFORE_NAME = re.compile(
-    r".*(?:\b(?:whereas|that|by|with|vs?|versus|against|texas(?=[,.])|plaintiffs?|petitioner"
-    r"|estate of|notice of lis pendens|\w*\d\w*)\b[.,:]?|[a-z]{3}\.) ",
-    re.IGNORECASE,
-)
-_AFTER_NAME = re.compile(
-    r"(?:[,;]? (?:an? (?:un)?(?:married|single)|an? (?:individual|texas|widow\w*)|(?:un)?married"
-    r"|husband (?:and|&) wife|wife (?:and|&) husband|(?:his|her) (?:wife|husband|spouse)|joined"
-    r"|whose|who"
-    r"|as|individually|jointly|deceased|et ?al|[adf]/?[kb]/?a|p\.? ?o\.? box|and all|and in the"
-    r"|\w+ county, texas|dated|provides|recorded|securing|in the|ssn|dob|residence|address"
-    r"|vs?\.?(?= )"
-    r"|(?:original |current )?(?:grantor|mortgag\w+|defendant|plaintiff|respondent|petitioner)s?)\b"
-    r"|[,;]? [\d(]|;|(?<=\w{3})(?<!inc)(?<!mrs)\.(?: |$)).*",
-    re.IGNORECASE,
-)
-_NO_NAME = re.compile(
-    r"^(?:the|this|said|a|an|of|if|and|notice|original|current|substitute|real|property|deed"
-    r"|address|name|last|sale|judge|attorneys?|texas|unknown|see|none|n/?a)\b"
-    r"(?! .*(?:trust|bank|llc|of texas))",
-    re.IGNORECASE,
+    r"(?:(?:[§$8S)] ?\s)?\b(?:IN THE [A-Z ]*COURT|(?:IN THE )?\d+\w* JUDICIAL|AT LAW N)[^\r\n\v]*"
+    r"|§ (?:OF )?[A-Z]+ COUNTY, TEXAS|§|(?<!\S)[$8)](?=[\r\n\v]))\s?"
 )
 
 
-def find_parties(text: str) -> list[Party]:
+def find_parties(script: Script) -> list[Clue]:
     """Labelled parties come first, so that a form's word outranks a guess from its prose."""
-    text = _CAPTION.sub("", text)
-    found: dict[tuple[str, str], Party] = {}
-    for role, raw in _list_mentions(text):
-        if name := _clean(raw):
-            found.setdefault((names.spell(name), role), Party(name, role))
-    return list(found.values())[:MAX_PARTIES]
+    script = script.sub(_CAPTION, "")
+    found: dict[tuple[object, ...], Clue] = {}
+    for _, clue in zip(range(_MAX_MENTIONS), _list_mentions(script), strict=False):
+        if clue:
+            first = clue.spots[0]
+            found.setdefault((first.page.number, first.word, clue.role), clue)
+    return list(found.values())
 
 
 def _role_of(match: re.Match[str]) -> str:
     return next(role for role in _ROLE_WORDS if match[role])
 
 
-def _list_mentions(text: str) -> Iterator[tuple[str, str]]:
-    for label in (*_LABEL.finditer(text), *_FORM_LABEL.finditer(text)):
-        rest = text[label.end() : label.end() + MAX_NAME_CHARACTERS]
-        # Two fields may share a line.
-        rest = _LABEL.split(rest, maxsplit=1)[0] if _LABEL.search(rest.partition("\n")[0]) else rest
-        first, *more = _NEXT_LABEL.split(rest, maxsplit=1)[0].split("\n")
-        wraps = more and (len(first) > 45 or re.search(r"(?i)(?:\band|&|wife,?)$", first.strip()))
-        if re.search(r"(?i)address (?:of )?$", text[max(0, label.start() - 12) : label.start()]):
-            continue
-        yield _role_of(label), f"{first} {more[0]}" if wraps else first
-    prose = join_lines(text)
-
-    def lead_in(match: re.Match[str]) -> str:
-        return prose[max(0, match.start() - 250) : match.start()]
-
-    for match in _ESTATE.finditer(prose):
-        yield "lender" if _LENDS.search(lead_in(match)) else "estate", match["name"]
-    for match in _TRAILING_ROLE.finditer(prose):
-        # "Tom Vane, Owner" signs for his firm, and "her son, Tom Vane, deceased" left no estate.
+def _list_mentions(script: Script) -> Iterator[Clue | None]:
+    text, stacked = script.flat, set()
+    for labels, end in list_stacks(script):
+        stacked.add(end)
+        yield _read_stack(script, labels, end)
+    for label in (*_LABEL.finditer(script.lines), *_FORM_LABEL.finditer(script.lines)):
+        is_stacked = label.start() + len(label[0].rstrip()) in stacked
         if not (
-            _SIGNATURE.search(match[0]) or (match["estate"] and _RELATIVE.search(lead_in(match)))
+            is_stacked or re.search(r"(?i)address (?:of )?$", script.before(label.start(), 12))
         ):
-            yield _role_of(match), _BEFORE_NAME.sub("", match["name"])
-    for match in _OFFICER.finditer(prose):
-        yield "trustee", _BEFORE_NAME.sub("", match["name"])
-    for role, phrase in _PHRASES:
-        for match in phrase.finditer(prose):
-            if phrase.pattern.startswith(r"\b(?P<name>"):
-                yield role, _BEFORE_NAME.sub("", match["name"])
-            elif _fits_subject(role, match[0], lead_in(match)):
-                yield role, match["name"]
-    for match in _LEADING_ROLE.finditer(prose):
-        # In "X, Plaintiff, Y, Defendant" the role belongs to the name before it.
-        if (
-            not re.search(r"[,\d] $", prose[max(0, match.start() - 2) : match.start()])
-            and not match[0].isupper()
-        ):
-            yield _role_of(match), match["name"]
+            yield read_after(script, label.end(), _role_of(label))
+    for match in _ESTATE.finditer(text):
+        lends = _LENDS.search(script.before(match.start(), 60))
+        yield read_after(script, match.end(), "lender" if lends else "estate")
+    for match in _ROLE_AFTER.finditer(text):
+        role = "trustee" if match["officer"] else "debtor" if match["bare"] else _role_of(match)
+        # "Tom Vane, Owner" signs for his firm, and "her son, Tom Vane, deceased" left no estate.
+        related = role == "estate" and _RELATIVE.search(script.before(match.start(), 60))
+        if not related and match[0].lower() != ", owner":
+            yield read_before(script, match.start(), role)
+    for match in re.finditer(_SIGNED_BY, text, re.IGNORECASE):
+        if signer := _find_signer(match[0], script.before(match.start(), 300)):
+            yield read_after(script, match.end(), signer)
+    for role, phrase in _BEFORE:
+        yield from (read_after(script, match.end(), role) for match in phrase.finditer(text))
+    for role, phrase in _AFTER:
+        for match in phrase.finditer(text):
+            if not (role == "estate" and _RELATIVE.search(script.before(match.start(), 60))):
+                yield read_before(script, match.start(), role)
+    # In "X, Plaintiff, Y, Defendant" the role belongs to the name before it.
+    for match in _ROLE_BEFORE.finditer(script.prose):
+        if not match[0].isupper():
+            yield read_after(script, match.end(), _role_of(match))
 
 
-def _fits_subject(role: str, phrase: str, lead_in: str) -> bool:
+def _read_stack(script: Script, labels: list[str], end: int) -> Clue | None:
+    """The first name after a run of labels answers the first label that asks for one."""
+    asking = [found for label in labels if (found := _LABEL.search(f"{label.strip()}:"))]
+    lines = re.finditer(
+        r"\n(?=[^\n:]+(?:\n|$))|(?P<label>\n[^\n]*:)", script.lines[end : end + 900]
+    )
+    starts = []
+    for line in lines:
+        if line["label"]:
+            break
+        starts.append(end + line.end())
+    # With fewer lines than names asked for, a value is missing or two share a line.
+    if not asking or len(starts) < len(asking):
+        return None
+    role = _role_of(asking[0])
+    read = (read_after(script, at, role, wraps=False) for at in starts[: len(labels)])
+    return next(filter(None, read), None)
+
+
+def _find_signer(phrase: str, lead_in: str) -> str | None:
     """A loan is signed by its debtor and owned by its lender. Other papers are signed by anyone."""
-    if not re.match(r"(?i)(?!owing|owed)\w+(?: and delivered)? by ", phrase):
-        return True
     # "Signed by", opening a sentence, is the document's own signature.
-    if phrase.split()[0].istitle():
-        return False
-    papers = [
-        paper for paper in _SOME_PAPER.finditer(lead_in) if role == "owner" or not paper["land"]
-    ]
-    is_loan = bool(papers and papers[-1]["loan"])
-    return is_loan == (role == "debtor")
+    if phrase.split()[0].istitle() and not phrase.endswith(": "):
+        return None
+    owns = phrase.lower().startswith("owned")
+    papers = [paper for paper in _SOME_PAPER.finditer(lead_in) if owns or not paper["land"]]
+    if owns == bool(papers and papers[-1]["loan"]):
+        return None
+    return "owner" if owns else "borrower"
 
 
-def _clean(raw: str) -> str | None:
-    name = _AFTER_NAME.sub("", " ".join(raw.split())).strip(' ,:;|_-"“”')
-    name = re.sub(r"(?i),? (and) (?:wife|husband|spouse),?", r" \1", name)
-    name = re.sub(r"(?i),? (?:and|&|of)$", "", name)
-    words = re.findall(r"[^\W\d_]{2,}", name)
-    is_name = len(words) > 1 and name[0].isupper() and not _NO_NAME.match(name)
-    return name if is_name and not re.search(_ROLE, words[0]) else None
+def list_parties(clues: Sequence[Clue]) -> list[Party]:
+    found: dict[tuple[str, str], Party] = {}
+    for clue in clues:
+        role = "debtor" if clue.role == "borrower" else clue.role
+        found.setdefault((names.spell(clue.value), role), Party(clue.value, role))
+    return list(found.values())[:MAX_PARTIES]
 
 
-def choose_lead(parties: Sequence[Party], doc_type: str | None) -> str | None:
-    """The debtor, defendant or estate. Never a lender, trustee or attorney, even when sued."""
+def list_eligible(clues: Sequence[Clue], doc_type: str | None) -> list[Clue]:
+    """Best first. Never a lender, trustee or attorney, even when sued."""
     others = {
-        names.spell(name)
-        for party in parties
-        if party.role not in LEAD_ROLES
-        for name in (party.name, *_split_names(party.name))
+        names.spell(name).removeprefix("THE ").removeprefix("ESTATE OF ")
+        for clue in clues
+        if clue.role not in LEAD_ROLES
+        for name in (clue.value, *list_names(clue.value))
     }
-    for role in _LEADS_BY_TYPE.get(doc_type or "", _USUAL_LEADS):
-        for party in parties:
-            if party.role == role and (name := _leave_out(party.name, others)):
-                return name
-    return None
+    return [
+        clue._replace(value=name)
+        for role in _LEADS_BY_TYPE.get(doc_type or "", _USUAL_LEADS)
+        for clue in clues
+        if clue.role == role and (name := _leave_out(clue, others))
+    ]
 
 
-def _split_names(names_in_a_row: str) -> list[str]:
-    apart = r",? and |, (?!(?:ll[cp]|pllc|l\.?p|inc|n\.?a|p\.?c|[js]r)\b)"
-    return re.split(apart, names_in_a_row, flags=re.IGNORECASE)
-
-
-def _leave_out(name: str, others: set[str]) -> str | None:
+def _leave_out(clue: Clue, others: set[str]) -> str | None:
     """A suit on a house often names its lender and its trustee beside its owner."""
-    parts = _split_names(name)
-    if not names.is_creditor(name) and others.isdisjoint(map(names.spell, (name, *parts))):
+    name, parts = clue.value, list_names(clue.value)
+    # A firm with "Funding" in its name may well borrow.
+    lends = names.is_institution if clue.role in ("debtor", "borrower") else names.is_creditor
+    if not lends(name) and others.isdisjoint(map(names.spell, (name, *parts))):
         return name
     people = (
         part
@@ -251,6 +240,48 @@ def _leave_out(name: str, others: set[str]) -> str | None:
         and parse_owner(part).kind == "person"
     )
     return next(people, None)
+
+
+def _first_named(clue: Clue) -> str:
+    """Without initials, which are often misread or left out."""
+    first, *others = list_names(clue.value.replace(" & ", " and "))
+    whole = first if " " in first else " ".join([first, *others])
+    return " ".join(word for word in names.spell(whole).split() if len(word) > 1)
+
+
+def choose_lead(clues: Sequence[Clue], doc_type: str | None) -> Choice:
+    """The best placed name, if its other mentions and readings bear out its surname."""
+    eligible = list_eligible(clues, doc_type)
+    if not eligible:
+        return Choice()
+    # A faint first mention gives way to a clear one in the same role.
+    best = max((c for c in eligible if c.role == eligible[0].role), key=lambda c: c.weight)
+    own = _first_named(best)
+    alike = [
+        clue
+        for clue in eligible
+        if clue.is_at(best) or fuzz.partial_ratio(_first_named(clue), own) >= _SAME_PERSON
+    ]
+    surname = names.spell(names.read_owner(own, "text").last_name or own)
+
+    def find_surname(clue: Clue) -> str:
+        name = _first_named(clue)
+        return surname if f" {surname} " in f" {name} " else name.rpartition(" ")[2]
+
+    # Another owner of the same name is no misreading of this one.
+    given = own.partition(" ")[0]
+    alike = [
+        c
+        for c in alike
+        if c.is_at(best) or fuzz.ratio(_first_named(c).partition(" ")[0], given) > 60
+    ]
+    choice = weigh(alike, find_surname, "the owner's name")
+    if choice.clue and find_surname(choice.clue) == surname:
+        # The best placed row names every owner, where a note may name one.
+        rows = [c for c in alike if c.role == best.role and find_surname(c) == surname]
+        # Where one reading stopped short, the other has the whole name.
+        return Choice(max(rows, key=lambda c: (c.weight, len(_first_named(c).split()))))
+    return choice
 
 
 def choose_indexed_lead(parties: Sequence[Party], doc_type: DocType | None) -> str | None:

@@ -26,8 +26,22 @@ _RELEASE_HEADING = re.compile(
 _OTHER_PAPERS = re.compile(
     r"^(?:(?:GENERAL|SPECIAL|WARRANTY|QUITCLAIM|SUBSTITUTE|TRUSTEE|GIFT) )+DEED\b|^DEED OF TRUST$"
     r"|\bLIEN (?:CONTRACT|NOTE)\b|^(?:ASSIGNMENT|SUBORDINATION|TRANSFER) OF\b"
-    r"|^APPOINTMENT OF SUBSTITUTE TRUSTEE$"
+    r"|^APPOINTMENT OF SUBSTITUTE TRUSTEE$|^(?:\w+ ){0,2}(?:POWER OF ATTORNEY|EASEMENT)$"
+    r"|^(?:UCC )?FINANCING STATEMENT|^ASSUMED NAME|^MARRIAGE LICENSE"
 )
+
+
+# What only a notice of a coming sale says all of, whatever became of its title.
+_SALE_SIGNS = [
+    re.compile(sign, re.IGNORECASE)
+    for sign in (
+        r"trustee|foreclos",
+        r"deed of trust|security instrument|\blien\b|mortgag|grantor",
+        r"(?:will|shall) (?:\w+ ){0,4}(?:sell|sold|auction)\b|sale (?:will|shall) |date of sale:",
+    )
+]
+_DATED_SALE = re.compile(r"(?i)date of sale|sale date|place of sale|will begin at")
+_FINISHED_SALE = re.compile(r"\bDEED$|\bDEED WITH")
 
 
 class Title(NamedTuple):
@@ -81,19 +95,35 @@ def read_type_cell(cell: str, types: Mapping[str, DocType]) -> Title:
 
 def read_heading(text: str, types: Mapping[str, DocType]) -> Title:
     lines = [line for line in text.splitlines() if line.strip()][:_HEADING_LINES]
-    headings = [_plain(line) for line in lines if _is_heading(line)]
+    # A newspaper runs the title into the first sentence.
+    lines[:1] += re.findall(r"^[A-Z' ]{12,}(?= \w?[a-z])", "".join(lines[:1]))
+    printed = [line for line in lines if _is_heading(line)]
+    headings = list(map(_plain, printed))
     # A long title wraps.
     wrapped = [*headings, *map(" ".join, pairwise(headings))]
+    prose = " ".join(text.split())
+    sells = "trustee_sale" in types and all(sign.search(prose) for sign in _SALE_SIGNS)
     for at, heading in enumerate(headings):
+        if ":" in printed[at]:
+            continue
         if _RELEASE_HEADING.search(heading):
             title = " ".join(headings[at : at + 2])
             doc_type = read_type_cell(heading, types).doc_type or _find_type([title], types)
             return Title(doc_type, _degree(heading))
         if _OTHER_PAPERS.search(heading) and not _find_type(headings[:at], types):
             rest = [other for other in headings[at + 1 : at + 3] if "NOTICE" in other]
-            if not _find_type(rest, types):
+            noticed = sells and "notice" in prose[:3000].lower() and _DATED_SALE.search(prose)
+            if not _find_type(rest, types) and (_FINISHED_SALE.search(heading) or not noticed):
                 return Title(is_other=True)
-    return Title(_find_type(wrapped, types))
+    return Title(_find_type(wrapped, types) or ("trustee_sale" if sells else None))
+
+
+def is_title(line: str, types: Mapping[str, DocType]) -> bool:
+    """A line that is a type's title and little else, and so may open a document."""
+    text = _plain(line)
+    in_passing = re.search(r"\bPAGE (?!1\b)\d|\b(?:THIS|THE|IS|WILL|CONTINUED|DATE|PLACE)\b", text)
+    is_label = ":" in line and not text.startswith("NOTICE")
+    return _is_heading(line) and not (in_passing or is_label) and bool(_find_type([text], types))
 
 
 def _is_heading(line: str) -> bool:

@@ -1,26 +1,29 @@
-"""What a vision model is asked of a scan, and how far its answer is believed."""
+"""A vision model as a second reader: what it is asked, and how far its answer is believed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
+from rapidfuzz import fuzz
 
-from viska_pipeline.core.cells import BadCell, read_date, read_text
+from viska_pipeline.core.cells import BadCell, read_date
 from viska_pipeline.core.llm import Prompt
 from viska_pipeline.core.paid import Payer
+from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS
-from viska_pipeline.realestate.filings.reading.particulars import find_address, list_addresses
-from viska_pipeline.realestate.filings.reading.parties import LEAD_ROLES, MAX_PARTIES, choose_lead
-from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS, Filing, Party, number_key
-from viska_pipeline.realestate.filings.settings import EXTRACTOR, DocType
-from viska_pipeline.realestate.filings.sources.registry import Hint
-from viska_pipeline.realestate.geo import zips
-from viska_pipeline.realestate.leads.addresses import HOME_STATE, parse_address
+from viska_pipeline.realestate.filings.reading import addresses, amounts, dates, particulars
+from viska_pipeline.realestate.filings.reading.clues import Choice, Clue, take
+from viska_pipeline.realestate.filings.reading.extraction import Clues, Paper
+from viska_pipeline.realestate.filings.reading.parties import LEAD_ROLES, MAX_PARTIES, list_parties
+from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS, Filing
+from viska_pipeline.realestate.filings.settings import EXTRACTOR
 
 PAYER = Payer("realestate", EXTRACTOR)
 PROMPT = Prompt("filing", PAYER, max_tokens=1500)
+# The model may mend a letter that OCR misread, and no more.
+_ON_THE_PAGE = 88
 
 
 class SeenParty(BaseModel):
@@ -38,76 +41,105 @@ class SeenParty(BaseModel):
         "applicant",
         "attorney",
     ]
-    address: str | None
 
 
 class Seen(BaseModel):
     doc_type: str | None
-    release: Literal["full", "partial"] | None
-    county: str | None
-    instrument_number: str | None
-    cause_number: str | None
-    cited_instrument_numbers: list[str]
-    filed_date: str | None
     auction_date: str | None
     amount_dollars: float | None
     parties: list[SeenParty]
     legal_description: str | None
-    parcel_id: str | None
     property_address: str | None
 
 
-def combine(
-    seen: Seen, by_rules: Filing, prose: str, types: Mapping[str, DocType], hint: Hint, today: date
-) -> Filing:
-    """The model's word, with the rules' where it has none. The rules still pick the lead."""
-    doc_type = seen.doc_type if seen.doc_type in types else by_rules.doc_type
-    parties = [Party(name, p.role) for p in seen.parties[:MAX_PARTIES] if (name := _text(p.name))]
-    others = [party for party in by_rules.parties if party.role not in LEAD_ROLES]
-    owner = choose_lead(parties + others, doc_type)
-    county = zips.find_county(seen.county or "", HOME_STATE)
-    cents = round(min(abs(seen.amount_dollars or 0) * 100, MAX_AMOUNT_CENTS)) % MAX_AMOUNT_CENTS
-    filed = _date(seen.filed_date)
-    cited = [*map(number_key, seen.cited_instrument_numbers[:20]), *by_rules.refers_to]
-    address = _text(seen.property_address)
-    if not address and doc_type and not types[doc_type].names_property:
-        address = next((_text(p.address) for p in seen.parties if _text(p.name) == owner), None)
-    if address and _is_someone_elses(address, seen, prose):
-        address = None
-    return Filing(
-        "vision",
-        county=county.name if county else by_rules.county or hint.county,
-        doc_type=doc_type,
-        release=seen.release or by_rules.release,
-        instrument_number=_text(seen.instrument_number) or by_rules.instrument_number,
-        cause_number=_text(seen.cause_number) or by_rules.cause_number,
-        refers_to=list(dict.fromkeys(filter(None, cited))),
-        filed_date=filed if filed and filed <= today else by_rules.filed_date,
-        auction_date=_date(seen.auction_date) or by_rules.auction_date,
-        amount_cents=cents or by_rules.amount_cents,
-        parties=parties if owner else by_rules.parties,
-        owner_name=owner or by_rules.owner_name,
-        legal_description=_text(seen.legal_description) or by_rules.legal_description,
-        parcel_id=_text(seen.parcel_id) or by_rules.parcel_id,
-        stated_address=address or by_rules.stated_address,
-    )
+def _is_kin(one: Clue, other: Clue) -> bool:
+    return names.is_kin(*(names.read_owner(clue.value, "text") for clue in (one, other)))
 
 
-def _is_someone_elses(address: str, seen: Seen, prose: str) -> bool:
-    """Printed for the lender, trustee or attorney, and nowhere as the property's."""
-    key = parse_address(address).key
-    if parse_address(find_address(prose, False) or "").key == key:
-        return False
-    theirs = [party.address for party in seen.parties if party.role not in LEAD_ROLES]
-    theirs += [found for found, whose in list_addresses(prose) if whose == "other"]
-    return any(parse_address(other).key == key for other in theirs if other)
+_AGREES: dict[str, Callable[[Clue, Clue], bool]] = {
+    "owner_name": _is_kin,
+    "auction_date": lambda one, other: one.value == other.value,
+    "amount_cents": lambda one, other: one.value == other.value,
+    "stated_address": lambda one, other: addresses.key_of(one) == addresses.key_of(other),
+    "legal_description": lambda one, other: particulars.lot_of(one) == particulars.lot_of(other),
+}
 
 
-def _text(said: str | None) -> str | None:
-    return read_text((said or "").replace("\0", "")[:MAX_CHARACTERS])
+def combine(seen: Seen, paper: Paper) -> Filing:
+    """The model fills a blank with what the page bears out. A disagreement goes to a person."""
+    named = seen.doc_type if seen.doc_type in paper.types else None
+    if named and not paper.doc_type:
+        paper = replace(paper, hint=paper.hint._replace(doc_type=named))
+    found = _find_on_page(seen, paper)
+    # What the page gives to a venue or an office stays theirs, whatever the model says.
+    printed = paper.clues["stated_address"]
+    ruled_out = set(map(addresses.key_of, printed))
+    ruled_out -= set(map(addresses.key_of, addresses.list_eligible(printed)))
+    found["stated_address"] = [
+        c for c in found["stated_address"] if addresses.key_of(c) not in ruled_out
+    ]
+    by_model = paper.choose({field: found[field] + _list_others(paper, field) for field in found})
+    choices = {}
+    for field, ours in paper.choices.items():
+        theirs = by_model[field].clue
+        if ours.clue and theirs and not _AGREES[field](ours.clue, theirs):
+            both = f"{ours.clue.value[:80]}, and the model {theirs.value[:80]}"
+            choices[field] = Choice(doubt=f"the rules read {both}")
+        else:
+            choices[field] = Choice(theirs) if theirs and not ours.clue else ours
+    filing = paper.write(choices, found)
+    filing.read_by = "vision"
+    filing.parties = list_parties(paper.clues["owner_name"] + found["owner_name"])
+    if named and paper.title.doc_type not in (None, named):
+        filing.doubts["doc_type"] = f"the rules read {paper.doc_type}, and the model {named}"
+        filing.doc_type = None
+    return filing
 
 
-def _date(said: str | None) -> date | None:
+def _list_others(paper: Paper, field: str) -> list[Clue]:
+    """The lenders and the notice's own dates, against which the model's answer is tested too."""
+    theirs = {
+        "owner_name": lambda clue: clue.role not in LEAD_ROLES,
+        "auction_date": lambda clue: clue.role in (dates.FILED, dates.SIGNED),
+    }.get(field)
+    return list(filter(theirs, paper.clues[field])) if theirs else []
+
+
+def _find_on_page(seen: Seen, paper: Paper) -> Clues:
+    def repeat(field: str, value: str, role: str) -> list[Clue]:
+        same = [clue for clue in paper.clues[field] if clue.value == value]
+        return [clue._replace(role=role, weight=1) for clue in same[:1]]
+
+    day = None
     with suppress(BadCell):
-        return read_date(said or "")
-    return None
+        day = read_date(seen.auction_date or "")
+    cents = round(min(MAX_AMOUNT_CENTS, abs(seen.amount_dollars or 0) * 100))
+    return {
+        "owner_name": [
+            clue for p in seen.parties[:MAX_PARTIES] for clue in _find(p.name, p.role, paper)
+        ],
+        "stated_address": list(_find(seen.property_address, addresses.PROPERTY, paper)),
+        "auction_date": repeat("auction_date", str(day), dates.SALE),
+        "amount_cents": repeat("amount_cents", amounts.write_dollars(cents), amounts.PRINCIPAL),
+        "legal_description": list(_find(seen.legal_description, "property", paper)),
+    }
+
+
+def _find(said: str | None, role: str, paper: Paper) -> Iterator[Clue]:
+    value = " ".join((said or "").replace("\0", "")[:MAX_CHARACTERS].split())
+    numbers = [word for word in names.spell(value).split() if word.isdecimal()]
+    for script in paper.scripts if len(value) > 4 else ():
+        place = fuzz.partial_ratio_alignment(
+            _fold(value), _fold(script.flat), score_cutoff=_ON_THE_PAGE
+        )
+        if place:
+            clue = take(script, place.dest_start, place.dest_end, value, role)
+            printed = names.spell(" ".join(spot.word.text for spot in clue.spots)).split()
+            if set(numbers) <= set(printed):
+                yield clue._replace(weight=1)
+                return
+
+
+def _fold(text: str) -> bytes:
+    """Lower case, at the same length."""
+    return text.encode("ascii", "replace").lower()

@@ -1,0 +1,259 @@
+"""The addresses in a document, whose each is, and which is the property's."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from viska_pipeline.realestate.filings.names import spell
+from viska_pipeline.realestate.filings.reading.clues import Choice, Clue, list_stacks, take, weigh
+from viska_pipeline.realestate.filings.reading.script import Script, Spot
+from viska_pipeline.realestate.filings.records import PLACE_OF_SALE
+from viska_pipeline.realestate.geo import zips
+from viska_pipeline.realestate.leads.addresses import HOME_STATE, parse_address
+from viska_pipeline.realestate.leads.street_words import PLAIN_SUFFIXES, SUFFIXES
+
+PROPERTY, CAPTION, HOME, OFFICE, UNSAID = "property", "caption", "home", "office", "address"
+
+_SUFFIX = "|".join(word for word, short in SUFFIXES.items() if short in PLAIN_SUFFIXES)
+_HOUSE = (
+    r"(?<![\w$#,.:-])(?<![\w]/)(?<!box )(?<!suite )(?<!ste )(?<!page )(?<!volume )(?<!lot )"
+    r"(?<!no\. )"
+    r"[1-9]\d{0,5}(?:-?[A-Z]| 1/2)? (?!(?:day|of|acres?|and|in|at|on|or|feet|[ap]\.?m)\b)"
+)
+_PART = (
+    r"(?!(?:of|is|in|at|as|to|by|records?|recorded|plat|block|survey|addition|notice)\b)"
+    r"(?:(?:(?:road|rd|cr|fm|rm|pr|highway|hwy|loop|spur|us|sh|route|unit|apt|suite|ste|bldg"
+    r"|no)\.? "
+    r"|# ?)\d{1,5}[a-z]?|\d{1,3}(?:st|nd|rd|th)|[a-z][\w'.-]*)"
+)
+# A firm prints its file number between a caption's two lines.
+_FILE_NUMBER = r"(?=[\w-]*\d{3})[\w-]{7,}"
+_ADDRESS = re.compile(
+    rf"{_HOUSE}(?:{_PART}[,.]? ?(?<=[ ,.])(?:\d{{6,}}(?: \d+)? )?){{2,10}}?(?<!county )"
+    r"(?<!county, )"
+    r"(?:(?:\w+ ){1,2}?county,? )??(?:(?:TX|Texas)\b(?! (?:ave|st|dr|tr|blvd|p\w*k?wy))[.,]?"
+    r"(?: ?\d{5}\b)?"
+    r"|(?<=, )7\d{4}\b)"
+    rf"|{_HOUSE}(?:{_PART} ){{1,4}}(?:{_SUFFIX})\b(?:,? (?:unit|apt\.?|#) ?\w+)?"
+    rf"|{_HOUSE}(?:county road|CR|FM|RM|(?:state |US )?(?:highway|hwy)) \d+\b",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(
+    r"(?<![\w.,])[A-Z]{0,4}-?\d[\dA-Z]+[-.] ?\d{3}[\dA-Z -]{0,12}(?:\W{1,4}|[/Il1 ]{3,4})$"
+)
+_NO_PART = re.compile(r"(?i) \d{6,}(?: \d+)?(?= )|(?<=,) (?:\w+ ){1,2}county,?(?= (?:TX|Texas))")
+_PARTY = (
+    r"trustee(?!'?s? sale)|servicer|mortgagee|beneficiary|lender|holder|payee|attorney"
+    r"|counsel|plaintiff"
+    r"|creditor|claimant|applicant|execut(?:or|rix)|petitioner|affiant|contractor|association"
+)
+_PROPERTY_LABEL = (
+    r"(?:property|reported|purported|common|site|project|situs) (?:street )?address"
+    r"(?:/mailing address)?|address of (?:the )?(?:\w+ )?property"
+)
+# Whichever of these stands last before an address says whose it is.
+_CUES = re.compile(
+    r"(?P<venue>(?:place|location) (?:of|for) (?:\S+ ){0,3}sale(?: of (?:the )?property)?"
+    r"|sale (?:location|place)|\b(?:place|location):|court ?house|\bannex|following location"
+    r"|\b(?:steps|porch|door|entrance|lobby|foyer|pavilion|patio)\b|commissioner"
+    r"|(?:justice|civic|events?|government|convention) cent|(?:administration|courts?) building"
+    r"|(?:sale|auction) (?:will|shall|is to) (?:be held|be conducted|take place|occur))"
+    rf"|(?P<property>{_PROPERTY_LABEL}|(?:commonly|also|locally|otherwise|better) (?:known"
+    r"|described"
+    r"|referred)|known (?:locally )?as|\ba/?k/?a\b|situs|homestead|secured by|\bre:"
+    r"|property(?! code| owner| county)[^.:]{0,40}:|(?:street|physical) address|(?:having|has"
+    r"|with) (?:an?|the) address"
+    r"|(?:property|premises|house|improvements|real estate|land)(?: (?:to be sold )?is)?"
+    r"(?: (?:located|situated))?(?: at|:))"
+    r"|(?P<home>resid(?:ence|e[sd]|ing)|domicile|(?:defendant|debtor|taxpayer|respondent|owner"
+    r"|employer|decedent|grantor|borrower|mortgagor)(?! ?(?:\)|,? by)))"
+    rf"|(?P<office>{_PARTY}|law (?:firm|office|group)|\b(?:p?llc|l\.?l\.?p|p\. ?c|inc)\b|court\b"
+    r"|clerk"
+    r"|return to|c/o|bank|comptroller|revenue service|bar no|notary|prepared|sender|office"
+    r"|my (?:\w+ )?address|questions|contact|\bby:)",
+    re.IGNORECASE,
+)
+_ROLES = {"venue": PLACE_OF_SALE, "property": PROPERTY, "home": HOME, "office": OFFICE}
+# How many characters may stand between each kind of cue and its address.
+_REACH = {"venue": 160, "property": 40, "home": 70, "office": 130}
+_OWN_CUE = re.compile(
+    r"(?i)defendant|debtor|taxpayer|respondent|owner|decedent|grantor|borrower|mortgagor|common"
+    r"|prop|reported|purported|address of|secured|situs|homestead|house|premises|land|improv|real"
+)
+_SOMEONES = re.compile(
+    rf"(?i)(?:{_PARTY}|bank|mailing address|box \d+)\b(?:(?![a-z]{{3}}\. ).){{0,110}}$"
+)
+_AT_VENUE = re.compile(
+    r"(?i)(?:court ?house|place of sale|building|center|annex|be held)[^.:]{0,50}$"
+)
+_MOVED_ON = re.compile(
+    r"[a-z]{4}(?<!Bldg)\.\s(?![^.]*(?:located|address))|(?:\n.*){3}|\b[Pp]age \d"
+)
+_AFTER_LEGAL = re.compile(r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($")
+_BEFORE_LEGAL = re.compile(r"(?i)\W{1,3}(?:and )?(?:being |more |further |is )+(?:\w+ )?described")
+_OFFICE_AFTER = re.compile(
+    r"(?i)\W{0,3}(?:suite|ste\b|floor|(?:tele)?phone|tel\b|fax|\(?\d{3}\)[ -]?\d{3})"
+)
+_SUITE = re.compile(r"(?i)\b(?:suite|ste|floor)\b")
+_STAMP_OR_TITLE = re.compile(r"(?i)filed|posted|clerk|county|deputy|notice|sale|\bno\b|#|\d{4}")
+_NO_CAPTION = re.compile(
+    r"(?i)return to|\bvia\b|\blaw\b|attorney|c/o|place|location|grantor|borrower|date of"
+    r"|court ?house"
+)
+_MARGIN_ROWS = 4
+_IT = "the address"
+# About 35 miles: ZIPs cross county lines, but a Dallas trustee's is never a Travis house's.
+_NEAR_DEGREES = 0.5
+
+
+def key_of(clue: Clue) -> str:
+    """The house number and the street's name, which its mentions share however they end."""
+    words = spell(clue.value).split()
+    return " ".join([word for word in words if word not in ("N", "S", "E", "W")][:2])
+
+
+def find_addresses(script: Script) -> Iterator[Clue]:
+    done = 0
+    # Where a form's labels came first, the first address after them answers the first that asks.
+    asked = [
+        end
+        for labels, end in list_stacks(script)
+        if re.search(rf"(?i){_PROPERTY_LABEL}", next((x for x in labels if "ddress" in x), ""))
+    ]
+    for match in _ADDRESS.finditer(script.flat):
+        start, end = match.span()
+        value = _NO_PART.sub("", match[0]).strip(" .,")
+        if not parse_address(value).key or re.match(
+            r"(?i)\S+ (?:\w+ ){1,2}county,? texas", match[0]
+        ):
+            continue
+        role = _find_role(script.prose[max(done, start - 220) : start], script.flat[end : end + 60])
+        if any(done <= at < start < at + 900 for at in asked):
+            role = PROPERTY
+        elif role != PROPERTY and _is_caption(script, start, end):
+            role = CAPTION
+        elif role == UNSAID and (
+            _SUITE.search(value)
+            or _OFFICE_AFTER.match(script.flat, end)
+            or re.search(r"(?i)\b(?:whose|its) (?:\w+ )?address", script.before(start, 40))
+        ):
+            role = OFFICE
+        done = end
+        yield take(script, start, end, value, role, telling=2)
+
+
+def _find_role(passage: str, after: str) -> str:
+    lead = passage.replace("\n", " ")
+    if _AFTER_LEGAL.search(lead) and not _AT_VENUE.search(lead):
+        return PROPERTY
+    cues = list(_CUES.finditer(lead))
+    if not cues or len(lead) - cues[-1].end() > _REACH[kind := str(cues[-1].lastgroup)]:
+        return PROPERTY if _BEFORE_LEGAL.match(after) else UNSAID
+    # Other notices learn of a venue from this one, so its cue must be in the same sentence.
+    if kind == "venue" and _MOVED_ON.search(passage, cues[-1].end()):
+        return UNSAID
+    earlier = lead[: cues[-1].start()]
+    # "The applicant resides at", "the trustee's street address", "the annex, also known as".
+    if kind in ("property", "home") and not _OWN_CUE.match(cues[-1][0]):
+        if _AT_VENUE.search(earlier):
+            return PLACE_OF_SALE
+        someone = _SOMEONES.search(earlier)
+        if earlier.lower().endswith("whose ") and not someone:
+            return PROPERTY if _has_own_party(earlier[-110:], kind) else OFFICE
+        if someone and not _has_own_party(someone[0], kind):
+            return OFFICE
+    return _ROLES[kind]
+
+
+def _has_own_party(passage: str, kind: str) -> bool:
+    """Whether the passage has moved on from another party to the lead, or to the land."""
+    about = r"\blot\b|propert|\bland\b" if kind == "property" else r"decedent|defendant|respondent"
+    return bool(re.search(rf"(?i){about}", passage))
+
+
+def _is_caption(script: Script, start: int, end: int) -> bool:
+    """Firms mark a notice with the bare address: over its title, or beside their file number."""
+    line_start = script.lines.rfind("\n", 0, start) + 1
+    opening, spot = script.lines[line_start:start], script.spots[start]
+    if _SUITE.search(script.flat[start:end]) or _OFFICE_AFTER.match(script.flat, end):
+        return False
+    if _NUMBERED.match(opening.lstrip(" .'\"-")) or script.before(start, 3).strip().endswith("//"):
+        return True
+    if len(re.sub(r"\W", "", opening)) > 1:
+        return False
+    above = _read_above(spot)
+    # A letterhead, an addressee and a signature all put a name over the address.
+    if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):
+        return False
+    rows = [row for row in spot.page.layout.rows if any(len(line.text) > 12 for line in row)]
+    top = min(row[0].box.top for row in rows[_MARGIN_ROWS:] or rows[-1:] or [(spot.line,)])
+    if spot.line.box.top <= top:
+        over = [line for row in rows for line in row if line.box.bottom < spot.line.box.top + 1]
+        return not any(len(line.words) > 9 or _NO_CAPTION.search(line.text) for line in over)
+    below = [row for row in rows if row[0].box.top > spot.line.box.bottom]
+    return len(below) < 3 and bool(re.fullmatch(rf"[^a-z]{{0,16}}{_FILE_NUMBER}", above))
+
+
+def _read_above(spot: Spot) -> str:
+    box = spot.line.box
+    over = [
+        line
+        for line in spot.page.layout.lines
+        if line.box.overlap(box) > 0
+        and 0.5 < (box.top - line.box.top) / (spot.line.size or 1) < 2.5
+    ]
+    return max(over, key=lambda line: line.box.top).text if over else ""
+
+
+def is_elsewhere(address: str, county: str | None) -> bool:
+    """Whether its ZIP is too far from the county for it to be a property there."""
+    place = zips.resolve(parse_address(address).zip)
+    if not (county and place and place.latitude and place.longitude) or place.county == county:
+        return False
+    distances = [
+        math.dist((place.latitude, place.longitude), (each.latitude, each.longitude))
+        for each in zips.places(HOME_STATE)
+        if each.county == county and each.latitude and each.longitude
+    ]
+    return min(distances, default=0) > _NEAR_DEGREES
+
+
+def list_eligible(clues: Sequence[Clue]) -> list[Clue]:
+    """Those that the document does not also give as a venue's or an office's."""
+    own = {key_of(clue) for clue in clues if clue.role == PROPERTY}
+    venues = {key_of(clue) for clue in clues if clue.role == PLACE_OF_SALE}
+    offices = {key_of(clue) for clue in clues if clue.role == OFFICE}
+    # A caption that repeats on each page may follow a signature there.
+    captions = {key_of(clue) for clue in clues if clue.role == CAPTION}
+    ruled_out = venues | (offices - own - captions)
+    return [clue for clue in clues if key_of(clue) not in ruled_out]
+
+
+def choose_address(clues: Sequence[Clue], names_property: bool, county: str | None) -> Choice:
+    """An address that nothing ties to the property, or to the lead's home, is never taken."""
+    eligible = list_eligible(clues)
+    said = [clue for clue in eligible if clue.role in (PROPERTY, CAPTION)]
+    if not names_property:
+        said = [c for c in said if c.role == PROPERTY] or [c for c in eligible if c.role == HOME]
+        return weigh([c for c in said if c.value == said[0].value or c.is_at(said[0])], key_of, _IT)
+    here = [clue for clue in said if not is_elsewhere(clue.value, county)]
+    if here:
+        keys = set(map(key_of, here))
+        repeats = [
+            clue for clue in eligible if clue.role in (UNSAID, HOME) and key_of(clue) in keys
+        ]
+        # The fullest mention first.
+        here = sorted(here + repeats, key=lambda clue: not parse_address(clue.value).zip)
+        choice = weigh(here, key_of, _IT)
+        if choice.clue and not parse_address(choice.clue.value).zip:
+            return Choice(next(clue for clue in here if key_of(clue) == key_of(choice.clue)))
+        return choice
+    if far := next((clue for clue in said if clue.role == PROPERTY), None):
+        return Choice(doubt=f"{far.value} is not in {county} County")
+    if both := next((clue for clue in clues if clue.role == PROPERTY), None):
+        return Choice(doubt=f"{both.value} is also given as the place of sale")
+    for clue in eligible:
+        place = zips.resolve(parse_address(clue.value).zip) if clue.role == UNSAID else None
+        if place and place.county == county:
+            return Choice(doubt=f"nothing says whether {clue.value} is the property")
+    return Choice()

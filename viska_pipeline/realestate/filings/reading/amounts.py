@@ -1,0 +1,104 @@
+"""The sums in a document, and which is the debt."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from viska_pipeline.realestate.filings.reading.clues import FAINT, Choice, Clue, take, weigh
+from viska_pipeline.realestate.filings.reading.script import Script
+from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS
+
+PRINCIPAL, OWED, OTHER, UNSAID = "principal", "owed", "not owed", "sum"
+_LEAST_PRINCIPAL, _MOST_PRINCIPAL = 100_000, 10**11
+_MONEY = re.compile(
+    r"(?:(?P<sign>\$|\bS(?=\d{1,3}[,.]\d{3}))|(?<![\w,.$-])(?=\d{1,3}(?:,\d{3})+\.\d\d))"
+    r"(?P<whole>\d{1,3}(?: ?[,.] ?\d{3}| \d{3}(?=[.,])){1,3}|\d{1,10})(?: ?[.,](?P<cents>\d\d))?"
+    r"(?!\w|[,.]\w)"
+)
+_CUES = re.compile(
+    r"(?P<principal>original (?:\w+ ){0,2}(?:principal|amount|sum|balance)(?: balance)?"
+    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust)"
+    r"|(?P<owed>(?:total|unpaid|outstanding|current|remaining)(?: principal)?|balance|\bdue\b|owing"
+    r"|owed|claim|judgment|delinquen|reinstate)"
+    r"|(?P<other>\b(?:price|valued?|paid|costs?|fees?|bid|deposit|modif\w+)\b)",
+    re.IGNORECASE,
+)
+_ROLES = {"principal": PRINCIPAL, "owed": OWED, "other": OTHER}
+_REACH = {"principal": 200, "owed": 60, "other": 40}
+_OWED_AFTER = re.compile(r"(?i) ?(?:\w+ ){0,3}(?:unpaid|due|owing|owed)\b")
+_SMALL = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+    " sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split(), 1)}
+_VALUES |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_SCALES = {"thousand": 10**3, "million": 10**6}
+_NUMBER_WORD = rf"(?:{'|'.join([*_VALUES, *_SCALES, 'hundred'])})\b"
+_SPELT = re.compile(
+    rf"(?i)\b(?:of|:) ?(?P<words>(?:{_NUMBER_WORD}[ ,-]{{1,3}}(?:and )?){{2,16}})"
+    r"(?:dollars,? ?(?:and )?)?(?:\S{2,3}/100\S{0,3} ?|\w+ cents ?)?(?:U\.?S\.? )?(?:dollars ?)?"
+    r"\((?:U\.?S\.? ?)?$"
+)
+
+
+def cents_of(clue: Clue) -> int:
+    return int(re.sub(r"\D", "", clue.value))
+
+
+def write_dollars(cents: int) -> str:
+    return f"{cents // 100:,}.{cents % 100:02}"
+
+
+def _read_words(spelt: str) -> int:
+    total = part = 0
+    for word in re.findall(_NUMBER_WORD, spelt.lower()):
+        if word in _SCALES:
+            total, part = total + part * _SCALES[word], 0
+        else:
+            part = part * 100 if word == "hundred" else part + _VALUES[word]
+    return total + part
+
+
+def find_amounts(script: Script) -> Iterator[Clue]:
+    done = 0
+    for match in _MONEY.finditer(script.flat):
+        lead, done = script.flat[max(done, match.start() - 260) : match.start()], match.end()
+        cents = int(re.sub(r"\D", "", match["whole"]) + (match["cents"] or "00"))
+        if not 0 < cents < MAX_AMOUNT_CENTS:
+            continue
+        role, cues = UNSAID, list(_CUES.finditer(lead))
+        if cues and len(lead) - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
+            role = _ROLES[kind]
+        if role == UNSAID and _OWED_AFTER.match(script.flat, done):
+            role = OWED
+        clue = take(script, *match.span(), write_dollars(cents), role)
+        # A dollar sign is misread as one of these.
+        if not match["sign"] and match[0][0] in "358" and clue.spots[0].page.is_scan:
+            clue = clue._replace(weight=FAINT)
+        yield clue
+        if spelt := _SPELT.search(lead):
+            in_words = _read_words(spelt["words"]) * 100 + cents % 100
+            yield clue._replace(value=write_dollars(in_words), weight=1)
+
+
+def choose_principal(clues: Sequence[Clue]) -> Choice:
+    """What was lent. Arrears or a bid are no measure of the debt, and are never taken for it."""
+    said = [clue for clue in clues if clue.role == PRINCIPAL]
+    likely = [clue for clue in said if _LEAST_PRINCIPAL <= cents_of(clue) <= _MOST_PRINCIPAL]
+    if said and not likely:
+        return Choice(doubt=f"${said[0].value} is no likely principal")
+    return weigh(likely, cents_of, "the principal")
+
+
+def choose_debt(clues: Sequence[Clue]) -> Choice:
+    """The largest sum that is said to be owed, or else the largest."""
+
+    def rate(clue: Clue) -> tuple[bool, bool, int]:
+        return clue.role != OTHER, clue.role in (OWED, PRINCIPAL), cents_of(clue)
+
+    best = max(clues, key=rate, default=None)
+    if not best:
+        return Choice()
+    # Its other readings: the same sum in words, or the same place read a second time.
+    rivals = [clue for clue in clues if clue.value == best.value or clue.is_at(best)]
+    return weigh(rivals, cents_of, "the amount")

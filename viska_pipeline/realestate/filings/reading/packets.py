@@ -1,0 +1,84 @@
+"""Splits a file that holds many documents, as a county's monthly packet of notices does."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from viska_pipeline.core.documents import Page
+from viska_pipeline.realestate.filings import names
+from viska_pipeline.realestate.filings.reading import addresses, particulars, parties
+from viska_pipeline.realestate.filings.reading.extraction import Paper, Types
+from viska_pipeline.realestate.filings.reading.script import GAP, Script, join, transcribe
+from viska_pipeline.realestate.filings.reading.titles import is_title
+from viska_pipeline.realestate.filings.sources.registry import Hint
+
+# A stamp, a caption or the warning to members of the armed forces may stand over a title.
+_HEAD_CHARACTERS, _CAPTION_CHARACTERS, _LEAST_BODY = 900, 120, 150
+_LATER_PAGE = re.compile(r"(?i)\bpage (?:[2-9]|\d\d) ?of ?\d")
+
+
+def split(pages: Sequence[Page], types: Types, hint: Hint, today: date) -> Iterator[Paper]:
+    """Cuts wherever a document could open, then rejoins the parts that tell of the same one."""
+    parts: list[tuple[bool, list[Script]]] = []
+    for page in pages:
+        for titled, script in _cut(transcribe(page), types):
+            if not parts or titled or _names_debtor(script):
+                parts.append((titled, []))
+            parts[-1][1].append(script)
+    current: Paper | None = None
+    for titled, scripts in parts:
+        paper = Paper([join(scripts)], types, hint, today)
+        if current and not _is_another(paper, current, titled):
+            paper = Paper([join([*current.readings, *scripts])], types, hint, today)
+        elif current:
+            yield current
+        current = paper
+    yield current or Paper([join([])], types, hint, today)
+
+
+def _cut(script: Script, types: Types) -> Iterator[tuple[bool, Script]]:
+    """A page, or each notice of a page that has several, and whether it opens with a title."""
+    lines = re.finditer(r"(?m)^.{10,120}$", script.lines)
+    titles = [line.start() for line in lines if is_title(line[0], types)]
+    titled = bool(titles) and titles[0] < _HEAD_CHARACTERS
+    starts = [0]
+    for at in titles[titled:]:
+        # The lines that stand right over a title are its own.
+        over = script.raw.rfind(GAP, 0, at) + 1
+        start = over if at - over < _CAPTION_CHARACTERS else at
+        if min(start - starts[-1], len(script.raw) - at) > _LEAST_BODY:
+            starts.append(start)
+    for start, end in itertools.pairwise([*starts, len(script.raw)]):
+        yield bool(start) or (titled and not _LATER_PAGE.search(script.flat)), script[start:end]
+
+
+def _names_debtor(script: Script) -> bool:
+    """A first page whose title is lost under a stamp."""
+    if _LATER_PAGE.search(script.flat):
+        return False
+    return any(clue.role in ("debtor", "borrower") for clue in parties.find_parties(script))
+
+
+def _is_another(this: Paper, last: Paper, titled: bool) -> bool:
+    ours, theirs = ({f: c.clue for f, c in p.choices.items() if c.clue} for p in (this, last))
+    shared = ours.keys() & theirs.keys()
+    differs = {
+        field: key(ours[field]) != key(theirs[field])
+        for field, key in (
+            ("stated_address", addresses.key_of),
+            ("legal_description", particulars.lot_of),
+        )
+        if field in shared
+    }
+    if "owner_name" in shared:
+        owners = (names.read_owner(each["owner_name"].value, "text") for each in (ours, theirs))
+        differs["owner_name"] = not names.is_kin(*owners)
+    each_sells = "auction_date" in shared
+    if not titled:
+        return sum(differs.values()) + each_sells > 1
+    numbers = {paper.write().instrument_number for paper in (this, last)} - {None}
+    if any(differs.values()) or len(numbers) > 1:
+        return each_sells or "owner_name" in ours
+    # A running title repeats nothing else. A second notice states its own particulars.
+    return not differs and len(ours) > 1 and len(theirs) > 1 and bool(shared)
