@@ -251,6 +251,13 @@ def test_a_reread_keeps_what_an_index_added_and_changes_nothing_twice(
     assert value("select count(*) from filing_changes") == 0
 
 
+def test_an_index_that_gives_a_filing_two_rows_is_reread_as_one(ingest, index, reread, value):
+    rows = ("7|LIS PENDENS|A BANK|TALLIS ORIN", f"7|LIS PENDENS|A BANK|TALLIS ORIN||{HOUSE}")
+    ingest("filings", "williamson.csv", index(*rows))
+    assert reread()[0].rows == {"changed": 0, "unchanged": 1, "added": 0}
+    assert value("select array_agg(lead_id) from leads") == [1]
+
+
 def test_a_packet_that_is_split_anew_keeps_each_filing_its_own():
     old = [Filing("ocr", identity=f"old {at}", **each) for at, each in enumerate((ORIN, IDA))]
     new = [Filing("ocr", identity=f"new {at}", **each) for at, each in enumerate(({}, IDA, ORIN))]

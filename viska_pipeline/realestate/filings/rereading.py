@@ -78,8 +78,7 @@ def pair(old: Sequence[Filing], new: Sequence[Filing]) -> dict[Filing, Filing]:
         taken = set(paired.values())
         olds = _group((f for f in old if f not in taken), mark)
         for key, news in _group((f for f in new if f not in paired), mark).items():
-            # An index gives one document a row for each of its parties.
-            if key and len(olds[key]) == 1 and (len(news) == 1 or mark is _MARKS[0]):
+            if key and len(olds[key]) == len(news) == 1:
                 paired[news[0]] = olds[key][0]
     taken = set(paired.values())
     rest = [f for f in old if f not in taken], [f for f in new if f not in paired]
@@ -101,7 +100,8 @@ def replace_reading(
     tx: Tx, recorder: Recorder, reader: ArrivalReader, original: Arrival, reading: Reading
 ) -> dict[str, int]:
     """Gives how many of the file's filings changed, stayed as they were, or are new."""
-    new = [item.filing for item in reading.received]
+    firsts = _join_repeats(reading)
+    new = list(dict.fromkeys(firsts))
     # A document is the authority on its filing, and an index row only where there is none.
     which = "document_id = %s" if reading.is_document else "document_id is null and inbox_id = %s"
     of_file = "filing_id in (select filing_id from filing_rows where inbox_id = %s)"
@@ -111,8 +111,6 @@ def replace_reading(
         raise Refused(f"it can no longer be read, so its filings stand: {new and new[0].reason}")
     paired, revised = pair(own, new), []
     for filing, old in paired.items():
-        if reading.is_document:
-            sense.note_buildings(filing)
         if _differs(old, filing):
             _take_reading(old, _add_index_rows(tx, reader, original, old, filing))
             revised.append(old)
@@ -122,10 +120,12 @@ def replace_reading(
             revised.append(lost.set_aside("skipped", "reading its file again found no such filing"))
     last_change = review.find_last_change(tx)
     recorder.settle(revised, revised=revised, cause=REREAD)
-    rest = [item for item in reading.received if item.filing not in paired]
+    unpaired = set(new) - paired.keys()
+    rest = [item for item in reading.received if item.filing in unpaired]
     landed = recorder.take_in(rest, original.id)
     homes = paired | {item.filing: home for item, (home, _) in zip(rest, landed, strict=True)}
-    _recount(tx, original.id, [(homes[f], cells) for f, cells, _ in reading.received], reading)
+    found = [(homes[f], item.cells) for f, item in zip(firsts, reading.received, strict=True)]
+    _recount(tx, original.id, found, reading)
     query = (
         f"select count(distinct filing_id) from filing_changes where change_id > %s and {of_file}"
     )
@@ -136,6 +136,21 @@ def replace_reading(
         tx, [(f, REREAD, "lead_id", None, to and str(to), note, recorder.now) for f, to in added]
     )
     return {"changed": changed, "unchanged": max(len(own) - changed, 0), "added": len(added)}
+
+
+def _join_repeats(reading: Reading) -> list[Filing]:
+    """For each row or document, the first sight of its filing, with what the later ones add."""
+    seen, firsts = defaultdict(list), []
+    for filing, _, _ in reading.received:
+        if reading.is_document:
+            sense.note_buildings(filing)
+        first = next((f for f in seen[filing.identity] if rules.is_same_document(f, filing)), None)
+        if first:
+            rules.merge(first, filing)
+        else:
+            seen[filing.identity].append(filing)
+        firsts.append(first or filing)
+    return firsts
 
 
 def _differs(old: Filing, new: Filing) -> bool:

@@ -141,7 +141,9 @@ def _describe_fields(filing: Filing) -> list[dict[str, Any]]:
             "label": label,
             "key": _KEYS[name],
             "value": write(filing, name) or "",
-            "doubt": filing.doubts.get(name),
+            "doubt": filing.doubts.get(name, filing.reason)
+            if name in filing.open_questions
+            else "",
             "offers": _list_offers(filing, name),
         }
         for name, label in LABELS.items()
