@@ -140,7 +140,8 @@ def replace_reading(
 
 def _join_repeats(reading: Reading) -> list[Filing]:
     """For each row or document, the first sight of its filing, with what the later ones add."""
-    seen, firsts = defaultdict(list), []
+    seen: defaultdict[str, list[Filing]] = defaultdict(list)
+    firsts = []
     for filing, _, _ in reading.received:
         if reading.is_document:
             sense.note_buildings(filing)
