@@ -282,3 +282,16 @@ def test_forgetting_reaches_evidence_and_corrections(app, page, viska, rows):
     assert not any(word in left.lower() for word in ("tallis", "quillwort", "tern c"))
     with pytest.raises(Refused, match="no filing 1"):
         correct_filing(app, 1, {"owner_name": "Orin Tallis"})
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_shared_courthouse_and_reposting(shared, ingest, leads, order):
+    for path in sorted(shared.glob("cases/filings/notice-*.txt"))[::order]:
+        if path.name.split("-")[1] in ("01", "02", "13a", "13b"):
+            ingest("filings", path.name, path.read_bytes())
+    assert leads("upper(owner_name), address, auction_date") == [
+        ("GIL HARROW", "562 Quillwort Ln", date(2027, 2, 2)),
+        ("IDA BRUME", None, date(2027, 2, 2)),
+        ("ORIN TALLIS", "418 Quillwort Ln", date(2027, 2, 2)),
+    ]
