@@ -82,10 +82,7 @@ class Boxes:
                 yield self._claim(way, cell, cell, value, _read_rating)
 
     def find_targets(self) -> Iterator[Claim]:
-        yield from self._find_labelled(_TARGET_HINT, grammar.TARGET_LABEL, _read_price)
-        for cell in self.page.cells:
-            if cell.is_field and (both := grammar.BOTH.match(cell.text)):
-                yield Claim("box", both["value"], (cell.start, cell.end))
+        return self._find_labelled(_TARGET_HINT, grammar.TARGET_LABEL, _read_price)
 
     def find_stars(self, body: str) -> Iterator[Claim]:
         """Stars rate the shares only where a fair value stands beside them."""
@@ -160,7 +157,13 @@ class Boxes:
         self, hint: re.Pattern[str], labels: re.Pattern[str], read: Callable[[str], _Value | None]
     ) -> Iterator[Claim]:
         for cell in self.page.cells:
-            if not hint.search(cell.text) or self._is_listed(cell) or self._is_old_news(cell):
+            if not (cell.is_field or ":" in cell.text[:400]):
+                continue
+            if (
+                not hint.search(cell.text, 0, 400)
+                or self._is_listed(cell)
+                or self._is_old_news(cell)
+            ):
                 continue
             for label in labels.finditer(cell.text[:400]):
                 rest = cell.text[label.end() :]
@@ -169,7 +172,11 @@ class Boxes:
                 is_inline = cell.is_field and _INLINE.search(label[0]) and _read_price(rest)
                 if not (is_whole or has_colon or is_inline):
                     continue
-                before = label["before"] if is_whole and not re.search(r"\d\.\d", label["before"]) else " ".join(label["before"].split()[-1:])
+                before = (
+                    label["before"]
+                    if is_whole and not re.search(r"\d\.\d", label["before"])
+                    else " ".join(label["before"].split()[-1:])
+                )
                 about = f"{before} {label['after']}"
                 lead = cell.text[: label.start()]
                 is_aside = not is_whole and lead.count("(") > lead.count(")")

@@ -69,7 +69,9 @@ OLD_LABEL = _shape(
 )
 # After a label, these leave its value to the next cell.
 KEPT = _shape(r"\W*{STATUS}\W*|/ \D*")
-METHOD_LABEL = _shape(r"\b(?:DCF|DDM|relative|multiples?|comps|comparables?|fair|intrinsic|implied|fve?)\b")
+METHOD_LABEL = _shape(
+    r"\b(?:DCF|DDM|relative|multiples?|comps|comparables?|fair|intrinsic|implied|fve?)\b"
+)
 
 RATING_LABEL = _shape(
     r"(?P<before>(?:[\w&.'/-]+ ){{0,3}}?)\b{RATING}(?P<after>(?: ?\([^()]{{1,24}}\))?"
@@ -85,8 +87,6 @@ RATING_VALUE = _shape(
     r"(?: ?\(\w{{1,2}}\))?"
     r"(?: \((?P<was3>{GRADE})\)|[ ,(-]*(?P<verb2>{STATUS})?[ ,(]*(?:{OLD}[ :]+(?P<was2>{GRADE}))?)?"
 )
-# `Rating/Price Target: Buy / $33`, or just `Buy / $33` under such a label.
-BOTH = _shape(r"rating ?/ ?(?:price )?(?:target|PT|TP)\W+{GRADE} ?/ ?(?P<value>{MONEY})")
 _FROM = (
     r"(?: ?(?:per|an?|/) ?(?:share|sh|ADS|ADR)\b|/-)?"
     r"(?:[ ,(]*(?:(?:up|down|{UP}|{DOWN}|revised) )?(?:from (?:our |the )?)?{OLD}"
@@ -95,7 +95,7 @@ _FROM = (
     r"|[ ,(]+(?:(?:vs\.?|versus|against) )?(?P<was3>{MONEY}) (?:earlier|previous|prior|before))?"
 )
 TARGET_VALUE = _shape(
-    r"[^\w$€£¥₹₩]*(?:(?:from )?(?P<was>{MONEY}) ?{ARROW} ?)?(?P<value>{MONEY})"
+    r"(?:base(?: case)?)?[^\w$€£¥₹₩]*(?:(?:from )?(?P<was>{MONEY}) ?{ARROW} ?)?(?P<value>{MONEY})"
     r"(?!/\d| ?- ?{CURRENCY}?\d+(?![\d.]*%)| (?:months?|years?|{MONTH})\b)"
     + _FROM
     + r"(?: ?(?:[↑↓] ?|\((?={CURRENCY}|[\d,]+p))(?P<was4>{MONEY})(?:\)|$))?"
@@ -134,7 +134,9 @@ RATING_PHRASES = (
         + r" (?:of|is|to|remains|stays|(?:maintained|unchanged) at)"
         r"(?: an?| to)? " + _RATED + _ENDS + _WAS
     ),
-    _shape(r"\b(?P<value>{GRADE})(?:[- ]rated {MARK}| (?:maintained|reiterated|retained|confirmed)\b)"),
+    _shape(
+        r"\b(?P<value>{GRADE})(?:[- ]rated {MARK}| (?:maintained|reiterated|retained|confirmed)\b)"
+    ),
     _shape(
         r"(?:^|[;:] | - )(?P<value>(?-i:(?=[A-Z])){GRADE})"
         r"(?:\.?$| with an? (?=.{{0,30}}(?:TP|target)))"

@@ -1,18 +1,25 @@
 """A call's stock phrases, which need name no company on the front page of a note about one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+
+from ahocorasick_rs import AhoCorasick, MatchKind
 
 from viska_pipeline.fund.signals import call_grammar as grammar
 from viska_pipeline.fund.signals import money, view_grammar
 from viska_pipeline.fund.signals.call_boxes import name_grade
 from viska_pipeline.fund.signals.call_grammar import Claim
 from viska_pipeline.fund.signals.front import Page
+from viska_pipeline.fund.signals.prose import Prose, stands_alone
 from viska_pipeline.fund.signals.subjects import STRANGER, Body, Sentence
 from viska_pipeline.fund.signals.view_grammar import MARK
 from viska_pipeline.fund.signals.views import read_move
 
-_TARGET_HINT = re.compile(r"(?i:target|objective|fair value|intrinsic)|\b(?:PT|TP|PO|FVE?)\b")
+_TARGET_WORDS = (*view_grammar.TARGET_WORDS, "intrinsic", "fv", "fve", "tgt", "implied")
+_TRIGGERS = (*_TARGET_WORDS, *view_grammar.RATING_WORDS, "o pf", "u pf")
+_FIND_TRIGGERS = AhoCorasick(_TRIGGERS, matchkind=MatchKind.LeftmostLongest)
+_RATES = re.compile(r"rating|recommend|grad")
 _OURS = re.compile(r"\b(?:we|our|my|I)\b", re.I)
 # These explain a scale, or are about something other than the shares.
 _ASIDE = re.compile(
@@ -123,18 +130,30 @@ def _read_rating(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
     return Claim("sentence", rating, span, read_move(parts.get("verb") or ""), prior, span)
 
 
+def _find_triggers(prose: Prose, page: Page) -> dict[int, set[bool]]:
+    """The sentences worth trying, each with whether for targets (True), ratings (False) or both."""
+    found = defaultdict(set)
+    text = prose.folded[page.start : page.end]
+    for which, start, end in _FIND_TRIGGERS.find_matches_as_indexes(text):
+        if stands_alone(text, start, end):
+            at, is_target = page.start + start, which < len(_TARGET_WORDS)
+            if (
+                is_target
+                or prose.flat[at].isupper()
+                or _RATES.search(prose.folded, *prose.sentence(at))
+            ):
+                found[prose.index(at)].add(is_target)
+    return found
+
+
 def find_phrases(body: Body, page: Page, symbol: str) -> Iterator[tuple[bool, Claim]]:
     """Each claim in the page's sentences, with whether it is of the target."""
     prose = body.prose
-    for index in range(prose.index(page.start), prose.index(page.end - 1) + 1):
+    for index, kinds in sorted(_find_triggers(prose, page).items()):
         start, end = prose.starts[index : index + 2]
-        flat = prose.flat[start:end]
-        has_target, has_grade = (
-            _TARGET_HINT.search(flat),
-            view_grammar.GRADE_HINT.search(flat.lower()),
-        )
-        if not (has_target or has_grade) or (flat.lstrip()[:1] == "|" and len(flat) < 120):
+        if prose.flat[start] == "|" and end - start < 120:
             continue
+        has_target, has_grade = True in kinds, False in kinds
         sentence = body.sentence(index)
         text = sentence.text
         is_relayed = _OTHERS.search(text) and not _OURS.search(text)

@@ -141,7 +141,9 @@ def find_subject(
             return None
         if not own and (is_strangers or _is_titled_otherwise(title, prose, page, titled)):
             return None
-        is_alone = named and (len(counts) == 1 or len(named) > 3) and _opens_sentence(prose, named[0])
+        is_alone = (
+            named and (len(counts) == 1 or len(named) > 3) and _opens_sentence(prose, named[0])
+        )
         if not (own or is_alone or vote.get("title", 0) > 1):
             return None
         if "code" not in vote and len(named) * 2 < len(front):

@@ -7,7 +7,7 @@ rivals, and otherwise there is none.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from viska_pipeline.fund.research.broker import find_dates
@@ -117,7 +117,7 @@ def _gather(
         return cell.is_field and any(cell.start <= at < cell.end for at in peers)
 
     boxes = Boxes(page, is_peer, names)
-    ratings = list(boxes.find_ratings(partial(learn_rating, prose.body)))
+    ratings = list(boxes.find_ratings(cache(partial(learn_rating, prose.body))))
     targets = list(boxes.find_targets())
     for is_target, claim in find_phrases(body, page, symbol):
         (targets if is_target else ratings).append(claim)

@@ -11,6 +11,10 @@ _HISTORY = re.compile(r"^(\| ?(?i:dates?)\b.*\|)\n\|[-:| ]+\n((?:\|.*\n?){2,})",
 _TARGET = re.compile(r"target|\b(?:TP|PT)\b", re.I)
 _PRICE = re.compile(MONEY)
 _YEAR = re.compile(r"20(\d\d)|[-/ ](\d\d) *$")
+_GLOSS_BEFORE = re.compile(rf"\b({GRADE}) ?\($", re.I)
+_GLOSS_AFTER = re.compile(rf" ?[=:(-] ?({GRADE})", re.I)
+_LINE_OPENS = re.compile(r"\n[-|*# ]*\Z")
+_DEFINITION = re.compile(r"[^\n.]{0,200}\bexpect[^\n.]{0,200}")
 _MEANINGS = {
     "Neutral": r"in[- ]line with|(?:between|within) [-+±]|similar to",
     "Underperform": r"underperform|to (?:fall|decline|lag|depreciate)",
@@ -22,14 +26,15 @@ def learn_rating(body: str, word: str) -> str | None:
     """The usual name for `word`, given `Outperform (OP)`, `OP = Outperform` or a definition."""
     if not _OWN_WORD.fullmatch(word):
         return None
-    own = re.escape(word)
-    glosses = rf"(?i:({GRADE})) ?\({own}\)|(?<![\w.]){own} ?[=:(-] ?(?i:({GRADE}))"
-    names = {name_rating(a or b) for a, b in re.findall(glosses, body)}
-    if not names and len(word) > 1:
-        defined = rf"(?im)^[-|*# ]*{own}[* ]*[:=|–-]([^\n.]*\bexpect[^\n.]*)"
-        for definition in re.findall(defined, body):
-            meant = {name for name, sign in _MEANINGS.items() if re.search(sign, definition)}
-            names.update(meant)
+    names = set()
+    for use in re.finditer(rf"{re.escape(word)}(?=\)|[* ]*[=:(|–-])", body):
+        before = body[max(0, use.start() - 24) : use.start()]
+        if before[-1:].isalnum() or before[-1:] == ".":
+            continue
+        if gloss := _GLOSS_BEFORE.search(before) or _GLOSS_AFTER.match(body, use.end()):
+            names.add(name_rating(gloss[1]))
+        elif _LINE_OPENS.search(before) and (defined := _DEFINITION.match(body, use.end())):
+            names.update(name for name, sign in _MEANINGS.items() if re.search(sign, defined[0]))
     return names.pop() if len(names) == 1 else None
 
 

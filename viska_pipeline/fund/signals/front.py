@@ -15,7 +15,7 @@ _LONGEST_PAGE = 12_000
 _PAGE = re.compile(r"<!-- page \d+ -->")
 _LINE = re.compile(r"[^\n]+")
 _CELL = re.compile(r"(?:^|(?<=\|))(?:[^|]+|(?=\|))")
-_MARKUP = re.compile(r"<br ?/?>|^[#>•\s-]+")
+_PAIR = re.compile(r"([^:/]+?) ?/ ?([^:/]+): ([^/]+?) ?/ ?([^/]+)")
 
 
 class Cell(NamedTuple):
@@ -43,6 +43,13 @@ def find_pages(body: str, most: int) -> list[tuple[int, int]]:
     return [(a, min(b, a + _LONGEST_PAGE)) for a, b in pairwise(edges)]
 
 
+def _unpair(text: str) -> list[str]:
+    """`Rating/Target: Buy/$33` is two fields."""
+    if len(text) > LONGEST_FIELD or not (pair := _PAIR.fullmatch(text)):
+        return [text]
+    return [f"{pair[1]}: {pair[3]}", f"{pair[2]}: {pair[4]}"]
+
+
 def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
     table = -1
     row = 0
@@ -53,16 +60,19 @@ def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
         row += 1
         if text[0] == "|" and "\\|" in (raw := prose.body[at : line.end()]):
             # An escaped bar is within its cell, where it parts two things as a slash does.
-            text = "".join(b if b == "/" else a for a, b in zip(text, raw.replace("\\|", " /"), strict=True))
+            text = "".join(
+                b if b == "/" else a for a, b in zip(text, raw.replace("\\|", " /"), strict=True)
+            )
         if text[0] != "|":
             table = -1
         elif table < 0 or prose.body[at - 2 : at] == "\n\n":
             table = row
         for column, part in enumerate(_CELL.finditer(text)):
-            if words := " ".join(_MARKUP.sub(" ", part[0]).split()):
+            if words := " ".join(part[0].replace("<br>", " ").lstrip("#>•- ").split()):
                 first = part.end() - len(part[0].lstrip("#>• "))
                 last = part.start() + len(part[0].rstrip())
-                yield Cell(at + first, at + last, words, row, column, table, text[0] == "#")
+                for one in _unpair(words):
+                    yield Cell(at + first, at + last, one, row, column, table, text[0] == "#")
 
 
 class Page:

@@ -11,6 +11,7 @@ USD US$ U$ | EUR € euros | GBP £ | GBX GBp | CHF SFr | SEK SKr | NOK NKr | DK
 | THB Bt Bt. | PHP Php | VND | PKR | SAR | AED | EGP | NGN | KES
 """
 _CODES = {name: row.split()[0] for row in _TABLE.split("|") for name in row.split()}
+_CODES |= {"US $": "USD", "HK $": "HKD"}
 _SPELLINGS = "|".join(map(re.escape, sorted(_CODES, key=len, reverse=True)))
 
 CURRENCY = rf"(?-i:(?<![A-Za-z])(?:{_SPELLINGS})(?![A-Za-z])|[$¥])"

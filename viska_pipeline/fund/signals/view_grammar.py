@@ -22,7 +22,9 @@ RATINGS = {
     **dict.fromkeys(["Sector Underperform", "Negative", "Short", "Bearish"], -1),
     **dict.fromkeys(["Outperformer", "Sector Outperformer", "5-star", "4-star"], 1),
     **dict.fromkeys(["Market Performer", "Sector Performer", "Perform", "3-star"], 0),
-    **dict.fromkeys(["Underperformer", "Market Underperform", "Fully Valued", "2-star", "1-star"], -1),
+    **dict.fromkeys(
+        ["Underperformer", "Market Underperform", "Fully Valued", "2-star", "1-star"], -1
+    ),
 }
 _SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in RATINGS}
 _SPELLINGS |= {"ow": "Overweight", "uw": "Underweight", "ew": "Equal-weight"}
@@ -40,9 +42,6 @@ _GRADES = "|".join(
     if name not in STANCES and not name.endswith("star")
 )
 GRADE = rf"""["']?(?:{_GRADES}|OW|UW|EW|[OU]-PF)\b["']?"""
-GRADE_HINT = re.compile(
-    r"buy|sell|hold|neutral|weight|perform|accumulate|add|reduce|positive|negative|line|valued|long|short|-pf|\b[oue]w\b"
-)
 PARTS = {
     "GRADE": GRADE,
     "MONEY": MONEY,
