@@ -54,6 +54,7 @@ def test_the_signs_are_weighed_together(pages, publisher):
         [HEAD + "© 2026 Wexcombe Pumps Inc.\nir@wexcombe.example\nwww.wexcombe.example"],
         [HEAD + "For the exclusive use of al@quill.example at Quill Capital LLC\n"] * 3,
         [HEAD + "Distributed by Quill Securities Ltd, www.quill.example\n"] * 3,
+        [HEAD + "al@quill.example Quill Capital LLC 2026-03-19 07:14\n"] * 3,
         [HEAD, "Words.", "© 2026 Datum Inc. Datum and its affiliates give no warranty."],
         [HEAD + "Index data © 2026 Datum Inc."],
         [HEAD + "© 2026 Ostrander Ltd\n© 2026 Fenwick Ltd"],

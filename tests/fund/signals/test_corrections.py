@@ -187,6 +187,13 @@ def test_one_house_is_one_source(add_pdf, source_of, tx):
     assert len(search(tx, Query("dealers", ["Fenwick"]))) == 2
 
 
+def test_one_misread_note_does_not_move_its_whole_house(app, add_pdf, source_of):
+    signers = ("2026 Fenwick Ltd", "2025 Fenwick Ltd", "2026 Tarn Ltd")
+    notes = [add_pdf(f"© {signer}") for signer in signers]
+    assert "this note only" in corrector(app).correct(notes[0], {"publisher": "Tarn"})
+    assert [*map(source_of, notes)] == ["tarn", "fenwick", "tarn"]
+
+
 def test_what_cannot_count_is_refused_and_nothing_is_kept(app, add_pdf, value):
     parcel_id = add_pdf()
     for typed, reason in [

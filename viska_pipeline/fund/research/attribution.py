@@ -48,6 +48,8 @@ def attribute(tx: Tx, parcel: Parcel, document_id: str, source: str) -> None:
         return
     is_foreign = not parcel.contract.startswith("viska-")
     marks = read_marks(parcel, from_body=source == UNKNOWN and is_foreign)
+    if not marks and document_id == parcel.parcel_id:
+        return
     lock(tx, _LOCK)
     if marks:
         # A firm that is only named somewhere in a note has not signed it.
@@ -57,6 +59,19 @@ def attribute(tx: Tx, parcel: Parcel, document_id: str, source: str) -> None:
             [value(tx, _SAME_HOUSE, [telling]) or source, marks, parcel.parcel_id],
         )
     tx.execute(_SETTLE, [document_id, []])
+
+
+def are_two_houses(tx: Tx, parcel_id: str, source: str) -> bool:
+    """Whether both the source and the one that a note was read as sign other notes on file."""
+    query = """
+        SELECT count(DISTINCT coalesce(other.source_as_read, other.source)) = 2
+        FROM okf_parcels AS note JOIN okf_parcels AS other
+            ON other.document_id <> note.document_id AND other.marks <> '{}'
+            AND coalesce(other.source_as_read, other.source)
+                IN (%s, nullif(coalesce(note.source_as_read, note.source), 'unknown'))
+        WHERE note.parcel_id = %s
+    """
+    return bool(value(tx, query, [source, parcel_id]))
 
 
 def settle(tx: Tx, document_id: str, marks: list[str]) -> set[str]:

@@ -97,6 +97,7 @@ _MASTHEAD = re.compile(
 )
 _DOMAIN = r"((?:[a-z0-9-]{1,40}\.){1,4}[a-z]{2,12})\b"
 _MAIL = re.compile(rf"(?<=\w)@{_DOMAIN}", re.I)
+_DESK_ADDRESS = re.compile(r"(?:research|info|contact|support|service|care|sales)\w*@")
 _WEB = re.compile(rf"(?:www\.|https?://(?:www\.)?){_DOMAIN}", re.I)
 _SUFFIX = re.compile(r"(?:\.(?:com?|net|org|or|ne))?\.[a-z]+$")
 _NO_HOUSE = re.compile(
@@ -202,6 +203,33 @@ def _cut_stamp(line: str) -> str:
     )
 
 
+def _drop_watermarks(pages: Sequence[str]) -> Sequence[str]:
+    """A person's address on every page, alone in its domain, is the reader's and no analyst's."""
+    on_page = [{*_list_addresses(page)} for page in pages]
+    domains = Counter(address.partition("@")[2] for address in set().union(*on_page))
+    everywhere = set.intersection(*on_page) if pages[1:] else set()
+    stamps = {
+        address
+        for address in everywhere
+        if domains[address.partition("@")[2]] == 1 and not _DESK_ADDRESS.search(address)
+    }
+    if not stamps:
+        return pages
+    return [
+        "\n".join(
+            line
+            for line in page.splitlines()
+            if "©" in line or stamps.isdisjoint(_list_addresses(line))
+        )
+        for page in pages
+    ]
+
+
+def _list_addresses(text: str) -> Iterator[str]:
+    for found in _MAIL.finditer(text):
+        yield (text[max(0, found.start() - 40) : found.start()].split()[-1] + found[0]).lower()
+
+
 def _read_mastheads(first_page: str) -> Iterator[_Claim]:
     lines = [_cut_stamp(line.strip())[:300] for line in first_page.splitlines() if line.strip()]
     for line in dict.fromkeys((*lines[:4], *lines[-3:])):
@@ -234,10 +262,8 @@ def _read_claims(text: str) -> Iterator[_Claim]:
 def _read_domains(text: str) -> Counter[tuple[Sign, str]]:
     """An address counts once however often it is printed, as a stamp is on every page."""
     found: Counter[tuple[Sign, str]] = Counter()
-    mails = {
-        (text[max(0, at.start() - 5) : at.start()], at[1].lower()) for at in _MAIL.finditer(text)
-    }
-    seen: list[tuple[Sign, str]] = [("mail", host) for _, host in sorted(mails)]
+    mails = sorted({*_list_addresses(text)})
+    seen: list[tuple[Sign, str]] = [("mail", address.rpartition("@")[2]) for address in mails]
     seen += [("web", host.lower()) for host in _WEB.findall(text)]
     for sign, host in seen:
         if not _NO_HOUSE.search(host) and (suffix := _SUFFIX.search(host)):
@@ -358,9 +384,10 @@ def _is_subject(candidate: _Candidate, listed: Sequence[str]) -> bool:
 def find_publisher(pages: Sequence[str], brokers: Brokers) -> Publisher:
     """`pages` are as printed, with their running headers and footers."""
     ends = [*pages[:_PAGES_AT_EACH_END], *pages[_PAGES_AT_EACH_END:][-_PAGES_AT_EACH_END:]]
-    flowed = [_flow(page[:_PAGE_CHARACTERS]) for page in ends]
+    clean = _drop_watermarks([page[:_PAGE_CHARACTERS] for page in ends])
+    flowed = [*map(_flow, clean)]
     text = " | ".join(flowed)
-    candidates = _gather((*_read_mastheads(pages[0]), *_read_claims(text)), text, brokers)
+    candidates = _gather((*_read_mastheads(clean[0]), *_read_claims(text)), text, brokers)
     _add_domains(candidates, text, brokers)
     listed = [f" {found['name'].lower()} " for found in _LISTED.finditer(flowed[0][:1500])]
     candidates = [one for one in candidates if not _is_subject(one, listed)]

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.db import Database, Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.fund.research import corrections, houses
+from viska_pipeline.fund.research import attribution, corrections, houses
 from viska_pipeline.fund.research import store as library
 from viska_pipeline.fund.research.corrections import FIELDS, NONE
 from viska_pipeline.fund.signals import delivery, lists, standing, store
@@ -122,10 +122,18 @@ class Corrector:
             # A stance was said of the rating that stood then.
             if said.get("rating", stood.get("rating")) != stood.get("rating") and "stance" in stood:
                 corrections.withdraw(tx, note.document_id, ["stance"], self.now())
-            others = corrections.record(tx, note, said, self.now(), remember=remember)
+            # One misread note must not hand all of a house's research to another house.
+            is_misread = "publisher" in said and attribution.are_two_houses(
+                tx, note.parcel_id, said["publisher"]
+            )
+            others = corrections.record(
+                tx, note, said, self.now(), remember=remember and not is_misread
+            )
             _judge(day, note.document_id, Said.of(corrections.read_standing(tx, note.document_id)))
         words = ", ".join(f"{FIELDS[field]} {text}" for field, text in said.items())
         words = f"Corrected: {words}."
+        if is_misread and remember:
+            words += " That is for this note only, since both houses sign other notes."
         if said.get("subject", NONE) not in (NONE, *(one.symbol for one in day.instruments)):
             words += f" {said['subject']} is neither held nor watched."
         return self._conclude(words, others, arrived)
