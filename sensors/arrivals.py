@@ -1,13 +1,15 @@
 """Launches one batched run for each kind of arrival that has work."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
 
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.core.landing import SETTLE_SECONDS, files_under
 
 # After a failed run, and between runs that only record what the live path has already done.
 _PAUSE_SECONDS = 60
@@ -22,10 +24,20 @@ def _may_launch(context: dg.SensorEvaluationContext, job: str, *, live: bool) ->
     return last.is_finished and (rested or (last.is_success and not live))
 
 
+def _let_files_settle(app: App) -> None:
+    """A file that has only just been dropped is worth a moment's wait: the next tick is 5 s off."""
+    changed = []
+    for path in files_under(app.landing.root):
+        with suppress(OSError):
+            changed.append(path.stat().st_ctime)
+    waits = (at + SETTLE_SECONDS - time.time() for at in changed)
+    time.sleep(max((wait for wait in waits if 0 < wait <= SETTLE_SECONDS), default=0))
+
+
 def arrival_sensors(
-    jobs: Mapping[str, Any], spread: Mapping[str, dg.JobDefinition]
+    jobs: Mapping[str, Any], spread: Mapping[str, dg.JobDefinition], files: Sequence[str]
 ) -> list[dg.SensorDefinition]:
-    """Both map a kind to its job. Attempts live in the inbox, so there are no run keys."""
+    """The mappings give a kind's job. Attempts live in the inbox, so there are no run keys."""
 
     def launch(
         context: dg.SensorEvaluationContext, app: App, kinds: set[str]
@@ -38,19 +50,26 @@ def arrival_sensors(
                 if _may_launch(context, name, live=app.kinds[kind].live):
                     yield dg.RunRequest(job_name=name)
 
-    options: dict[str, Any] = {
-        "jobs": [*jobs.values(), *spread.values()],
-        "minimum_interval_seconds": 1,
-        "default_status": dg.DefaultSensorStatus.RUNNING,
-    }
+    def options(kinds: set[str]) -> dict[str, Any]:
+        return {
+            "jobs": [each[kind] for each in (jobs, spread) for kind in sorted(kinds & each.keys())],
+            "minimum_interval_seconds": 1,
+            "default_status": dg.DefaultSensorStatus.RUNNING,
+        }
 
-    @dg.sensor(description="Files that were dropped, uploaded or ingested.", **options)
     def landing(context: dg.SensorEvaluationContext, app: AppResource) -> Iterator[dg.RunRequest]:
-        dropped = {name for name in app.file_kinds if app.landing.ready(app.kinds[name])}
-        yield from launch(context, app, dropped | (app.inbox.needing_a_run() & {*app.file_kinds}))
+        """Files that were dropped, uploaded or ingested."""
+        _let_files_settle(app)
+        dropped = {name for name in files if app.landing.ready(app.kinds[name])}
+        yield from launch(context, app, dropped | (app.inbox.needing_a_run() & {*files}))
 
-    @dg.sensor(description="Deferred webhooks, and what the live path has written.", **options)
     def webhooks(context: dg.SensorEvaluationContext, app: AppResource) -> Iterator[dg.RunRequest]:
-        yield from launch(context, app, app.inbox.needing_a_run() - {*app.file_kinds})
+        """Deferred webhooks, and what the live path has written."""
+        yield from launch(context, app, app.inbox.needing_a_run() - {*files})
 
-    return [landing, webhooks] if jobs else []
+    ticks = ((landing, jobs.keys() & {*files}), (webhooks, jobs.keys() - {*files}))
+    return [
+        dg.sensor(description=tick.__doc__, **options(kinds))(tick)
+        for tick, kinds in ticks
+        if kinds
+    ]

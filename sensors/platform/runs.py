@@ -89,7 +89,7 @@ def _is_quiet(instance: dg.DagsterInstance, run_id: str, now: float) -> bool:
 
 
 def fail_orphans(app: App, instance: dg.DagsterInstance, now: float) -> int:
-    """Fail the runs whose process has gone. Dagster's own launcher cannot tell."""
+    """Fail the runs whose process has gone. The launcher knows only of those that it forked."""
     active = [*_UNSTARTED, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
     failed = 0
     for record in instance.get_run_records(dg.RunsFilter(statuses=active)):

@@ -9,8 +9,6 @@ from contextlib import suppress
 
 import psutil
 
-_MODULES = {"dagster": "code", "dagster._daemon": "daemon", "dagster_webserver": "ui"}
-
 
 def alive(processes):
     found = []
@@ -35,8 +33,8 @@ class Stack:
         for child in psutil.Process(self.supervisor.pid).children():
             with suppress(psutil.Error, IndexError):
                 words = child.cmdline()
-                if words[1] == "-m" and words[-1] != "up":
-                    named[_MODULES.get(words[2], words[-1])] = child
+                if words[3] == "serve":
+                    named[words[4]] = child
         return named
 
     def kill(self, *names):
@@ -59,8 +57,10 @@ class Stack:
     def kill_a_run(self):
         def runs():
             with suppress(psutil.Error, KeyError):
-                started = self.children()["code"].children()
-                return [each for each in started if "--multiprocessing-fork" in each.cmdline()]
+                # The first fork is the code server.
+                return sorted(self.children()["code"].children(), key=psutil.Process.create_time)[
+                    1:
+                ]
 
         with suppress(psutil.NoSuchProcess):
             self._until(runs)[0].kill()

@@ -29,7 +29,7 @@ def test_killing_the_daemon_and_stopping_postgres_each_raise_one_alert(app, up, 
     until(lambda: both_beat_after(started))
     assert alerts() == []
 
-    (daemon,) = [child for child in stack.children() if "dagster._daemon" in child.cmdline()]
+    (daemon,) = [child for child in stack.children() if "daemon" in child.cmdline()]
     os.kill(daemon.pid, signal.SIGKILL)
     until(alerts)
     app.postgres.stop()

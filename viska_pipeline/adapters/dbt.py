@@ -1,12 +1,16 @@
 """Runs the dbt project that ships in the package."""
 
+import gc
 import hashlib
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -19,14 +23,9 @@ from viska_pipeline.core.files import locked, write_atomically
 from viska_pipeline.core.redact import redact
 
 PROJECT = Path(str(files("dbt_project")))
-# It lives for seconds, and collecting garbage would take a quarter of them.
-_MAIN = """
-import atexit, gc
-gc.disable()
-atexit.register(gc.freeze)
-from dbt.cli.main import cli
-cli()
-"""
+_MODULES = ("dbt.cli.main", "dbt.task.build", "dbt.adapters.postgres")
+# dbt keeps its state in globals.
+_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,20 +40,31 @@ class Dbt:
         self._db = db
         self._cache = cache / "dbt"
 
-    def manifest(self) -> Mapping[str, Any]:
-        """Every model, test and source by id. Parsed once for each state of the project."""
-        digest = hashlib.sha256()
+    def keep(self, name: str, made_by: bytes, make: Callable[[], bytes]) -> bytes:
+        """What `make` gives, made once for each state of the project and of `made_by`."""
+        digest = hashlib.sha256(made_by)
         for path in sorted([*PROJECT.rglob("*.sql"), *PROJECT.rglob("*.yml")]):
             digest.update(bytes(path.relative_to(PROJECT)) + path.read_bytes())
-        stored = self._cache / f"nodes-{digest.hexdigest()[:16]}.json"
+        stored = self._cache / f"{name}.{digest.hexdigest()[:16]}"
         with locked(self._cache / "parse.lock"):
             if not stored.exists():
-                parsed = self._invoke(["parse"], {}, "manifest.json")
-                for outdated in self._cache.glob("nodes-*.json"):
+                made = make()
+                for outdated in self._cache.glob(f"{name}.*"):
                     outdated.unlink()
-                write_atomically(stored, orjson.dumps(parsed["nodes"] | parsed["sources"]))
-            nodes: Mapping[str, Any] = orjson.loads(stored.read_bytes())
-        return nodes
+                write_atomically(stored, made)
+            return stored.read_bytes()
+
+    def manifest(self) -> Mapping[str, Any]:
+        """Parsed in another process, since the caller may be the one that runs are forked from."""
+        with self._target() as (target, options):
+            command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "parse"]
+            done = subprocess.run(
+                [*command, *options, "--quiet"], cwd=target, capture_output=True, text=True
+            )
+            if done.returncode:
+                raise ViskaError(f"dbt failed: {redact((done.stdout + done.stderr)[-1500:])}")
+            manifest: Mapping[str, Any] = orjson.loads((target / "manifest.json").read_bytes())
+            return manifest
 
     def build(self, names: Sequence[str], variables: Mapping[str, str]) -> dict[str, NodeResult]:
         """Build the named models and run the named tests, and nothing else."""
@@ -72,34 +82,59 @@ class Dbt:
                 "DBT_ENV_SECRET_PG_PASSWORD": info.password,
                 "DBT_PG_SSLMODE": info.get_parameters().get("sslmode", "prefer"),
             }
-            outcome = self._invoke(arguments, {**variables, **target}, "run_results.json")
+            with self._target() as (_, options), _running({**variables, **target}):
+                from dbt.cli.main import dbtRunner
+
+                quiet = ("--log-level", "none", "--no-write-json")
+                outcome: Any = dbtRunner().invoke([*arguments, *options, *quiet])
+        if isinstance(outcome.exception, Exception):
+            raise ViskaError(f"dbt failed: {redact(str(outcome.exception)[-1500:])}")
+        if outcome.exception:
+            # The run was terminated.
+            raise outcome.exception
         return {
-            each["unique_id"]: NodeResult(
-                each["status"], redact(each["message"] or ""), each["failures"] or 0
+            each.node.unique_id: NodeResult(
+                str(each.status), redact(each.message or ""), each.failures or 0
             )
-            for each in outcome["results"]
+            for each in outcome.result
         }
 
-    def _invoke(self, arguments: Sequence[str], variables: Mapping[str, str], artifact: str) -> Any:
+    @contextmanager
+    def _target(self) -> Iterator[tuple[Path, list[str]]]:
+        """A folder for one call's files, and the options that every call takes."""
         self._cache.mkdir(parents=True, exist_ok=True)
         # dbt's notes on its last parse save seconds. They hold no credential in the clear.
         notes = self._cache / "partial_parse.msgpack"
-        with tempfile.TemporaryDirectory(dir=self._cache) as target:
-            done = subprocess.run(
-                [
-                    *(sys.executable, "-c", _MAIN, *arguments),
-                    *("--project-dir", PROJECT, "--profiles-dir", PROJECT),
-                    *("--target-path", target, "--log-path", target, "--log-level-file", "none"),
-                    *(("--partial-parse-file-path", notes) if notes.exists() else ()),
-                    *("--no-use-colors", "--no-send-anonymous-usage-stats", "--quiet"),
-                ],
-                env={**os.environ, **variables},
-                cwd=target,
-                capture_output=True,
-                text=True,
-            )
+        with tempfile.TemporaryDirectory(dir=self._cache.absolute()) as target:
+            options = [
+                *("--project-dir", PROJECT, "--profiles-dir", PROJECT),
+                *("--target-path", target, "--log-path", target, "--log-level-file", "none"),
+                *(("--partial-parse-file-path", notes.absolute()) if notes.exists() else ()),
+                *("--no-use-colors", "--no-send-anonymous-usage-stats"),
+            ]
+            yield Path(target), list(map(str, options))
             if (fresh := Path(target, notes.name)).exists():
                 fresh.replace(notes)
-            if done.returncode not in (0, 1) or not Path(target, artifact).exists():
-                raise ViskaError(f"dbt failed: {redact((done.stdout + done.stderr)[-1500:])}")
-            return orjson.loads(Path(target, artifact).read_bytes())
+
+
+def warm_up() -> None:
+    """Import dbt, which takes longer than most builds."""
+    for name in _MODULES:
+        import_module(name)
+
+
+@contextmanager
+def _running(variables: Mapping[str, str]) -> Iterator[None]:
+    """dbt reads its variables only from the environment."""
+    with _one_at_a_time:
+        before = {name: os.environ[name] for name in variables if name in os.environ}
+        os.environ.update(variables)
+        # Collecting garbage would take a quarter of its time.
+        gc.disable()
+        try:
+            yield
+        finally:
+            gc.enable()
+            for name in variables:
+                del os.environ[name]
+            os.environ.update(before)

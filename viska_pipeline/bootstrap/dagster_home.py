@@ -18,6 +18,13 @@ from viska_pipeline.core.files import write_atomically
 if TYPE_CHECKING:
     from dagster import DagsterInstance
 
+BACKFILL_TAG = "dagster/backfill"
+WARM_SOCKET_VARIABLE = "DAGSTER_WARM_SOCKET"
+LOCATION = (
+    *("-m", "viska_pipeline.definitions.location"),
+    *("--location-name", "viska", "--log-level", "warning"),
+)
+_INTERNALS = "resources.dagster_internals"
 _STORAGE_VARIABLE = "DAGSTER_STORAGE_URL"
 _URL_PARTS = ("user", "password", "dbname")
 # Without these, a backfill stores each partition's events one by one, on a new connection each.
@@ -28,25 +35,26 @@ _BATCHED_EVENTS = {
 _CONFIG = {
     "storage": {
         "custom": {
-            "module": "resources.storage",
+            "module": _INTERNALS,
             "class": "PooledStorage",
             "config": {"postgres_url": {"env": _STORAGE_VARIABLE}},
         }
     },
     "telemetry": {"enabled": False},
-    # The sensors keep one run per kind, and a queue would add seconds to every dropped file.
     "run_coordinator": {
-        "module": "dagster._core.run_coordinator",
-        "class": "DefaultRunCoordinator",
+        "module": "resources.launcher",
+        "class": "BackfillQueue",
+        "config": {
+            "max_concurrent_runs": -1,
+            "tag_concurrency_limits": [{"key": BACKFILL_TAG, "limit": 2}],
+        },
     },
+    "run_launcher": {"module": "resources.launcher", "class": "WarmLauncher"},
     # Otherwise a tick that launches several runs holds up every other sensor.
     "sensors": {"use_threads": True, "num_workers": 4},
     "run_monitoring": {"enabled": True, "max_runtime_seconds": 12 * 3600},
     # Capturing output starts two more processes per step.
-    "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    },
+    "compute_logs": {"module": _INTERNALS, "class": "NoOpComputeLogManager"},
     "retention": {
         "sensor": {"purge_after_days": {"skipped": 1, "failure": 30, "success": 30}},
         "schedule": {"purge_after_days": 90},
@@ -69,7 +77,7 @@ def prepare(app: App) -> None:
         stamp = folder / "version"
         known = stamp.read_text() if stamp.exists() else None
         if known != version("dagster"):
-            with _instance(app) as instance:
+            with load_instance(app) as instance:
                 # Dagster creates its tables on first use: do that while only one process can.
                 instance.get_runs_count()
                 instance.all_asset_keys()
@@ -81,10 +89,10 @@ def prepare(app: App) -> None:
 
 def open_instance(app: App) -> "DagsterInstance":
     prepare(app)
-    return _instance(app)
+    return load_instance(app)
 
 
-def _instance(app: App) -> "DagsterInstance":
+def load_instance(app: App) -> "DagsterInstance":
     from dagster import DagsterInstance
 
     return DagsterInstance.from_config(str(app.home / "dagster"))

@@ -1,13 +1,14 @@
 """Who may see the console: the operator, at a loopback name, from the console's own pages."""
 
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from viska_pipeline.core import passes
@@ -32,41 +33,44 @@ _HEADERS = {
 class Shield:
     """Refuses a foreign Host, which is how DNS rebinding looks, and hardens every answer."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, headers: Mapping[str, str] = _HEADERS) -> None:
         self._next = app
+        self._headers = headers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self._next(scope, receive, send)
 
         async def hardened(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, text in _HEADERS.items():
+                for name, text in self._headers.items():
                     headers.setdefault(name, text)
             await send(message)
 
         if _LOOPBACK.fullmatch(Headers(scope=scope).get("host", "")):
             return await self._next(scope, receive, hardened)
-        refusal = PlainTextResponse("The console answers only as 127.0.0.1 or localhost.", 421)
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close"})
+        refusal = PlainTextResponse("Viska answers only as 127.0.0.1 or localhost.", 421)
         return await refusal(scope, receive, hardened)
 
 
-def cookie_name(request: Request, purpose: str) -> str:
+def cookie_name(request: HTTPConnection, purpose: str) -> str:
     """A browser shares cookies between ports, and each home has a port of its own."""
     return f"viska_{purpose}_{app_of(request).settings.platform.console_port}"
 
 
-def is_signed_in(request: Request) -> bool:
+def is_signed_in(request: HTTPConnection) -> bool:
     app, given = app_of(request), request.cookies.get(cookie_name(request, "session"), "")
     token = app.settings.platform.operator_token
     return passes.holds(given, token, "session", app.now()) or is_operator(request)
 
 
-def _is_cross_site(request: Request) -> bool:
+def is_cross_site(request: HTTPConnection) -> bool:
     """SameSite is not enough: to a cookie, every other port of this machine is the same site."""
     get = request.headers.get
-    if request.method != "GET":
+    if request.scope.get("method") != "GET":
         return get("origin") != f"http://{get('host')}"
     is_own = get("sec-fetch-site", "none") in ("none", "same-origin")
     return not is_own and get("sec-fetch-dest") != "document"
@@ -76,7 +80,7 @@ class _OpenRoute(APIRoute):
     """Judges a request before a byte of its body is read."""
 
     def judge(self, request: Request) -> None:
-        if _is_cross_site(request) and not is_operator(request):
+        if is_cross_site(request) and not is_operator(request):
             raise HTTPException(403, "this request did not come from the console's own pages")
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
             raise Refused("an address cannot hold a NUL character")

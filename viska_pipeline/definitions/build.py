@@ -37,7 +37,7 @@ def build_definitions(app: App) -> dg.Definitions:
         assets=sources,
         jobs=[*jobs.values(), *by_kind.values(), *spread.values()],
         schedules=daily_schedules(jobs, specs),
-        sensors=arrival_sensors(by_kind, spread),
+        sensors=arrival_sensors(by_kind, spread, app.file_kinds),
         resources={"app": app_resource(app)},
         # A process per step would cost seconds each, and data travels through Postgres anyway.
         executor=dg.in_process_executor,

@@ -5,15 +5,15 @@ from datetime import date
 from typing import Any
 
 import dagster as dg
-from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from assets.tables import CURRENT, OWN_SCHEDULE, arrivals
 from resources.app import AppResource
+from resources.dagster_internals import AssetJob
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.core.arrivals import Kind
 
 Specs = Mapping[str, Sequence[dg.AssetSpec]]
-Job = UnresolvedAssetJobDefinition
+Job = AssetJob
 
 _DAILY = {"realestate": ("0 4 * * *", "America/Chicago"), "fund": ("30 13 * * 1-6", "UTC")}
 

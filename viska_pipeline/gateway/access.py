@@ -8,13 +8,14 @@ from typing import Annotated, Any, ClassVar
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import SecretStr
+from starlette.requests import HTTPConnection
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.errors import Incident
 from viska_pipeline.gateway.limits import Allowance, too_many
 
 
-def app_of(request: Request) -> App:
+def app_of(request: HTTPConnection) -> App:
     app: App = request.app.state.viska
     return app
 
@@ -33,12 +34,12 @@ def matches(given: str | None, secret: SecretStr | None) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.get_secret_value().encode())
 
 
-def _bearer(request: Request) -> str | None:
+def _bearer(request: HTTPConnection) -> str | None:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def is_operator(request: Request) -> bool:
+def is_operator(request: HTTPConnection) -> bool:
     return matches(_bearer(request), app_of(request).settings.platform.operator_token)
 
 

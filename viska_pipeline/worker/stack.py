@@ -1,5 +1,6 @@
 """The processes that make up a running Viska."""
 
+import os
 import sys
 import tempfile
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 import orjson
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.dagster_home import prepare
+from viska_pipeline.bootstrap.dagster_home import LOCATION, WARM_SOCKET_VARIABLE, prepare
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.files import locked
 from viska_pipeline.core.passes import sign_in_link
@@ -29,14 +30,19 @@ def only_stack(app: App) -> Iterator[None]:
         yield
 
 
-def run_stack(app: App, stop: threading.Event, say: Callable[[str], None]) -> None:
+def run_stack(
+    app: App, stop: threading.Event, say: Callable[[str], None], *, dev: bool = False
+) -> None:
+    """With `dev`, only the console and Dagster, whose code can be reloaded from its UI."""
     platform = app.settings.platform
     listeners = {
         "gateway": (platform.gateway_host, platform.gateway_port),
         "console": ("127.0.0.1", platform.console_port),
         "dagster": ("127.0.0.1", platform.dagster_port),
     }
-    # The code server runs whatever it is told to, so only this user may reach its socket.
+    if dev:
+        del listeners["gateway"]
+    # The code server runs whatever it is told to, so only this user may reach its sockets.
     with only_stack(app), tempfile.TemporaryDirectory(prefix="viska-") as private:
         for name, (host, port) in listeners.items():
             if not port_is_free(port, host):
@@ -45,33 +51,35 @@ def run_stack(app: App, stop: threading.Event, say: Callable[[str], None]) -> No
 
         def announce() -> None:
             say(f"Console  {sign_in_link(platform, app.now())}")
-            say(f"Gateway  http://{platform.gateway_host}:{platform.gateway_port}")
+            if not dev:
+                say(f"Gateway  http://{platform.gateway_host}:{platform.gateway_port}")
             say(f"Dagster  http://127.0.0.1:{platform.dagster_port}")
             say(f"Drop files into {app.landing.root}")
             say("Viska is up. Ctrl-C stops it.")
 
-        Supervisor(app, _children(app, Path(private)), say).run(stop, announce)
+        Supervisor(app, _children(app, Path(private), dev), say).run(stop, announce)
 
 
-def _children(app: App, private: Path) -> list[Child]:
+def _children(app: App, private: Path, dev: bool) -> list[Child]:
     platform = app.settings.platform
-    socket = str(private / "code")
-    workspace = private / "workspace.yaml"
-    location = {"grpc_server": {"socket": socket, "location_name": "viska"}}
+    socket, workspace = private / "code", private / "workspace.yaml"
+    location = {"grpc_server": {"socket": str(socket), "location_name": "viska"}}
     workspace.write_bytes(orjson.dumps({"load_from": [location]}))
-    quiet = ("--log-level", "warning")
-    code = ("api", "grpc", "--socket", socket, "--location-name", "viska")
-    module = ("-m", "viska_pipeline.definitions.location")
-    shared = ("-w", str(workspace), *quiet)
-    ui_port = platform.dagster_port
-    address = ("-h", "127.0.0.1", "-p", str(ui_port))
-    python = (sys.executable, "-m")
-    serve = (*python, "viska_pipeline", "serve")
+    serve = (sys.executable, "-m", "viska_pipeline", "serve")
+    shared = [
+        Child("console", (*serve, "console"), platform.console_port),
+        Child("daemon", (*serve, "daemon", str(workspace)), needs=socket),
+        Child("ui", (*serve, "ui", str(workspace)), platform.dagster_port, socket),
+    ]
+    if dev:
+        # This server puts a second socket in the temporary folder.
+        os.environ["TMPDIR"] = str(private)
+        code = (sys.executable, "-m", "dagster", "code-server", "start", "--socket", str(socket))
+        return [Child("code", (*code, *LOCATION)), *shared]
+    os.environ[WARM_SOCKET_VARIABLE] = str(private / "warm")
     return [
         Child("gateway", (*serve, "gateway"), platform.gateway_port),
-        Child("console", (*serve, "console"), platform.console_port),
         Child("worker", (*serve, "worker")),
-        Child("code", (*python, "dagster", *code, *module, *quiet)),
-        Child("daemon", (*python, "dagster._daemon", "run", *shared), needs=Path(socket)),
-        Child("ui", (*python, "dagster_webserver", *shared, *address), ui_port, Path(socket)),
+        Child("code", (*serve, "code", str(socket))),
+        *shared,
     ]

@@ -1,7 +1,7 @@
 """`viska up`, `viska dev`, and the single processes that they are made of."""
 
 import gc
-import subprocess
+import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.tree import cli, fail, group, session, stop_signal
+from viska_pipeline.cli.tree import cli, group, session, stop_signal
 
 serve = group("serve", "Run one process of the stack by itself.")
 
@@ -21,7 +21,7 @@ def up() -> None:
     serve_home(None)
 
 
-def serve_home(home: Path | None) -> None:
+def serve_home(home: Path | None, *, dev: bool = False) -> None:
     from viska_pipeline.bootstrap.home import set_up
     from viska_pipeline.worker.stack import run_stack
 
@@ -33,12 +33,12 @@ def serve_home(home: Path | None) -> None:
         for feature in app.features:
             for section in feature.sections:
                 app.section(section)
-        run_stack(app, stop, partial(print, flush=True))
+        run_stack(app, stop, partial(print, flush=True), dev=dev)
 
 
 @cli.command("console")
 def print_link() -> None:
-    """Print a new sign-in link for the console."""
+    """Print a new sign-in link for the console and Dagster."""
     from viska_pipeline.core.passes import sign_in_link
 
     with session() as app:
@@ -47,32 +47,8 @@ def print_link() -> None:
 
 @cli.command()
 def dev() -> None:
-    """Start Postgres and Dagster's development server on ./workspace.yaml."""
-    import psutil
-
-    from viska_pipeline.bootstrap.dagster_home import prepare
-    from viska_pipeline.bootstrap.home import set_up
-    from viska_pipeline.worker.stack import only_stack
-
-    if not Path("workspace.yaml").exists():
-        fail("run this in a checkout of Viska, beside workspace.yaml; otherwise use `viska up`")
-    stop = stop_signal()
-    with session() as app, only_stack(app):
-        set_up(app)
-        prepare(app)
-        port = str(app.settings.platform.dagster_port)
-        command = [sys.executable, "-m", "dagster", "dev", "-w", "workspace.yaml", "-p", port]
-        with subprocess.Popen([*command, "-h", "127.0.0.1"], start_new_session=True) as server:
-            while server.poll() is None and not stop.wait(0.5):
-                pass
-            started = psutil.Process().children(recursive=True)
-            server.terminate()
-        # Dagster's code servers outlive it by a minute, and would keep Postgres running.
-        for process in started:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        psutil.wait_procs(started, timeout=2)
-    raise typer.Exit(0 if stop.is_set() else server.returncode)
+    """Run Postgres, the console and a Dagster that reloads changed code from its UI."""
+    serve_home(None, dev=True)
 
 
 @serve.command()
@@ -129,3 +105,46 @@ def worker() -> None:
 
     with session() as app:
         work(app, stop_signal())
+
+
+@serve.command(hidden=True)
+def code(socket: Path) -> None:
+    """Dagster's code server, and the warm process that runs are forked from."""
+    from viska_pipeline.bootstrap.dagster_home import WARM_SOCKET_VARIABLE
+    from viska_pipeline.definitions.warm import serve_runs
+
+    with session() as app:
+        serve_runs(app, socket, Path(os.environ[WARM_SOCKET_VARIABLE]))
+
+
+@serve.command(hidden=True)
+def daemon(workspace: Path) -> None:
+    """Dagster's sensors, schedules and backfills."""
+    from importlib.metadata import entry_points
+
+    (script,) = entry_points(group="console_scripts", name="dagster-daemon")
+    main = script.load()
+    gc.freeze()
+    sys.argv[1:] = ["run", "-w", str(workspace), "--log-level", "warning"]
+    main()
+
+
+@serve.command(hidden=True)
+def ui(workspace: Path) -> None:
+    """Dagster's UI, on loopback behind the console's sign-in."""
+    import uvicorn
+
+    from resources.dagster_internals import web_app
+    from viska_pipeline.bootstrap.dagster_home import load_instance
+    from viska_pipeline.console.dagster_ui import guard
+
+    with session() as app, load_instance(app) as instance, web_app(instance, workspace) as dagster:
+        gc.freeze()
+        uvicorn.run(
+            guard(app, dagster),
+            host="127.0.0.1",
+            port=app.settings.platform.dagster_port,
+            log_level="warning",
+            proxy_headers=False,
+            timeout_graceful_shutdown=5,
+        )

@@ -5,12 +5,11 @@ from functools import cache, partial
 from typing import Any
 
 import dagster as dg
-from dagster._core.execution.stats import StepEventStatus
-from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecordStatus
 
 from assets.health.symptoms import list_watched
 from assets.tables import key
 from resources.app import AppResource
+from resources.dagster_internals import check_history
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core import events
@@ -77,17 +76,15 @@ def _read_outcomes(
     instance: dg.DagsterInstance, workflow: str, node: str
 ) -> list[tuple[float, str, bool]]:
     """The time, run and success of the last few turns of a table's check, or of a job's step."""
-    status, few = AssetCheckExecutionRecordStatus, incidents.EVENTS_SINCE
-    if checks := instance.event_log_storage.get_asset_check_execution_history(
-        dg.AssetCheckKey(key(workflow), node), few, status={status.SUCCEEDED, status.FAILED}
-    ):
-        return [(c.create_timestamp, c.run_id, c.status == status.SUCCEEDED) for c in checks]
+    few = incidents.EVENTS_SINCE
+    if checks := check_history(instance, dg.AssetCheckKey(key(workflow), node), few):
+        return checks
 
     def worked(run: dg.DagsterRun) -> bool:
         if node == "run":
             return run.is_success
-        steps = instance.get_run_step_stats(run.run_id, [node])
-        return any(step.status == StepEventStatus.SUCCESS for step in steps)
+        done = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.STEP_SUCCESS)
+        return any(each.event_log_entry.step_key == node for each in done.records)
 
     return [
         (each.create_timestamp.timestamp(), each.dagster_run.run_id, worked(each.dagster_run))

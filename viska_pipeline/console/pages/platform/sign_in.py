@@ -1,6 +1,7 @@
 """Signing in, by a link or with the operator's token, and out."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import HTTPException, Query, Request, Response
 
@@ -12,8 +13,16 @@ from viska_pipeline.gateway.access import AppDep, app_of, matches
 router = open_router()
 
 
-def _admit(request: Request) -> Response:
-    app, response = app_of(request), done(request, "/")
+def _onward(request: Request, dagster: str) -> Response:
+    """To the console, or back to the page of Dagster's that sent the visitor here."""
+    if not dagster.startswith("/"):
+        return done(request, "/")
+    port = app_of(request).settings.platform.dagster_port
+    return done(request, str(request.url.replace(port=port, path=quote(dagster), query="")))
+
+
+def _admit(request: Request, dagster: str = "") -> Response:
+    app, response = app_of(request), _onward(request, dagster)
     session = passes.issue(app.settings.platform.operator_token, "session", app.now())
     seconds = int(passes.LASTS["session"].total_seconds())
     response.set_cookie(cookie_name(request, "session"), session, seconds, httponly=True)
@@ -22,21 +31,24 @@ def _admit(request: Request) -> Response:
 
 @router.get("/sign-in")
 def follow_link(
-    request: Request, app: AppDep, proof: Annotated[str, Query(alias="pass")] = ""
+    request: Request,
+    app: AppDep,
+    proof: Annotated[str, Query(alias="pass")] = "",
+    dagster: str = "",
 ) -> Response:
     if passes.holds(proof, app.settings.platform.operator_token, "link", app.now()):
         return _admit(request)
     if is_signed_in(request):
-        return done(request, "/")
+        return _onward(request, dagster)
     refusal = proof and "That link has expired, or belongs to another home."
-    return show(request, "sign_in", None, 401 if proof else 200, refusal=refusal)
+    return show(request, "sign_in", None, 401 if proof else 200, refusal=refusal, dagster=dagster)
 
 
 @router.post("/sign-in")
-def give_token(request: Request, app: AppDep, token: Text = "") -> Response:
+def give_token(request: Request, app: AppDep, token: Text = "", dagster: Text = "") -> Response:
     if not matches(token.strip(), app.settings.platform.operator_token):
         raise HTTPException(403, "that is not the operator's token")
-    return _admit(request)
+    return _admit(request, dagster)
 
 
 @router.post("/sign-out")
