@@ -23,6 +23,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	. $(BIN)/activate && VISKA_HOME=.pytest_cache/dg dg check defs
 
 docs: install
 	$(BIN)/python -m docs.reference.generate

@@ -21,6 +21,11 @@ def _drop(app, number):
     return time.perf_counter() - started
 
 
+def _cpu(processes):
+    """CPU seconds so far, with those of the children that have ended."""
+    return sum(sum(each.cpu_times()[:4]) for each in processes if each.is_running())
+
+
 def measure():
     with new_home() as app, running(app, "up") as (process, _):
         time.sleep(60)
@@ -29,15 +34,24 @@ def measure():
         everything = [each for root in roots for each in (root, *root.children(recursive=True))]
         mb = sum(each.memory_full_info().pss for each in everything if each.is_running()) / 2**20
         yield Figure("Whole stack, idle (PSS)", f"{mb:,.0f} MB", "1,024 MB", mb < 1024)
+        before = _cpu(everything)
+        time.sleep(60)
+        idle = _cpu(everything) - before
+        yield Figure("Whole stack, idle", f"{idle:.1f} CPU s a minute", "2", idle <= 2)
         for arguments, goal in ((("--help",), 0.3), (("sql", "SELECT 1"), 0.7)):
             seconds = statistics.median(time_command(app, *arguments).seconds for _ in range(7))
             yield Figure(
                 f"`viska {arguments[0]}`", f"{seconds:.2f} s", f"{goal} s", seconds <= goal
             )
-        waits = []
+        warm = [each for each in roots[0].children() if "code" in each.cmdline()]
+        waits, costs = [], []
         for number in range(7):
+            before = _cpu(warm)
             waits.append(_drop(app, number))
             # Let the run end, and meet the sensor at another point of its cycle.
             time.sleep(10 + 0.7 * number)
+            costs.append(_cpu(warm) - before)
         wait = statistics.median(waits)
-        yield Figure("Dropped file to its table", f"median {wait:.1f} s", "10 s", wait < 10)
+        yield Figure("Dropped file to its table", f"median {wait:.1f} s", "5 s", wait <= 5)
+        cost = statistics.median(costs)
+        yield Figure("A run that handles one row", f"median {cost:.1f} CPU s", "2", cost <= 2)

@@ -78,3 +78,12 @@ def test_the_graph_is_as_recorded(definitions):
     if os.environ.get("UPDATE_GRAPH"):
         SNAPSHOT.write_text("\n".join(lines) + "\n")
     assert lines == SNAPSHOT.read_text().splitlines()
+
+
+def test_the_landing_sensor_lists_only_jobs_that_a_file_can_start(app, definitions):
+    landing, webhooks = (
+        {job.name for job in definitions.get_repository_def().get_sensor_def(name).jobs}
+        for name in ("landing", "webhooks")
+    )
+    assert landing == {f"apply_{kind.replace('-', '_')}" for kind in app.file_kinds}
+    assert webhooks and not landing & webhooks

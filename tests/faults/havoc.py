@@ -57,10 +57,9 @@ class Stack:
     def kill_a_run(self):
         def runs():
             with suppress(psutil.Error, KeyError):
-                # The first fork is the code server.
-                return sorted(self.children()["code"].children(), key=psutil.Process.create_time)[
-                    1:
-                ]
+                forks = [c for c in self.children()["code"].children() if "code" in c.cmdline()]
+                # The first is the code server.
+                return sorted(forks, key=psutil.Process.create_time)[1:]
 
         with suppress(psutil.NoSuchProcess):
             self._until(runs)[0].kill()

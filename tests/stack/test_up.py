@@ -1,11 +1,15 @@
 """The real stack: supervisor, embedded Postgres, Dagster's daemon, sensors and gateway."""
 
+import re
 import shutil
 from contextlib import suppress
 
+import httpx
+import psutil
 import pytest
 
-from viska_pipeline.core.db import DatabaseDown
+from tests.faults.havoc import alive
+from viska_pipeline.core.db import DatabaseDown, claim
 from viska_pipeline.core.db import value as read
 
 LEAD_LAYOUTS = ("batchleads", "datasift", "dealmachine", "listsource")
@@ -36,7 +40,7 @@ def test_dropped_samples_reach_their_tables_once(app, up, until, ask, shared):
     layouts = [p for p in (shared / "data/layouts").iterdir() if p.name.startswith(LEAD_LAYOUTS)]
     samples = {"leads": layouts, "flex": list((shared / "data/flex").glob("*.xml"))}
     parked = "SELECT reason FROM inbox WHERE status = 'parked'"
-    up()
+    stack = up()
 
     def drop():
         for kind, paths in samples.items():
@@ -50,3 +54,48 @@ def test_dropped_samples_reach_their_tables_once(app, up, until, ask, shared):
     assert first[0] == sum(map(len, samples.values())) and all(first)
     drop()
     assert ask(COUNTS) == first
+    check_dagster(app, stack, until)
+
+
+def check_dagster(app, stack, until):
+    """Its UI wants the token, and a forked run can be terminated and is missed when it dies."""
+    platform = app.settings.platform
+    url = f"http://127.0.0.1:{platform.dagster_port}/graphql"
+    token = {"Authorization": f"Bearer {platform.operator_token.get_secret_value()}"}
+    assert httpx.post(url, json={"query": "{version}"}, trust_env=False).status_code == 401
+    ours = [each for each in alive(stack.children()) if "viska_pipeline" in each.cmdline()]
+    ports = {line.laddr.port for each in ours for line in listeners(each)}
+    assert ports == {platform.gateway_port, platform.console_port, platform.dagster_port}
+    (warm,) = [each for each in psutil.Process(stack.pid).children() if "code" in each.cmdline()]
+    assert warm.num_threads() == 1
+
+    def query(text):
+        answer = httpx.post(url, json={"query": text}, headers=token, timeout=60, trust_env=False)
+        return next(iter(answer.json()["data"].values()))
+
+    def launch():
+        """A run that is waiting for dbt, and its process."""
+        job = 'repositoryLocationName:"viska", repositoryName:"__repository__", jobName:"derived"'
+        run = query(
+            f"mutation {{launchRun(executionParams: {{selector: {{{job}}}}})"
+            " {... on LaunchRunSuccess {run {id}}}}"
+        )["run"]["id"]
+        until(lambda: read_run(run, "stepStats {stepKey}")["stepStats"])
+        events = read_run(run, "eventConnection {events {... on MessageEvent {message}}}")
+        return run, int(re.search(r"pid: (\d+)", str(events))[1])
+
+    def read_run(run, fields):
+        return query(f'{{runOrError(runId: "{run}") {{... on Run {{{fields}}}}}}}')
+
+    with app.db.connection() as connection, claim(connection, "dbt", wait=True):
+        (stopped, _), (killed, pid) = launch(), launch()
+        query(f'mutation {{terminateRun(runId: "{stopped}") {{__typename}}}}')
+        psutil.Process(pid).kill()
+        until(lambda: read_run(stopped, "status")["status"] == "CANCELED", 25)
+        until(lambda: read_run(killed, "status")["status"] == "FAILURE", 25)
+
+
+def listeners(process):
+    with suppress(psutil.Error):
+        return [line for line in process.net_connections() if line.status == psutil.CONN_LISTEN]
+    return []

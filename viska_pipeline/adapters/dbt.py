@@ -3,14 +3,11 @@
 import gc
 import hashlib
 import os
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -23,7 +20,6 @@ from viska_pipeline.core.files import locked, write_atomically
 from viska_pipeline.core.redact import redact
 
 PROJECT = Path(str(files("dbt_project")))
-_MODULES = ("dbt.cli.main", "dbt.task.build", "dbt.adapters.postgres")
 # dbt keeps its state in globals.
 _one_at_a_time = threading.Lock()
 
@@ -38,7 +34,7 @@ class NodeResult:
 class Dbt:
     def __init__(self, db: Database, cache: Path) -> None:
         self._db = db
-        self._cache = cache / "dbt"
+        self._cache = cache.absolute() / "dbt"
 
     def keep(self, name: str, made_by: bytes, make: Callable[[], bytes]) -> bytes:
         """What `make` gives, made once for each state of the project and of `made_by`."""
@@ -55,16 +51,10 @@ class Dbt:
             return stored.read_bytes()
 
     def manifest(self) -> Mapping[str, Any]:
-        """Parsed in another process, since the caller may be the one that runs are forked from."""
-        with self._target() as (target, options):
-            command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "parse"]
-            done = subprocess.run(
-                [*command, *options, "--quiet"], cwd=target, capture_output=True, text=True
-            )
-            if done.returncode:
-                raise ViskaError(f"dbt failed: {redact((done.stdout + done.stderr)[-1500:])}")
+        """Parsing opens no connection. It also fills dbt's caches, which halves a later build."""
+        with self._invoke(["parse"], {}) as (_, target):
             manifest: Mapping[str, Any] = orjson.loads((target / "manifest.json").read_bytes())
-            return manifest
+        return manifest
 
     def build(self, names: Sequence[str], variables: Mapping[str, str]) -> dict[str, NodeResult]:
         """Build the named models and run the named tests, and nothing else."""
@@ -82,45 +72,46 @@ class Dbt:
                 "DBT_ENV_SECRET_PG_PASSWORD": info.password,
                 "DBT_PG_SSLMODE": info.get_parameters().get("sslmode", "prefer"),
             }
-            with self._target() as (_, options), _running({**variables, **target}):
-                from dbt.cli.main import dbtRunner
-
-                quiet = ("--log-level", "none", "--no-write-json")
-                outcome: Any = dbtRunner().invoke([*arguments, *options, *quiet])
-        if isinstance(outcome.exception, Exception):
-            raise ViskaError(f"dbt failed: {redact(str(outcome.exception)[-1500:])}")
-        if outcome.exception:
-            # The run was terminated.
-            raise outcome.exception
-        return {
-            each.node.unique_id: NodeResult(
-                str(each.status), redact(each.message or ""), each.failures or 0
-            )
-            for each in outcome.result
-        }
+            variables = {**variables, **target}
+            with self._invoke([*arguments, "--no-write-json"], variables) as (done, _):
+                return {
+                    each.node.unique_id: NodeResult(
+                        str(each.status), redact(each.message or ""), each.failures or 0
+                    )
+                    for each in done
+                }
 
     @contextmanager
-    def _target(self) -> Iterator[tuple[Path, list[str]]]:
-        """A folder for one call's files, and the options that every call takes."""
+    def _invoke(
+        self, arguments: Sequence[str], variables: Mapping[str, str]
+    ) -> Iterator[tuple[Any, Path]]:
+        """Call dbt in this process, and give its result and the folder of its files."""
         self._cache.mkdir(parents=True, exist_ok=True)
         # dbt's notes on its last parse save seconds. They hold no credential in the clear.
         notes = self._cache / "partial_parse.msgpack"
-        with tempfile.TemporaryDirectory(dir=self._cache.absolute()) as target:
+        with tempfile.TemporaryDirectory(dir=self._cache) as target:
             options = [
                 *("--project-dir", PROJECT, "--profiles-dir", PROJECT),
-                *("--target-path", target, "--log-path", target, "--log-level-file", "none"),
-                *(("--partial-parse-file-path", notes.absolute()) if notes.exists() else ()),
-                *("--no-use-colors", "--no-send-anonymous-usage-stats"),
+                *("--target-path", target, "--log-path", target),
+                *("--log-level", "none", "--log-level-file", "none"),
+                *(("--partial-parse-file-path", notes) if notes.exists() else ()),
+                "--no-send-anonymous-usage-stats",
+                # It starts a pool of threads, for which a forked run would wait for ever.
+                "--no-static-parser",
             ]
-            yield Path(target), list(map(str, options))
-            if (fresh := Path(target, notes.name)).exists():
+            with _running(variables):
+                from dbt.cli.main import dbtRunner
+
+                outcome = dbtRunner().invoke([*arguments, *map(str, options)])
+            if isinstance(outcome.exception, Exception):
+                raise ViskaError(f"dbt failed: {redact(str(outcome.exception)[-1500:])}")
+            if outcome.exception:
+                # The run was terminated.
+                raise outcome.exception
+            # Notes made without a database's variables are of no use to the next build.
+            if (fresh := Path(target, notes.name)).exists() and (variables or not notes.exists()):
                 fresh.replace(notes)
-
-
-def warm_up() -> None:
-    """Import dbt, which takes longer than most builds."""
-    for name in _MODULES:
-        import_module(name)
+            yield outcome.result, Path(target)
 
 
 @contextmanager

@@ -1,0 +1,77 @@
+"""Each private part of Dagster that Viska leans on. A failure here means that Dagster moved it."""
+
+import ast
+import re
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from resources import dagster_internals as internals
+from resources.launcher import WarmLauncher
+from viska_pipeline.bootstrap.dagster_home import BACKFILL_TAG, open_instance
+
+ROOT = Path(__file__).parents[2]
+PRIVATE_MODULE = re.compile(r"\bdagster\w*(\.\w+)*\._[a-z]")
+
+
+def private_uses(source):
+    """Private modules of Dagster's, and private attributes in a file that imports it."""
+    found = [each[0] for each in PRIVATE_MODULE.finditer(source)]
+    if re.search(r"^\s*(from|import) dagster", source, re.MULTILINE):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Attribute) and re.match(r"_[a-z]", node.attr):
+                own = ast.unparse(node.value) == "self" and node.attr != "_instance"
+                found += [] if own else [node.attr]
+    return found
+
+
+def test_one_module_holds_every_private_use():
+    packages = ("viska_pipeline", "assets", "sensors", "resources")
+    paths = [path for package in packages for path in (ROOT / package).rglob("*.py")]
+    assert [path.name for path in paths if private_uses(path.read_text())] == [
+        "dagster_internals.py"
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from dagster._core.launcher import RunLauncher",
+        "command = ['-m', 'dagster._daemon']",
+        "import dagster\nstorage._engine = None",
+        "import dagster\nself._instance.get_runs()",
+    ],
+)
+def test_a_private_use_is_noticed(source):
+    assert private_uses(source)
+
+
+def test_an_asset_job_has_the_type_that_is_collected():
+    assert isinstance(dg.define_asset_job("job"), internals.AssetJob)
+
+
+def test_a_checks_history_is_read(instance):
+    @dg.asset(check_specs=[dg.AssetCheckSpec("holds", asset="table")])
+    def table():
+        return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=False)])
+
+    run_id = dg.materialize([table], instance=instance).run_id
+    check = dg.AssetCheckKey(dg.AssetKey("table"), "holds")
+    assert [each[1:] for each in internals.check_history(instance, check, 5)] == [(run_id, False)]
+
+
+def test_only_a_backfills_run_waits_in_the_queue(app, monkeypatch):
+    launched = []
+    monkeypatch.setattr(WarmLauncher, "launch_run", lambda _, context: launched.append(context))
+    with open_instance(app) as stored:
+        assert internals.instance_of(stored.run_launcher) is stored
+        runs = [
+            stored.add_run(dg.DagsterRun("job", tags=tags)) for tags in ({BACKFILL_TAG: "b"}, {})
+        ]
+        submit = stored.run_coordinator.submit_run
+        after = [submit(dg.SubmitRunContext(run, None)).status.value for run in runs]
+    assert after == ["QUEUED", "STARTING"]
+    (context,) = launched
+    assert isinstance(context, internals.LaunchRunContext)
+    assert context.dagster_run.run_id == runs[1].run_id
