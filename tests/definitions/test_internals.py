@@ -62,16 +62,17 @@ def test_a_checks_history_is_read(instance):
 
 
 def test_only_a_backfills_run_waits_in_the_queue(app, monkeypatch):
-    launched = []
+    launched, queued = [], []
+    monkeypatch.setattr(dg.QueuedRunCoordinator, "submit_run", lambda _, each: queued.append(each))
     monkeypatch.setattr(WarmLauncher, "launch_run", lambda _, context: launched.append(context))
     with open_instance(app) as stored:
         assert internals.instance_of(stored.run_launcher) is stored
         runs = [
             stored.add_run(dg.DagsterRun("job", tags=tags)) for tags in ({BACKFILL_TAG: "b"}, {})
         ]
-        submit = stored.run_coordinator.submit_run
-        after = [submit(dg.SubmitRunContext(run, None)).status.value for run in runs]
-    assert after == ["QUEUED", "STARTING"]
+        for run in runs:
+            stored.run_coordinator.submit_run(dg.SubmitRunContext(run, None))
+    assert [each.dagster_run.run_id for each in queued] == [runs[0].run_id]
     (context,) = launched
     assert isinstance(context, internals.LaunchRunContext)
     assert context.dagster_run.run_id == runs[1].run_id
