@@ -1,6 +1,7 @@
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 SOURCE := viska_pipeline assets sensors resources
+SCRATCH := "$(CURDIR)/.pytest_cache/dg"
 
 .PHONY: install demo test test-slow chaos lint docs bench
 
@@ -23,7 +24,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	. $(BIN)/activate && VISKA_HOME=.pytest_cache/dg dg check defs
+	mkdir -p $(SCRATCH) && echo 'telemetry: {enabled: false}' >$(SCRATCH)/dagster.yaml
+	. $(BIN)/activate && VISKA_HOME=$(SCRATCH) DAGSTER_HOME=$(SCRATCH) dg check defs
 
 docs: install
 	$(BIN)/python -m docs.reference.generate

@@ -67,6 +67,13 @@ def check_history(
     return [(r.create_timestamp, r.run_id, r.status == Status.SUCCEEDED) for r in records]
 
 
+def reload_rarely() -> None:
+    """The daemon fetches every job again each minute, though it sees a new code server at once."""
+    from dagster._daemon import controller
+
+    controller.RELOAD_WORKSPACE_INTERVAL = 600
+
+
 @contextmanager
 def web_app(instance: dg.DagsterInstance, workspace: Path) -> Iterator["ASGIApp"]:
     """Dagster's pages, GraphQL and websocket. Its own command can only serve them to everyone."""

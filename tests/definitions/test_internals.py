@@ -2,10 +2,13 @@
 
 import ast
 import re
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import dagster as dg
 import pytest
+from dagster._daemon import controller
 
 from resources import dagster_internals as internals
 from resources.launcher import WarmLauncher
@@ -49,6 +52,15 @@ def test_a_private_use_is_noticed(source):
 
 def test_an_asset_job_has_the_type_that_is_collected():
     assert isinstance(dg.define_asset_job("job"), internals.AssetJob)
+
+
+def test_the_daemon_reads_the_interval_that_is_lengthened(monkeypatch):
+    monkeypatch.setattr(controller, "RELOAD_WORKSPACE_INTERVAL", 60)
+    internals.reload_rarely()
+    daemon = Mock()
+    for age, reloads in ((120, 0), (700, 1)):
+        controller.DagsterDaemonController.check_workspace_freshness(daemon, time.time() - age)
+        assert daemon._workspace_process_context.refresh_workspace.call_count == reloads
 
 
 def test_a_checks_history_is_read(instance):

@@ -122,6 +122,9 @@ def daemon(workspace: Path) -> None:
     """Dagster's sensors, schedules and backfills."""
     from importlib.metadata import entry_points
 
+    from resources.dagster_internals import reload_rarely
+
+    reload_rarely()
     (script,) = entry_points(group="console_scripts", name="dagster-daemon")
     main = script.load()
     gc.freeze()
