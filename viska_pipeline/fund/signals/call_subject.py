@@ -90,6 +90,8 @@ def _find_unknown_plates(page: Page, mentions: list[Mention]) -> Iterator[Cell]:
 
 
 def _narrow(mention: Mention, single: set[str]) -> Mention:
+    if len(mention.symbols) == 1:
+        return mention
     symbols = tuple(symbol for symbol in mention.symbols if symbol in single)
     return mention._replace(symbols=symbols or mention.symbols)
 

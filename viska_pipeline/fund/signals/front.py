@@ -14,7 +14,6 @@ _LONGEST_PAGE = 12_000
 
 _PAGE = re.compile(r"<!-- page \d+ -->")
 _LINE = re.compile(r"[^\n]+")
-_CELL = re.compile(r"(?:^|(?<=\|))(?:[^|]+|(?=\|))")
 _PAIR = re.compile(r"([^:/]+?) ?/ ?([^:/]+): ([^/]+?) ?/ ?([^/]+)")
 
 
@@ -67,12 +66,13 @@ def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
             table = -1
         elif table < 0 or prose.body[at - 2 : at] == "\n\n":
             table = row
-        for column, part in enumerate(_CELL.finditer(text)):
-            if words := " ".join(part[0].replace("<br>", " ").lstrip("#>•- ").split()):
-                first = part.end() - len(part[0].lstrip("#>• "))
-                last = part.start() + len(part[0].rstrip())
-                for one in _unpair(words):
-                    yield Cell(at + first, at + last, one, row, column, table, text[0] == "#")
+        for column, part in enumerate(text.split("|")):
+            if words := part.replace("<br>", " ").lstrip("#>•- ").rstrip():
+                first = at + len(part) - len(part.lstrip("#>• "))
+                last = at + len(part.rstrip())
+                for one in _unpair(" ".join(words.split()) if "  " in words else words):
+                    yield Cell(first, last, one, row, column, table, text[0] == "#")
+            at += len(part) + 1
 
 
 class Page:
