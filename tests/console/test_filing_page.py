@@ -53,6 +53,11 @@ def test_the_queue_is_cleared_by_keyboard(doubtful, page, rows):
         {"owner_name": "Ida Brume", "address": "418 Quillwort Ln", "state": "prep"},
         {"owner_name": "Orin Tallis", "address": "77 Tern Ct", "state": "prep"},
     ]
+    page.goto("/leads/1")
+    page.get_by_text("Check or correct").click()
+    page.get_by_label("Owner").fill("Orin Wren")
+    page.keyboard.press("Enter")
+    page.locator(".current", has_text="It was read as Orin Tallis").wait_for()
 
 
 def test_any_filing_is_found_and_a_stale_form_undoes_nothing(doubtful, read, post, value):

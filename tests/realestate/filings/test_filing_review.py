@@ -117,6 +117,15 @@ def test_a_reposted_notice_moves_the_auction(page, leads, rows, order, addresses
     assert rows("select auction_date from filing_signals") == [{"auction_date": DECEMBER}]
 
 
+def test_a_reposting_whose_date_was_in_doubt_joins_its_lead_once_settled(app, page, leads):
+    page("a.pdf", **ORIN, stated_address=HOUSE)
+    page("b.pdf", **ORIN, auction_date=None, doubts={"auction_date": "smudged"})
+    page("c.pdf", **IDA, auction_date=None, doubts={"auction_date": "smudged"})
+    for filing_id in (2, 3):
+        correct_filing(app, filing_id, {"auction_date": "Dec 1, 2026"})
+    assert leads("lead_id, auction_date") == [(1, DECEMBER), (3, DECEMBER)]
+
+
 def test_a_second_lien_is_no_reposting_and_a_correction_revives_the_first(app, page, leads, value):
     page("bank.pdf", **ORIN, stated_address=HOUSE, amount_cents=200_000_00)
     page("hoa.pdf", **ORIN, stated_address=HOUSE, auction_date=DECEMBER)

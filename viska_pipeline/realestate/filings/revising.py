@@ -79,7 +79,9 @@ class Revision:
         if not (by in BY_A_PERSON or (by.endswith("geocoder") and is_same_address)):
             filing.address = filing.resolved_by = filing.geocoded_at = None
             filing.reason, filing.candidates = "" if filing.is_signal else filing.reason, []
-        if has_street:
+        # With a date at last, it may prove to be another posting of a notice that has a lead.
+        is_newly_dated = filing.auction_date and not (old.auction_date or filing.stated_address)
+        if has_street or is_newly_dated:
             filing.lead_id = None
         if is_same_address or not has_street:
             return []
