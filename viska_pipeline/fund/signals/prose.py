@@ -11,9 +11,10 @@ QUOTE_CHARS = 320
 _TYPOGRAPHY = dict(zip("’‘“”–—‑‐−", "''\"\"-----", strict=True))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ADDRESS = re.compile(r"\]\([^)\s]{0,2000}\)|://\S+|@[\w.-]+")
+# One set of characters comes first, which lets the regex engine skip ahead.
 _BOUNDARY = re.compile(
-    r"""[.!?]["')*_]*\s+(?=[A-Z0-9$"(*_\[\\]|[a-z][A-Z])"""
-    r"|\n(?:\s*\n|(?=[ \t]*(?:[-*+•>] |[#|]|\d+[.)] )))"
+    r"""[.!?\n](?:(?<!\n)["')*_]*\s+(?=[A-Z0-9$"(*_\[\\]|[a-z][A-Z])"""
+    r"|(?<=\n)(?:\s*\n|(?=[ \t]*(?:[-*+•>] |[#|]|\d+[.)] ))))"
 )
 # Disclosures list every company that a broker covers, with ratings that are not news.
 _FINE_PRINT = re.compile(
