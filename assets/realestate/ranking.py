@@ -2,12 +2,20 @@
 
 from assets.checks import sql_check
 from assets.tables import Table, tables
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.realestate.ranking import rescore
-from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored
+from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored, queue_strays
 
 _SCORED = sql_check(
     "rows_landed", "Every lead has one score.", lambda tx, _: every_lead_is_scored(tx)
 )
+
+
+def _score(app: App) -> dict[str, int]:
+    with app.db.connection() as connection:
+        queue_strays(connection)
+    return {"leads scored": rescore(app)}
+
 
 scores = tables(
     "scores",
@@ -38,5 +46,5 @@ scores = tables(
             deps=["leads"],
         ),
     ],
-    lambda app: {"leads scored": rescore(app)},
+    _score,
 )

@@ -11,6 +11,11 @@ from viska_pipeline.core.redact import plain
 
 ROWS_LANDED = "rows_landed"
 _ENOUGH_TO_JUDGE = 5
+_REBUILT_BY = {
+    "suppressions": "run apply_leads",
+    "lead_scores": "run apply_leads",
+    "zip_buyers": "deeds approve",
+}
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,8 @@ def audit(tx: Tx, ledger: Ledger) -> Verdict:
 
 def accept_loss(tx: Tx, table: str, verdict: Verdict, note: str, now: datetime) -> None:
     """Lets a table's `rows_landed` pass for as long as it finds just this."""
-    if table == "suppressions":
-        raise Refused("a suppression is never waived; `viska run apply_leads` applies them all")
+    if table in _REBUILT_BY:
+        raise Refused(f"{table} can be made whole again: use `viska {_REBUILT_BY[table]}`")
     if verdict.ok:
         raise Refused(f"{table} has lost no rows")
     if not note.strip():

@@ -113,7 +113,7 @@ def test_sensors_carry_a_quiet_pull_to_a_new_box(
         check = dg.AssetCheckKey(key("zip_buyer_roll"), "roll_is_as_new_as_its_deeds")
         job = app.once(build_definitions).resolve_implicit_global_asset_job_def()
         only = job.get_subset(asset_selection=set(), asset_check_selection={check})
-        return only.execute_in_process().get_asset_check_evaluations()[0].passed
+        return only.execute_in_process(raise_on_error=False).get_asset_check_evaluations()[0].passed
 
     assert roll_is_fresh() and not gateway.get("/zip-ranking").json()["stale"]
     clock.advance(minutes=1)

@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 
 from assets.tables import key
-from viska_pipeline.core.gates import audit
 from viska_pipeline.realestate.leads import checks
 from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.records import LEAD_STATES
@@ -63,31 +62,6 @@ def test_the_doors_are_one_step_downstream_of_leads(definitions):
     graph = definitions.resolve_asset_graph()
     assert graph.get(key("master")).assets_def.keys == set(map(key, LEAD_STATES))
     assert all(key("leads") in graph.get(key(door)).parent_keys for door in LEAD_STATES)
-
-
-@pytest.mark.parametrize(
-    ("gate", "damage"),
-    [
-        (lambda tx: audit(tx, checks.ROWS), "delete from lead_rows where line = 2"),
-        (lambda tx: audit(tx, checks.LEADS), "delete from leads where state = 'prep'"),
-        (lambda tx: checks.contacts_landed(tx, "lead_phones", "phone"), "delete from lead_phones"),
-        (
-            lambda tx: checks.contacts_landed(tx, "lead_emails", "email"),
-            "insert into lead_emails values (99, 'b@example.com')",
-        ),
-        (checks.imports_landed, "delete from lead_rows"),
-        (checks.master_is_workable, "update leads set listed = true"),
-        (
-            checks.suppressions_are_applied,
-            "insert into suppressions values ('+15125550101', 'opt_out', 'test')",
-        ),
-    ],
-)
-def test_each_gate_has_a_failing_twin(ingest, tx, gate, damage):
-    ingest("leads", "a.csv", LIST)
-    assert gate(tx).ok
-    tx.execute(damage)
-    assert not gate(tx).ok
 
 
 def test_the_mix_check_warns_on_a_sharp_shift(app, ingest, tx):

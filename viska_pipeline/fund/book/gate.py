@@ -115,5 +115,7 @@ def audit(conn: Tx, section: Section) -> gates.Verdict:
     """Passes when the table holds exactly the rows that were written and not since replaced."""
     counts = store.count_ledger(conn, section)
     if unbalanced := counts.pop("unbalanced"):
-        return gates.Verdict(False, f"rows differ from the ledger of arrivals {unbalanced}", counts)
+        astray = abs(counts["rows_written"] - counts["rows_replaced"] - counts["rows_found"])
+        reason = f"{astray:,} rows differ from the ledger of arrivals {unbalanced}"
+        return gates.Verdict(False, reason, counts)
     return gates.Verdict(True, "every statement's rows are accounted for", counts)

@@ -88,6 +88,13 @@ def every_lead_is_scored(tx: Tx) -> Verdict:
     return Verdict(True, "every lead has its score, or is waiting for it")
 
 
+def queue_strays(tx: Tx) -> None:
+    """If scores were lost, or outlive their leads, have the next catch-up make them all again."""
+    if not every_lead_is_scored(tx).ok:
+        everyone = "select lead_id from leads union select lead_id from lead_scores"
+        tx.execute(f"insert into score_backlog select array({everyone})")
+
+
 def _try_lock(tx: Tx) -> bool:
     return bool(value(tx, "select pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [_LOCK]))
 
