@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 import orjson
 
-from assets.checks import Check, check_result
+from assets.checks import Check, ask_upstream_gates, check_result
 from assets.tables import describe_table
 from resources.app import AppResource
 from viska_pipeline.adapters.dbt import NodeResult
@@ -78,6 +78,7 @@ def derived_tables(app: App, business: str) -> list[dg.AssetsDefinition]:
     def build(
         context: dg.AssetExecutionContext, app: AppResource
     ) -> Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]:
+        ask_upstream_gates(context, app)
         models = {_node(s): s for s in specs if s.key in context.selected_asset_keys}
         tests = {_node(s): s for s in check_specs if s.key in context.selected_asset_check_keys}
         needed = {dep.asset_key for model in models.values() for dep in model.deps}

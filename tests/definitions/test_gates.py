@@ -27,7 +27,8 @@ PULL = """INSERT INTO deed_pulls (zip, county, state, status, deeds, started_at,
 
 def promise(kind, outcome):
     """A receipt whose row is not in its table."""
-    return f"""INSERT INTO inbox (kind, source, event_id, received_at, due_at, finished_at, status, rows)
+    return f"""INSERT INTO inbox
+        (kind, source, event_id, received_at, due_at, finished_at, status, rows)
         VALUES ('{kind}', 'twin', 'twin', now(), now(), now(), 'done', '{{"{outcome}": 1}}')"""
 
 
