@@ -16,7 +16,7 @@ PROPERTY, CAPTION, HOME, OFFICE, UNSAID = "property", "caption", "home", "office
 
 _SUFFIX = "|".join(word for word, short in SUFFIXES.items() if short in PLAIN_SUFFIXES)
 _HOUSE = (
-    r"(?<![\w$#,.:-])(?<![\w]/)(?<!box )(?<!suite )(?<!ste )(?<!page )(?<!volume )(?<!lot )"
+    r"(?<![\w$#,.-])(?<!\d:)(?<![\w]/)(?<!box )(?<!suite )(?<!ste )(?<!page )(?<!volume )(?<!lot )"
     r"(?<!no\. )"
     r"[1-9]\d{0,5}(?:-?[A-Z]| 1/2)? (?!(?:day|of|acres?|and|in|at|on|or|feet|[ap]\.?m)\b)"
 )
@@ -51,6 +51,11 @@ _PROPERTY_LABEL = (
     r"(?:property|reported|purported|common|site|project|situs) (?:street )?address"
     r"(?:/mailing address)?|address of (?:the )?(?:\w+ )?property"
 )
+# After its own label, an address needs no state, and no word such as "Street".
+_AS_LABELLED = re.compile(
+    rf"(?i)(?:{_PROPERTY_LABEL}|commonly known as):? ({_HOUSE}[a-z][\w ,'#-]{{3,60}}?)"
+    r"(?=\n|\. |$| \w+ \w+:)"
+)
 # Whichever of these stands last before an address says whose it is.
 _CUES = re.compile(
     r"(?P<venue>(?:place|location) (?:of|for) (?:\S+ ){0,3}sale(?: of (?:the )?property)?"
@@ -78,7 +83,8 @@ _ROLES = {"venue": PLACE_OF_SALE, "property": PROPERTY, "home": HOME, "office": 
 _REACH = {"venue": 160, "property": 40, "home": 70, "office": 130}
 _OWN_CUE = re.compile(
     r"(?i)defendant|debtor|taxpayer|respondent|owner|decedent|grantor|borrower|mortgagor|common"
-    r"|prop|reported|purported|address of|secured|situs|homestead|house|premises|land|improv|real"
+    r"|prop|reported|purported|address of|re:|secured|situs|homestead|house|premises|land|improv"
+    r"|real"
 )
 _SOMEONES = re.compile(
     rf"(?i)(?:{_PARTY}|bank|mailing address|box \d+)\b(?:(?![a-z]{{3}}\. ).){{0,110}}$"
@@ -100,7 +106,8 @@ _NO_CAPTION = re.compile(
     r"(?i)return to|\bvia\b|\blaw\b|attorney|c/o|place|location|grantor|borrower|date of"
     r"|court ?house"
 )
-_MARGIN_ROWS = 4
+_SENTENCE_END = re.compile(r"(?:[\w,]+ ){4}[\w/]{4,}\.\n$")
+_MARGIN_ROWS = 8
 _IT = "the address"
 # About 35 miles: ZIPs cross county lines, but a Dallas trustee's is never a Travis house's.
 _NEAR_DEGREES = 0.5
@@ -120,11 +127,15 @@ def find_addresses(script: Script) -> Iterator[Clue]:
         for labels, end in list_stacks(script)
         if re.search(rf"(?i){_PROPERTY_LABEL}", next((x for x in labels if "ddress" in x), ""))
     ]
-    for match in _ADDRESS.finditer(script.flat):
-        start, end = match.span()
-        value = _NO_PART.sub("", match[0]).strip(" .,")
+    spans = dict(match.span(1) for match in _AS_LABELLED.finditer(script.prose))
+    spans |= dict(match.span() for match in _ADDRESS.finditer(script.flat))
+    for start, end in sorted(spans.items()):
+        printed = script.flat[start:end]
+        value = _NO_PART.sub("", printed).strip(" .,")
+        if start < done:
+            continue
         if not parse_address(value).key or re.match(
-            r"(?i)\S+ (?:\w+ ){1,2}county,? texas", match[0]
+            r"(?i)\S+ (?:\w+ ){1,2}county,? texas", printed
         ):
             continue
         role = _find_role(script.prose[max(done, start - 220) : start], script.flat[end : end + 60])
@@ -179,8 +190,12 @@ def _is_caption(script: Script, start: int, end: int) -> bool:
         return False
     if _NUMBERED.match(opening.lstrip(" .'\"-")) or script.before(start, 3).strip().endswith("//"):
         return True
-    if len(re.sub(r"\W", "", opening)) > 1:
+    if len(re.sub(r"\W", "", opening)) > 1 or re.search(r"[a-z]: $", script.before(start, 3)):
         return False
+    # Alone between two sentences, it is nobody's.
+    lead = script.lines[max(0, start - 80) : start]
+    if _SENTENCE_END.search(lead) and not _CUES.search(lead.rpartition(". ")[2]):
+        return script.lines[end : end + 6].lstrip("-0123456789").startswith("\n")
     above = _read_above(spot)
     # A letterhead, an addressee and a signature all put a name over the address.
     if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from viska_pipeline.realestate.filings.reading.clues import FAINT, Choice, Clue, take, weigh
+from viska_pipeline.realestate.filings.reading.clues import (
+    FAINT,
+    Choice,
+    Clue,
+    list_stacks,
+    take,
+    weigh,
+)
 from viska_pipeline.realestate.filings.reading.script import Script
 from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS
 
@@ -61,7 +68,10 @@ def _read_words(spelt: str) -> int:
 
 def find_amounts(script: Script) -> Iterator[Clue]:
     done = 0
+    # Where a form's labels came first, the first sum after them answers the one that asks for it.
+    asked = [end for labels, end in list_stacks(script) if "principal" in " ".join(labels).lower()]
     for match in _MONEY.finditer(script.flat):
+        is_asked = any(done <= at < match.start() < at + 900 for at in asked)
         lead, done = script.flat[max(done, match.start() - 260) : match.start()], match.end()
         cents = int(re.sub(r"\D", "", match["whole"]) + (match["cents"] or "00"))
         if not 0 < cents < MAX_AMOUNT_CENTS:
@@ -69,7 +79,9 @@ def find_amounts(script: Script) -> Iterator[Clue]:
         role, cues = UNSAID, list(_CUES.finditer(lead))
         if cues and len(lead) - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
             role = _ROLES[kind]
-        if role == UNSAID and _OWED_AFTER.match(script.flat, done):
+        if is_asked:
+            role = PRINCIPAL
+        elif role == UNSAID and _OWED_AFTER.match(script.flat, done):
             role = OWED
         clue = take(script, *match.span(), write_dollars(cents), role)
         # A dollar sign is misread as one of these.

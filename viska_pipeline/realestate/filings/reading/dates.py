@@ -50,6 +50,7 @@ _HOUR_FOLLOWS = re.compile(
     r"(?i)\W{1,3}(?:time\b|earliest|(?:\w+ ){0,5}(?:1[0-2]|[1-4])(?::[03]0 ?| ?)(?:[ap]\.? ?m|o'c)"
     r"|the (?:\w+ ){0,2}(?:sale|trustee) (?:will|shall))"
 )
+_SELLS = re.compile(r"(?i)\b(?:sale|sell|sold)\b(?:[^.\n]|\.(?<=\b\w\.))* (?:on|for) $")
 _LEAST_NOTICE, _MOST_NOTICE = timedelta(20), timedelta(366)
 
 
@@ -89,6 +90,12 @@ def find_dates(script: Script, today: date) -> Iterator[Clue]:
                 role in (UNSAID, SIGNED) and _HOUR_FOLLOWS.match(script.flat, match.end())
             ):
                 role = SALE if is_sale_day(day) else role
+            elif role == UNSAID and is_sale_day(day):
+                role = (
+                    SALE
+                    if _SELLS.search(script.prose[max(done, match.start() - 200) : match.start()])
+                    else role
+                )
             done = match.end()
             clue = take(script, *match.span(), day.isoformat(), role)
             # Few misreadings land on a first Tuesday, so the calendar vouches for a faint one.
@@ -112,6 +119,9 @@ def choose_filed(clues: Sequence[Clue], today: date, sale: date | None) -> date 
 def choose_sale(clues: Sequence[Clue]) -> Choice:
     said = [clue for clue in clues if clue.role == SALE]
     lawful = [clue for clue in said if is_sale_day(day_of(clue))]
+    # A paper of years ago may have been signed on a first Tuesday too.
+    last = max(map(day_of, lawful), default=date.min)
+    lawful = [clue for clue in lawful if last - day_of(clue) < _MOST_NOTICE * 2]
     if not lawful and said:
         return Choice(doubt=f"{said[0].value} is not a first Tuesday, when Texas sales are held")
     choice = weigh(lawful or _find_unsaid(clues), day_of, "the date of the sale")
