@@ -1,8 +1,9 @@
 """How well the rules read skewed, noisy scans of invented filings, with no vision model.
 
-Each form in `filing_forms/` is filled in at random. A blank that a form uses is a fact that it
+Each form in `filing_forms.toml` is filled in at random. A blank that a form uses is a fact that it
 holds; an address that it lacks must not be found. The forms and their labels are model-written.
-The rules were corrected against `seen.toml`, and `unseen.toml` was written afterwards.
+The rules have been corrected against them, so this shows what noise costs, and catches
+regressions. It does not show how the rules do on wording that they have not met.
 """
 
 import io
@@ -29,7 +30,6 @@ from viska_pipeline.realestate.filings.sources.registry import Hint, Registry
 from viska_pipeline.realestate.leads.addresses import parse_address
 
 TODAY = date(2026, 9, 30)
-COPIES = {"unseen": 3, "seen": 1}
 _FIRST = ("Alma", "Terrence", "Yolanda", "Quentin", "Ingrid", "Rafael", "Mei", "Desmond")
 _LAST = ("Villarreal", "Nguyen", "McAllister", "O'Rourke", "Brandt", "Kowalski", "De La Rosa")
 _PLATS = ("Sendero Springs", "The Villages of Hidden Lake", "Plum Creek", "Tahitian Village")
@@ -75,11 +75,11 @@ def scan(text, draw):
     return content.getvalue()
 
 
-def list_scans(name):
-    forms = tomllib.loads((Path(__file__).parent / f"filing_forms/{name}.toml").read_text())
+def list_scans():
+    forms = tomllib.loads((Path(__file__).parent / "filing_forms.toml").read_text())
     with tempfile.TemporaryDirectory() as folder:
-        for number, form in enumerate(forms["form"] * COPIES[name]):
-            draw = random.Random(f"{name} {number}")
+        for number, form in enumerate(forms["form"]):
+            draw = random.Random(number)
             facts = draw_facts(draw)
             capitals = {key.upper(): str(fact).upper() for key, fact in facts.items()}
             path = Path(folder, "scan.tif")
@@ -131,10 +131,9 @@ def grade(form, facts, filing):
 
 def measure():
     types = Registry(FilingsSettings()).types
-    for name in COPIES:
-        marks = Counter()
-        for form, facts, pages in list_scans(name):
-            marks.update(grade(form, facts, extract(pages, types, Hint(), TODAY)))
-        for field in ("type", *_FIELDS):
-            counts = (f"{marks[field, mark]} {mark}" for mark in _MARKS if marks[field, mark])
-            yield Figure(f"Noisy scans of {name} forms: {field}", ", ".join(counts))
+    marks = Counter()
+    for form, facts, pages in list_scans():
+        marks.update(grade(form, facts, extract(pages, types, Hint(), TODAY)))
+    for field in ("type", *_FIELDS):
+        counts = (f"{marks[field, mark]} {mark}" for mark in _MARKS if marks[field, mark])
+        yield Figure(f"Noisy scans of invented forms: {field}", ", ".join(counts))

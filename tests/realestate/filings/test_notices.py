@@ -109,6 +109,7 @@ def test_a_firm_may_be_the_debtor(firm):
         (notice("Ask the attorney.", "", f"26-000412-1 // {HOUSE}"), HOUSE),
         (notice(f"Lot 4, Block A, Alder Addition, Hays County, Texas ({HOUSE})"), HOUSE),
         (notice("Commonly known as: 12 Alder Way, Kyle, Hays County, TX 78640"), HOUSE),
+        (f"{HOUSE}\n15 COUNTY CLERK HAYS COUNTY. TEXAS\n{notice()}", HOUSE),
         (f"Vane Quill Partners\n{HOUSE}\n{notice()}", None),
         (notice("Tom Vane, Substitute Trustee", HOUSE), None),
         (notice(f"Place of Sale of Property: The Barn - {HOUSE}"), None),
@@ -204,6 +205,17 @@ def test_a_packet_of_hundreds_is_split_with_each_notices_own_pages():
     assert not any(filing.doubts for filing in filings)
 
 
+def test_an_address_that_a_page_break_cuts_from_its_role_is_no_caption():
+    (filing,) = read_packet(notice("Place: the courthouse located at"), f"{HOUSE}\nTerms: cash")
+    assert filing.stated_address is None
+
+
+def test_a_round_principal_with_odd_cents_is_a_scans_misreading():
+    text = notice("Original principal: $90,000.60")
+    assert read(text).amount_cents == 9_000_060
+    assert extract([Page(1, text, "", is_scan=True)], TYPES, Hint(), TODAY).amount_cents is None
+
+
 def test_one_owners_two_lots_and_a_notice_with_no_title_are_kept_apart():
     filings = read_packet(of(1), of(4), of(5).replace(TITLE, "N0T1C# ~~"))
     assert [filing.legal_description[:5] for filing in filings] == ["Lot 1", "Lot 4", "Lot 5"]
@@ -249,6 +261,12 @@ def test_a_scanners_layer_is_checked_by_ocr_only_where_a_value_stands():
     misread = TwoReadings([text.replace("12 ", "72 ")], text).settle()
     assert misread.stated_address is None and "72 Alder" in misread.doubts["stated_address"]
     assert TwoReadings([text.replace("February", "Fcbrnary")], text).settle().auction_date == SALE
+
+
+def test_a_spouses_surname_settles_two_readings_of_the_owners():
+    text = notice(f"Property Address: {HOUSE}", owner="Grantors: Ida Marsh and Tom Marsh")
+    filing = TwoReadings([text.replace("Ida Marsh", "Ida Maish")], text).settle()
+    assert filing.owner_name == "Ida Marsh and Tom Marsh"
 
 
 def ask_model(text, **said):

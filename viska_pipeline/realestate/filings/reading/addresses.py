@@ -21,7 +21,8 @@ _HOUSE = (
     r"[1-9]\d{0,5}(?:-?[A-Z]| 1/2)? (?!(?:day|of|acres?|and|in|at|on|or|feet|[ap]\.?m)\b)"
 )
 _PART = (
-    r"(?!(?:of|is|in|at|as|to|by|records?|recorded|plat|block|survey|addition|notice)\b)"
+    r"(?!(?:of|is|in|at|as|to|by|records?|recorded|plat|block|survey|addition|notice|clerk"
+    r"|deputy)\b)"
     r"(?:(?:(?:road|rd|cr|fm|rm|pr|highway|hwy|loop|spur|us|sh|route|unit|apt|suite|ste|bldg"
     r"|no)\.? "
     r"|# ?)\d{1,5}[a-z]?|\d{1,3}(?:st|nd|rd|th)|[a-z][\w'.-]*)"
@@ -30,7 +31,7 @@ _PART = (
 _FILE_NUMBER = r"(?=[\w-]*\d{3})[\w-]{7,}"
 _ADDRESS = re.compile(
     rf"{_HOUSE}(?:{_PART}[,.]? ?(?<=[ ,.])(?:\d{{6,}}(?: \d+)? )?){{2,10}}?(?<!county )"
-    r"(?<!county, )"
+    r"(?<!county[,.] )"
     r"(?:(?:\w+ ){1,2}?county,? )??(?:(?:TX|Texas)\b(?! (?:ave|st|dr|tr|blvd|p\w*k?wy))[.,]?"
     r"(?: ?\d{5}\b)?"
     r"|(?<=, )7\d{4}\b)"
@@ -121,6 +122,7 @@ def key_of(clue: Clue) -> str:
 
 def find_addresses(script: Script) -> Iterator[Clue]:
     done = 0
+    captions: set[str] = set()
     # Where a form's labels came first, the first address after them answers the first that asks.
     asked = [
         end
@@ -131,7 +133,9 @@ def find_addresses(script: Script) -> Iterator[Clue]:
     spans |= dict(match.span() for match in _ADDRESS.finditer(script.flat))
     for start, end in sorted(spans.items()):
         printed = script.flat[start:end]
-        value = _NO_PART.sub("", printed).strip(" .,")
+        value = re.sub(
+            r"(?i)(?<=[a-z]{4})(?<!blvd|pkwy)\. ", ", ", _NO_PART.sub("", printed)
+        ).strip(" .,")
         if start < done:
             continue
         if not parse_address(value).key or re.match(
@@ -141,8 +145,11 @@ def find_addresses(script: Script) -> Iterator[Clue]:
         role = _find_role(script.prose[max(done, start - 220) : start], script.flat[end : end + 60])
         if any(done <= at < start < at + 900 for at in asked):
             role = PROPERTY
-        elif role != PROPERTY and _is_caption(script, start, end):
+        elif role != PROPERTY and _is_caption(
+            script, start, end, role == UNSAID or value in captions
+        ):
             role = CAPTION
+            captions.add(value)
         elif role == UNSAID and (
             _SUITE.search(value)
             or _OFFICE_AFTER.match(script.flat, end)
@@ -182,8 +189,11 @@ def _has_own_party(passage: str, kind: str) -> bool:
     return bool(re.search(rf"(?i){about}", passage))
 
 
-def _is_caption(script: Script, start: int, end: int) -> bool:
-    """Firms mark a notice with the bare address: over its title, or beside their file number."""
+def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
+    """Firms mark a notice with the bare address: over its title, or beside their file number.
+
+    At the top of a later page it may only end a sentence, unless it is `unclaimed`.
+    """
     line_start = script.lines.rfind("\n", 0, start) + 1
     opening, spot = script.lines[line_start:start], script.spots[start]
     if _SUITE.search(script.flat[start:end]) or _OFFICE_AFTER.match(script.flat, end):
@@ -202,7 +212,7 @@ def _is_caption(script: Script, start: int, end: int) -> bool:
         return False
     rows = [row for row in spot.page.layout.rows if any(len(line.text) > 12 for line in row)]
     top = min(row[0].box.top for row in rows[_MARGIN_ROWS:] or rows[-1:] or [(spot.line,)])
-    if spot.line.box.top <= top:
+    if spot.line.box.top <= top and (unclaimed or spot.page is script.spots[0].page):
         over = [line for row in rows for line in row if line.box.bottom < spot.line.box.top + 1]
         return not any(len(line.words) > 9 or _NO_CAPTION.search(line.text) for line in over)
     below = [row for row in rows if row[0].box.top > spot.line.box.bottom]

@@ -17,7 +17,8 @@ from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS
 PRINCIPAL, OWED, OTHER, UNSAID = "principal", "owed", "not owed", "sum"
 _LEAST_PRINCIPAL, _MOST_PRINCIPAL = 100_000, 10**11
 _MONEY = re.compile(
-    r"(?:(?P<sign>\$|\bS(?=\d{1,3}[,.]\d{3}))|(?<![\w,.$-])(?=\d{1,3}(?:,\d{3})+\.\d\d))"
+    r"(?:(?P<sign>\$|(?:\b|(?<=of))S(?=\d{1,3}[,.]\d{3}))|(?<![\w,.$-])(?=\d{1,3}"
+    r"(?:,\d{3})+\.\d\d))"
     r"(?P<whole>\d{1,3}(?: ?[,.] ?\d{3}| \d{3}(?=[.,])){1,3}|\d{1,10})(?: ?[.,](?P<cents>\d\d))?"
     r"(?!\w|[,.]\w)"
 )
@@ -86,6 +87,14 @@ def find_amounts(script: Script) -> Iterator[Clue]:
         clue = take(script, *match.span(), write_dollars(cents), role)
         # A dollar sign is misread as one of these.
         if not match["sign"] and match[0][0] in "358" and clue.spots[0].page.is_scan:
+            clue = clue._replace(weight=FAINT)
+        # Nobody lends a round sum and sixty cents.
+        if (
+            role == PRINCIPAL
+            and cents % 100
+            and not cents // 100 % 50
+            and clue.spots[0].page.is_scan
+        ):
             clue = clue._replace(weight=FAINT)
         yield clue
         if spelt := _SPELT.search(lead):

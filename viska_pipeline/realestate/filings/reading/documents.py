@@ -1,5 +1,6 @@
 """Reads a PDF, a scan or plain text into filings, with a second reading where one is worth it."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,8 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 FRONT_PAGES = 4
 MAX_TEXT_BYTES = 5 * 2**20
 _SIGNATURES = (b"II*\0", b"MM\0*", b"\x89PNG", b"\xff\xd8\xff")
+# Long text is laid out a sheet at a time, each ending at a form feed or an empty line if it can.
+_SHEET = re.compile(r"[^\f]{8000,16000}?\n\n|[^\f]{16000}[^\f\n]{0,4000}|[^\f]+")
 _CHECKED = ("owner_name", "stated_address", "amount_cents")
 
 
@@ -97,9 +100,7 @@ class DocumentFilings:
             return []
         decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
         text = decoded.unicode_markup or ""
-        if "\0" in text:
-            return []
-        pages = [Page(1, part, "") for part in text.split("\f")]
+        pages = [Page(1, part, "") for part in _SHEET.findall(text.replace("\r\n", "\n"))]
         filings = [paper.write() for paper in split(pages, self.types, hint, today)]
         told = (f.parties or f.legal_description or f.stated_address or f.release for f in filings)
         return filings if any(told) else []

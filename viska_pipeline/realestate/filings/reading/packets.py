@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 from viska_pipeline.core.documents import Page
@@ -15,6 +16,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 
 # A stamp, a caption or the warning to members of the armed forces may stand over a title.
 _HEAD_CHARACTERS, _CAPTION_CHARACTERS, _LEAST_BODY = 900, 120, 150
+_FRONT_PARTS = 4
 _LATER_PAGE = re.compile(r"(?i)\bpage (?:[2-9]|\d\d) ?of ?\d")
 
 
@@ -26,15 +28,25 @@ def split(pages: Sequence[Page], types: Types, hint: Hint, today: date) -> Itera
             if not parts or titled or _names_debtor(script):
                 parts.append((titled, []))
             parts[-1][1].append(script)
-    current: Paper | None = None
+    # A document is told from the next by its first few parts, so that a long one costs no more.
+    front = Paper([join([])], types, hint, today)
+    own: list[Script] = []
     for titled, scripts in parts:
         paper = Paper([join(scripts)], types, hint, today)
-        if current and not _is_another(paper, current, titled):
-            paper = Paper([join([*current.readings, *scripts])], types, hint, today)
-        elif current:
-            yield current
-        current = paper
-    yield current or Paper([join([])], types, hint, today)
+        if own and _is_another(paper, front, titled):
+            yield _complete(front, own)
+            own = []
+        own += scripts
+        if len(own) == len(scripts):
+            front = paper
+        elif len(own) - len(scripts) < _FRONT_PARTS:
+            front = replace(front, readings=[join(own)])
+    yield _complete(front, own)
+
+
+def _complete(front: Paper, scripts: list[Script]) -> Paper:
+    whole = join(scripts)
+    return front if whole.raw == front.readings[0].raw else replace(front, readings=[whole])
 
 
 def _cut(script: Script, types: Types) -> Iterator[tuple[bool, Script]]:

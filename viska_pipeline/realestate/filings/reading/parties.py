@@ -275,12 +275,20 @@ def choose_lead(clues: Sequence[Clue], doc_type: str | None) -> Choice:
         for c in alike
         if c.is_at(best) or fuzz.ratio(_first_named(c).partition(" ")[0], given) > 60
     ]
+    # A spouse of the same surname is a second printing of it.
+    alike = [
+        clue._replace(
+            weight=clue.weight
+            * min(names.spell(clue.value).split().count(find_surname(clue)) or 1, 2)
+        )
+        for clue in alike
+    ]
     choice = weigh(alike, find_surname, "the owner's name")
     if choice.clue and find_surname(choice.clue) == surname:
         # The best placed row names every owner, where a note may name one.
         rows = [c for c in alike if c.role == best.role and find_surname(c) == surname]
         # Where one reading stopped short, the other has the whole name.
-        return Choice(max(rows, key=lambda c: (c.weight, len(_first_named(c).split()))))
+        return Choice(max(rows, key=lambda c: (min(c.weight, 1), len(_first_named(c).split()))))
     return choice
 
 

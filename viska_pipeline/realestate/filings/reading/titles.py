@@ -64,7 +64,7 @@ def _reads_as(word: str, seen: str) -> bool:
 def _names(title: str, text: str) -> bool:
     wanted, words = title.split(), text.split()
     starts = range(len(words) - len(wanted) + 1)
-    return any(all(map(_reads_as, wanted, words[start:])) for start in starts)
+    return any(all(map(_reads_as, wanted, words[start : start + len(wanted)])) for start in starts)
 
 
 def _find_type(texts: list[str], types: Mapping[str, DocType]) -> str | None:
@@ -123,7 +123,10 @@ def is_title(line: str, types: Mapping[str, DocType]) -> bool:
     text = _plain(line)
     in_passing = re.search(r"\bPAGE (?!1\b)\d|\b(?:THIS|THE|IS|WILL|CONTINUED|DATE|PLACE)\b", text)
     is_label = ":" in line and not text.startswith("NOTICE")
-    return _is_heading(line) and not (in_passing or is_label) and bool(_find_type([text], types))
+    if in_passing or is_label or not (_is_heading(line) or line.startswith("NOTICE OF")):
+        return False
+    # A stamp may cover the end of it.
+    return bool(re.match(r"NOTICE OF (?:SUBSTITUTE )?TRUSTEE", text) or _find_type([text], types))
 
 
 def _is_heading(line: str) -> bool:
