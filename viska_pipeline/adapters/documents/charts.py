@@ -26,7 +26,9 @@ def find_charts(paths: list[Shape], lines: list[Line], page: Box) -> list[Box]:
     return [
         box
         for box in _merge([box for box in framed if box.height >= _MIN_HEIGHT])
-        if _count_numbers(box, lines) >= _MIN_NUMBERS and _is_sparse(box, lines)
+        if page.grow(-10, -10).touches(box)
+        and _count_numbers(box, lines) >= _MIN_NUMBERS
+        and _is_sparse(box, lines)
     ]
 
 

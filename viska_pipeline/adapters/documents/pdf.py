@@ -89,15 +89,15 @@ def _read_page(page: pypdfium2.PdfPage, number: int, seen: Repeats) -> Page:
     rows = find_rows([word for word in words if not word.turned])
     turned = [word for word in words if word.turned]
     text = markdown.write_lines(rows, turned)
-    for box, image, extension in figures.take_pictures(page, images, len(text), seen.images):
-        keep(box, image, extension, f"Figure on page {number}")
+    for box, image in figures.take_pictures(page, images, len(text), seen.images):
+        keep(box, image, "jpg", f"Figure on page {number}")
     lines = [line for row in rows for line in row]
     for box in find_charts(paths, lines, whole):
         # Its labels leave the flow of the text, but stay searchable in the image's description.
         labels = set(lines_within(box, lines))
         upright = [word for word in turned if box.holds_middle_of(word.box)]
         label = markdown.write_lines(group_rows(x for x in lines if x in labels), upright)
-        keep(box, figures.render(page, box), "png", f"Chart: {label}")
+        keep(box, figures.draw_chart(page, box), "png", f"Chart: {label}")
         rows = [left for row in rows if (left := [line for line in row if line not in labels])]
         turned = [word for word in turned if not box.holds_middle_of(word.box)]
     layout, running = seen.drop_running(arrange(rows, turned, width, height), number)

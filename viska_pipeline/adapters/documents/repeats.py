@@ -34,10 +34,10 @@ class Repeats:
 
 def drop_overprints(words: list[Word]) -> tuple[list[Word], list[str]]:
     """A word printed twice in one place, for a shadow or to look bold, is one word."""
-    places: dict[tuple[str, int, int], Word] = {}
-    dropped = []
-    for word in words:
-        text, box = word[:2]
-        if places.setdefault((text, int(box[0]), int(box[3])), word) is not word:
-            dropped.append(text)
+    places: dict[tuple[str, float, float], Word] = {}
+    dropped = [
+        word[0]
+        for word in words
+        if places.setdefault((word[0], word[1][0] // 1, word[1][3] // 1), word) is not word
+    ]
     return list(places.values()), dropped

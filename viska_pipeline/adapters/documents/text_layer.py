@@ -6,6 +6,7 @@ import math
 import re
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 
 import pypdfium2
 from pypdfium2 import raw
@@ -74,7 +75,7 @@ def _read(
     rect, name = raw.FS_RECTF(), ctypes.create_string_buffer(128)
     pointer, unpack = ctypes.pointer(rect), struct.Struct("4f").unpack_from
     measure, name_font = raw.FPDFText_GetLooseCharBox, raw.FPDFText_GetFontInfo
-    bold_fonts: dict[bytes, bool] = {}
+    font, bold, box = b"", False, Box(0, 0, 0, 0)
     words: list[Word] = []
     symbols: list[str] = []
     seen, top, bottom, size, turned = None, 0.0, 0.0, 0.0, False
@@ -85,8 +86,9 @@ def _read(
         left, high, right, low = place(*unpack(rect))
         measure(handle, end - 1, pointer)
         ending = place(*unpack(rect))
+        opens = not 0 <= left - box[2] < 0.5 * size
         if (high, low) != seen:
-            seen = high, low
+            seen, opens = (high, low), True
             base, size, turned = _measure_type(layer, start, low - high, place, turn)
             top, bottom = base - _ASCENT * size, base + _DESCENT * size
         if turned:
@@ -100,17 +102,23 @@ def _read(
                 spans += list(itertools.pairwise([start, *gaps, end]))[::-1]
                 continue
             box = Box(left, top, ending[2], bottom) if width > 0 else Box(left, top, right, bottom)
-        name_font(handle, start, name, 128, None)
-        font, spelt = name.value, text[start:end]
-        if font not in bold_fonts:
-            bold_fonts[font] = bool(_BOLD.search(font))
-        if end - start == 1 and b"dings" in font:
+        spelt = text[start:end]
+        if opens or bold:
+            name_font(handle, start, name, 128, None)
+            font = name.value
+            bold = _is_bold(font)
+        if opens and end - start == 1 and b"dings" in font:
             symbols.append(spelt)
             spelt = "•"
         elif spelt[-1] in _HYPHENS:
             spelt = f"{spelt[:-1]}-"
-        words.append(Word(spelt, box, None, bold_fonts[font], turned))
+        words.append(Word(spelt, box, None, bold, turned))
     return words, symbols
+
+
+@lru_cache(maxsize=256)
+def _is_bold(font: bytes) -> bool:
+    return bool(_BOLD.search(font))
 
 
 def _measure_type(

@@ -64,6 +64,7 @@ class Word(NamedTuple):
     confidence: float | None = None
     """From 0 to 1 when read by OCR."""
     bold: bool = False
+    """Known for the words that open a line, as far as the first that is not."""
     turned: bool = False
     """It does not run from left to right, as a note up the margin."""
 
