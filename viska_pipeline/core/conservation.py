@@ -9,9 +9,8 @@ from typing import NamedTuple
 from viska_pipeline.core.documents import Page, escape_markup
 
 _WORD = re.compile(r"[^\W_]+")
-# Viska's own words in a link. A chart's labels, between the two, are the page's.
-_LINK_ENDS = re.compile(r"!\[(?:Chart:|Figure on page \d+)|\]\(figures/[^)\s]+\)")
-_LINK = re.compile(r"^!\[(?:Chart:|Figure on page \d+)[^\n]*\]\((figures/[^)\s]+)\)$", re.MULTILINE)
+# Of a link, only a chart's labels are the page's own words.
+_LINK = re.compile(r"!\[(?:Chart:|Figure on page \d+)([^][\n]*)\]\((figures/[^)\s]+)\)")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
 
@@ -31,7 +30,7 @@ def conserve(page: Page) -> Conserved:
 
 
 def count_words(markdown: str) -> Counter[str]:
-    return Counter(_WORD.findall(_LINK_ENDS.sub(" ", markdown)))
+    return Counter(_WORD.findall(_LINK.sub(r" \1 ", markdown)))
 
 
 def count_owed(page: Page) -> Counter[str]:
@@ -52,12 +51,12 @@ def _is_short(printed: Counter[str], kept: Counter[str]) -> bool:
 
 def weigh(markdown: str) -> int:
     """Its bytes without spaces, punctuation or Viska's own words: quick to count again later."""
-    return len(_LINK_ENDS.sub("", markdown).encode().translate(None, _PUNCTUATION))
+    return len(_LINK.sub(r"\1", markdown).encode().translate(None, _PUNCTUATION))
 
 
 def _write_plainly(page: Page) -> Page:
     """The plain extraction as it stands, and then the page's figures."""
     lines = (escape_markup(" ".join(line.split())) for line in _read_plainly(page).splitlines())
     prose = "\n".join(re.sub(r"^[#>|`~=]", r"\\\g<0>", line) for line in lines if line)
-    links = (f"![Figure on page {page.number}]({path})" for path in _LINK.findall(page.markdown))
+    links = (f"![Figure on page {page.number}]({path})" for _, path in _LINK.findall(page.markdown))
     return replace(page, markdown="\n\n".join([prose, *links]))
