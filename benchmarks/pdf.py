@@ -87,9 +87,9 @@ def compare(work, make, count):
                 f"; pymupdf4llm {peer_rate:.1f} and {peer_cpu_rate:.1f}:"
                 f" {rate / peer_rate:.0f}x and {cpu_rate / peer_cpu_rate:.0f}x"
             )
-            yield Figure(work, measured, "25x pymupdf4llm", rate >= 25 * peer_rate)
+            yield Figure(work, measured, "30x pymupdf4llm", rate >= 30 * peer_rate)
         else:
-            yield Figure(work, f"{measured}; pymupdf4llm is not installed", "25x pymupdf4llm")
+            yield Figure(work, f"{measured}; pymupdf4llm is not installed", "30x pymupdf4llm")
         search = time_command(app, "search", "the", "growth", "or", "state")
         yield Figure(f"`viska search` over those {count:,}", f"{search.seconds:.2f} s")
 

@@ -214,6 +214,19 @@ def test_a_scanned_form_keeps_each_label_with_its_value(save):
     assert [line.split() for line in page.text.split("\n")] == [" ".join(p).split() for p in pairs]
 
 
+def test_a_pasted_exhibit_in_typeset_research_is_a_figure_and_needs_no_ocr(save, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    picture = "q 520 0 0 680 40 40 cm BI /W 2 /H 1 /BPC 8 /CS /G ID az EI Q "
+    path = save(write_pdf([draw_text(72, 400, PROSE), draw_text(72, 740, "Our model") + picture]))
+    _, page = read_file(path, for_markdown=True).pages
+    assert (page.markdown, page.sheet) == (
+        "Our model\n\n![Figure on page 2](figures/p2-1.jpg)",
+        None,
+    )
+    with pytest.raises(Waiting):
+        read_file(path)
+
+
 def test_a_scan_waits_for_tesseract(save, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(Waiting, match="install Tesseract"):

@@ -18,17 +18,21 @@ from viska_pipeline.core.layout import Box, Sheet
 from viska_pipeline.core.layout.blocks import arrange
 from viska_pipeline.core.layout.lines import find_rows, group_rows, lines_within
 
+# A scan fills its page. A pasted chart or table leaves room for the margins.
+_SCANNED_SHARE = 0.9
 _PASSWORD_ERRORS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 
 
-def read_pdf(content: bytes) -> Document:
+def read_pdf(content: bytes, for_markdown: bool = False) -> Document:
+    """For Markdown, pages carry no sheet, and a picture in a typeset document is only a figure."""
     with contextlib.closing(_open(content)) as pdf:
-        pages, seen = [], Repeats()
+        pages, seen, typeset = [], Repeats(), False
         try:
             for at in range(len(pdf)):
                 with contextlib.closing(pdf[at]) as page:
                     shown, rotation = page.get_size(), page.get_rotation()
-                    read = _read_page(page, at + 1, seen)
+                    read = _read_page(page, at + 1, seen, for_markdown, typeset)
+                    typeset = typeset or (for_markdown and bool(read.plain))
                     if turn := rotation - page.get_rotation():
                         read = replace(read, turn=read.turn + turn, shown=shown)
                     pages.append(read)
@@ -68,7 +72,9 @@ def _parse_moment(text: str) -> datetime | None:
     return None
 
 
-def _read_page(page: pypdfium2.PdfPage, number: int, seen: Repeats) -> Page:
+def _read_page(
+    page: pypdfium2.PdfPage, number: int, seen: Repeats, for_markdown: bool, typeset: bool
+) -> Page:
     layer = page.get_textpage()
     words, symbols = read_words(page, layer)
     words, overprints = drop_overprints(words)
@@ -76,6 +82,8 @@ def _read_page(page: pypdfium2.PdfPage, number: int, seen: Repeats) -> Page:
     width, height = page.get_size()
     whole = Box(0, 0, width, height)
     pictured = min(sum(image.box.area for image in images) / (whole.area or 1), 1)
+    if typeset and words and pictured < _SCANNED_SHARE:
+        pictured = 0
     if scan := scans.read_if_scanned(page, number, words, pictured, bool(paths)):
         return scan
 
@@ -106,7 +114,7 @@ def _read_page(page: pypdfium2.PdfPage, number: int, seen: Repeats) -> Page:
         text,
         markdown.write_page(layout, links),
         tuple(kept),
-        sheet=Sheet.of(words, width, height),
+        sheet=None if for_markdown else Sheet.of(words, width, height),
         plain=markdown.make_printable(read_plainly(layer)),
         left_out=markdown.make_printable(" ".join([*running, *overprints, *symbols])),
     )

@@ -18,7 +18,7 @@ from viska_pipeline.core.faults import Refused, ViskaError
 MAX_FILE_BYTES = 300 * 2**20
 
 
-def read_file(path: Path, again: Sequence[int] = ()) -> Document:
+def read_file(path: Path, again: Sequence[int] = (), for_markdown: bool = False) -> Document:
     """With `again`, only those pages of a PDF, by OCR."""
     size = path.stat().st_size
     if not size:
@@ -28,7 +28,9 @@ def read_file(path: Path, again: Sequence[int] = ()) -> Document:
     content = path.read_bytes()
     if again:
         return read_again(content, again)
-    return read_pdf(content) if b"%PDF-" in content[:1024] else read_image_file(content)
+    return (
+        read_pdf(content, for_markdown) if b"%PDF-" in content[:1024] else read_image_file(content)
+    )
 
 
 def serve() -> None:
@@ -39,12 +41,12 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)
         while True:
-            path, again, max_seconds = pickle.load(sys.stdin.buffer)
+            path, again, for_markdown, max_seconds = pickle.load(sys.stdin.buffer)
             # The alarm ends the process even inside native code, and even with its parent gone.
             signal.setitimer(signal.ITIMER_REAL, max_seconds, max_seconds)
             answer: Document | ViskaError
             try:
-                answer = read_file(path, again)
+                answer = read_file(path, again, for_markdown)
             except ViskaError as fault:
                 answer = fault
             except FileNotFoundError:

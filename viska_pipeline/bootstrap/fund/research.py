@@ -85,13 +85,15 @@ def mailbox(app: App) -> Mailbox | None:
 
 
 def _reader(app: App) -> DocumentReader:
-    given = app.section(DoclingSettings)
+    from viska_pipeline.adapters.documents.reader import MarkdownReader
+
+    given, local = app.section(DoclingSettings), MarkdownReader(app.once(local_reader))
     if not given.url:
-        return app.once(local_reader)
+        return local
     from viska_pipeline.adapters.docling import DoclingReader
 
     seconds = app.section(DocumentSettings).max_seconds
-    return DoclingReader(given.url, _reveal(given.api_key), app.once(local_reader), seconds)
+    return DoclingReader(given.url, _reveal(given.api_key), local, seconds)
 
 
 def library(app: App) -> "Library":
