@@ -216,6 +216,10 @@ def test_a_round_principal_with_odd_cents_is_a_scans_misreading():
     assert extract([Page(1, text, "", is_scan=True)], TYPES, Hint(), TODAY).amount_cents is None
 
 
+def test_a_sheet_of_text_with_several_printed_pages_still_opens_a_notice():
+    assert len(read_packet(of(1), f"{of(2)}\nPage 1 of 2\nTerms: cash\nPage 2 of 2")) == 2
+
+
 def test_one_owners_two_lots_and_a_notice_with_no_title_are_kept_apart():
     filings = read_packet(of(1), of(4), of(5).replace(TITLE, "N0T1C# ~~"))
     assert [filing.legal_description[:5] for filing in filings] == ["Lot 1", "Lot 4", "Lot 5"]

@@ -17,7 +17,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 # A stamp, a caption or the warning to members of the armed forces may stand over a title.
 _HEAD_CHARACTERS, _CAPTION_CHARACTERS, _LEAST_BODY = 900, 120, 150
 _FRONT_PARTS = 4
-_LATER_PAGE = re.compile(r"(?i)\bpage (?:[2-9]|\d\d) ?of ?\d")
+_PAGE_NUMBER = re.compile(r"(?i)\bpage (\d\d?) ?of ?\d")
 
 
 def split(pages: Sequence[Page], types: Types, hint: Hint, today: date) -> Iterator[Paper]:
@@ -62,12 +62,18 @@ def _cut(script: Script, types: Types) -> Iterator[tuple[bool, Script]]:
         if min(start - starts[-1], len(script.raw) - at) > _LEAST_BODY:
             starts.append(start)
     for start, end in itertools.pairwise([*starts, len(script.raw)]):
-        yield bool(start) or (titled and not _LATER_PAGE.search(script.flat)), script[start:end]
+        yield bool(start) or (titled and not _is_later_page(script)), script[start:end]
+
+
+def _is_later_page(script: Script) -> bool:
+    """By its first page number, since a sheet of plain text may hold several printed pages."""
+    numbered = _PAGE_NUMBER.search(script.flat)
+    return bool(numbered and numbered[1] != "1")
 
 
 def _names_debtor(script: Script) -> bool:
     """A first page whose title is lost under a stamp."""
-    if _LATER_PAGE.search(script.flat):
+    if _is_later_page(script):
         return False
     return any(clue.role in ("debtor", "borrower") for clue in parties.find_parties(script))
 
