@@ -121,7 +121,7 @@ def test_every_listed_counter_is_in_the_code():
     known |= set(re.findall(r"\b(\w+)=", text))
     # These are put together from a vendor's, a door's, an outcome's or an attempt's name.
     built = r"spend_\w+|llm_(calls|cache_hits)|disqualified_writes|texts_sent_day\d"
-    built += "|docs_(complete|needs_address|skipped|error)|couriernet_logged"
+    built += "|docs_(complete|needs_address|needs_review|skipped|error)|couriernet_logged"
     listed = {name for flow, names in rules.load_counters().items() for name in (flow, *names)}
     assert {name for name in listed - known - {"*"} if not re.fullmatch(built, name)} == set()
 
