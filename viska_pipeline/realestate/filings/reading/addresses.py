@@ -16,12 +16,13 @@ PROPERTY, CAPTION, HOME, OFFICE, UNSAID = "property", "caption", "home", "office
 
 _SUFFIX = "|".join(word for word, short in SUFFIXES.items() if short in PLAIN_SUFFIXES)
 _HOUSE = (
-    r"(?<![\w$#,.:-])(?<![\w]/)(?<!box )(?<!suite )(?<!ste )(?<!page )(?<!volume )(?<!lot )"
+    r"(?<![\w$#,.-])(?<!\d:)(?<![\w]/)(?<!box )(?<!suite )(?<!ste )(?<!page )(?<!volume )(?<!lot )"
     r"(?<!no\. )"
     r"[1-9]\d{0,5}(?:-?[A-Z]| 1/2)? (?!(?:day|of|acres?|and|in|at|on|or|feet|[ap]\.?m)\b)"
 )
 _PART = (
-    r"(?!(?:of|is|in|at|as|to|by|records?|recorded|plat|block|survey|addition|notice)\b)"
+    r"(?!(?:of|is|in|at|as|to|by|records?|recorded|plat|block|survey|addition|notice|clerk"
+    r"|deputy)\b)"
     r"(?:(?:(?:road|rd|cr|fm|rm|pr|highway|hwy|loop|spur|us|sh|route|unit|apt|suite|ste|bldg"
     r"|no)\.? "
     r"|# ?)\d{1,5}[a-z]?|\d{1,3}(?:st|nd|rd|th)|[a-z][\w'.-]*)"
@@ -30,7 +31,7 @@ _PART = (
 _FILE_NUMBER = r"(?=[\w-]*\d{3})[\w-]{7,}"
 _ADDRESS = re.compile(
     rf"{_HOUSE}(?:{_PART}[,.]? ?(?<=[ ,.])(?:\d{{6,}}(?: \d+)? )?){{2,10}}?(?<!county )"
-    r"(?<!county, )"
+    r"(?<!county[,.] )"
     r"(?:(?:\w+ ){1,2}?county,? )??(?:(?:TX|Texas)\b(?! (?:ave|st|dr|tr|blvd|p\w*k?wy))[.,]?"
     r"(?: ?\d{5}\b)?"
     r"|(?<=, )7\d{4}\b)"
@@ -50,6 +51,11 @@ _PARTY = (
 _PROPERTY_LABEL = (
     r"(?:property|reported|purported|common|site|project|situs) (?:street )?address"
     r"(?:/mailing address)?|address of (?:the )?(?:\w+ )?property"
+)
+# After its own label, an address needs no state, and no word such as "Street".
+_AS_LABELLED = re.compile(
+    rf"(?i)(?:{_PROPERTY_LABEL}|commonly known as):? ({_HOUSE}[a-z][\w ,'#-]{{3,60}}?)"
+    r"(?=\n|\. |$| \w+ \w+:)"
 )
 # Whichever of these stands last before an address says whose it is.
 _CUES = re.compile(
@@ -78,7 +84,8 @@ _ROLES = {"venue": PLACE_OF_SALE, "property": PROPERTY, "home": HOME, "office": 
 _REACH = {"venue": 160, "property": 40, "home": 70, "office": 130}
 _OWN_CUE = re.compile(
     r"(?i)defendant|debtor|taxpayer|respondent|owner|decedent|grantor|borrower|mortgagor|common"
-    r"|prop|reported|purported|address of|secured|situs|homestead|house|premises|land|improv|real"
+    r"|prop|reported|purported|address of|re:|secured|situs|homestead|house|premises|land|improv"
+    r"|real"
 )
 _SOMEONES = re.compile(
     rf"(?i)(?:{_PARTY}|bank|mailing address|box \d+)\b(?:(?![a-z]{{3}}\. ).){{0,110}}$"
@@ -100,7 +107,8 @@ _NO_CAPTION = re.compile(
     r"(?i)return to|\bvia\b|\blaw\b|attorney|c/o|place|location|grantor|borrower|date of"
     r"|court ?house"
 )
-_MARGIN_ROWS = 4
+_SENTENCE_END = re.compile(r"(?:[\w,]+ ){4}[\w/]{4,}\.\n$")
+_MARGIN_ROWS = 8
 _IT = "the address"
 # About 35 miles: ZIPs cross county lines, but a Dallas trustee's is never a Travis house's.
 _NEAR_DEGREES = 0.5
@@ -114,24 +122,34 @@ def key_of(clue: Clue) -> str:
 
 def find_addresses(script: Script) -> Iterator[Clue]:
     done = 0
+    captions: set[str] = set()
     # Where a form's labels came first, the first address after them answers the first that asks.
     asked = [
         end
         for labels, end in list_stacks(script)
         if re.search(rf"(?i){_PROPERTY_LABEL}", next((x for x in labels if "ddress" in x), ""))
     ]
-    for match in _ADDRESS.finditer(script.flat):
-        start, end = match.span()
-        value = _NO_PART.sub("", match[0]).strip(" .,")
+    spans = dict(match.span(1) for match in _AS_LABELLED.finditer(script.prose))
+    spans |= dict(match.span() for match in _ADDRESS.finditer(script.flat))
+    for start, end in sorted(spans.items()):
+        printed = script.flat[start:end]
+        value = re.sub(
+            r"(?i)(?<=[a-z]{4})(?<!blvd|pkwy)\. ", ", ", _NO_PART.sub("", printed)
+        ).strip(" .,")
+        if start < done:
+            continue
         if not parse_address(value).key or re.match(
-            r"(?i)\S+ (?:\w+ ){1,2}county,? texas", match[0]
+            r"(?i)\S+ (?:\w+ ){1,2}county,? texas", printed
         ):
             continue
         role = _find_role(script.prose[max(done, start - 220) : start], script.flat[end : end + 60])
         if any(done <= at < start < at + 900 for at in asked):
             role = PROPERTY
-        elif role != PROPERTY and _is_caption(script, start, end):
+        elif role != PROPERTY and _is_caption(
+            script, start, end, role == UNSAID or value in captions
+        ):
             role = CAPTION
+            captions.add(value)
         elif role == UNSAID and (
             _SUITE.search(value)
             or _OFFICE_AFTER.match(script.flat, end)
@@ -171,23 +189,30 @@ def _has_own_party(passage: str, kind: str) -> bool:
     return bool(re.search(rf"(?i){about}", passage))
 
 
-def _is_caption(script: Script, start: int, end: int) -> bool:
-    """Firms mark a notice with the bare address: over its title, or beside their file number."""
+def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
+    """Firms mark a notice with the bare address: over its title, or beside their file number.
+
+    At the top of a later page it may only end a sentence, unless it is `unclaimed`.
+    """
     line_start = script.lines.rfind("\n", 0, start) + 1
     opening, spot = script.lines[line_start:start], script.spots[start]
     if _SUITE.search(script.flat[start:end]) or _OFFICE_AFTER.match(script.flat, end):
         return False
     if _NUMBERED.match(opening.lstrip(" .'\"-")) or script.before(start, 3).strip().endswith("//"):
         return True
-    if len(re.sub(r"\W", "", opening)) > 1:
+    if len(re.sub(r"\W", "", opening)) > 1 or re.search(r"[a-z]: $", script.before(start, 3)):
         return False
+    # Alone between two sentences, it is nobody's.
+    lead = script.lines[max(0, start - 80) : start]
+    if _SENTENCE_END.search(lead) and not _CUES.search(lead.rpartition(". ")[2]):
+        return script.lines[end : end + 6].lstrip("-0123456789").startswith("\n")
     above = _read_above(spot)
     # A letterhead, an addressee and a signature all put a name over the address.
     if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):
         return False
     rows = [row for row in spot.page.layout.rows if any(len(line.text) > 12 for line in row)]
     top = min(row[0].box.top for row in rows[_MARGIN_ROWS:] or rows[-1:] or [(spot.line,)])
-    if spot.line.box.top <= top:
+    if spot.line.box.top <= top and (unclaimed or spot.page is script.spots[0].page):
         over = [line for row in rows for line in row if line.box.bottom < spot.line.box.top + 1]
         return not any(len(line.words) > 9 or _NO_CAPTION.search(line.text) for line in over)
     below = [row for row in rows if row[0].box.top > spot.line.box.bottom]
