@@ -172,6 +172,30 @@ def recount(tx: Tx, inbox_ids: Sequence[int | None], outcome: str, instead: str)
     )
 
 
+def restate(tx: Tx, inbox_id: int, counts: Mapping[str, int], *, is_done: bool) -> None:
+    """The receipt of an arrival that was read again. A skipped one may now be done."""
+    tx.execute(
+        """UPDATE inbox SET rows = %s, rows_in = %s,
+            status = CASE WHEN status = 'skipped' AND %s THEN 'done' ELSE status END
+        WHERE id = %s""",
+        [jsonb(counts), sum(counts.values()), is_done, inbox_id],
+    )
+
+
+def annotate(tx: Tx, inbox_id: int, meta: Mapping[str, Any]) -> None:
+    """Add to what its handler is told."""
+    tx.execute("UPDATE inbox SET meta = meta || %s WHERE id = %s", [jsonb(meta), inbox_id])
+
+
+def revive(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
+    """Make skipped arrivals due again."""
+    tx.execute(
+        "UPDATE inbox SET status = 'pending', attempts = 0, due_at = %s"
+        " WHERE id = ANY(%s) AND status = 'skipped'",
+        [now, list(inbox_ids)],
+    )
+
+
 def replace_file(tx: Tx, digest: str, other: str | None) -> list[int]:
     """Their event ids stay, so the original is still a duplicate if it comes again."""
     query = "UPDATE inbox SET blob = %s WHERE blob = %s RETURNING id"

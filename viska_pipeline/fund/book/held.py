@@ -6,7 +6,7 @@ from datetime import datetime
 
 from viska_pipeline.core import inbox
 from viska_pipeline.core.arrivals import Arrival, Outcome
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.book.settings import FILE_KIND
 from viska_pipeline.fund.book.withdrawals import Withdrawal
@@ -52,11 +52,8 @@ def list_held(tx: Tx) -> list[HeldStatement]:
 def accept(tx: Tx, inbox_id: int, now: datetime) -> None:
     """Allow the removal, and make the arrival due again."""
     _require_held(tx, inbox_id)
-    query = """
-        update inbox set meta = meta || jsonb_build_object('accepted', answer -> 'removes')
-        where id = %s
-    """
-    tx.execute(query, [inbox_id])
+    removes = value(tx, "select answer -> 'removes' from inbox where id = %s", [inbox_id])
+    inbox.annotate(tx, inbox_id, {"accepted": removes})
     inbox.retry(tx, [inbox_id], now)
 
 

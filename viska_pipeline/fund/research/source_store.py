@@ -6,6 +6,7 @@ from dataclasses import astuple
 from datetime import datetime
 from typing import Any
 
+from viska_pipeline.core import inbox
 from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, is_pdf
 
@@ -96,12 +97,9 @@ def _identify(file: File) -> tuple[str, str, str]:
 
 def revive_downloads(tx: Tx, source: str, now: datetime) -> None:
     """A file that was gone when its turn came may have come back."""
-    tx.execute(
-        "UPDATE inbox SET status = 'pending', attempts = 0, due_at = %s"
-        " WHERE source = 'research_file' AND status = 'skipped' AND event_id IN"
-        " (SELECT version FROM research_files WHERE source = %s AND present)",
-        [now, source],
-    )
+    query = """SELECT id FROM inbox WHERE source = 'research_file' AND status = 'skipped'
+        AND event_id IN (SELECT version FROM research_files WHERE source = %s AND present)"""
+    inbox.revive(tx, [each for (each,) in tx.execute(query, [source])], now)
 
 
 def find_copy(tx: Tx, source: str, versions: Sequence[str], path: str) -> File | None:

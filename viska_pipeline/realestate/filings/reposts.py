@@ -9,6 +9,7 @@ from viska_pipeline.core.db import Tx
 from viska_pipeline.realestate.filings import names, store
 from viska_pipeline.realestate.filings.legal import compare_legals
 from viska_pipeline.realestate.filings.records import Filing
+from viska_pipeline.realestate.leads import amending
 
 # A lead with more notices than this is no one house.
 _MOST_POSTINGS = 60
@@ -82,11 +83,10 @@ def settle(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
                 store.retire(tx, [filing.filing_id], f"{_REPOSTED}{latest}", latest, now)
             elif filing.retired_at:
                 revive(tx, [filing.filing_id])
-    tx.execute(
-        """update leads set auction_date = sale.day from (
-            select lead_id, coalesce(
-                min(auction_date) filter (where auction_date >= %s), max(auction_date)) as day
-            from filing_signals where lead_id = any(%s) and auction_date is not null group by 1
-        ) as sale where leads.lead_id = sale.lead_id and auction_date is distinct from sale.day""",
+    sales = tx.execute(
+        """select lead_id, coalesce(
+            min(auction_date) filter (where auction_date >= %s), max(auction_date))
+        from filing_signals where lead_id = any(%s) and auction_date is not null group by 1""",
         [day_of(now), list(lead_ids)],
     )
+    amending.set_auctions(tx, dict(sales.fetchall()))

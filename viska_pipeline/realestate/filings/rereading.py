@@ -10,7 +10,7 @@ import orjson
 
 from viska_pipeline.core import inbox
 from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx, jsonb, rows, value
+from viska_pipeline.core.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.filings import fields, review, rules, sense, store
 from viska_pipeline.realestate.filings.legal import parse_legal
@@ -199,9 +199,4 @@ def _recount(
     tx.execute("delete from filing_rows where inbox_id = %s", [inbox_id])
     store.add_rows(tx, received)
     counts = dict.fromkeys(OUTCOMES, 0) | Counter(row[3] for row in received)
-    tx.execute(
-        """update inbox set rows = %s, rows_in = %s,
-            status = case when status = 'skipped' and %s then 'done' else status end
-        where id = %s""",
-        [jsonb(counts), len(received), any(f.is_signal for f, _ in found), inbox_id],
-    )
+    inbox.restate(tx, inbox_id, counts, is_done=any(filing.is_signal for filing, _ in found))

@@ -10,6 +10,7 @@ from viska_pipeline.core.db import Params, Tx, jsonb, rows, value
 from viska_pipeline.core.redact import plain
 from viska_pipeline.realestate.filings.fields import HOLD_A_PLACED_FILING
 from viska_pipeline.realestate.filings.records import Candidate, Filing, Party, forgotten_identity
+from viska_pipeline.realestate.leads import amending
 
 _COLUMNS: tuple[str, ...] = Filing.__slots__
 _NAMES = ", ".join(_COLUMNS)
@@ -146,40 +147,29 @@ def take_off_leads(tx: Tx, ended: Collection[tuple[int | None, str]], now: datet
     """Take each type off its lead's lists, unless another filing of that type still stands."""
     if not ended:
         return
-    tx.execute(
-        """with ended as (
-            select lead_id, array_agg(replace(doc_type, '_', ' ')) as lists
-            from jsonb_to_recordset(%s) as e (lead_id bigint, doc_type text)
-            where not exists (
-                select from filing_signals as s
-                where (s.lead_id, s.doc_type) = (e.lead_id, e.doc_type))
-            group by lead_id
-        )
-        update leads set updated_at = %s,
-            lists = array(
-                select name from unnest(leads.lists) as name where name <> all(ended.lists)),
-            auction_date = case when 'trustee sale' <> all(ended.lists) then auction_date end,
-            tax_delinquent = tax_delinquent and 'tax delinquent' <> all(ended.lists)
-        from ended where leads.lead_id = ended.lead_id""",
-        [jsonb([{"lead_id": lead_id, "doc_type": doc_type} for lead_id, doc_type in ended]), now],
+    lists = tx.execute(
+        """select lead_id, array_agg(replace(doc_type, '_', ' '))
+        from jsonb_to_recordset(%s) as e (lead_id bigint, doc_type text)
+        where not exists (
+            select from filing_signals as s where (s.lead_id, s.doc_type) = (e.lead_id, e.doc_type))
+        group by lead_id""",
+        [jsonb([{"lead_id": lead_id, "doc_type": doc_type} for lead_id, doc_type in ended])],
     )
+    amending.drop_lists(tx, dict(lists.fetchall()), now)
 
 
 def withhold(tx: Tx, lead_ids: Sequence[int], reason: str, now: datetime) -> list[int]:
     """Set aside these leads' filings, and hold the leads. Gives the leads that had any."""
     if not lead_ids:
         return []
-    held = tx.execute(
-        """with withheld as (
-            update lis_pendens set status = 'skipped', reason = %(reason)s, address = null,
-                updated_at = %(now)s
-            where lead_id = any(%(ids)s) and status <> 'skipped' returning lead_id
-        )
-        update leads set hold_state = 'disqualified', hold_reason = %(reason)s
-        where lead_id in (select lead_id from withheld) returning lead_id""",
-        {"reason": reason, "now": now, "ids": lead_ids},
+    withheld = tx.execute(
+        """update lis_pendens set status = 'skipped', reason = %s, address = null, updated_at = %s
+        where lead_id = any(%s) and status <> 'skipped' returning lead_id""",
+        [reason, now, list(lead_ids)],
     )
-    return [lead_id for (lead_id,) in held]
+    held = sorted({lead_id for (lead_id,) in withheld})
+    amending.hold(tx, held, "disqualified", reason)
+    return held
 
 
 def adopt_lead_addresses(tx: Tx, now: datetime, lead_ids: list[int] | None = None) -> int:

@@ -5,16 +5,16 @@ from datetime import datetime
 
 from psycopg import sql
 
-from viska_pipeline.core.db import Tx, jsonb, value
+from viska_pipeline.core.db import Tx, value
 from viska_pipeline.realestate.filings import names, sense, store
 from viska_pipeline.realestate.filings.records import Filing
+from viska_pipeline.realestate.leads import amending
 from viska_pipeline.realestate.leads import store as lead_store
 from viska_pipeline.realestate.leads.identity import describe
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import LeadRecord, Move
 from viska_pipeline.realestate.leads.routing import redecide
 
-_OWNER = ("owner_name", "owner_kind", "owner_first_name", "owner_last_name", "co_owner_name")
 # These only restate what the lead is. A row of any other table is somebody's work on it.
 _DERIVED = ("roll_matches", "lead_aliases")
 _OTHER_SOURCES = """select from lead_rows join lead_imports using (import_id)
@@ -37,11 +37,6 @@ def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
         "lead": old.lead_id,
         "names": [owner.name, old.owner_name] if owner else [],
         "surname": owner and (owner.last_name or owner.name).lower(),
-        "legal": old.legal_description,
-        "auction": old.auction_date,
-        "parcel": old.parcel_id,
-        "key": f"filing:{old.filing_id}:",
-        "probate": old.doc_type == "probate",
     }
     made_by_a_filing = """select true from lead_rows
         where lead_id = %(lead)s and outcome <> 'merged' and notes ~ '^filing [0-9]+$'"""
@@ -49,21 +44,13 @@ def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
     if value(tx, made_by_a_filing, given):
         # A trace only echoes the name that it was given, and its numbers are that person's.
         vouched = "false" if is_renamed else f"(phone is not null or {vouched})"
-    tx.execute(
-        f"""update leads set {", ".join(f"{column} = null" for column in _OWNER)},
-            owner_deceased = case when not %(probate)s then owner_deceased end
-        where lead_id = %(lead)s and owner_name = any(%(names)s::text[]) and not {vouched}""",
-        given,
-    )
+    only_its_word = f"""select lead_id from leads
+        where lead_id = %(lead)s and owner_name = any(%(names)s::text[]) and not {vouched}"""
+    if lead_id := value(tx, only_its_word, given):
+        amending.clear_owner(tx, lead_id, death_too=old.doc_type == "probate")
     tx.execute("update roll_matches set load_id = 0 where lead_id = %(lead)s", given)
-    query = """update leads set legal_description = nullif(legal_description, %(legal)s),
-            auction_date = nullif(auction_date, %(auction)s),
-            parcel_id = nullif(parcel_id, %(parcel)s),
-            parcel_key = case when parcel_id is distinct from %(parcel)s then parcel_key end,
-            source_key = case
-                when street_key is null or not starts_with(source_key, %(key)s) then source_key end
-        where lead_id = %(lead)s returning street_key is not null"""
-    return bool(value(tx, query, given))
+    said = old.legal_description, old.auction_date, old.parcel_id, f"filing:{old.filing_id}:"
+    return amending.clear_facts(tx, old.lead_id, *said)
 
 
 def tidy(tx: Tx, lead_id: int, cause: str, now: datetime) -> str:
@@ -75,7 +62,8 @@ def tidy(tx: Tx, lead_id: int, cause: str, now: datetime) -> str:
         _restate(tx, lead_id, [filing for filing in filings if filing.is_signal])
         fate = "kept for its other filings"
     elif not (lead.contacts or "hold_state" in lead.values or _is_worked_on(tx, lead_id)):
-        _remove(tx, lead_id)
+        tx.execute("delete from roll_matches where lead_id = %s", [lead_id])
+        amending.remove(tx, lead_id)
         return "removed, as only the mistake had made it"
     else:
         _hold_if_an_office(tx, lead_id, lead.values.get("street_key"))
@@ -95,24 +83,10 @@ def note_departure(tx: Tx, lead_id: int, filing: Filing, cause: str, now: dateti
 def _restate(tx: Tx, lead_id: int, filings: Sequence[Filing]) -> None:
     """The filings that remain fill the gaps."""
     if owner := next(filter(None, map(read_owner, filings)), None):
-        columns = ", ".join(_OWNER)
-        described = describe(LeadRecord(owner=owner))
-        tx.execute(
-            f"""update leads set ({columns}) = (
-                select {columns} from jsonb_populate_record(null::leads, %s)),
-                owner_deceased = coalesce(%s, owner_deceased)
-            where lead_id = %s and owner_name is null""",
-            [jsonb(described), described.get("owner_deceased"), lead_id],
-        )
+        amending.fill_owner(tx, lead_id, describe(LeadRecord(owner=owner)))
     if filings:
         legal = next(filter(None, (f.legal_description for f in reversed(filings))), None)
-        tx.execute(
-            """update leads set legal_description = coalesce(legal_description, %s),
-                doubt = case when street_key is null then %s else doubt end,
-                county = case when street_key is null then coalesce(%s, county) else county end
-            where lead_id = %s""",
-            [legal, filings[-1].reason, filings[-1].county, lead_id],
-        )
+        amending.fill_place(tx, lead_id, legal, filings[-1].reason, filings[-1].county)
 
 
 def _is_worked_on(tx: Tx, lead_id: int) -> bool:
@@ -128,25 +102,11 @@ def _is_worked_on(tx: Tx, lead_id: int) -> bool:
     return tx.execute(query, {"lead": lead_id}).fetchone() == (True,)
 
 
-def _remove(tx: Tx, lead_id: int) -> None:
-    tx.execute(
-        """with gone as (delete from lead_rows where lead_id = %s returning import_id)
-        update lead_imports set rows_in = rows_in - lost
-        from (select import_id, count(*) as lost from gone group by 1) as each
-        where each.import_id = lead_imports.import_id""",
-        [lead_id],
-    )
-    for table in (*_DERIVED, "lead_moves", "lead_scores", "leads"):
-        tx.execute(f"delete from {table} where lead_id = %s", [lead_id])
-
-
 def _hold_if_an_office(tx: Tx, lead_id: int, street_key: str | None) -> None:
     """Nobody should be offered money for the courthouse. A promised call is still made."""
-    if street_key and sense.list_offices(tx, [street_key]):
-        tx.execute(
-            """update leads set hold_state = 'discovery',
-                hold_reason = 'its address is a place of sale or an office, not the property'
-            where lead_id = %(lead)s and hold_state is null and not exists (
-                select from call_plans where lead_id = %(lead)s and plan = 'call_back')""",
-            {"lead": lead_id},
-        )
+    is_free = """select hold_state is null and not exists (
+        select from call_plans where lead_id = leads.lead_id and plan = 'call_back'
+    ) from leads where lead_id = %s"""
+    if street_key and sense.list_offices(tx, [street_key]) and value(tx, is_free, [lead_id]):
+        reason = "its address is a place of sale or an office, not the property"
+        amending.hold(tx, [lead_id], "discovery", reason)

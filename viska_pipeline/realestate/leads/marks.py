@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from viska_pipeline.core.db import Tx
-from viska_pipeline.realestate.leads import routing
+from viska_pipeline.realestate.leads import amending, routing
 
 
 def disqualify(tx: Tx, lead_ids: list[int], reason: str, cause: str, now: datetime) -> None:
-    """Hold these leads in `disqualified`, whatever the rules say of them later."""
-    tx.execute(
-        "update leads set hold_state = 'disqualified', hold_reason = %s where lead_id = any(%s)",
-        [reason, lead_ids],
-    )
+    amending.hold(tx, lead_ids, "disqualified", reason)
     routing.redecide(tx, lead_ids, cause, now)
 
 
