@@ -12,9 +12,9 @@ import dagster as dg
 from assets.gate_map import PROTECTIVE_KINDS, map_of
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.queues import nothing_is_refused
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.errors import Incident, Severity
-from viska_pipeline.core.gates import ROWS_LANDED, Ledger, Verdict, audit, excuse
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.errors import Incident, Severity
+from viska_pipeline.core.monitoring.gates import ROWS_LANDED, Ledger, Verdict, audit, excuse
 
 # Single-run backfills are in beta, and every command that loads the assets would say so.
 warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)

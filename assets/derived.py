@@ -13,9 +13,9 @@ from resources.app import AppResource
 from viska_pipeline.adapters.dbt import NodeResult
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
-from viska_pipeline.core.catalog import exists
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.catalog import exists
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
 
 _NODE = "dagster_dbt/unique_id"
 Graph = tuple[list[dg.AssetSpec], list[dg.AssetCheckSpec]]

@@ -18,7 +18,7 @@ from assets.checks import (
 )
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.catalog import columns_of, count_rows
+from viska_pipeline.core.database.catalog import columns_of, count_rows
 
 # Tags an asset that only its own schedule, or a person, may run.
 OWN_SCHEDULE = "viska/own_schedule"

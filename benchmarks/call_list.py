@@ -4,10 +4,10 @@ import time
 from contextlib import ExitStack
 
 from benchmarks.harness import Figure, latencies_ms, new_home, running, time_command
-from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.tracerfy import TracerfySimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 LEADS = 1_000_000
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 from benchmarks.call_list import LEADS, seed
 from benchmarks.harness import Figure, latencies_ms, new_home, running
 from benchmarks.outreach import time_commands, time_route
-from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.demo import call_samples
 from viska_pipeline.demo.simulators.calendar import CalendarSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 _TIMES = 300
 _CONTACTS = 50_000

@@ -10,16 +10,16 @@ import psutil
 from benchmarks import call_list, health
 from benchmarks.harness import Figure, new_home, running
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
-from viska_pipeline.bootstrap.health import routines
-from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.console.server import create_site
-from viska_pipeline.core.db import rows
-from viska_pipeline.core.ingest import ingest_file
+from viska_pipeline.core.database.db import rows
+from viska_pipeline.core.incoming.ingest import ingest_file
 from viska_pipeline.definitions.launch import run_job
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.simulators.calendar import CalendarSimulator
 from viska_pipeline.fund.research import loader
 from viska_pipeline.fund.research.parcel import compose, identify
+from viska_pipeline.wiring.health.routines.feature import build_brief, fill_section_health
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 POSITIONS, NOTES_A_DAY = 600, 100
 PAGES = (
@@ -77,8 +77,8 @@ def prepare(app):
     built = app.once(dbt).run(["run", "--select", "marts.realestate"], dbt_variables(app))
     assert {each.status for each in built.values()} == {"success"}
     rescore(app)
-    routines.fill_section_health(app)
-    routines.build_brief(app)
+    fill_section_health(app)
+    build_brief(app)
 
 
 def _list_pages(app):

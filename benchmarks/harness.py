@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.postgres import free_port
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.demo.loopback import write_settings
 
 TOKEN = "benchmark-token"

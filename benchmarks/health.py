@@ -1,7 +1,7 @@
 """Health's commands and jobs, over a million events and 20,000 incidents."""
 
 from benchmarks.harness import Figure, new_home, time_command
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.health.metrics.rules import load_counters
 
 EVENTS, INCIDENTS, OPEN = 1_000_000, 20_000, 1000

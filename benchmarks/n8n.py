@@ -17,7 +17,7 @@ import psutil
 import psycopg
 
 from benchmarks.harness import Figure, load, new_home
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 
 _URL = "http://127.0.0.1:42678/webhook"
 _EVENT = '{"email": "ann@example.com", "name": "Ann Lee", "source": "web", "score": 7}'

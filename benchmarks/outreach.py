@@ -9,8 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Figure, latencies_ms, new_home, running, time_command
 from benchmarks.leads import write_list
-from viska_pipeline.bootstrap.realestate.outreach import services
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.demo.simulators.highlevel import HighLevelSimulator
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
@@ -18,6 +17,7 @@ from viska_pipeline.realestate.outreach import checks, sweep
 from viska_pipeline.realestate.outreach.rules import wording
 from viska_pipeline.realestate.outreach.rules.email_text import read_reply
 from viska_pipeline.realestate.ranking import scoring
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 LEADS, CAP, TIMES = 100_000, 250, 50
 _READING = {"intent": "question", "motivation": "low", "confidence": 0.9, "spanish": False}

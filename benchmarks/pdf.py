@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import Figure, new_home, time_command
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.demo.research_samples import make_pdf
 
 PUBLIC = Path(__file__).parent.parent.parent / "shared/data/pdf"

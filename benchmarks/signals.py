@@ -4,8 +4,8 @@ import random
 from datetime import UTC, datetime, time, timedelta
 
 from benchmarks.harness import Figure, new_home, time_command
-from viska_pipeline.core.db import value
-from viska_pipeline.core.ingest import ingest_file
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.incoming.ingest import ingest_file
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.fund.research import loader
 from viska_pipeline.fund.research.parcel import compose, identify

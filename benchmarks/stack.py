@@ -6,7 +6,7 @@ import time
 import psutil
 
 from benchmarks.harness import Figure, new_home, running, time_command
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 
 
 def _drop(app, number):

@@ -2,7 +2,7 @@
 
 from benchmarks.harness import Figure, load, new_home, running
 from benchmarks.n8n import peer
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 
 
 def measure():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import claim
+from viska_pipeline.core.database.db import claim
 
 AppResource = dg.ResourceParam[App]
 

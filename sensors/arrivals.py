@@ -9,7 +9,7 @@ import dagster as dg
 
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.landing import SETTLE_SECONDS, files_under
+from viska_pipeline.core.incoming.landing import SETTLE_SECONDS, files_under
 
 # After a failed run, and between runs that only record what the live path has already done.
 _PAUSE_SECONDS = 60
@@ -35,7 +35,7 @@ def _let_files_settle(app: App) -> None:
 
 
 def arrival_sensors(
-    jobs: Mapping[str, Any], spread: Mapping[str, dg.JobDefinition], files: Sequence[str]
+    jobs: Mapping[str, Any], on_celery: Mapping[str, dg.JobDefinition], files: Sequence[str]
 ) -> list[dg.SensorDefinition]:
     """The mappings give a kind's job. Attempts live in the inbox, so there are no run keys."""
 
@@ -44,15 +44,17 @@ def arrival_sensors(
     ) -> Iterator[dg.RunRequest]:
         for kind in sorted(kinds & jobs.keys()):
             names = [jobs[kind].name]
-            if kind in spread and app.inbox.has_due(kind):
-                names.append(spread[kind].name)
+            if kind in on_celery and app.inbox.has_due(kind):
+                names.append(on_celery[kind].name)
             for name in names:
                 if _may_launch(context, name, live=app.kinds[kind].live):
                     yield dg.RunRequest(job_name=name)
 
     def options(kinds: set[str]) -> dict[str, Any]:
         return {
-            "jobs": [each[kind] for each in (jobs, spread) for kind in sorted(kinds & each.keys())],
+            "jobs": [
+                each[kind] for each in (jobs, on_celery) for kind in sorted(kinds & each.keys())
+            ],
             "minimum_interval_seconds": 1,
             "default_status": dg.DefaultSensorStatus.RUNNING,
         }

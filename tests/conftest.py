@@ -12,10 +12,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core import db
-from viska_pipeline.core.ingest import ingest_file
-from viska_pipeline.core.migrate import migrate
-from viska_pipeline.core.postgres import EmbeddedPostgres, free_port
+from viska_pipeline.core.database import db
+from viska_pipeline.core.database.migrate import migrate
+from viska_pipeline.core.database.postgres import EmbeddedPostgres, free_port
+from viska_pipeline.core.incoming.ingest import ingest_file
 from viska_pipeline.demo.loopback import SettableClock, served, write_settings
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator

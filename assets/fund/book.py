@@ -10,11 +10,11 @@ from assets.checks import Check, check_result, check_spec, current_run, row_land
 from assets.tables import CURRENT, Table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.fund.book import puller
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.fund.book import gate, sections
 from viska_pipeline.fund.book.settings import FILE_KIND, PULL_KIND, FlexSettings
+from viska_pipeline.wiring.fund.book.feature import puller
 
 VERSIONS = "trading.statement_versions"
 

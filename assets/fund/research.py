@@ -7,13 +7,13 @@ from contextlib import suppress
 from assets.checks import Check, current_run, row_landed
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.fund import research
-from viska_pipeline.core.errors import Incident
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.fund.research import gates, upkeep, watching
 from viska_pipeline.fund.research.embedding import PAYER
 from viska_pipeline.fund.research.settings import EmbeddingSettings
+from viska_pipeline.wiring.fund.research import feature as research
 
 
 def _poll(app: App) -> Mapping[str, int]:

@@ -20,13 +20,13 @@ from assets.checks import (
 from assets.tables import CURRENT, Table, describe_table, key, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.fund.signals import FIRST_DAY, find_first_day, open_run
-from viska_pipeline.core.gates import Verdict
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.core.monitoring.redact import redact
 from viska_pipeline.fund.signals import delivery, legs
 from viska_pipeline.fund.signals import run as gates
 from viska_pipeline.fund.signals.run import Halt, Run
 from viska_pipeline.fund.signals.settings import SignalSettings
+from viska_pipeline.wiring.fund.signals.feature import FIRST_DAY, find_first_day, open_run
 
 GROUP = "signals"
 # Today is a partition too, so that research can be looked at on the day that it arrives.

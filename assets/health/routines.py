@@ -4,9 +4,15 @@ import dagster as dg
 
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.health import funding, heartbeats, routines
 from viska_pipeline.health.incidents import VIEWS
 from viska_pipeline.health.settings import DOMAIN
+from viska_pipeline.wiring.health.funding.feature import track
+from viska_pipeline.wiring.health.heartbeats.feature import take_heartbeats
+from viska_pipeline.wiring.health.routines.feature import (
+    build_brief,
+    close_days,
+    fill_section_health,
+)
 
 _EVENTS = "observability.counted_events"
 _INCIDENTS = "obsidian_error_handler"
@@ -37,7 +43,7 @@ gauges = tables(
     DOMAIN,
     DOMAIN,
     [Table("section_health", "One row per metric: today, 7 days and 30 days.", [_EVENTS])],
-    routines.fill_section_health,
+    fill_section_health,
 )
 
 closed_days = tables(
@@ -45,7 +51,7 @@ closed_days = tables(
     DOMAIN,
     DOMAIN,
     [Table("daily_rollups", "One row per closed day, with each metric's value.", [_EVENTS])],
-    routines.close_days,
+    close_days,
     own_schedule=True,
 )
 
@@ -57,7 +63,7 @@ probes = tables(
         Table("probe_results", "One row per credential or signed-in page: its last probe."),
         Table("heartbeats", "One row per probe, shown as stale once old.", ["probe_results"]),
     ],
-    heartbeats.take_heartbeats,
+    take_heartbeats,
     own_schedule=True,
 )
 
@@ -69,7 +75,7 @@ balances = tables(
         Table("funding", "One snapshot per vendor and reading.", ["paid_calls"]),
         Table("funding_state", "One row per vendor: ok, low or empty.", ["funding"]),
     ],
-    funding.track,
+    track,
     own_schedule=True,
 )
 
@@ -77,5 +83,5 @@ balances = tables(
 def define(app: App) -> dg.Definitions:
     reads = [table for name in app.settings.businesses for table in _BRIEF_READS.get(name, ())]
     brief = Table("daily_intelligence", "One row per morning brief.", reads)
-    step = tables("brief", DOMAIN, DOMAIN, [brief], routines.build_brief, own_schedule=True)
+    step = tables("brief", DOMAIN, DOMAIN, [brief], build_brief, own_schedule=True)
     return dg.Definitions(assets=[step])

@@ -10,14 +10,14 @@ from assets.checks import Check, check_result, check_spec, sql_check
 from assets.tables import key
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.health.funding import accounts
-from viska_pipeline.bootstrap.health.routines import metrics
 from viska_pipeline.core.discover import modules_in
 from viska_pipeline.health import checks, timetable
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.health.funding.tracker import judge_movement
 from viska_pipeline.health.metrics.store import judge_sources
 from viska_pipeline.health.settings import DOMAIN, HealthSettings
+from viska_pipeline.wiring.health.funding.feature import accounts
+from viska_pipeline.wiring.health.routines.feature import metrics
 
 Watched = Iterator[tuple[str, Check]]
 

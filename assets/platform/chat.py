@@ -1,7 +1,7 @@
 """What the operator has said to the bot."""
 
 from assets.tables import Table, tables
-from viska_pipeline.core.chat import KIND
+from viska_pipeline.core.outgoing.chat import KIND
 
 chat = tables(
     "chat",

@@ -11,13 +11,13 @@ from assets.health.symptoms import Watched, follows, on_time, symptom
 from assets.tables import Table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate import buyers
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.health.timetable import Routine
 from viska_pipeline.realestate.buyers import gates
 from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
+from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls, submit
 
 _GROUP = "buyers"
 _DEEDS = ["deeds", "zip-buyers"]
@@ -30,8 +30,7 @@ def _check(gate: Callable[[Tx], Verdict], *, warn: bool = False) -> Check:
 def _settle_quiet_pulls(app: App) -> dict[str, int]:
     with app.db.transaction() as tx:
         return {
-            f"pulls {n}": count
-            for n, count in app.once(buyers.deed_pulls).settle_due(tx).rows.items()
+            f"pulls {n}": count for n, count in app.once(deed_pulls).settle_due(tx).rows.items()
         }
 
 
@@ -127,7 +126,7 @@ proposer = tables(
     DOMAIN,
     _GROUP,
     [Table("proposer_runs", "One row per look for new counties.", deps=["commenter_verdicts"])],
-    lambda app: {"summary": buyers.submit(app, "proposal").answer["summary"]},
+    lambda app: {"summary": submit(app, "proposal").answer["summary"]},
     own_schedule=True,
 )
 

@@ -5,12 +5,12 @@ from assets.health.symptoms import Watched, symptom
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import llm
-from viska_pipeline.bootstrap.realestate.calendar import CALENDAR, diary, has_calendar
-from viska_pipeline.bootstrap.realestate.calls import ring_spool
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.realestate.calls import checks
 from viska_pipeline.realestate.calls.calendar import booking
 from viska_pipeline.realestate.calls.settings import CALL_EXT, DOMAIN, READING, RING
+from viska_pipeline.wiring.realestate.calendar.feature import CALENDAR, diary, has_calendar
+from viska_pipeline.wiring.realestate.calls.feature import ring_spool
 
 _RINGS = Ledger((RING,), ("rings",), "SELECT inbox_id FROM call_alerts")
 _TRANSCRIPTS = Ledger((CALL_EXT,), ("transcripts",), "SELECT inbox_id FROM call_transcripts")

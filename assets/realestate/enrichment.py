@@ -9,13 +9,13 @@ from datetime import datetime, timedelta
 from assets.checks import Check, row_landed, sql_check
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.enrichment import listings
-from viska_pipeline.bootstrap.realestate.ranking import rescore
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.enrichment import checks, round_trip
 from viska_pipeline.realestate.enrichment.settings import PrepSettings
+from viska_pipeline.wiring.realestate.enrichment.feature import listings
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 
 def _check(gate: Callable[[Tx, datetime], Verdict], fact: str, *, warn: bool = False) -> Check:

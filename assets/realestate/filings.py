@@ -9,17 +9,17 @@ from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
 from assets.tables import OWN_SCHEDULE, Table, describe_table, tables
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.filings import (
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.realestate.filings import checks
+from viska_pipeline.realestate.filings.roll.filling import fill_leads
+from viska_pipeline.realestate.filings.sources import health
+from viska_pipeline.wiring.realestate.filings.feature import (
     catch_up,
     pull_source,
     registry,
     survey_sources,
 )
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
-from viska_pipeline.realestate.filings import checks
-from viska_pipeline.realestate.filings.roll.filling import fill_leads
-from viska_pipeline.realestate.filings.sources import health
 
 
 def _warning(name: str, fact: str, gate: Callable[[App, Tx], Verdict]) -> Check:

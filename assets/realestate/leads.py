@@ -6,8 +6,8 @@ from functools import partial
 from assets.checks import Check, row_landed, sql_check
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.leads import checks, routing
 from viska_pipeline.realestate.leads.settings import CriteriaSettings
 

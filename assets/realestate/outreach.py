@@ -5,9 +5,9 @@ from functools import partial
 from assets.checks import Check, sql_check
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.outreach import has_crm, services
 from viska_pipeline.realestate.outreach import checks, importing, sweep
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS
+from viska_pipeline.wiring.realestate.outreach.feature import has_crm, services
 
 
 def _replies_are_handled(channel: str) -> Check:

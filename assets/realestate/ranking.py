@@ -3,8 +3,8 @@
 from assets.checks import sql_check
 from assets.tables import Table, tables
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored, queue_strays
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 _SCORED = sql_check(
     "rows_landed", "Every lead has one score.", lambda tx, _: every_lead_is_scored(tx)

@@ -20,8 +20,8 @@ from benchmarks.survey import calls, growth
 from docs.reference.generate import usages
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.cli.main import cli
-from viska_pipeline.core.db import value
-from viska_pipeline.core.postgres import free_port
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.definitions.build import build_definitions
 from viska_pipeline.definitions.launch import run_job
 from viska_pipeline.demo.play import performance

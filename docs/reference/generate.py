@@ -9,7 +9,7 @@ import typer
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.home import all_sections
 from viska_pipeline.cli.main import cli
-from viska_pipeline.core.catalog import columns_of, exists
+from viska_pipeline.core.database.catalog import columns_of, exists
 from viska_pipeline.core.settings_file import default_of
 from viska_pipeline.definitions.build import build_definitions
 from viska_pipeline.gateway.server import create_gateway

@@ -6,20 +6,20 @@ import dagster as dg
 
 from resources.app import AppResource
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.fund import research
 from viska_pipeline.fund.research import watching
 from viska_pipeline.fund.research.sources import Folder, Mailbox
+from viska_pipeline.wiring.fund.research.feature import dropbox, library, local_folder, mailbox
 
 # A tick is ended at 60 seconds. No page is started after this, and the next tick goes on.
 _SECONDS_PER_TICK = 10
 
 _SOURCES: dict[str, tuple[Callable[[App], Folder | Mailbox | None], str]] = {
     "dropbox": (
-        research.dropbox,
+        dropbox,
         "Lists Dropbox when its webhook has called, or every 15 minutes.",
     ),
-    "research_folder": (research.local_folder, "Lists the local research folder."),
-    "mailbox": (research.mailbox, "Stores new mail every minute, and leaves it unread."),
+    "research_folder": (local_folder, "Lists the local research folder."),
+    "mailbox": (mailbox, "Stores new mail every minute, and leaves it unread."),
 }
 
 
@@ -34,9 +34,7 @@ def _watch(name: str) -> dg.SensorDefinition:
     )
     def tick(app: AppResource) -> dg.SkipReason:
         source = app.once(make)
-        found = (
-            watching.poll(app.once(research.library), source, _SECONDS_PER_TICK) if source else 0
-        )
+        found = watching.poll(app.once(library), source, _SECONDS_PER_TICK) if source else 0
         return dg.SkipReason(f"{found} arrivals were stored")
 
     return tick

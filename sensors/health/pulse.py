@@ -3,7 +3,7 @@
 import dagster as dg
 
 from resources.app import AppResource
-from viska_pipeline.bootstrap.health.watch import watchdog
+from viska_pipeline.wiring.health.watch.feature import watchdog
 
 
 @dg.sensor(

@@ -11,12 +11,12 @@ import dagster as dg
 from resources.app import AppResource, run_is_alive
 from sensors.platform.recoveries import close_recovered
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.errors import Incident
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import redact
 
 DOMAIN_TAG = "viska/domain"
 # Its steps run on other machines, so no claim shows whether it is alive.
-SPREAD_TAG = "viska/spread"
+CELERY_TAG = "viska/spread"
 _REPORTED_TAG = "viska/reported"
 # A run takes its claim a moment after it starts, and drops it a moment before it ends.
 _GRACE_SECONDS = 30
@@ -98,8 +98,8 @@ def fail_orphans(app: App, instance: dg.DagsterInstance, now: float) -> int:
             # Left by a daemon that died while launching it, it would block its kind for good.
             overdue = now - record.create_timestamp.timestamp() > _START_SECONDS
         else:
-            spread = SPREAD_TAG in record.dagster_run.tags
-            overdue = not spread and now - (record.start_time or 0) > _GRACE_SECONDS
+            on_celery = CELERY_TAG in record.dagster_run.tags
+            overdue = not on_celery and now - (record.start_time or 0) > _GRACE_SECONDS
         if overdue and not run_is_alive(app, run_id) and _is_quiet(instance, run_id, now):
             # It may have moved on since the list was read.
             run = instance.get_run_by_id(run_id)

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from resources.app import AppResource
-from viska_pipeline.bootstrap.realestate import buyers
-from viska_pipeline.core import inbox
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls
 
 
 @dg.sensor(
@@ -14,7 +14,7 @@ from viska_pipeline.core import inbox
 )
 def quiet_deed_pulls(app: AppResource) -> dg.SkipReason:
     with app.db.connection() as connection:
-        due = app.once(buyers.deed_pulls).list_due(connection)
+        due = app.once(deed_pulls).list_due(connection)
         for pull in due:
             event_id = f"{pull.pull_id}:{len(pull.digests)}"
             inbox.add(connection, inbox.envelope("deeds-quiet", app.now(), event_id=event_id))

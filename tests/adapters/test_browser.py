@@ -3,8 +3,8 @@ from contextlib import contextmanager
 import pytest
 
 from viska_pipeline.adapters.browser import Browser, visit
-from viska_pipeline.core.browsing import Blocked, BrowserSettings
 from viska_pipeline.core.faults import Transient, Waiting
+from viska_pipeline.core.vendors.browsing import Blocked, BrowserSettings
 from viska_pipeline.demo.simulators.base import Reply, Simulator
 
 PAGES = {

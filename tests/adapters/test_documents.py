@@ -10,8 +10,8 @@ from PIL import Image
 
 from viska_pipeline.adapters.documents.reader import LocalReader
 from viska_pipeline.adapters.documents.worker import read_file
-from viska_pipeline.core.conservation import conserve
 from viska_pipeline.core.faults import Refused, Waiting
+from viska_pipeline.core.parsing.conservation import conserve
 from viska_pipeline.demo.research_samples import draw_text, make_pdf, make_scan, write_pdf
 
 PROSE = "Freight rates fell for a sixth week, and the carriers have begun to idle their ships."

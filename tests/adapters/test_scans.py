@@ -8,7 +8,7 @@ from PIL import Image, ImageChops, ImageDraw
 
 from viska_pipeline.adapters.documents import ocr, scans
 from viska_pipeline.adapters.documents.pdf import read_pdf
-from viska_pipeline.core.documents import Page
+from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
 
 LINE = "The trustee will sell the house under the deed of trust"

@@ -11,7 +11,7 @@ from viska_pipeline.adapters.batchdata import BatchData
 from viska_pipeline.adapters.object_store import ObjectStore
 from viska_pipeline.adapters.slack import Slack
 from viska_pipeline.adapters.twilio import Twilio
-from viska_pipeline.core import alerts
+from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.core.settings import Cluster
 from viska_pipeline.demo.simulators.base import Fault, Reply, Simulator
 from viska_pipeline.demo.simulators.batchdata import BatchDataSimulator

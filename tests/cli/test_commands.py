@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from viska_pipeline.cli.main import cli
-from viska_pipeline.core import alerts
+from viska_pipeline.core.outgoing import alerts
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from playwright.sync_api import sync_playwright
 from viska_pipeline.adapters.browser import find_chromium
 from viska_pipeline.console.server import create_console, create_site
 from viska_pipeline.core import passes
-from viska_pipeline.core.browsing import BrowserSettings
 from viska_pipeline.core.clock import CHICAGO
+from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.demo.loopback import served
 
 LEADS = """\

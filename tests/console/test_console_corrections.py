@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from viska_pipeline.bootstrap.fund.signals import open_run
 from viska_pipeline.demo.research_samples import make_pdf
 from viska_pipeline.fund.signals import delivery, store
 from viska_pipeline.fund.signals.model import Instrument
+from viska_pipeline.wiring.fund.signals.feature import open_run
 
 
 def test_an_unread_note_is_corrected_from_the_reports_link(app, page, ingest, tx):

@@ -6,8 +6,8 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from viska_pipeline.core import outbox
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.research_samples import make_pdf
 from viska_pipeline.demo.simulators.calendar import CalendarSimulator
 

@@ -5,11 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.buyers import submit
-from viska_pipeline.core import inbox, outbox
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.gates import audit
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.filing_samples import notice_of_sale, typeset
 from viska_pipeline.realestate.leads import checks
+from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 EMPTY = {
     "/": "viska run morning_brief",

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from viska_pipeline.core import outbox
+from viska_pipeline.core.outgoing import outbox
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from viska_pipeline.bootstrap.dagster_home import open_instance
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.demo.filing_samples import House, make_zip, orion_tables
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.research_samples import make_pdf

@@ -1,7 +1,7 @@
 import pytest
 
-from viska_pipeline.core.arrivals import Kind, Outcome
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming.arrivals import Kind, Outcome
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ from datetime import timedelta
 import pytest
 
 from viska_pipeline.bootstrap.backup import back_up, restore
-from viska_pipeline.core import alerts, outbox, postgres
-from viska_pipeline.core.catalog import count_rows
-from viska_pipeline.core.db import rows as read
+from viska_pipeline.core.database import postgres
+from viska_pipeline.core.database.catalog import count_rows
+from viska_pipeline.core.database.db import rows as read
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.outgoing import alerts, outbox
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 
 

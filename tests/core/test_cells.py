@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from viska_pipeline.core import cells
+from viska_pipeline.core.parsing import cells
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from psycopg.errors import LockNotAvailable
 
 from viska_pipeline.bootstrap.platform.queues import sends_are_known
-from viska_pipeline.core import alerts, outbox
-from viska_pipeline.core.courier import Stop
+from viska_pipeline.core.outgoing import alerts, outbox
+from viska_pipeline.core.outgoing.courier import Stop
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 

@@ -2,9 +2,9 @@ import pytest
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.queues import replay_spools, spools_are_empty
-from viska_pipeline.core.errors import Incident
-from viska_pipeline.core.postgres import free_port
-from viska_pipeline.core.redact import describe, redact
+from viska_pipeline.core.database.postgres import free_port
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import describe, redact
 
 
 def test_repeats_fold_until_the_incident_is_closed(app, tx, rows):

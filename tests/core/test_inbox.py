@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import claim
+from viska_pipeline.core.database.db import claim
 from viska_pipeline.core.faults import Transient, Waiting
-from viska_pipeline.core.gates import Ledger, audit
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.gates import Ledger, audit
 
 LEDGER = Ledger(("notes",), ("written",), "SELECT inbox_id FROM notes")
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from viska_pipeline.bootstrap.platform.queues import landing_is_tidy
-from viska_pipeline.core import landing
+from viska_pipeline.core.incoming import landing
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from viska_pipeline.core.documents import Page
-from viska_pipeline.core.layout import Box, Sheet, Word, find_pairs, lay_out
+from viska_pipeline.core.parsing.documents import Page
+from viska_pipeline.core.parsing.layout import Box, Sheet, Word, find_pairs, lay_out
 
 
 def read_pairs(text):

@@ -5,13 +5,12 @@ import jsonschema
 import pytest
 from pydantic import BaseModel
 
-from viska_pipeline.bootstrap.health.heartbeats import take_heartbeats
 from viska_pipeline.bootstrap.home import examine
 from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
-from viska_pipeline.core.llm import Image, Malformed, Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.prompts import Prompts
+from viska_pipeline.core.vendors.llm import Image, Malformed, Prompt
+from viska_pipeline.core.vendors.paid import Payer
+from viska_pipeline.core.vendors.prompts import Prompts
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.openrouter import (
     COST_USD,
@@ -19,6 +18,7 @@ from viska_pipeline.demo.simulators.openrouter import (
     completion,
     error,
 )
+from viska_pipeline.wiring.health.heartbeats.feature import take_heartbeats
 
 PROMPT = Prompt("buyer_first_message", Payer("realestate", "tests"))
 

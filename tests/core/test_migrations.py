@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from viska_pipeline.core.migrate import FOLDER
+from viska_pipeline.core.database.migrate import FOLDER
 
 LISTING = Path(__file__).with_name("released_migrations.txt").read_text()
 RELEASED = {name: digest for digest, name in map(str.split, LISTING.splitlines())}

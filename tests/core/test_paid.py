@@ -7,7 +7,7 @@ import pytest
 from viska_pipeline.bootstrap.platform.llm import paid_calls
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Transient, Uncertain
-from viska_pipeline.core.paid import Bought, Budget, OverBudget, Payer
+from viska_pipeline.core.vendors.paid import Bought, Budget, OverBudget, Payer
 
 BUDGET = Budget("tracer", 0.3, "tracer.daily_budget_usd")
 

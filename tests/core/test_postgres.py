@@ -14,10 +14,10 @@ import psycopg
 import pytest
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core import postgres
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database import postgres
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.database.postgres import EmbeddedPostgres
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.postgres import EmbeddedPostgres
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
 

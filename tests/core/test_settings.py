@@ -6,8 +6,8 @@ import pytest
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.home import all_sections, examine, set_up
-from viska_pipeline.core.alerts import TelegramSettings
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.outgoing.alerts import TelegramSettings
 from viska_pipeline.core.settings import Settings
 
 

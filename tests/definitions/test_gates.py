@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from assets.tables import key
-from viska_pipeline.core import inbox, landing
+from viska_pipeline.core.incoming import inbox, landing
 from viska_pipeline.definitions.gates import list_gates
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.fund.book import sections
@@ -91,8 +91,8 @@ def pin_other_bytes(app, tx):
 
 
 def misquote(app, tx):
-    from viska_pipeline.bootstrap.fund.signals import open_run
     from viska_pipeline.fund.signals import legs
+    from viska_pipeline.wiring.fund.signals.feature import open_run
 
     legs.write_leg(open_run(app, FRIDAY, FRIDAY), "signal_views")
     tx.execute("UPDATE signal_views SET quote_offset = quote_offset + 1")

@@ -7,7 +7,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from viska_pipeline.core.db import rows
+from viska_pipeline.core.database.db import rows
 from viska_pipeline.definitions.build import build_definitions
 
 SNAPSHOT = Path(__file__).with_name("graph.txt")

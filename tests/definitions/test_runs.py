@@ -9,7 +9,7 @@ from resources.app import app_resource
 from sensors.platform.recoveries import close_recovered
 from sensors.platform.runs import fail_orphans, record_failure, record_missed_failures, run_failures
 from viska_pipeline.bootstrap.dagster_home import open_instance
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.monitoring.gates import Verdict
 
 
 def run_alone(app, instance, *assets):

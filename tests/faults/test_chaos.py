@@ -17,7 +17,8 @@ import pytest
 from tests.faults.havoc import Spoiler, Stack, alive, fill
 from tests.faults.load import Load
 from viska_pipeline.bootstrap.dagster_home import open_instance
-from viska_pipeline.core import db, outbox
+from viska_pipeline.core.database import db
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators import highlevel, openrouter, telegram
 from viska_pipeline.demo.simulators.base import Fault, Reply
 

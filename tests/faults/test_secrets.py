@@ -16,16 +16,16 @@ import pytest
 from dagster import serialize_value
 
 from viska_pipeline.bootstrap.app import features_of
-from viska_pipeline.bootstrap.fund import research
-from viska_pipeline.bootstrap.realestate.filings import pull_source
-from viska_pipeline.bootstrap.realestate.geo import geocoding
-from viska_pipeline.core import alerts, outbox
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.paid import Payer
+from viska_pipeline.core.outgoing import alerts, outbox
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.demo.research_samples import make_pdf, make_post_mail
 from viska_pipeline.demo.simulators.base import Reply, Simulator
 from viska_pipeline.demo.simulators.google import GoogleSimulator
 from viska_pipeline.fund.research import watching
+from viska_pipeline.wiring.fund.research.feature import library, mailbox
+from viska_pipeline.wiring.realestate.filings.feature import pull_source
+from viska_pipeline.wiring.realestate.geo.feature import geocoding
 
 MARK = "Canary"
 SECTIONS = [
@@ -164,7 +164,7 @@ def give_every_vendor_work(app, gateway, ingest):
 def fail_to_read_mail_and_to_geocode(app):
     """Each fault as its sensor or handler would record it."""
     for work in 3 * [
-        lambda: watching.poll(app.once(research.library), app.once(research.mailbox), 1),
+        lambda: watching.poll(app.once(library), app.once(mailbox), 1),
         lambda: app.once(geocoding).find_address("1 Oak St, Hutto", Payer("realestate", "geo")),
     ]:
         try:

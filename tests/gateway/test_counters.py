@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.bootstrap.platform.queues import replay_spools
-from viska_pipeline.core import events
-from viska_pipeline.core.db import rows as read
+from viska_pipeline.core.database.db import rows as read
+from viska_pipeline.core.monitoring import events
 
 EVENT = {"workflow": "w", "sensor": "s"}
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from viska_pipeline.core.arrivals import Kind, Outcome
+from viska_pipeline.core.incoming.arrivals import Kind, Outcome
 from viska_pipeline.gateway.limits import MAX_BODY_BYTES
 
 WEBHOOK = "test-webhook-token"

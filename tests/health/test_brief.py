@@ -3,12 +3,12 @@ import itertools
 import pytest
 from typer.testing import CliRunner
 
-from viska_pipeline.bootstrap.health import routines
 from viska_pipeline.cli.main import cli
-from viska_pipeline.core import errors
+from viska_pipeline.core.monitoring import errors
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator, error
 from viska_pipeline.health.brief.rules import Workload, suggest_cap
 from viska_pipeline.health.readings import read_brief
+from viska_pipeline.wiring.health.routines.feature import build_brief, metrics
 
 CAPS = "SELECT textable, landline FROM import_caps"
 
@@ -74,9 +74,9 @@ def test_the_brief_goes_once_at_its_time_and_only_a_yes_agrees(
     emit("data-verification", "leads_in", 300, at("02-26 00:01"))
     emit("data-verification", "leads_in", 5000, at("02-25 23:59"))
     at("03-05 04:30")
-    routines.build_brief(app)
+    build_brief(app)
     errors.report(tx, errors.Incident("fund", "flex", "pull", "no\n\nFunding: all paid"), app.now())
-    routines.build_brief(app)
+    build_brief(app)
     assert "no brief has been sent today" in say("yes")
     at("03-05 05:20")
     app.deliver()
@@ -93,7 +93,7 @@ def test_the_brief_goes_once_at_its_time_and_only_a_yes_agrees(
         assert fact in text
 
     tx.execute("DELETE FROM call_outcomes")
-    assert "stands as it was" in routines.build_brief(app)["detail"]
+    assert "stands as it was" in build_brief(app)["detail"]
     assert CliRunner().invoke(cli, ["brief"]).stdout == text + "\n" and say("/brief") == text
     assert "nothing was agreed" in say("yes", replies_to=1)
     assert "two numbers" in say("yes but fewer")
@@ -108,7 +108,7 @@ def test_the_brief_goes_once_at_its_time_and_only_a_yes_agrees(
 
 def test_without_outcomes_there_is_nothing_to_agree_to(app, at, say, rows):
     at("03-05 05:20")
-    routines.build_brief(app)
+    build_brief(app)
     app.deliver()
     assert "suggests no cap" in say("yes") and rows(CAPS) == []
 
@@ -116,16 +116,16 @@ def test_without_outcomes_there_is_nothing_to_agree_to(app, at, say, rows):
 def test_monday_covers_saturday(app, tx, at, emit):
     emit("outbound", "texts_sent_day2", 3, at("03-02 10:00"))
     at("03-04 04:30")
-    routines.build_brief(app)
+    build_brief(app)
     assert "- Saturday (leads in 0, enriched 0, imported 0, texts sent 3" in read_brief(tx)["text"]
 
 
 def test_a_section_that_cannot_be_read_is_named_and_fails_the_check(app, tx, at, verdict):
     at("03-05 04:30")
-    routines.build_brief(app)
+    build_brief(app)
     assert verdict("brief_is_whole").ok
     tx.execute("ALTER TABLE proposals RENAME TO elsewhere")
-    routines.build_brief(app)
+    build_brief(app)
     assert "County proposals: could not be read" in read_brief(tx)["text"]
     assert "Auctions: none" in read_brief(tx)["text"] and not verdict("brief_is_whole").ok
 
@@ -144,7 +144,7 @@ def test_a_model_may_only_phrase_the_facts(make_app, at, answer, kept):
         model.script("morning_brief", answer)
         app = make_app(model.settings())
         at("03-05 04:30")
-        routines.build_brief(app)
+        build_brief(app)
     with app.db.connection() as tx:
         brief = read_brief(tx)
     assert brief["phrased"] is kept and (str(answer) in brief["text"]) is kept
@@ -154,21 +154,21 @@ def test_a_model_may_only_phrase_the_facts(make_app, at, answer, kept):
 @pytest.mark.parametrize(("off", "absent"), [("realestate", "Import cap"), ("fund", "The book")])
 def test_a_business_that_is_off_has_no_section_or_metric(make_app, off, absent):
     app = make_app({off: False})
-    routines.build_brief(app)
+    build_brief(app)
     with app.db.connection() as tx:
         sections = read_brief(tx)["sections"]
     assert absent not in [each["title"] for each in sections]
     assert not any(each["failed"] for each in sections)
-    assert off not in {metric.business for metric in routines.metrics(app).values()}
+    assert off not in {metric.business for metric in metrics(app).values()}
 
 
 def test_a_brief_that_failed_to_go_is_rebuilt_and_goes_once(app, tx, at, telegram):
     at("03-05 05:20")
-    routines.build_brief(app)
+    build_brief(app)
     tx.execute("UPDATE outbox SET status = 'failed'")
     errors.report(tx, errors.Incident("fund", "flex", "pull", "it is newer"), app.now())
     for outcome in ("queued", "has gone out"):
-        assert outcome in routines.build_brief(app)["detail"]
+        assert outcome in build_brief(app)["detail"]
         app.deliver()
     (text,) = telegram.texts
     assert "it is newer" in text
@@ -176,7 +176,7 @@ def test_a_brief_that_failed_to_go_is_rebuilt_and_goes_once(app, tx, at, telegra
 
 def test_only_telegram_is_asked_for_a_reply(make_app):
     app = make_app({"slack": {"webhook_url": "http://127.0.0.1:1/unused"}})
-    routines.build_brief(app)
+    build_brief(app)
     with app.db.connection() as tx:
         text = read_brief(tx)["text"]
     assert "viska cap" in text and "/cap" not in text

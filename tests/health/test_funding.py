@@ -2,13 +2,14 @@ from decimal import Decimal
 
 import pytest
 
-from viska_pipeline.bootstrap.health import funding, routines
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.billing import BillingSimulator
 from viska_pipeline.demo.simulators.tracerfy import TracerfySimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
 from viska_pipeline.health.funding import rules
 from viska_pipeline.health.readings import read_funding
+from viska_pipeline.wiring.health.funding.feature import track
+from viska_pipeline.wiring.health.routines.feature import fill_section_health
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def config(billing, telegram):
 def read(app, tx, at):
     def take(moment):
         at(moment)
-        funding.track(app)
+        track(app)
         app.deliver()
         return {row["vendor"]: row for row in read_funding(tx, app.now())}
 
@@ -50,7 +51,7 @@ def test_cumulative_totals_become_daily_spend_and_runway(app, billing, read, row
     assert (latest["balance"], latest["spent_today"], latest["runway_days"]) == (36, 0.5, 9)
     billing.total_credits += 50
     assert read("03-05 09:30")["openrouter"]["spent_today"] == 0.5
-    routines.fill_section_health(app)
+    fill_section_health(app)
     query = "SELECT today, last_7_days FROM section_health WHERE key = 'spend_openrouter'"
     assert rows(query) == [{"today": 0.5, "last_7_days": 4}]
 
@@ -97,11 +98,11 @@ def test_the_lookup_vendors_and_a_stated_openai_credit(make_app, billing, at):
         billing.openai_costs[int(at("03-02 12:00").timestamp())] = 5
         with app.db.connection() as tx:
             pay(tx, "captainverify", 0.007, at("03-04 05:00"), '{"credits": 800}')
-            funding.track(app)
+            track(app)
             pay(tx, "captainverify", 0.007, at("03-04 09:00"), '{"credits": 799}')
             pay(tx, "batchdata", 0.1, app.now())
             twilio.spent, twilio.balance, tracerfy.credits = 8.25, None, 4990
-            funding.track(app)
+            track(app)
             found = {
                 r["vendor"]: (r["balance"], r["spent_today"]) for r in read_funding(tx, app.now())
             }

@@ -2,7 +2,6 @@ import threading
 
 import pytest
 
-from viska_pipeline.bootstrap.health.heartbeats import take_heartbeats
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.batchdata import BatchDataSimulator
 from viska_pipeline.demo.simulators.community import CommunitySimulator
@@ -14,6 +13,7 @@ from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
 from viska_pipeline.health.heartbeats import Probe, take
 from viska_pipeline.health.readings import read_heartbeats
+from viska_pipeline.wiring.health.heartbeats.feature import take_heartbeats
 
 
 def probe(app):

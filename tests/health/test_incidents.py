@@ -5,8 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from viska_pipeline.cli.main import cli
-from viska_pipeline.core import errors, inbox
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.health import incidents
 from viska_pipeline.health.metrics import store
 

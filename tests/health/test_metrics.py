@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import viska_pipeline
-from viska_pipeline.bootstrap.health import routines
-from viska_pipeline.core import events
 from viska_pipeline.core.clock import CHICAGO
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.health.metrics import rules, store
 from viska_pipeline.health.metrics.rules import Metric
+from viska_pipeline.wiring.health.routines.feature import close_days, fill_section_health, metrics
 
 OWN = {"section": "Mail", "label": "Letters"}
 METRICS = {
@@ -76,7 +76,7 @@ def test_section_health_matches_an_independent_calculation(tx, emit, now, drawn)
 
 def test_a_ratio_of_nothing_is_null_and_the_operators_columns_survive(app, tx, rows, emit):
     query = "SELECT * FROM section_health WHERE key = 'lead_pass_rate'"
-    assert routines.fill_section_health(app)["metrics"] >= 44
+    assert fill_section_health(app)["metrics"] >= 44
     assert rows(query)[0]["today"] is None
     own = {"section": "Mine", "metric": "Kept", "channel": "mail", "direction": "down"}
     own |= {"industry_baseline": "60%", "notes": "from a forum"}
@@ -87,7 +87,7 @@ def test_a_ratio_of_nothing_is_null_and_the_operators_columns_survive(app, tx, r
     emit("tps", "leads_in", 100)
     store.rebuild(tx, METRICS, app.now())
     assert rows(query)[0]["computed_at"] is None
-    routines.fill_section_health(app)
+    fill_section_health(app)
     assert rows(query)[0].items() >= (own | {"today": Decimal("37.5"), "unit": "%"}).items()
 
 
@@ -107,7 +107,7 @@ def test_a_category_of_another_workflow_is_dead():
 
 def test_every_vendor_that_is_paid_shows_in_viskas_own_count(app):
     paid = {name for name in rules.load_counters()["*"] if name.startswith("spend_")}
-    summed = (each for each in routines.metrics(app).values() if each.mode == "sum")
+    summed = (each for each in metrics(app).values() if each.mode == "sum")
     assert paid <= {category for metric in summed for category in metric.counted}
 
 
@@ -136,12 +136,12 @@ def test_a_day_closes_once_takes_late_events_and_is_caught_up(app, at, emit, row
     at("03-08 10:00")
     emit("data-verification", "leads_in", 5)
     at("03-08 23:55")
-    assert [routines.close_days(app)["days closed"] for _ in range(2)] == [1, 0]
+    assert [close_days(app)["days closed"] for _ in range(2)] == [1, 0]
     assert closed() == [(8, 5, False)]
     for moment in ("03-08 23:58", "03-10 23:30", "03-11 00:00"):
         emit("data-verification", "leads_in", 1, at(moment))
     at("03-11 04:30")
-    routines.close_days(app)
+    close_days(app)
     assert closed() == [(8, 6, True), (9, 0, False), (10, 1, False)]
     assert counted("eod_rollups_confirmed") == 3
 
@@ -175,11 +175,11 @@ def test_aggregation_puts_late_events_on_their_own_day_when_the_clocks_change(
 
 def test_events_from_before_the_first_closed_day_get_their_days(app, tx, at, rows):
     at("03-08 23:55")
-    routines.close_days(app)
+    close_days(app)
     for moment in ("03-06 12:00", "01-06 12:00"):
         events.count(tx, "data-verification", {"leads_in": 7}, at(moment))
     at("03-09 04:30")
-    routines.close_days(app)
+    close_days(app)
     found = rows("SELECT rollup_date, metrics FROM daily_rollups ORDER BY 1")
     days = [(each["rollup_date"].day, each["metrics"]["leads_in"]) for each in found]
     assert days == [(6, 7), (7, 0), (8, 0)]

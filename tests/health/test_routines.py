@@ -9,7 +9,7 @@ import pytest
 from dagster._utils.schedules import schedule_execution_time_iterator
 
 from assets.tables import key
-from viska_pipeline.core import inbox
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.health import retention, timetable
 from viska_pipeline.health.metrics import store
 

@@ -12,8 +12,8 @@ from viska_pipeline.bootstrap.backup import back_up, restore
 from viska_pipeline.cli.main import cli
 from viska_pipeline.console.sql_endpoint import router
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.query import Statement, run_statement
-from viska_pipeline.core.sql_guard import is_write
+from viska_pipeline.core.sql_console.query import Statement, run_statement
+from viska_pipeline.core.sql_console.sql_guard import is_write
 from viska_pipeline.demo.loopback import served
 from viska_pipeline.health.checks import judge_key
 

@@ -1,11 +1,12 @@
 import pytest
 
-from viska_pipeline.bootstrap.health import routines, watch
-from viska_pipeline.core.db import Database
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.database.db import Database
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.core.faults import Transient
-from viska_pipeline.core.postgres import free_port
+from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.demo.simulators.base import Fault, Reply, Simulator
+from viska_pipeline.wiring.health.routines.feature import build_brief, fill_section_health
+from viska_pipeline.wiring.health.watch.feature import FEATURE, watchdog
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def config(telegram):
 @pytest.fixture
 def watch_for(app, clock):
     """Lets the named processes look, once a minute."""
-    dogs = {"worker": watch.watchdog(app), "daemon": watch.watchdog(app)}
+    dogs = {"worker": watchdog(app), "daemon": watchdog(app)}
 
     def go(minutes, *alive):
         for _ in range(minutes):
@@ -52,9 +53,9 @@ def test_postgres_down_alerts_once_across_restarts_and_is_recorded(app, clock, t
     app.db = Database(lambda: f"postgresql://127.0.0.1:{port}/none")
     telegram.fail(Fault(Reply({"ok": False}, 429)))
     with pytest.raises(Transient):
-        watch.watchdog(app).look("worker", clock())
+        watchdog(app).look("worker", clock())
     for _ in range(3):
-        watch.watchdog(app).look("worker", clock())
+        watchdog(app).look("worker", clock())
     (text,) = telegram.texts
     assert text.startswith("Viska: Postgres does not answer")
     app.db = working
@@ -80,7 +81,7 @@ def test_a_restart_alerts_once_and_postgres_speaks_for_its_fallout(app, at, watc
 def test_schedules_that_stop_while_the_daemon_lives_alert(app, at, watch_for, telegram):
     at("03-10 11:55")
     watch_for(6, "worker", "daemon")
-    routines.fill_section_health(app)
+    fill_section_health(app)
     watch_for(89, "worker", "daemon")
     assert telegram.texts == []
     watch_for(2, "worker", "daemon")
@@ -94,7 +95,7 @@ def test_schedules_that_stop_while_the_daemon_lives_alert(app, at, watch_for, te
 def test_a_late_brief_alerts_once(app, at, watch_for, telegram, built, delivered, alert):
     at("03-04 05:20")
     if built:
-        routines.build_brief(app)
+        build_brief(app)
     if delivered:
         app.deliver()
     watch_for(15, "worker", "daemon")
@@ -110,7 +111,7 @@ def test_the_outside_monitor_is_pinged_only_when_set(app, make_app):
             return Reply("OK")
 
     def chores(home):
-        return {chore.name: chore for chore in watch.FEATURE.chores(home)}
+        return {chore.name: chore for chore in FEATURE.chores(home)}
 
     assert "ping" not in chores(app)
     with Monitor() as monitor:

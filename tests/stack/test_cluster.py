@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from viska_pipeline.bootstrap.dagster_home import open_instance
-from viska_pipeline.core.postgres import free_port
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.demo.research_samples import make_pdf
 
 PDFS = 300

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from viska_pipeline.core.postgres import free_port
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.demo.loopback import served
 from viska_pipeline.gateway.server import create_gateway
 

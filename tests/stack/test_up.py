@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from tests.faults.havoc import alive
-from viska_pipeline.core.db import DatabaseDown, claim
-from viska_pipeline.core.db import value as read
+from viska_pipeline.core.database.db import DatabaseDown, claim
+from viska_pipeline.core.database.db import value as read
 
 LEAD_LAYOUTS = ("batchleads", "datasift", "dealmachine", "listsource")
 LEAD_LAYOUTS += ("propstream", "skiptrace", "tax_", "xleads")

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import orjson
 from playwright.sync_api import BrowserContext, Page, Response, sync_playwright
 from playwright.sync_api import Error as BrowserError
 
-from viska_pipeline.core.browsing import Blocked, BrowserSettings
 from viska_pipeline.core.faults import Refused, Transient, Waiting
-from viska_pipeline.core.files import locked, make_private, write_atomically
+from viska_pipeline.core.storage.files import locked, make_private, write_atomically
+from viska_pipeline.core.vendors.browsing import Blocked, BrowserSettings
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OFFLINE_FLAGS = ("--disable-background-networking", "--disable-component-update", "--no-pings")

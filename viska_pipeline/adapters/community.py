@@ -9,9 +9,9 @@ from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from viska_pipeline.adapters.browser import Browser, raise_if_blocked
 from viska_pipeline.adapters.probes import visit_signed_in
-from viska_pipeline.core.browsing import Blocked
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.community.handlers import Harvest
 from viska_pipeline.realestate.community.settings import CommunitySettings
 

@@ -14,10 +14,10 @@ from typing import Any
 
 import orjson
 
-from viska_pipeline.core.db import Database, claim
+from viska_pipeline.core.database.db import Database, claim
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.files import locked, write_atomically
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.redact import redact
+from viska_pipeline.core.storage.files import locked, write_atomically
 
 PROJECT = Path(str(files("dbt_project")))
 # dbt keeps its state in globals.

@@ -9,9 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from viska_pipeline.adapters.http import Vendor, reading
-from viska_pipeline.core.conservation import count_owed, count_words
-from viska_pipeline.core.documents import Document, DocumentReader, Figure, Page, escape_markup
 from viska_pipeline.core.faults import Refused, Transient, Waiting
+from viska_pipeline.core.parsing.conservation import count_owed, count_words
+from viska_pipeline.core.parsing.documents import (
+    Document,
+    DocumentReader,
+    Figure,
+    Page,
+    escape_markup,
+)
 
 _PAGE_BREAK = "<!-- viska page break -->"
 _IMAGE = re.compile(r"!\[[^\]\n]*\]\(data:image/(png|jpeg);base64,([A-Za-z0-9+/=]+)\)")

@@ -14,7 +14,7 @@ import httpx
 from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.faults import Refused, Transient, Waiting
-from viska_pipeline.core.redact import hide
+from viska_pipeline.core.monitoring.redact import hide
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, Gone
 
 _BLOCK_BYTES = 4 * 2**20

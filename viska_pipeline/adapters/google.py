@@ -11,7 +11,7 @@ from google.auth import crypt, jwt
 
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
-from viska_pipeline.core.redact import hide
+from viska_pipeline.core.monitoring.redact import hide
 
 _GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 _RATE_LIMITS = ("rateLimitExceeded", "RateLimitExceeded", "quotaExceeded", "dailyLimitExceeded")

@@ -8,7 +8,7 @@ from viska_pipeline.adapters.highlevel import HighLevel, path
 from viska_pipeline.adapters.highlevel_events import Payload, read_identity, read_message, text_of
 from viska_pipeline.adapters.http import reading
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.calls.calendar.ports import MAX_WINDOW
 from viska_pipeline.realestate.calls.reports import CallReport
 from viska_pipeline.realestate.calls.rules.slots import Span

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.serialization import load_der_public_key
 from pydantic import TypeAdapter, ValidationError
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
 from viska_pipeline.realestate.outreach.crm import (

@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.redact import redact
 
 logging.getLogger("httpx").setLevel(logging.WARNING)
 

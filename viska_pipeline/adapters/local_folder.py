@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
 from viska_pipeline.core.faults import Refused, Waiting
-from viska_pipeline.core.files import write_atomically
-from viska_pipeline.core.landing import files_under, is_complete
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.incoming.landing import files_under, is_complete
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.fund.research.sources import Changes, File, Gone, is_pdf
 
 _MAY_BE_OPEN_SECONDS = 3600

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from viska_pipeline.adapters.balances import bearer
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.llm import LlmSettings
+from viska_pipeline.core.vendors.llm import LlmSettings
 
 _NOTICE = timedelta(days=14)
 

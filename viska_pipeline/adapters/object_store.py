@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.settings import Cluster
 
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from viska_pipeline.adapters.http import read_retry_after
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, ViskaError, Waiting
-from viska_pipeline.core.llm import Completion, LlmSettings, Request
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.vendors.llm import Completion, LlmSettings, Request
 
 
 class _Error(BaseModel):

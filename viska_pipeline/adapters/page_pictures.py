@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 from PIL import ImageOps, ImageSequence
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.llm import Image
+from viska_pipeline.core.vendors.llm import Image
 
 _LONGEST_SIDE = 2000
 # PDFium may be used by one thread at a time.

@@ -12,10 +12,10 @@ from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import Locator, Page
 
 from viska_pipeline.adapters.browser import Browser, check_status, raise_if_blocked, visit
-from viska_pipeline.core.browsing import Blocked
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
-from viska_pipeline.core.tables import label_cells
+from viska_pipeline.core.parsing.tables import label_cells
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.reading.index import field_of, is_index
 from viska_pipeline.realestate.filings.records import number_key
 from viska_pipeline.realestate.filings.settings import Recipe

@@ -8,7 +8,7 @@ from playwright.sync_api import Page
 
 from viska_pipeline.adapters.browser import Browser, visit
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.core.browsing import Blocked
+from viska_pipeline.core.vendors.browsing import Blocked
 
 _LOGIN_ADDRESS = re.compile(r"\b(?:log[-_]?[io]n|sign[-_]?in|sso|o?auth2?|authorize)\b", re.I)
 

@@ -15,7 +15,7 @@ from typing import IO, Any, Protocol
 
 from viska_pipeline.adapters.tabular import MAX_JSON_BYTES, MAX_LINES_IN_ROW
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import write_cell
+from viska_pipeline.core.parsing.tables import write_cell
 
 _BLOCK = 1 << 22
 _OPENS_A_CELL = re.compile(r'(?:^|[,;\t|])"')

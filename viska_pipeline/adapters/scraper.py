@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.core.browsing import Blocked
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.redact import redact
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search, Unreachable
 
 _TIMEOUT_SECONDS = 300

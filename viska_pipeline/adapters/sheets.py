@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import draft, publish
-from viska_pipeline.core.spreadsheet import inert
+from viska_pipeline.core.parsing.spreadsheet import inert
+from viska_pipeline.core.storage.files import draft, publish
 
 MAX_SHEET_ROWS = 1_048_575
 Rows = Iterable[Sequence[Any]]

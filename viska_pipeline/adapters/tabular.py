@@ -16,9 +16,9 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import median_low
 
-from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import (
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.tables import (
     MAX_COLUMNS,
     SAMPLE_ROWS,
     Row,

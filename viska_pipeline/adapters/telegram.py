@@ -5,7 +5,7 @@ from typing import Any
 
 from viska_pipeline.adapters.http import UNTIL_FIXED, Vendor
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.redact import redact
 
 # The limit is 4,096 UTF-16 units.
 _MAX_BYTES = 2 * 4095

@@ -10,22 +10,22 @@ from typing import Any, Self, TypeVar
 import psycopg
 
 from viska_pipeline.bootstrap.feature import Feature
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Kind, Tally
-from viska_pipeline.core.blobs import Blobs, SharedStore
 from viska_pipeline.core.clock import Clock, system_clock
-from viska_pipeline.core.courier import Channel, Courier
-from viska_pipeline.core.db import CONNECT_OPTIONS, Database
-from viska_pipeline.core.discover import modules_in
-from viska_pipeline.core.errors import Errors
+from viska_pipeline.core.database.db import CONNECT_OPTIONS, Database
+from viska_pipeline.core.database.migrate import migrate
+from viska_pipeline.core.database.postgres import EmbeddedPostgres
+from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import make_private
-from viska_pipeline.core.inbox import Inbox
-from viska_pipeline.core.landing import Landing
-from viska_pipeline.core.migrate import migrate
-from viska_pipeline.core.postgres import EmbeddedPostgres
+from viska_pipeline.core.incoming.arrivals import Kind, Tally
+from viska_pipeline.core.incoming.inbox import Inbox
+from viska_pipeline.core.incoming.landing import Landing
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.errors import Errors
+from viska_pipeline.core.outgoing.courier import Channel, Courier
 from viska_pipeline.core.settings import Cluster, S, Settings, default_home
-from viska_pipeline.core.spool import Spool
+from viska_pipeline.core.storage.blobs import Blobs, SharedStore
+from viska_pipeline.core.storage.files import make_private
+from viska_pipeline.core.storage.spool import Spool
 
 T = TypeVar("T")
 
@@ -152,5 +152,5 @@ def _shared_store(settings: Settings) -> SharedStore | None:
 
 
 def features_of(businesses: Sequence[str]) -> list[Feature]:
-    packages = (f"viska_pipeline.bootstrap.{business}" for business in businesses)
-    return [module.FEATURE for package in packages for module in modules_in(package)]
+    modules = (*modules_in("viska_pipeline.bootstrap.platform"), *wired("feature", businesses))
+    return [module.FEATURE for module in modules]

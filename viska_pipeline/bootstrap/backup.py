@@ -13,13 +13,13 @@ from pathlib import Path
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core import outbox
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.database.migrate import migrate
+from viska_pipeline.core.database.postgres import program
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.core.files import draft, make_private, publish
-from viska_pipeline.core.migrate import migrate
-from viska_pipeline.core.postgres import program
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.monitoring.redact import redact
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.storage.files import draft, make_private, publish
 
 _DUMP = "database.dump"
 _SCHEMAS = ("public", "observability", "trading")

@@ -11,9 +11,9 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import Tx, claim, value
+from viska_pipeline.core.database.db import Tx, claim, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import write_atomically
+from viska_pipeline.core.storage.files import write_atomically
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Literal
 
-from viska_pipeline.core.arrivals import Kind
-from viska_pipeline.core.courier import Channel
+from viska_pipeline.core.incoming.arrivals import Kind
+from viska_pipeline.core.outgoing.courier import Channel
 from viska_pipeline.core.settings import Section
 
 if TYPE_CHECKING:

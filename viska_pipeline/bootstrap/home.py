@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.bootstrap.feature import Finding
-from viska_pipeline.core.db import DatabaseDown, value
+from viska_pipeline.core.database.db import DatabaseDown, value
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.files import make_private
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.settings import BUSINESSES, Cluster, Platform, Section
 from viska_pipeline.core.settings_file import initialise
+from viska_pipeline.core.storage.files import make_private
 
 
 def all_sections() -> list[type[Section]]:

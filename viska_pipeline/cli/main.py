@@ -6,9 +6,10 @@ import signal
 import sys
 
 from viska_pipeline.cli.tree import cli
-from viska_pipeline.core.discover import modules_in
+from viska_pipeline.core.discover import modules_in, wired
 
 modules_in("viska_pipeline.cli.commands")
+wired("commands")
 
 
 def main() -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from viska_pipeline.core.arrivals import Progress, no_progress
-from viska_pipeline.core.json_text import to_json
+from viska_pipeline.core.incoming.arrivals import Progress, no_progress
+from viska_pipeline.core.sql_console.json_text import to_json
 
 # Control characters in a lead's or a sender's text could drive the terminal.
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160)], " ")

@@ -44,8 +44,8 @@ def session(
 ) -> Iterator["App"]:
     """The app for one command. A fault becomes a line on standard error and `fault_code`."""
     from viska_pipeline.bootstrap.app import App
-    from viska_pipeline.core.db import DatabaseDown
-    from viska_pipeline.core.redact import describe
+    from viska_pipeline.core.database.db import DatabaseDown
+    from viska_pipeline.core.monitoring.redact import describe
 
     try:
         with App(home) as app:

@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from fastapi import Request, Response
 
 from viska_pipeline.console.page import done
-from viska_pipeline.core import inbox
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.gateway.access import app_of
 
 _PATIENCE_SECONDS = 3

@@ -1,5 +1,6 @@
 """What every page shares: its place in the menus, its template, its forms and its answers."""
 
+import pathlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,11 +16,14 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from viska_pipeline.console import charts, wording
 from viska_pipeline.console.access import cookie_name, is_signed_in
-from viska_pipeline.core.db import Tx, rows, value
-from viska_pipeline.core.redact import plain
-from viska_pipeline.core.tables import MAX_COLUMNS
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.parsing.tables import MAX_COLUMNS
 from viska_pipeline.gateway.access import app_of
 
+_HERE = pathlib.Path(__file__).parent
+FOLDERS = [_HERE / "templates", _HERE / "static", *sorted(_HERE.parent.glob("wiring/*/*/pages"))]
+"""Where templates, scripts and styles are found, by name alone."""
 PAGE_ROWS = 25
 MOST_COUNTED = 999
 MAX_ID = 2**62
@@ -63,7 +67,7 @@ def parse(model: type[Model], fields: dict[str, Any]) -> Model:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.FileSystemLoader(FOLDERS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda shown: "" if shown is None else shown,

@@ -5,7 +5,7 @@ from typing import Any
 import psycopg
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import CONNECT_OPTIONS, DatabaseDown, Tx, rows
+from viska_pipeline.core.database.db import CONNECT_OPTIONS, DatabaseDown, Tx, rows
 
 _RECENT = """
 SELECT run_id, pipeline_name AS job, lower(status) AS status, end_time - start_time AS seconds,

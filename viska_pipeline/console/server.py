@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
-from importlib.resources import files
-from importlib.util import find_spec
+from mimetypes import guess_type
 from typing import Any
 
 import orjson
@@ -16,12 +15,11 @@ from starlette.types import ASGIApp
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console import sql_endpoint
 from viska_pipeline.console.access import Shield
-from viska_pipeline.console.page import show, wants_json
-from viska_pipeline.core.discover import modules_in
+from viska_pipeline.console.page import FOLDERS, show, wants_json
+from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.gateway.server import protect
 
-_STATIC = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_STATIC |= {"filing.css": "text/css", "filing.js": "text/javascript"}
+_STATIC = (".css", ".js", ".svg")
 
 
 def create_console(app: App) -> ASGIApp:
@@ -30,17 +28,15 @@ def create_console(app: App) -> ASGIApp:
 
 def create_site(app: App) -> FastAPI:
     site = FastAPI(openapi_url=None, lifespan=_lifespan)
-    packages = (f"{__package__}.pages.{business}" for business in app.settings.businesses)
-    modules = [module for name in packages if find_spec(name) for module in modules_in(name)]
+    modules = [*modules_in(f"{__package__}.pages"), *wired("pages", app.settings.businesses)]
     for module in (*modules, sql_endpoint):
         site.router.routes.extend(module.router.routes)
     site.add_api_route("/static/{name}", _static)
     tabs = {module.TAB for module in modules if hasattr(module, "TAB")}
     site.state.viska = app
     site.state.tabs = sorted(tabs, key=lambda tab: tab.order)
-    site.state.static = {
-        name: (files(__package__) / "static" / name).read_bytes() for name in _STATIC
-    }
+    found = (path for folder in FOLDERS for path in sorted(folder.iterdir()))
+    site.state.static = {path.name: path.read_bytes() for path in found if path.suffix in _STATIC}
     site.state.edition = hashlib.sha256(b"".join(site.state.static.values())).hexdigest()[:12]
     protect(site, "console")
     for fault, answer in site.exception_handlers.items():
@@ -55,11 +51,11 @@ async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
 
 
 async def _static(request: Request, name: str) -> Response:
-    if name not in _STATIC:
+    if name not in request.app.state.static:
         raise HTTPException(404)
     # Pages ask for these by edition, so a new release is fetched at once.
     kept = {"Cache-Control": "max-age=31536000, immutable"}
-    return Response(request.app.state.static[name], headers=kept, media_type=_STATIC[name])
+    return Response(request.app.state.static[name], headers=kept, media_type=guess_type(name)[0])
 
 
 async def _show_fault(answer: Callable[..., Any], request: Request, fault: Exception) -> Response:

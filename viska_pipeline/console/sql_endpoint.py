@@ -8,12 +8,12 @@ from fastapi import APIRouter, Request, Response
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import DatabaseDown
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.core.json_text import to_json
-from viska_pipeline.core.query import ReadOnly, SqlSettings, Statement, run_statement
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.sql_console.json_text import to_json
+from viska_pipeline.core.sql_console.query import ReadOnly, SqlSettings, Statement, run_statement
 from viska_pipeline.gateway.access import app_of, matches
 from viska_pipeline.gateway.arrive import body_schema
 

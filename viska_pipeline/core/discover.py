@@ -1,6 +1,7 @@
 """Finds the modules of a package, so that a new feature needs no list to be edited."""
 
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -19,3 +20,11 @@ def parts_in(package: str, part: str) -> list[ModuleType]:
         if feature.ispkg and (spec := find_spec(name)):
             found += modules_in(name) if spec.submodule_search_locations else [import_module(name)]
     return found
+
+
+def wired(
+    part: str, businesses: Iterable[str] = ("realestate", "fund", "health")
+) -> list[ModuleType]:
+    """That part, such as `routes`, of each feature of these businesses. The platform has none."""
+    packages = (f"viska_pipeline.wiring.{name}" for name in businesses if name != "platform")
+    return [module for package in packages for module in parts_in(package, part)]

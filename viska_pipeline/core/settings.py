@@ -11,7 +11,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import hide
+from viska_pipeline.core.monitoring.redact import hide
 
 FILE_NAME = "viska.toml"
 BUSINESSES = ("platform", "realestate", "fund", "health")

@@ -8,8 +8,8 @@ import tomli_w
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from viska_pipeline.core.files import locked, write_atomically
 from viska_pipeline.core.settings import Section, Settings
+from viska_pipeline.core.storage.files import locked, write_atomically
 
 _TOKENS = ("webhook_token", "operator_token")
 

@@ -9,8 +9,8 @@ from resources.app import app_resource
 from sensors.arrivals import arrival_sensors
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.discover import modules_in
+from viska_pipeline.definitions.celery_jobs import celery_jobs
 from viska_pipeline.definitions.jobs import Job, arrival_jobs, daily_schedules, main_jobs
-from viska_pipeline.definitions.spread import spread_jobs
 
 
 def build_definitions(app: App) -> dg.Definitions:
@@ -32,12 +32,12 @@ def build_definitions(app: App) -> dg.Definitions:
     ]
     jobs = main_jobs(specs)
     by_kind = arrival_jobs(kinds, everything)
-    spread = spread_jobs(app, kinds)
+    on_celery = celery_jobs(app, kinds)
     shared = dg.Definitions(
         assets=sources,
-        jobs=[*jobs.values(), *by_kind.values(), *spread.values()],
+        jobs=[*jobs.values(), *by_kind.values(), *on_celery.values()],
         schedules=daily_schedules(jobs, specs),
-        sensors=arrival_sensors(by_kind, spread, app.file_kinds),
+        sensors=arrival_sensors(by_kind, on_celery, app.file_kinds),
         resources={"app": app_resource(app)},
         # A process per step would cost seconds each, and data travels through Postgres anyway.
         executor=dg.in_process_executor,

@@ -10,7 +10,7 @@ from assets.tables import CURRENT, OWN_SCHEDULE, arrivals
 from resources.app import AppResource
 from resources.dagster_internals import AssetJob
 from sensors.platform.runs import DOMAIN_TAG
-from viska_pipeline.core.arrivals import Kind
+from viska_pipeline.core.incoming.arrivals import Kind
 
 Specs = Mapping[str, Sequence[dg.AssetSpec]]
 Job = AssetJob

@@ -14,8 +14,8 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from viska_pipeline.core.clock import system_clock
-from viska_pipeline.core.files import write_atomically
 from viska_pipeline.core.settings import FILE_NAME
+from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.gateway.listen import configure
 
 

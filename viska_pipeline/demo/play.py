@@ -11,11 +11,11 @@ from platformdirs import user_data_path
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.home import set_up
-from viska_pipeline.core.discover import modules_in
+from viska_pipeline.core.database.postgres import EmbeddedPostgres
+from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import make_private
-from viska_pipeline.core.postgres import EmbeddedPostgres
 from viska_pipeline.core.settings import Platform
+from viska_pipeline.core.storage.files import make_private
 from viska_pipeline.demo.loopback import SettableClock, served, write_settings
 from viska_pipeline.demo.stage import Chapter, Stage
 from viska_pipeline.gateway.server import create_gateway
@@ -35,7 +35,8 @@ def performance(home: Path | None) -> Iterator[Path]:
             del os.environ[name]
     _clear(home)
     switches = Platform(_env_prefix=Platform.prefix())
-    everything = [module.CHAPTER for module in modules_in("viska_pipeline.demo.story")]
+    modules = (*modules_in("viska_pipeline.demo.story"), *wired("demo"))
+    everything = [module.CHAPTER for module in modules]
     chapters = sorted(
         (each for each in everything if getattr(switches, each.business, True)),
         key=lambda each: each.order,

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import httpx
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.db import Params, rows
+from viska_pipeline.core.database.db import Params, rows
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.ingest import FileReceipt, ingest_file
+from viska_pipeline.core.incoming.ingest import FileReceipt, ingest_file
 from viska_pipeline.definitions.launch import RunReport, run_job
 from viska_pipeline.demo.loopback import SettableClock
 from viska_pipeline.demo.simulators.base import Simulator

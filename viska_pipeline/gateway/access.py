@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.gateway.limits import Allowance, too_many
 
 

@@ -8,8 +8,8 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.arrivals import Receipt
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Receipt
 from viska_pipeline.gateway.access import app_of
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import psycopg
 from psycopg.rows import TupleRow
 
-from viska_pipeline.core.db import CONNECT_OPTIONS, Database, DatabaseDown
-from viska_pipeline.core.spool import Record
+from viska_pipeline.core.database.db import CONNECT_OPTIONS, Database, DatabaseDown
+from viska_pipeline.core.storage.spool import Record
 from viska_pipeline.gateway.limits import MAX_BODY_BYTES
 
 _MAX_RECORDS = 1000

@@ -9,10 +9,10 @@ from fastapi import HTTPException, Request
 
 from viska_pipeline.adapters import highlevel_events
 from viska_pipeline.adapters.highlevel_events import Payload
-from viska_pipeline.core.db import DatabaseDown, Tx
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.database.db import DatabaseDown, Tx
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.gateway.access import app_of, is_sender
 from viska_pipeline.realestate.outreach.receiving import Received, keep_unreadable
 from viska_pipeline.realestate.outreach.settings import HighLevelSettings

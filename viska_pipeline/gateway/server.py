@@ -15,14 +15,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core import events, inbox
-from viska_pipeline.core.blobs import TooLarge
-from viska_pipeline.core.db import DatabaseDown
-from viska_pipeline.core.discover import modules_in
-from viska_pipeline.core.errors import Incident
+from viska_pipeline.core.database.db import DatabaseDown
+from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Refused, Transient, Waiting
-from viska_pipeline.core.redact import describe
-from viska_pipeline.core.spool import Record
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.storage.blobs import TooLarge
+from viska_pipeline.core.storage.spool import Record
 from viska_pipeline.gateway.access import app_of
 from viska_pipeline.gateway.batching import GroupCommit
 from viska_pipeline.gateway.limits import Front
@@ -53,13 +54,13 @@ def create_gateway(app: App) -> FastAPI:
     )
     gateway.state.viska = app
     gateway.state.warm_ups = []
-    for business in app.settings.businesses:
-        for module in modules_in(f"viska_pipeline.gateway.routes.{business}"):
-            if hasattr(module, "warm_up"):
-                gateway.state.warm_ups.append(module.warm_up)
-            for router in vars(module).values():
-                if isinstance(router, APIRouter):
-                    gateway.router.routes.extend(router.routes)
+    own = modules_in(f"{__package__}.routes")
+    for module in (*own, *wired("routes", app.settings.businesses)):
+        if hasattr(module, "warm_up"):
+            gateway.state.warm_ups.append(module.warm_up)
+        for router in vars(module).values():
+            if isinstance(router, APIRouter):
+                gateway.router.routes.extend(router.routes)
     protect(gateway, "gateway")
     return gateway
 

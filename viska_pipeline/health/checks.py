@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, value
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.health import readings
 from viska_pipeline.health.timetable import GRACE, Routine, show
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from viska_pipeline.core import errors, events
-from viska_pipeline.core.browsing import Blocked
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.health.settings import DOMAIN
 from viska_pipeline.health.timetable import BRIEF, HEARTBEATS
 

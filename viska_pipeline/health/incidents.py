@@ -8,11 +8,13 @@ from typing import Any
 
 from psycopg.rows import TupleRow
 
-from viska_pipeline.core import events, inbox, outbox
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.errors import close_where
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.errors import close_where
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.outgoing import outbox
 
 WORKFLOW = "obsidian"
 QUIET = timedelta(days=3)

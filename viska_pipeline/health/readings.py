@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.health.timetable import FUNDING, SECTION_HEALTH
 
 Row = dict[str, Any]

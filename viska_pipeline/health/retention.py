@@ -7,7 +7,7 @@ from pathlib import Path
 
 from psycopg import sql
 
-from viska_pipeline.core.db import Tx, claim
+from viska_pipeline.core.database.db import Tx, claim
 
 BATCH_ROWS = 10_000
 MAX_BATCHES = 100

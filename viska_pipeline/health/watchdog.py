@@ -14,11 +14,11 @@ from typing import Literal
 import orjson
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Database, DatabaseDown, Tx, value
-from viska_pipeline.core.errors import Errors, Incident
+from viska_pipeline.core.database.db import Database, DatabaseDown, Tx, value
 from viska_pipeline.core.faults import Refused, Uncertain, ViskaError, Waiting
-from viska_pipeline.core.files import locked, write_atomically
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.errors import Errors, Incident
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.storage.files import locked, write_atomically
 from viska_pipeline.health import readings
 from viska_pipeline.health.settings import DOMAIN, HealthSettings
 from viska_pipeline.health.timetable import BRIEF, DELIVERY, SECTION_HEALTH, show

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming import inbox
 
 LEAD = "lead_id = any(%(leads)s::bigint[])"
 CONTACT = "contact_id = any(%(contacts)s::bigint[])"

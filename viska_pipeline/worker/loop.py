@@ -6,10 +6,10 @@ from functools import partial
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore
-from viska_pipeline.core import outbox
-from viska_pipeline.core.db import is_outage
-from viska_pipeline.core.errors import Incident
-from viska_pipeline.core.redact import log_fault
+from viska_pipeline.core.database.db import is_outage
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import log_fault
+from viska_pipeline.core.outgoing import outbox
 
 _OUTBOX_POLL = timedelta(seconds=2)
 

@@ -12,10 +12,10 @@ import orjson
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.dagster_home import LOCATION, WARM_SOCKET_VARIABLE, prepare
+from viska_pipeline.core.database.postgres import port_is_free
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import locked
 from viska_pipeline.core.passes import sign_in_link
-from viska_pipeline.core.postgres import port_is_free
+from viska_pipeline.core.storage.files import locked
 from viska_pipeline.worker.supervisor import Child, Supervisor
 
 

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.errors import Incident
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.files import make_private
+from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.storage.files import make_private
 
 _STOP_SECONDS = 20
 _MAX_LOG_BYTES = 20 * 2**20

@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.fund.book import accept_statement
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.flex_statements import write_element as el
 from viska_pipeline.fund.book import gate, held
+from viska_pipeline.wiring.fund.book.feature import accept_statement
 
 THU, FRI = date(2026, 8, 13), date(2026, 8, 14)
 MONDAY = datetime(2026, 8, 17, 14, tzinfo=UTC)

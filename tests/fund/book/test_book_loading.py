@@ -4,11 +4,11 @@ from itertools import permutations
 
 import pytest
 
-from viska_pipeline.bootstrap.fund.book import accept_statement
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.flex_statements import write_element as el
 from viska_pipeline.fund.book import held, holdings
 from viska_pipeline.fund.book.sections import BY_ELEMENT
+from viska_pipeline.wiring.fund.book.feature import accept_statement
 
 MON, TUE, WED = (date(2026, 8, day) for day in (10, 11, 12))
 

@@ -5,12 +5,12 @@ from datetime import UTC, date, datetime
 import pytest
 
 from viska_pipeline.adapters.flex_service import is_trusted
-from viska_pipeline.bootstrap.fund.book import puller as make_puller
 from viska_pipeline.demo.flex_statements import write_balances, write_file, write_statement
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.flex import TOKEN, FlexSimulator, refuse, write_reply
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.fund.book import gate
+from viska_pipeline.wiring.fund.book.feature import puller as make_puller
 
 THU, FRI = date(2026, 8, 13), date(2026, 8, 14)
 SATURDAY = datetime(2026, 8, 15, 13, 30, tzinfo=UTC)

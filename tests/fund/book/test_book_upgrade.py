@@ -1,6 +1,6 @@
 from datetime import date
 
-from viska_pipeline.core.migrate import FOLDER
+from viska_pipeline.core.database.migrate import FOLDER
 from viska_pipeline.demo.flex_statements import write_element as el
 from viska_pipeline.demo.flex_statements import write_file, write_statement
 

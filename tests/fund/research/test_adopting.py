@@ -5,14 +5,14 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.fund import research
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.fund.research import gates, store, upkeep
 from viska_pipeline.fund.research.handlers import Library
 from viska_pipeline.fund.research.parcel import identify
 from viska_pipeline.fund.research.search import Query
 from viska_pipeline.fund.research.substack.post import mint_post
 from viska_pipeline.fund.signals.store import find_first_due
+from viska_pipeline.wiring.fund.research import feature as research
 
 BODY = "# Idle ships\n\nAnother converter read this note, and laid its words out in its own way.\n"
 THEIR_POST = "sha1:" + "ab" * 10

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viska_pipeline.core.documents import Document, Figure, Page
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.documents import Document, Figure, Page
 from viska_pipeline.fund.research.broker import mint_report
 from viska_pipeline.fund.research.conformance import find_faults
 from viska_pipeline.fund.research.parcel import find_figure_paths, identify

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from viska_pipeline.bootstrap.fund.research import FEATURE, library
-from viska_pipeline.core.conservation import Conserved, conserve, weigh
-from viska_pipeline.core.documents import Page
+from viska_pipeline.core.parsing.conservation import Conserved, conserve, weigh
+from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.fund.research import broker, gates, store, upkeep
+from viska_pipeline.wiring.fund.research.feature import FEATURE, library
 
 PLAIN = "Alder & Finch\r\nRates fell by 12% in the year-\r\nend week.\r\n# 40 30 <b>"
 WHOLE = "Rates fell by 12% in the year-end week.\n\n![Chart: 40 30 b](figures/p2-1.png)"

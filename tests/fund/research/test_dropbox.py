@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from viska_pipeline.adapters.dropbox import hash_content
-from viska_pipeline.bootstrap.fund import research
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.dropbox import DropboxSimulator
 from viska_pipeline.fund.research import gates, store, upkeep, watching
+from viska_pipeline.wiring.fund.research import feature as research
 
 
 @pytest.fixture

@@ -14,16 +14,16 @@ from types import SimpleNamespace
 import pytest
 
 from viska_pipeline.adapters.docling import DoclingReader
-from viska_pipeline.bootstrap.fund.research import library
-from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.ingest import ingest_file
+from viska_pipeline.core.incoming.ingest import ingest_file
+from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.demo.research_samples import make_scan, write_pdf
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.docling import DoclingSimulator
 from viska_pipeline.fund.research import broker, handlers, store, upkeep
 from viska_pipeline.fund.research.export import check_file, export_all
 from viska_pipeline.fund.research.history import tell
+from viska_pipeline.wiring.fund.research.feature import library
 
 EDITED = "<p>An edited post, which now says something quite different about the ships.</p>"
 

@@ -7,11 +7,11 @@ import time
 import psutil
 import pytest
 
-from viska_pipeline.bootstrap.fund import research
-from viska_pipeline.core import landing
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.incoming import landing
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.fund.research import gates, store, watching
+from viska_pipeline.wiring.fund.research.feature import library, local_folder
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def config(folder):
 def sync(app, clock):
     def go():
         clock.advance(minutes=2)
-        watching.poll(app.once(research.library), app.once(research.local_folder), 60)
+        watching.poll(app.once(library), app.once(local_folder), 60)
         tally = app.apply_pending(["research_file", "pdf"])
         app.deliver()
         return dict(tally.rows)

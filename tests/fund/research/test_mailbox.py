@@ -15,10 +15,10 @@ import pytest
 from imapclient import IMAPClient
 
 from viska_pipeline.adapters import imap
-from viska_pipeline.bootstrap.fund import research
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.postgres import free_port
 from viska_pipeline.fund.research import upkeep, watching
+from viska_pipeline.wiring.fund.research.feature import ImapSettings, library, mailbox
 
 CONFIG = """
 base_dir = {root}/run
@@ -126,7 +126,7 @@ def config(account, owner):
 def poll(app, clock):
     def go():
         clock.advance(minutes=2)
-        return watching.poll(app.once(research.library), app.once(research.mailbox), 60)
+        return watching.poll(app.once(library), app.once(mailbox), 60)
 
     return go
 
@@ -193,7 +193,7 @@ def test_a_vanished_original_is_fetched_again(owner, post, poll, app):
     poll()
     app.apply_pending(["email"])
     shutil.rmtree(app.home / "files")
-    recovered = upkeep.recover(app.once(research.library), {}, app.once(research.mailbox))
+    recovered = upkeep.recover(app.once(library), {}, app.once(mailbox))
     assert recovered == {"recovered": 1}
 
 
@@ -220,4 +220,4 @@ def test_a_fault_is_named(account, change, fault, reason, monkeypatch):
 
 def test_a_password_is_never_sent_in_the_clear_to_another_machine():
     with pytest.raises(ValueError, match="in the clear"):
-        research.ImapSettings(security="none")
+        ImapSettings(security="none")

@@ -3,13 +3,13 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.fund import research
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.embeddings import EmbeddingSimulator
 from viska_pipeline.fund.research.loader import load
 from viska_pipeline.fund.research.parcel import compose, identify
 from viska_pipeline.fund.research.search import Query, fuse
+from viska_pipeline.wiring.fund.research.feature import embeddings, search_parcels
 
 FILLER = "Nothing of note happened in this paragraph.\n\n"
 LIBRARY = [
@@ -36,7 +36,7 @@ def store(tx, title, source, day, body, **options):
 
 
 def find(app, words, **filters):
-    return research.search_parcels(app, Query(words, **filters))[0]
+    return search_parcels(app, Query(words, **filters))[0]
 
 
 def test_words_phrases_and_filters(app, tx):
@@ -90,7 +90,7 @@ class TestWithEmbeddings:
     def test_search_is_hybrid_and_each_text_is_paid_for_once(self, app, tx, endpoint, value):
         for entry in LIBRARY:
             store(tx, *entry)
-        assert [research.embeddings(app).catch_up() for _ in range(2)] == [(3, None), (0, None)]
+        assert [embeddings(app).catch_up() for _ in range(2)] == [(3, None), (0, None)]
         [hit] = find(app, "vessels")
         assert (hit.title, hit.matched_by) == ("Idle ships", ["meaning"])
         assert find(app, "quiet")[0].matched_by == ["words", "meaning"]
@@ -106,18 +106,18 @@ class TestWithEmbeddings:
         (folder.parent / "a.eml").write_bytes(post())
         app.inbox.add_file("email", folder.parent / "a.eml")
         assert run("apply_email").ok
-        assert not research.embeddings(app).judge().ok
+        assert not embeddings(app).judge().ok
         assert value("SELECT count(*) FROM obsidian_error_handler WHERE node = 'embed'") == 1
-        [hit], caveat = research.search_parcels(app, Query("ships"))
+        [hit], caveat = search_parcels(app, Query("ships"))
         assert (hit.matched_by, "503" in caveat) == (["words"], True)
         assert run("apply_email").ok
-        assert research.embeddings(app).judge().ok
+        assert embeddings(app).judge().ok
 
     def test_a_dense_vector_without_an_index_is_kept_in_its_row(self, app, tx, endpoint):
         store(tx, *LIBRARY[0])
         dense = [math.sin(n) for n in range(1536)]
         endpoint.fail(Fault(Reply({"data": [{"embedding": dense}]})))
-        assert research.embeddings(app).catch_up() == (1, None)
+        assert embeddings(app).catch_up() == (1, None)
         out_of_line = "SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE relname = %s"
         assert tx.execute(out_of_line, ["okf_chunks"]).fetchone() == (0,)
 
@@ -125,23 +125,23 @@ class TestWithEmbeddings:
         for entry in LIBRARY[:2]:
             store(tx, *entry)
         endpoint.refused_word = "quiet"
-        done, fault = research.embeddings(app).catch_up()
+        done, fault = embeddings(app).catch_up()
         assert (done, "400" in str(fault)) == (1, True)
 
     def test_without_pgvector_search_is_by_words(self, app, tx):
         tx.execute("ALTER TABLE okf_chunks ALTER embedding TYPE real[] USING '{}'")
         tx.execute("DROP EXTENSION vector")
         store(tx, *LIBRARY[0])
-        assert "pgvector" in str(research.embeddings(app).catch_up()[1])
-        hits, caveat = research.search_parcels(app, Query("ships"))
+        assert "pgvector" in str(embeddings(app).catch_up()[1])
+        hits, caveat = search_parcels(app, Query("ships"))
         assert (len(hits), "pgvector" in caveat) == (1, True)
         tx.execute("CREATE EXTENSION vector")
-        assert research.embeddings(app).catch_up() == (1, None)
+        assert embeddings(app).catch_up() == (1, None)
         assert find(app, "vessels")[0].matched_by == ["meaning"]
 
     def test_the_budget_stops_it(self, make_app, endpoint):
         app = make_app(endpoint.settings(), {"embeddings": {"daily_budget_usd": 0}})
         with app.db.connection() as tx:
             store(tx, *LIBRARY[0])
-        assert "budget" in str(research.embeddings(app).catch_up()[1])
+        assert "budget" in str(embeddings(app).catch_up()[1])
         assert endpoint.calls == []

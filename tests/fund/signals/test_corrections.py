@@ -8,8 +8,6 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.fund.signals.making import DAY, hold, make_book, make_day, note
-from viska_pipeline.bootstrap.fund import research
-from viska_pipeline.bootstrap.fund.signals import corrector, open_run
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
 from viska_pipeline.fund.research import loader, upkeep
@@ -19,6 +17,8 @@ from viska_pipeline.fund.signals import delivery, store
 from viska_pipeline.fund.signals.model import Instrument, Said
 from viska_pipeline.fund.signals.report import render, summarise
 from viska_pipeline.fund.signals.wording import say_view
+from viska_pipeline.wiring.fund.research import feature as research
+from viska_pipeline.wiring.fund.signals.feature import corrector, open_run
 
 BOOK = make_book(hold("NVDA", 100), hold("MSFT", 20))
 SILENT = "Nvidia (NVDA US) has had its day. Nvidia ships late, and Nvidia's buyers have noticed."
@@ -126,7 +126,7 @@ def revise(app, tx, parcel_id, day):
 
 
 def test_a_correction_reaches_everything_and_can_be_withdrawn(app, add_pdf, tx, rows):
-    from viska_pipeline.cli.commands import signals, why  # noqa: F401
+    from viska_pipeline.cli.commands import why  # noqa: F401
     from viska_pipeline.cli.tree import cli
 
     def command(*words):

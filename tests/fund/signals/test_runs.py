@@ -7,7 +7,6 @@ import pytest
 from typer.testing import CliRunner
 
 from assets.tables import key
-from viska_pipeline.bootstrap.fund.signals import open_run
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.fund.research import loader
@@ -16,6 +15,7 @@ from viska_pipeline.fund.research.store import StoredFigure
 from viska_pipeline.fund.signals import delivery, legs, regression, store
 from viska_pipeline.fund.signals import run as gates
 from viska_pipeline.fund.signals.run import Halt
+from viska_pipeline.wiring.fund.signals.feature import open_run
 
 FRIDAY = date(2026, 8, 14)
 THURSDAY, SATURDAY, SUNDAY, MONDAY = (FRIDAY + timedelta(days=days) for days in (-1, 1, 2, 3))
@@ -80,7 +80,7 @@ def friday(add_book, add_note):
 @pytest.fixture
 def command(app, monkeypatch):
     """`viska ...` in this process."""
-    from viska_pipeline.cli.commands import signals, why  # noqa: F401
+    from viska_pipeline.cli.commands import why  # noqa: F401
     from viska_pipeline.cli.tree import cli
 
     return lambda *words: CliRunner().invoke(cli, list(map(str, words)))

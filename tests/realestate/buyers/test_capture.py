@@ -3,12 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.buyer_samples import make_thread, say
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.demo.simulators.geocoders import GoogleGeocodingSimulator, KnownPlace
-from viska_pipeline.gateway.routes.realestate import buyers as routes
 from viska_pipeline.realestate.buyers import gates
+from viska_pipeline.wiring.realestate.buyers import routes
 
 DEAL = make_thread(1, "3/2 in 78664", {"Ann": "Interested", "Lou": "We lend, NMLS 76541"})
 NOTHING_NEW = {"posts": 0, "posters": 0, "commenters": 0, "commenter_verdicts": 0}

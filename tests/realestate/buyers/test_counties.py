@@ -1,11 +1,11 @@
 import pytest
 
-from viska_pipeline.bootstrap.realestate.buyers import submit
 from viska_pipeline.core.faults import Transient
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.buyer_samples import make_thread, say
 from viska_pipeline.demo.simulators.openrouter import error
 from viska_pipeline.realestate.buyers import gates
+from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 BELL = {"county": "Bell", "state": "TX"}
 THREE = {"Ann": "Interested", "Ben": "I buy in Killeen", "Cy": "Cash buyer, 76542"}

@@ -4,11 +4,11 @@ from datetime import date
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.buyers import deed_pulls, submit
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.buyer_samples import make_deeds, split_pull, write_xleads
 from viska_pipeline.realestate.buyers import gates
 from viska_pipeline.realestate.buyers.deeds.rows import buyer_key
+from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls, submit
 
 TODAY = date(2026, 7, 1)
 

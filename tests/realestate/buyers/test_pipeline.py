@@ -9,9 +9,9 @@ import pytest
 
 from assets.tables import key
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
-from viska_pipeline.bootstrap.realestate.buyers import submit
 from viska_pipeline.definitions.build import build_definitions
 from viska_pipeline.demo.buyer_samples import make_deeds, make_thread, split_pull, write_xleads
+from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 MODELS = ["zip_buyer_roll", "zip_ranking", "county_buy_box"]
 REAL_ESTATE_ALONE = {"fund": False}

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.calendar import diary
 from viska_pipeline.demo.simulators import highlevel, highlevel_calls
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.google import refusal
 from viska_pipeline.realestate.calls import checks
 from viska_pipeline.realestate.calls.calendar.booking import sync
+from viska_pipeline.wiring.realestate.calendar.feature import diary
 
 CREATE, UPDATE, DELETE, EVENTS, SLOTS = (
     f"/scheduling/{name}"

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.calls import ring_spool
-from viska_pipeline.core.db import DatabaseDown
+from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.realestate.calls import checks
+from viska_pipeline.wiring.realestate.calls.feature import ring_spool
 
 RING = "/inbound-call-notify"
 DANA = {"phone": "(512) 555-0101", "first_name": "Dana"}

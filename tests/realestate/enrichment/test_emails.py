@@ -1,6 +1,6 @@
 import pytest
 
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.simulators.captainverify import CaptainVerifySimulator
 from viska_pipeline.realestate.enrichment import checks
 from viska_pipeline.realestate.enrichment.emails import queue_repair

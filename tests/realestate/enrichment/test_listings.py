@@ -1,12 +1,12 @@
 import pytest
 
-from viska_pipeline.bootstrap.realestate.enrichment import listings
-from viska_pipeline.bootstrap.realestate.ranking import rescore
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.realestate.enrichment import checks
 from viska_pipeline.realestate.enrichment.history import tell
+from viska_pipeline.wiring.realestate.enrichment.feature import listings
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
-from viska_pipeline.core.db import value as value_in
+from viska_pipeline.core.database.db import value as value_in
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.batchdata import ERROR_IN_200, BatchDataSimulator
 from viska_pipeline.demo.simulators.own_lookups import CHALLENGE, OwnLookupSimulator

@@ -1,4 +1,4 @@
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.realestate.enrichment import checks
 
 WRONG = "+15125550101"

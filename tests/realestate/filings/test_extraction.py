@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from viska_pipeline.core.documents import Page
+from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.realestate.filings.reading.dates import is_sale_day
 from viska_pipeline.realestate.filings.reading.documents import extract
 from viska_pipeline.realestate.filings.reading.parties import choose_indexed_lead

@@ -5,14 +5,14 @@ from datetime import date
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.filings import catch_up
-from viska_pipeline.core import landing
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.incoming import landing
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.filing_samples import notice_of_sale, typeset
 from viska_pipeline.demo.research_samples import make_scan
 from viska_pipeline.realestate.filings import checks
 from viska_pipeline.realestate.filings.recording import choose_candidate
+from viska_pipeline.wiring.realestate.filings.feature import catch_up
 
 LP = "1|LIS PENDENS|LARKSPUR OWNERS ASSOCIATION|OKAFOR CHIDI|LT 13 BLK C LARKSPUR MEADOWS SEC 2"
 

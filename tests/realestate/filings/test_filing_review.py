@@ -5,12 +5,12 @@ from importlib.resources import files
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.filings import correct_filing
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.realestate.filings import checks, fields, rereading, review
 from viska_pipeline.realestate.filings.records import PLACE_OF_SALE, Candidate, Filing
 from viska_pipeline.realestate.leads.checks import imports_landed
+from viska_pipeline.wiring.realestate.filings.feature import correct_filing
 
 COURT = "900 Larchmont Road, Round Rock, TX 78664"
 HOUSE = "418 Quillwort Lane, Round Rock, TX 78664"

@@ -2,12 +2,12 @@
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.filings import catch_up
 from viska_pipeline.demo.filing_samples import typeset
 from viska_pipeline.demo.research_samples import make_scan
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.geocoders import CensusSimulator, KnownPlace
 from viska_pipeline.realestate.filings.reading.vision import Seen
+from viska_pipeline.wiring.realestate.filings.feature import catch_up
 
 ODD = """Public sale
 

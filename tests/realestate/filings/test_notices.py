@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from viska_pipeline.adapters.documents.pdf import read_pdf
-from viska_pipeline.core.documents import Document, Page
+from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.demo.filing_samples import typeset
 from viska_pipeline.realestate.filings.names import read_owner
 from viska_pipeline.realestate.filings.reading import vision

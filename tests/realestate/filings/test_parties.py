@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from viska_pipeline.core.documents import Page
+from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.realestate.filings.reading.parties import choose_lead, find_parties
 from viska_pipeline.realestate.filings.reading.script import transcribe
 

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from viska_pipeline.core.database.migrate import FOLDER
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.migrate import FOLDER
 from viska_pipeline.demo.filing_samples import make_zip
 from viska_pipeline.realestate.filings import checks
 from viska_pipeline.realestate.filings.roll.layouts import Layouts

@@ -6,9 +6,8 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
-from viska_pipeline.bootstrap.realestate.filings import catch_up, pull_source, survey_sources
+from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.postgres import free_port
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.drive import FOLDER, SHEET, DriveFile, DriveSimulator
 from viska_pipeline.demo.simulators.portal import CHALLENGE, HEADERS, LOGIN, PortalSimulator
@@ -16,6 +15,7 @@ from viska_pipeline.demo.simulators.scraper import ScraperSimulator
 from viska_pipeline.realestate.filings.settings import FilingsSettings
 from viska_pipeline.realestate.filings.sources import health
 from viska_pipeline.realestate.filings.sources.registry import Registry
+from viska_pipeline.wiring.realestate.filings.feature import catch_up, pull_source, survey_sources
 
 ROW = {"Doc Number": "1", "Grantee": "DOE JANE", "Address": "5 Elm St, Austin, TX 78704"}
 LP = "williamson-lis-pendens"

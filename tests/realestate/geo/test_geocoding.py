@@ -3,15 +3,15 @@ import json
 import jsonschema
 import pytest
 
-from viska_pipeline.bootstrap.realestate.geo import geocoding
 from viska_pipeline.core.faults import Transient, Waiting
-from viska_pipeline.core.paid import Payer
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.geocoders import (
     CensusSimulator,
     GoogleGeocodingSimulator,
     KnownPlace,
 )
+from viska_pipeline.wiring.realestate.geo.feature import geocoding
 
 PAYER = Payer("realestate", "tests")
 HOUSE = KnownPlace("Leander", "Travis", "12 Example Dr", "78641", latitude=30.57, longitude=-97.9)

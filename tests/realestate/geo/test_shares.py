@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.realestate.geo.names import bare_county, place_key
 from viska_pipeline.realestate.geo.store import LEDGER
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 
-from viska_pipeline.core import outbox
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.gateway.routes.realestate import conversations
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.wiring.realestate.outreach.routes import conversations
 
 HEADER = "Address,City,Zip,Owner,Phone 1,Phone 1 Type,SMS Consent,Email,List"
 ANSWER = "We look at houses as they stand. What shape is yours in?"

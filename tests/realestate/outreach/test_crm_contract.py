@@ -7,13 +7,13 @@ from datetime import datetime
 import jsonschema
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import highlevel, services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo import loopback
 from viska_pipeline.demo.stage import Stage
-from viska_pipeline.demo.story.outreach import CHAPTER
 from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.demo import CHAPTER
+from viska_pipeline.wiring.realestate.outreach.feature import highlevel, services
 
 
 @pytest.fixture

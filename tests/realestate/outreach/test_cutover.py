@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.core.gates import audit
-from viska_pipeline.core.ingest import ingest_file
+from viska_pipeline.core.incoming.ingest import ingest_file
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.realestate.cutover.rows import read_moment
 from viska_pipeline.realestate.cutover.store import LEDGER
 from viska_pipeline.realestate.leads import checks as lead_checks

@@ -11,12 +11,12 @@ from datetime import datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Transient
 from viska_pipeline.demo.simulators import highlevel, openrouter
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 SEND = "/conversations/messages"
 WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "grove", "heath", "iris", "juniper"]

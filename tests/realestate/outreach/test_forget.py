@@ -11,10 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.adapters.redaction import copy_without
-from viska_pipeline.bootstrap.forgetting import forget
-from viska_pipeline.core import inbox
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.gates import audit
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.filing_samples import House, make_zip, orion_tables
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
 from viska_pipeline.realestate.buyers import gates as buyers
@@ -29,6 +28,7 @@ from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.records import LeadRecord, Source
 from viska_pipeline.realestate.privacy.finding import find_person
 from viska_pipeline.realestate.privacy.rules import Terms
+from viska_pipeline.wiring.realestate.privacy.forgetting import forget
 
 PHONE, SECOND, EMAIL = "+15125550142", "+15125550143", "zq77@example.com"
 HEADER = "Address,City,Zip,Owner,Phone 1,SMS Consent,Email,Phone 2,Notes"
@@ -492,7 +492,7 @@ def test_a_primer_that_quotes_her_call_is_emptied(office, app, tx, value):
 
 
 def test_old_rows_that_a_running_query_holds_on_to_are_reported(office, app, tx, monkeypatch):
-    monkeypatch.setattr("viska_pipeline.bootstrap.forgetting._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("viska_pipeline.wiring.realestate.privacy.forgetting._PATIENCE_SECONDS", 1)
     office.add_leads(HERS, header=HEADER)
     with tx.transaction():
         tx.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")

@@ -1,11 +1,11 @@
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import services
-from viska_pipeline.core.db import claim
+from viska_pipeline.core.database.db import claim
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.outreach import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 OUTSIDER = {"Authorization": "Bearer test-webhook-token"}
 

@@ -6,12 +6,12 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
-from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.outreach import checks
 from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 pytestmark = pytest.mark.parametrize("has_model", [False])
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from viska_pipeline.core import outbox
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.outreach import checks
 from viska_pipeline.realestate.ranking.call_list import Filters

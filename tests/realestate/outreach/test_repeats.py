@@ -2,7 +2,7 @@
 
 import pytest
 
-from viska_pipeline.core import outbox
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators.base import Fault
 
 

@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import services
-from viska_pipeline.core import outbox
 from viska_pipeline.core.faults import Transient
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators import highlevel, openrouter
 from viska_pipeline.demo.simulators.base import Fault
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 
 def test_a_question_is_answered_once_with_the_history_in_view(office, telegram, rows, counters):

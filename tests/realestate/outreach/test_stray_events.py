@@ -2,10 +2,10 @@
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 
 def test_a_swept_call_keeps_its_status_and_ends_the_attempts(office, rows):

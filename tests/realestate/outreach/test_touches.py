@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from viska_pipeline.core import outbox
 from viska_pipeline.core.clock import CHICAGO
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 

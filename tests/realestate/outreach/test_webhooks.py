@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.adapters.highlevel_events import read_event, read_request
-from viska_pipeline.bootstrap.realestate.outreach import services
 from viska_pipeline.core.faults import Refused, Uncertain
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
 from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
 
 ANONYMOUS = {"Authorization": ""}
 

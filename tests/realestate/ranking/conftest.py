@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from viska_pipeline.bootstrap.realestate.ranking import rescore
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 BOX = {
     "county": "Williamson",

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viska_pipeline.bootstrap.realestate.ranking import rescore
 from viska_pipeline.realestate.ranking import scoring
 from viska_pipeline.realestate.ranking.rules import find_signals
 from viska_pipeline.realestate.ranking.settings import Weights
+from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 FITS = {"Beds": 3, "Baths": 2, "Sqft": 1650, "Year Built": 1998, "Lot Sqft": 7200, "Value": 285000}
 ODD = {"Sqft": 6000, "Year Built": 1920, "Lot Sqft": 90000, "Value": 2000000}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from viska_pipeline.core.documents import Page, escape_markup
-from viska_pipeline.core.layout import Block, Box, Layout, Line, Sheet, Word, lay_out
-from viska_pipeline.core.layout.lines import BULLET
+from viska_pipeline.core.parsing.documents import Page, escape_markup
+from viska_pipeline.core.parsing.layout import Block, Box, Layout, Line, Sheet, Word, lay_out
+from viska_pipeline.core.parsing.layout.lines import BULLET
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\uf8ff\ufffe\uffff]")
 _BLOCK_MARK = re.compile(r"#{1,6}(?= |$)|[>|]|```|~~~")

@@ -22,9 +22,9 @@ from PIL import (
 )
 
 from viska_pipeline.adapters.documents.markdown import make_page
-from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused, Waiting
-from viska_pipeline.core.layout import Box, Word
+from viska_pipeline.core.parsing.documents import Document, Page
+from viska_pipeline.core.parsing.layout import Box, Word
 
 MAX_PAGES = 3000
 MAX_PIXELS = 25_000_000

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import psutil
 
-from viska_pipeline.core.documents import Document
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
+from viska_pipeline.core.parsing.documents import Document
 
 _WATCH_SECONDS = 0.05
 _BATCH_PAGES = 8

@@ -12,8 +12,8 @@ from pathlib import Path
 from viska_pipeline.adapters.documents.ocr import read_image_file
 from viska_pipeline.adapters.documents.pdf import read_pdf
 from viska_pipeline.adapters.documents.scans import read_again
-from viska_pipeline.core.documents import Document
 from viska_pipeline.core.faults import Refused, ViskaError
+from viska_pipeline.core.parsing.documents import Document
 
 MAX_FILE_BYTES = 300 * 2**20
 

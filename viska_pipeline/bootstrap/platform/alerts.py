@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
-from viska_pipeline.core.alerts import SlackSettings, TelegramSettings
-from viska_pipeline.core.courier import Channel, Message, Result
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.core.outgoing.alerts import SlackSettings, TelegramSettings
+from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.slack import Slack

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature
-from viska_pipeline.core.browsing import BrowserSettings
+from viska_pipeline.core.vendors.browsing import BrowserSettings
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.browser import Browser

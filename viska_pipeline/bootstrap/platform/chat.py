@@ -1,18 +1,18 @@
-"""Hands what the operator says in Telegram to the commands in `bootstrap/chat/`."""
+"""Hands what the operator says in Telegram to the `COMMANDS` of each feature's `chat.py`."""
 
 from collections.abc import Iterator
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
-from viska_pipeline.core import chat
-from viska_pipeline.core.alerts import TelegramSettings
-from viska_pipeline.core.arrivals import Apply, Arrival, Kind
-from viska_pipeline.core.discover import modules_in
+from viska_pipeline.core.discover import wired
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
+from viska_pipeline.core.outgoing import chat
+from viska_pipeline.core.outgoing.alerts import TelegramSettings
 
 
 def _kinds(app: App) -> Iterator[Kind]:
     def handle(arrival: Arrival) -> Apply:
-        modules = modules_in("viska_pipeline.bootstrap.chat")
+        modules = wired("chat")
         offered = (command for module in modules for command in module.COMMANDS)
         commands = [each for each in offered if each.business in app.settings.businesses]
         return chat.handle(app, commands, app.now, arrival)

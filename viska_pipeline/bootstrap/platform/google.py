@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.google import GoogleSettings
+from viska_pipeline.core.vendors.google import GoogleSettings
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.google import GoogleApi

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.llm import ChatModel, Llm, LlmSettings
-from viska_pipeline.core.paid import PaidCalls
-from viska_pipeline.core.prompts import Prompts
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.vendors.llm import ChatModel, Llm, LlmSettings
+from viska_pipeline.core.vendors.paid import PaidCalls
+from viska_pipeline.core.vendors.prompts import Prompts
 
 
 def paid_calls(app: App) -> PaidCalls:

@@ -6,10 +6,10 @@ from functools import partial
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Finding
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import rows
-from viska_pipeline.core.gates import Verdict
-from viska_pipeline.core.redact import redact
+from viska_pipeline.core.database.db import rows
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.core.monitoring.redact import redact
 
 _OVERDUE = timedelta(hours=1)
 _MOST_NAMED = 10

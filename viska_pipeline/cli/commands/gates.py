@@ -36,7 +36,7 @@ def accept(
     note: Annotated[str, typer.Option(help="What happened to the rows.")],
 ) -> None:
     """Accept that rows are gone for good. Any further loss fails the gate again."""
-    from viska_pipeline.core.gates import ROWS_LANDED, accept_loss
+    from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
     from viska_pipeline.definitions.gates import list_gates
 
     with session() as app, app.db.transaction() as tx:

@@ -9,8 +9,8 @@ from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 if TYPE_CHECKING:
     from viska_pipeline.bootstrap.app import App
-    from viska_pipeline.core.arrivals import Kind
-    from viska_pipeline.core.ingest import FileReceipt
+    from viska_pipeline.core.incoming.arrivals import Kind
+    from viska_pipeline.core.incoming.ingest import FileReceipt
 
 
 @cli.command()
@@ -23,7 +23,7 @@ def ingest(
 ) -> None:
     """Land files and process them now. Exits 1 if any is refused."""
     from viska_pipeline.cli.output import print_json, printable
-    from viska_pipeline.core.landing import files_under
+    from viska_pipeline.core.incoming.landing import files_under
 
     with session() as app:
         chosen = app.file_kind(kind)
@@ -47,7 +47,7 @@ def _ingest_all(app: "App", kind: "Kind", files: list[Path]) -> list["FileReceip
     from functools import partial
 
     from viska_pipeline.cli.output import progress_bar
-    from viska_pipeline.core.ingest import ingest_file
+    from viska_pipeline.core.incoming.ingest import ingest_file
 
     take = partial(ingest_file, app.db, app.inbox, kind.name)
     if len(files) == 1:

@@ -13,7 +13,7 @@ def prompts(
 ) -> None:
     """List the language model's prompts, or print the path of your own copy of one."""
     from viska_pipeline.cli.output import print_table
-    from viska_pipeline.core.prompts import Prompts
+    from viska_pipeline.core.vendors.prompts import Prompts
 
     with session() as app:
         files = Prompts(app.home)

@@ -16,7 +16,7 @@ Ids = Annotated[list[int], typer.Argument(help="Ids from the list.")]
 
 def _show(query: str, as_json: bool) -> None:
     from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.core.db import rows
+    from viska_pipeline.core.database.db import rows
 
     with session() as app, app.db.connection() as connection:
         found: list[dict[str, Any]] = rows(connection, query)
@@ -49,7 +49,7 @@ def list_inbox(context: typer.Context, as_json: AsJson = False) -> None:
 def retry_arrivals(ids: Ids) -> None:
     """Handle parked arrivals again, now."""
     from viska_pipeline.cli.output import printable
-    from viska_pipeline.core.inbox import retry
+    from viska_pipeline.core.incoming.inbox import retry
 
     with session() as app, app.db.connection() as connection:
         again = [each for each in ids if retry(connection, [each], app.now())]
@@ -64,7 +64,7 @@ def retry_arrivals(ids: Ids) -> None:
 @inbox.command()
 def dismiss(ids: Ids) -> None:
     """Give up on parked arrivals. They stay stored, and can still be retried."""
-    from viska_pipeline.core import inbox as arrivals
+    from viska_pipeline.core.incoming import inbox as arrivals
 
     with session() as app, app.db.transaction() as tx:
         changed = arrivals.dismiss(tx, ids)
@@ -85,7 +85,7 @@ def list_outbox(context: typer.Context, as_json: AsJson = False) -> None:
 @outbox.command()
 def approve(ids: Ids) -> None:
     """Let held messages go although their channel is disarmed."""
-    from viska_pipeline.core import outbox as messages
+    from viska_pipeline.core.outgoing import outbox as messages
 
     with session() as app, app.db.transaction() as tx:
         changed = messages.approve(tx, ids, app.now())
@@ -95,7 +95,7 @@ def approve(ids: Ids) -> None:
 @outbox.command()
 def cancel(ids: Ids) -> None:
     """Cancel messages that have not been sent."""
-    from viska_pipeline.core import outbox as messages
+    from viska_pipeline.core.outgoing import outbox as messages
 
     with session() as app, app.db.transaction() as tx:
         changed = messages.cancel(tx, ids, "cancelled by the operator", app.now())
@@ -108,7 +108,7 @@ def resolve(
     sent: Annotated[bool, typer.Option("--sent/--not-sent", help="What you found at the vendor.")],
 ) -> None:
     """Settle messages whose outcome is unknown. One that was not sent is queued again."""
-    from viska_pipeline.core import outbox as messages
+    from viska_pipeline.core.outgoing import outbox as messages
 
     with session() as app, app.db.transaction() as tx:
         changed = messages.resolve(tx, ids, sent, app.now())
@@ -116,7 +116,7 @@ def resolve(
 
 
 def _switch(channel: str, armed: bool) -> None:
-    from viska_pipeline.core import outbox as messages
+    from viska_pipeline.core.outgoing import outbox as messages
 
     with session() as app, app.db.transaction() as tx:
         names = [each.name for each in app.channels.values() if each.has_switch(tx)]

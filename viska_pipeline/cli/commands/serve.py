@@ -56,7 +56,7 @@ def gateway() -> None:
     """The routes that outside senders call."""
     import uvicorn
 
-    from viska_pipeline.core.db import DatabaseDown
+    from viska_pipeline.core.database.db import DatabaseDown
     from viska_pipeline.gateway.listen import configure
     from viska_pipeline.gateway.server import create_gateway
 
@@ -92,7 +92,7 @@ def celery(
     from viska_pipeline.bootstrap.dagster_home import prepare
 
     with session() as app:
-        from viska_pipeline.definitions.spread import celery_worker
+        from viska_pipeline.definitions.celery_jobs import celery_worker
 
         prepare(app)
         celery_worker(app, steps)

@@ -27,9 +27,9 @@ def sql(
     from orjson import Fragment
 
     from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.core.json_text import to_json
-    from viska_pipeline.core.query import ReadOnly, Statement, run_statement
-    from viska_pipeline.core.spreadsheet import inert
+    from viska_pipeline.core.parsing.spreadsheet import inert
+    from viska_pipeline.core.sql_console.json_text import to_json
+    from viska_pipeline.core.sql_console.query import ReadOnly, Statement, run_statement
 
     if as_json and as_csv:
         fail("choose --json or --csv")

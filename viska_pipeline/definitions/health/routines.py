@@ -12,7 +12,7 @@ from resources.app import AppResource
 from resources.dagster_internals import check_history
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core import events
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.definitions.jobs import schedule
 from viska_pipeline.health import incidents, retention, timetable
 from viska_pipeline.health.settings import DOMAIN, HealthSettings

@@ -4,8 +4,8 @@ import dagster as dg
 
 from assets.realestate import calls
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.calendar import has_calendar
 from viska_pipeline.definitions.jobs import asset_job, schedule
+from viska_pipeline.wiring.realestate.calendar.feature import has_calendar
 
 sync_bookings = asset_job(
     "sync_bookings",

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.filings import registry
 from viska_pipeline.definitions.jobs import Job, asset_job
 from viska_pipeline.realestate.filings.sources.registry import Source
+from viska_pipeline.wiring.realestate.filings.feature import registry
 
 
 def _schedule(job: Job, source: Source) -> dg.ScheduleDefinition:

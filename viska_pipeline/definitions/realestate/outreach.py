@@ -4,9 +4,9 @@ import dagster as dg
 
 from assets.realestate import outreach
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.realestate.outreach import has_crm
 from viska_pipeline.definitions.jobs import asset_job, schedule
 from viska_pipeline.realestate.outreach.caps import IMPORT_TIME
+from viska_pipeline.wiring.realestate.outreach.feature import has_crm
 
 crm_import = asset_job(
     "crm_import",

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from viska_pipeline.core.llm import DEFAULT_MODEL
+from viska_pipeline.core.vendors.llm import DEFAULT_MODEL
 from viska_pipeline.demo.simulators.base import Call, Reply, Simulator
 
 KEY = "sk-or-simulated-key"

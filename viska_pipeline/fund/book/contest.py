@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from psycopg.rows import dict_row
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.fund.book import restatement
 from viska_pipeline.fund.book.sections import CASH_TRANSACTIONS, Section
 

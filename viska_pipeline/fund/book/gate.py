@@ -2,9 +2,9 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from viska_pipeline.core import gates
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.monitoring import gates
 from viska_pipeline.fund.book import freshness, held, store
 from viska_pipeline.fund.book.freshness import Gap, Verdict
 from viska_pipeline.fund.book.holdings import read_book

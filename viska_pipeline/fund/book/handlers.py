@@ -9,12 +9,14 @@ from typing import IO, Literal
 
 import psycopg
 
-from viska_pipeline.core import alerts, errors, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.blobs import Blobs
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx, claim
-from viska_pipeline.core.redact import describe, log_fault
+from viska_pipeline.core.database.db import Database, Tx, claim
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.monitoring.redact import describe, log_fault
+from viska_pipeline.core.outgoing import alerts
+from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.fund.book import gate, held, loading, pacing, pull_store, store
 from viska_pipeline.fund.book.broker import Broker, BrokerError
 from viska_pipeline.fund.book.freshness import Pull

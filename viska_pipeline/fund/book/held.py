@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.arrivals import Arrival, Outcome
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.fund.book.settings import FILE_KIND
 from viska_pipeline.fund.book.withdrawals import Withdrawal
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
 
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.fund.book import contest
 from viska_pipeline.fund.book.sections import FX_RATES, PERIOD_SUMMARY_RANK, POSITIONS, Section
 from viska_pipeline.fund.book.staging import Staging, list_columns

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import IO, TypeVar
 
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.book import pacing, pull_store
 from viska_pipeline.fund.book.broker import Broker, BrokerError, Reference
 

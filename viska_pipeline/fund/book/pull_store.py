@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.fund.book import pacing
 from viska_pipeline.fund.book.broker import Reference
 from viska_pipeline.fund.book.freshness import Pull

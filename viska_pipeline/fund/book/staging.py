@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import repeat
 from typing import Any
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.book.sections import Section
 from viska_pipeline.fund.book.statement import Batch, Statement
 

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.book import reconciliation
 from viska_pipeline.fund.book.freshness import Gap, Pull

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.book import store
 from viska_pipeline.fund.book.contest import Decision
 from viska_pipeline.fund.book.sections import Section

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Any
 
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.fund.research import houses, loader, store
 from viska_pipeline.fund.research.conformance import read_parcel, split_parcel
 from viska_pipeline.fund.research.handlers import Library

@@ -2,7 +2,7 @@
 
 import re
 
-from viska_pipeline.core.db import Tx, lock, value
+from viska_pipeline.core.database.db import Tx, lock, value
 from viska_pipeline.fund.research.houses import UNKNOWN
 from viska_pipeline.fund.research.parcel import Parcel
 from viska_pipeline.fund.research.publisher import find_publisher

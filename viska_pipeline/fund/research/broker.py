@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
-from viska_pipeline.core.conservation import conserve
-from viska_pipeline.core.documents import Document, Page
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.conservation import conserve
+from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.fund.research.houses import UNKNOWN, Brokers, recognise, squash
 from viska_pipeline.fund.research.parcel import Parcel, compose, describe, mark_page, slugify
 from viska_pipeline.fund.research.publisher import Publisher, find_publisher

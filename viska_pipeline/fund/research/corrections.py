@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx, lock, rows, value
+from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research import attribution, houses, store
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from viska_pipeline.core.db import Database, Tx, claim, value
+from viska_pipeline.core.database.db import Database, Tx, claim, value
 from viska_pipeline.core.faults import Refused, ViskaError, Waiting
-from viska_pipeline.core.gates import Verdict
-from viska_pipeline.core.paid import Bought, Budget, PaidCalls, Payer
+from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.core.vendors.paid import Bought, Budget, PaidCalls, Payer
 from viska_pipeline.fund.research import store
 from viska_pipeline.fund.research.parcel import split_body
 from viska_pipeline.fund.research.search import Meaning

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from viska_pipeline.core.blobs import Blobs
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.fund.research import store
 from viska_pipeline.fund.research.conformance import MAX_PARCEL_BYTES, find_faults
 

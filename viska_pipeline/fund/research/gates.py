@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from viska_pipeline.core.conservation import weigh
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict
+from viska_pipeline.core.parsing.conservation import weigh
 from viska_pipeline.fund.research import source_store, store
 from viska_pipeline.fund.research.parcel import split_pages
 from viska_pipeline.fund.research.upkeep import Loss

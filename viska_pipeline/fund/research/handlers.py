@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from viska_pipeline.core import events, inbox, outbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.blobs import Blobs, TooLarge
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
-from viska_pipeline.core.documents import DocumentReader
+from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.parsing.documents import DocumentReader
+from viska_pipeline.core.storage.blobs import Blobs, TooLarge
 from viska_pipeline.fund.research import broker, houses, loader, store
 from viska_pipeline.fund.research.parcel import Parcel, find_figure_paths, identify
 from viska_pipeline.fund.research.sources import (

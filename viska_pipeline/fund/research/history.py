@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.fund.research import corrections
 
 _MAX_STORIES = 20

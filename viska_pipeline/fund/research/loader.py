@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import write_atomically
+from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.fund.research import store
 from viska_pipeline.fund.research.conformance import read_parcel
 from viska_pipeline.fund.research.parcel import Parcel, identify

@@ -6,8 +6,8 @@ from dataclasses import astuple
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, is_pdf
 
 _FILE = "path, path_lower, version, locator, size_bytes, modified_at"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research import attribution
 from viska_pipeline.fund.research.conformance import find_faults, read_parcel

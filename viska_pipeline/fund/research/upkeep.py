@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from viska_pipeline.core import errors, inbox
-from viska_pipeline.core.arrivals import Progress
 from viska_pipeline.core.faults import Refused, ViskaError
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Progress
+from viska_pipeline.core.monitoring import errors
 from viska_pipeline.fund.research import broker, loader, source_store, store
 from viska_pipeline.fund.research.handlers import Library, Minted
 from viska_pipeline.fund.research.parcel import make_key

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 from typing import Any
 
-from viska_pipeline.core import errors, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.blobs import TooLarge
-from viska_pipeline.core.courier import Message, Result
-from viska_pipeline.core.db import Tx, claim
+from viska_pipeline.core.database.db import Tx, claim
 from viska_pipeline.core.faults import Transient, Uncertain, Waiting
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.outgoing.courier import Message, Result
+from viska_pipeline.core.storage.blobs import TooLarge
 from viska_pipeline.fund.research import source_store, store
 from viska_pipeline.fund.research.handlers import Library
 from viska_pipeline.fund.research.sources import (

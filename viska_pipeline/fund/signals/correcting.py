@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
+from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research import attribution, corrections, houses
 from viska_pipeline.fund.research import store as library

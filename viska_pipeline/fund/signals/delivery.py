@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-from viska_pipeline.core.alerts import alert
-from viska_pipeline.core.files import write_atomically
+from viska_pipeline.core.outgoing.alerts import alert
+from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.fund.signals import legs, regression, store
 from viska_pipeline.fund.signals.report import FILES, render, summarise
 from viska_pipeline.fund.signals.run import Run, figures_are_present, pins_hold, quotes_are_verbatim

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.book.freshness import find_last_session
 from viska_pipeline.fund.book.gate import has_broker
 from viska_pipeline.fund.book.holdings import Account, Position, read_book

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.fund.signals.lexicon import canonical
 from viska_pipeline.fund.signals.model import Instrument
 from viska_pipeline.fund.signals.words import LEGAL_FORMS

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psycopg
 
-from viska_pipeline.core.blobs import Blobs
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
+from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.files import draft
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.storage.blobs import Blobs
+from viska_pipeline.core.storage.files import draft
 from viska_pipeline.fund.book import gate as book_gate
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.research import store as library

@@ -8,7 +8,7 @@ from typing import Any
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from viska_pipeline.core.db import Tx, lock, rows, value
+from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.fund.signals.model import Instrument, Parcel, Said
 
 Span = tuple[date, date]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.research import corrections
 from viska_pipeline.fund.research.parcel import find_page
 from viska_pipeline.fund.signals import store

@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from viska_pipeline.core import alerts, errors, events, outbox
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Database, DatabaseDown, Tx, jsonb, lock
+from viska_pipeline.core.database.db import Database, DatabaseDown, Tx, jsonb, lock
 from viska_pipeline.core.faults import Refused, ViskaError
-from viska_pipeline.core.llm import Llm, Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import describe, plain
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe, plain
+from viska_pipeline.core.outgoing import alerts, outbox
+from viska_pipeline.core.vendors.llm import Llm, Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.health import readings
 from viska_pipeline.health.brief import facts, rules
 from viska_pipeline.health.brief.rules import Section

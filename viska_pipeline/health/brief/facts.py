@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.health import incidents, readings
 from viska_pipeline.health.brief.rules import Workload

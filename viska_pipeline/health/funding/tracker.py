@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from viska_pipeline.core import alerts, errors, events
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Database, Tx, lock, value
-from viska_pipeline.core.gates import Verdict
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.database.db import Database, Tx, lock, value
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.health.funding import rules
 from viska_pipeline.health.funding.rules import LEVELS, Reading, Snapshot
 from viska_pipeline.health.settings import DOMAIN, FundingSettings

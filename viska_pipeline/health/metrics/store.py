@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
-from viska_pipeline.core import events
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, jsonb, lock, value
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx, jsonb, lock, value
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.health.metrics import rules
 from viska_pipeline.health.metrics.rules import DayCount, Metric
 from viska_pipeline.health.timetable import END_OF_DAY, at

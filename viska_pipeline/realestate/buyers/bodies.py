@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.geo import zips
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from viska_pipeline.core import errors, events
-from viska_pipeline.core.arrivals import Apply, Arrival, Handler, Outcome
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Handler, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.buyers.kinds import KINDS
 from viska_pipeline.realestate.buyers.settings import DOMAIN
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Ledger, Verdict, judge_share
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict, judge_share
 from viska_pipeline.realestate.buyers.capture import store as captures
 from viska_pipeline.realestate.buyers.deeds import store as deeds
 from viska_pipeline.realestate.buyers.ranking import store as ranking

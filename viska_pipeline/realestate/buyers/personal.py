@@ -1,6 +1,6 @@
 """What captures, deeds and drafts hold about people."""
 
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.realestate.buyers.capture.store import FORGOTTEN_KEY
 from viska_pipeline.realestate.personal import Empty, PersonalData
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core import events
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.calls import naming, store
 from viska_pipeline.realestate.calls.requests import BriefRequest, to_cents
 from viska_pipeline.realestate.calls.rules import offer

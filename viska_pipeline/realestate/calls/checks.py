@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict, expect_none, judge_share
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict, expect_none, judge_share
 
 _DAY = timedelta(days=1)
 _PROMPTLY = timedelta(minutes=30)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Any, Literal
 
-from viska_pipeline.core import alerts, errors, events
 from viska_pipeline.core.clock import CHICAGO, day_of
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.llm import Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import describe, log_fault, plain
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe, log_fault, plain
+from viska_pipeline.core.outgoing import alerts
+from viska_pipeline.core.vendors.llm import Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.calls.extractors import SKILLS
 from viska_pipeline.realestate.calls.rules.wording import join
 from viska_pipeline.realestate.calls.settings import DOMAIN

@@ -6,11 +6,13 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import get_args
 
-from viska_pipeline.core import alerts, events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.realestate.calls import store
 from viska_pipeline.realestate.calls.extractors import EXTRACTORS, Finding, check_findings
 from viska_pipeline.realestate.calls.reports import CallReport

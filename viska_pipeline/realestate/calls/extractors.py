@@ -5,9 +5,9 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, create_model
 
-from viska_pipeline.core.llm import Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.vendors.llm import Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.calls.requests import Condition
 from viska_pipeline.realestate.calls.rules import speech
 from viska_pipeline.realestate.calls.settings import CALL_EXT, DOMAIN

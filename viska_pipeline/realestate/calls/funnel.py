@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from viska_pipeline.core import catalog
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database import catalog
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Waiting
 
 

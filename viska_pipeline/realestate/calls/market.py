@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from pydantic import TypeAdapter
 
-from viska_pipeline.core.errors import Errors, Incident
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.paid import Bought, PaidCalls, Payer
+from viska_pipeline.core.monitoring.errors import Errors, Incident
+from viska_pipeline.core.vendors.paid import Bought, PaidCalls, Payer
 from viska_pipeline.realestate.calls.brief import WORKFLOW
 from viska_pipeline.realestate.calls.rules.offer import Comparable
 from viska_pipeline.realestate.calls.settings import DOMAIN

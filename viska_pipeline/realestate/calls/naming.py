@@ -1,6 +1,6 @@
 """Which lead a request means."""
 
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.calls.requests import AboutLead
 from viska_pipeline.realestate.leads.contacts import require_phone

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import Tx, lock, rows, value
+from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.calls import naming, store
 from viska_pipeline.realestate.calls.requests import OutcomeRequest, to_cents
 from viska_pipeline.realestate.calls.rules import outcomes as rules

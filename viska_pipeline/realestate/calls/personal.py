@@ -1,7 +1,7 @@
 """What calls, outcomes and bookings hold about people."""
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.personal import CONTACT, LEAD, Empty, Given, PersonalData
 
 _CALLS = f"stage_id in (select stage_id from stage where {CONTACT})"

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.cells import BadCell, read_number
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.parsing.bodies import Body
+from viska_pipeline.core.parsing.cells import BadCell, read_number
 from viska_pipeline.realestate.leads.records import LeadId
 
 Result = Literal[

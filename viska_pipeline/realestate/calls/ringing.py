@@ -9,12 +9,14 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from viska_pipeline.core import alerts, errors, events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Transient, Uncertain, ViskaError, Waiting
-from viska_pipeline.core.redact import describe
-from viska_pipeline.core.spool import Record
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.outgoing import alerts
+from viska_pipeline.core.storage.spool import Record
 from viska_pipeline.realestate.calls import store
 from viska_pipeline.realestate.calls.reports import CallReport
 from viska_pipeline.realestate.calls.rules.wording import join, say_outcome, say_time

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core import outbox
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.calls.settings import DELETE_CHANNEL
 from viska_pipeline.realestate.outreach.crm import Called
 

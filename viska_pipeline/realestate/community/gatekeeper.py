@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.llm import Llm, Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.vendors.llm import Llm, Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.community.rules import Comment, Judgement, Verdict
 from viska_pipeline.realestate.community.settings import SIGNALS_KIND
 

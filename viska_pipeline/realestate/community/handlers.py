@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from viska_pipeline.core import errors, events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Database, Tx, lock, value
-from viska_pipeline.core.gates import Ledger
-from viska_pipeline.core.llm import Llm
+from viska_pipeline.core.database.db import Database, Tx, lock, value
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.gates import Ledger
+from viska_pipeline.core.vendors.llm import Llm
 from viska_pipeline.realestate.community import gatekeeper, rules
 from viska_pipeline.realestate.community.rules import MAX_COMMENTS, Comment, Judgement
 from viska_pipeline.realestate.community.settings import PULL_KIND, SIGNALS_KIND

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any, Literal
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
 
 Verdict = Literal["tip", "lead", "rejected"]
 

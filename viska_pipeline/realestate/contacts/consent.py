@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import events, outbox
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.contacts.people import Contact

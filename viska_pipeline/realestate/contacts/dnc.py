@@ -5,11 +5,11 @@ from collections.abc import Collection
 from datetime import date, datetime
 from functools import partial
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table, TableReader
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.tables import Table, TableReader
 from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
 from viska_pipeline.realestate.leads import claims, routing, store
 

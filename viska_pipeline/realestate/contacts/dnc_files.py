@@ -10,9 +10,9 @@ from itertools import chain
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from viska_pipeline.core.cells import BadCell, read_date
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Row, Table
+from viska_pipeline.core.parsing.cells import BadCell, read_date
+from viska_pipeline.core.parsing.tables import Row, Table
 from viska_pipeline.realestate.leads.contact_columns import CLEAR, read_warning, recognise
 from viska_pipeline.realestate.leads.contacts import SuppressionKind, read_emails, read_phones
 

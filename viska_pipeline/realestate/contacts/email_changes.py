@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import outbox
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.outgoing import outbox
 
 CHANNEL = "crm-email"
 _LASTS = timedelta(days=30)

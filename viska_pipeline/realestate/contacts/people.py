@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core import outbox
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, lock, rows, value
+from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.contacts.screening import REFUSALS, find_scrub_date
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.leads.store import ON_REGISTRY
 
 # The `lead_id` of each owner who has said no or who sues, at any number or address, and the `kind`.

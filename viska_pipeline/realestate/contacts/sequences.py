@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.contacts.people import Contact
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.contacts import consent
 from viska_pipeline.realestate.leads import routing, store
 from viska_pipeline.realestate.leads.contacts import Phone, require_phone

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
-from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
-from viska_pipeline.core.toml_files import read_toml
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.tables import Table
+from viska_pipeline.core.parsing.toml_files import read_toml
 from viska_pipeline.realestate.filings.reading import index
 
 Export = Literal["filings", "leads", "poisoned", "opt-outs", "statuses", "logbook", "history"]

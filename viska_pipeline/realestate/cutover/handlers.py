@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from viska_pipeline.core import errors
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.cells import read_text
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Row, Table, TableReader
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.parsing.cells import read_text
+from viska_pipeline.core.parsing.tables import Row, Table, TableReader
 from viska_pipeline.realestate.contacts import bulk
 from viska_pipeline.realestate.cutover import store
 from viska_pipeline.realestate.cutover.exports import KIND, Exports, Sheet, read_mappings

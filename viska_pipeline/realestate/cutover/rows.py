@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 from dateutil import parser, tz
 
-from viska_pipeline.core.cells import BadCell, read_date, read_flag, read_text, read_zip
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Row
+from viska_pipeline.core.parsing.cells import BadCell, read_date, read_flag, read_text, read_zip
+from viska_pipeline.core.parsing.tables import Row
 from viska_pipeline.realestate.cutover.exports import IGNORED, MAPPING_FILE, Sheet
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phones

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Ledger
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Ledger
 from viska_pipeline.realestate.contacts import bulk, sequences, wrong_numbers
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.rows import Fact, Mark

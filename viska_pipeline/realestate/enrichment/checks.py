@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows, value
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.realestate.enrichment import rules
 from viska_pipeline.realestate.enrichment.requests import Miss
 from viska_pipeline.realestate.permission import scrubs

@@ -7,12 +7,13 @@ from typing import Any, Literal
 from email_validator import EmailNotValidError, validate_email
 from pydantic import ConfigDict, Field
 
-from viska_pipeline.core import events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.paid import Bought, Payer
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.bodies import Body
+from viska_pipeline.core.vendors.paid import Bought, Payer
 from viska_pipeline.realestate.contacts import email_changes
 from viska_pipeline.realestate.enrichment.providers import Services
 from viska_pipeline.realestate.enrichment.rules import suggest_email

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.permission.scrubs import describe_screening
 from viska_pipeline.realestate.ranking import scoring
 from viska_pipeline.realestate.ranking.buyers import match_lead

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.enrichment.logbook import FAULT_STANDS, LINE_TYPE, Entry
 from viska_pipeline.realestate.enrichment.providers import Provider
 from viska_pipeline.realestate.enrichment.queue import NAMED

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.enrichment.logbook import FAULT_STANDS
 from viska_pipeline.realestate.enrichment.providers import Provider, Reply, Services, wait_for
 from viska_pipeline.realestate.enrichment.queue import SUBJECT

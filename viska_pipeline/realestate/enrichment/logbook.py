@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.redact import plain
 
 WORKFLOW = "tps"
 TRACE, LINE_TYPE = "skip_trace", "line_type"

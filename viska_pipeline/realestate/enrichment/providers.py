@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from viska_pipeline.core import errors
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database
+from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, ViskaError, Waiting
-from viska_pipeline.core.paid import Bought, OverBudget, PaidCalls, Payer
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.vendors.paid import Bought, OverBudget, PaidCalls, Payer
 from viska_pipeline.realestate.enrichment.settings import Metered
 from viska_pipeline.realestate.enrichment.vendors import Challenged, ErrorInAnswer
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.enrichment.requests import Selection
 from viska_pipeline.realestate.enrichment.vendors import Subject

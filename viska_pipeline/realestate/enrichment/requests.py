@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused, Waiting
+from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.records import LeadId
 

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.enrichment import logbook
 from viska_pipeline.realestate.enrichment.logbook import TRACE, WORKFLOW, Entry
 

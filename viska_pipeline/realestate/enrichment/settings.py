@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, SecretStr
 
-from viska_pipeline.core.paid import Budget
 from viska_pipeline.core.settings import Section
+from viska_pipeline.core.vendors.paid import Budget
 
 Provider = Literal["tracerfy", "batchdata", "trace_service", "csv"]
 

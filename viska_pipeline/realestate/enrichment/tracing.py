@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, claim
+from viska_pipeline.core.database.db import Tx, claim
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts.wrong_numbers import close_finished_trips
 from viska_pipeline.realestate.enrichment import line_types, logbook, queue, round_trip, rules
 from viska_pipeline.realestate.enrichment.listings import Listings

@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.gates import Ledger, Verdict
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.realestate.filings.records import OUTCOMES, STANDING, STATUSES
 from viska_pipeline.realestate.filings.roll.store import list_unplaced
 from viska_pipeline.realestate.filings.sources.pulling import KIND

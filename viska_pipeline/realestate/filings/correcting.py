@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.filings import fields, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.recording import Recorder, Types

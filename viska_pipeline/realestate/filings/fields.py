@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from viska_pipeline.core.cells import read_cents, read_date
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.cells import read_cents, read_date
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.records import LABELS, MAX_AMOUNT_CENTS, Filing
 from viska_pipeline.realestate.geo import zips

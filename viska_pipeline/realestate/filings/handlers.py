@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from viska_pipeline.core import errors, events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
+from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.redact import describe, redact
-from viska_pipeline.core.tables import TableReader
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe, redact
+from viska_pipeline.core.parsing.tables import TableReader
 from viska_pipeline.realestate.filings import fields, rereading, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.filings.records import LABELS, number_key
 from viska_pipeline.realestate.filings.review import list_changes
 from viska_pipeline.realestate.filings.sources.registry import label

@@ -1,6 +1,6 @@
 """What filings and appraisal rolls hold about people."""
 
-from viska_pipeline.core.db import Tx, jsonb
+from viska_pipeline.core.database.db import Tx, jsonb
 from viska_pipeline.realestate.filings import store
 from viska_pipeline.realestate.filings.records import forgotten_identity
 from viska_pipeline.realestate.personal import LEAD, Delete, Empty, Given, PersonalData

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.filings import fields, reposts, rules, sense, store
 from viska_pipeline.realestate.filings.matching import (
     Clues,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
-from viska_pipeline.core.cells import BadCell, read_text, read_zip
 from viska_pipeline.core.digests import digest
+from viska_pipeline.core.parsing.cells import BadCell, read_text, read_zip
 from viska_pipeline.realestate.leads.records import Facts
 
 Status = Literal["complete", "needs_address", "needs_review", "skipped", "error"]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.filings import names, store
 from viska_pipeline.realestate.filings.legal import compare_legals
 from viska_pipeline.realestate.filings.records import Filing

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import orjson
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.filings import fields, review, rules, sense, store
 from viska_pipeline.realestate.filings.legal import parse_legal
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading

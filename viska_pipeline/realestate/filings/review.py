@@ -5,7 +5,7 @@ from datetime import date
 from textwrap import shorten
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.realestate.filings.records import FORGOTTEN, LABELS, number_key
 from viska_pipeline.realestate.leads.history import find_leads
 

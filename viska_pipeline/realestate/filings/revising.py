@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.filings import fields, reposts, store, unwinding
 from viska_pipeline.realestate.filings.records import BY_A_PERSON, CONFIDENTIAL, LABELS, Filing
 from viska_pipeline.realestate.filings.roll.filling import fill_leads

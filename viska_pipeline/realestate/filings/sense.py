@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.filings import fields, names, store
 from viska_pipeline.realestate.filings.legal import compare_legals
 from viska_pipeline.realestate.filings.records import PLACE_OF_SALE, Filing

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from viska_pipeline.core.db import Params, Tx, jsonb, rows, value
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.database.db import Params, Tx, jsonb, rows, value
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.filings.fields import HOLD_A_PLACED_FILING
 from viska_pipeline.realestate.filings.records import Candidate, Filing, Party, forgotten_identity
 from viska_pipeline.realestate.leads import amending

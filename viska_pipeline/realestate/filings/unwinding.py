@@ -5,7 +5,7 @@ from datetime import datetime
 
 from psycopg import sql
 
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.filings import names, sense, store
 from viska_pipeline.realestate.filings.records import Filing
 from viska_pipeline.realestate.leads import amending

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from viska_pipeline.core.cells import BadCell, header_key, read_number, read_zip
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.parsing.cells import BadCell, header_key, read_number, read_zip
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import bare_county, state_code
 from viska_pipeline.realestate.geo.zips import County

@@ -7,8 +7,8 @@ from typing import Protocol
 from pydantic import BaseModel, Field, SecretStr
 
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.paid import Bought, Budget, PaidCalls, Payer
 from viska_pipeline.core.settings import Section
+from viska_pipeline.core.vendors.paid import Bought, Budget, PaidCalls, Payer
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import place_key
 from viska_pipeline.realestate.geo.zips import County

@@ -1,9 +1,9 @@
 """Load a Census relationship file. It adds shares, and never moves a ZIP to another county."""
 
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import TableReader
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.parsing.tables import TableReader
 from viska_pipeline.realestate.geo import census, store
 
 

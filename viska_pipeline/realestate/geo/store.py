@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.gates import Ledger
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.monitoring.gates import Ledger
 from viska_pipeline.realestate.geo.census import Share
 from viska_pipeline.realestate.geo.zips import County
 

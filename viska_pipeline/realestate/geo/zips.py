@@ -16,9 +16,9 @@ import orjson
 import zipcodes
 from platformdirs import user_cache_path
 
-from viska_pipeline.core.cells import BadCell, read_zip
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.files import write_atomically
+from viska_pipeline.core.parsing.cells import BadCell, read_zip
+from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.realestate.geo.names import STATE_NAMES, bare_county, place_key, state_code
 
 _JOINED_NAME = re.compile(r"(?i)(Mc|De(?=kalb|soto| witt)|Du(?=page)|La(?=grange| porte)) ?(.+)")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from viska_pipeline.core.db import Tx, jsonb, value
+from viska_pipeline.core.database.db import Tx, jsonb, value
 from viska_pipeline.realestate.leads.records import LeadState
 
 _OWNER = ("owner_name", "owner_kind", "owner_first_name", "owner_last_name", "co_owner_name")

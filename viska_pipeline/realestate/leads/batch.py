@@ -10,7 +10,7 @@ from datetime import datetime
 import orjson
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.leads import copy_rows, store
 from viska_pipeline.realestate.leads.forgotten import REASON, ForgottenHouses, is_forgotten

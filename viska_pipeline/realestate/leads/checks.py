@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Ledger, Verdict, expect_none
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Ledger, Verdict, expect_none
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.records import LEAD_STATES, OUTCOMES
 from viska_pipeline.realestate.leads.rules import MIX_MIN_ROWS, judge_mix

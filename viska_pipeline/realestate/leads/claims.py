@@ -1,8 +1,8 @@
 """Whose word counts for a consent or a scrub, either of which lets a number be reached."""
 
-from viska_pipeline.core import inbox
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Arrival
 
 # In an arrival's meta: it came with the webhook token, which scrapers and the CRM hold.
 BY_SENDER = "by_sender"

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, time
 from functools import lru_cache
 from typing import NamedTuple
 
-from viska_pipeline.core.cells import BadCell, read_date, read_flag, read_text
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.parsing.cells import BadCell, read_date, read_flag, read_text
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.leads.contacts import (
     Email,
     LineType,

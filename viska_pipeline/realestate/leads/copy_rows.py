@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 from psycopg import sql
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads.records import Lead
 
 Columns = dict[str, Sequence[Any]]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePath
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import SAMPLE_ROWS, Row, Table, write_cell
+from viska_pipeline.core.parsing.tables import SAMPLE_ROWS, Row, Table, write_cell
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.leads.identity import describe, is_verified

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from viska_pipeline.core.cells import header_key
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
+from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.identity import is_verified
 from viska_pipeline.realestate.leads.records import Lead, Values

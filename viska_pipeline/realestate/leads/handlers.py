@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.tables import (
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.tables import (
     Table,
     TableReader,
     parse_json,

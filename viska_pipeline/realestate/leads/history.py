@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.tables import label_cells
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.parsing.tables import label_cells
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.contacts import Phone, read_emails, read_phone

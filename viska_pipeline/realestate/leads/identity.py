@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from viska_pipeline.core.cells import BadCell, header_key, read_zip
 from viska_pipeline.core.digests import digest
+from viska_pipeline.core.parsing.cells import BadCell, header_key, read_zip
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import bare_county, place_key, state_code
 from viska_pipeline.realestate.leads.addresses import HOME_STATE, parse_address

@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from viska_pipeline.core.arrivals import Progress, no_progress
-from viska_pipeline.core.cells import header_key
-from viska_pipeline.core.db import Tx, jsonb, rows
+from viska_pipeline.core.database.db import Tx, jsonb, rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.incoming.arrivals import Progress, no_progress
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.leads.intake import Intake
 from viska_pipeline.realestate.leads.layouts import (
     Catalogue,

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.batch import Batch, Run
 from viska_pipeline.realestate.leads.forgotten import ForgottenHouses

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
-from viska_pipeline.core.toml_files import read_toml
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.tables import Table
+from viska_pipeline.core.parsing.toml_files import read_toml
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
 
 EXTRA = "extra"

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import count
 
-from viska_pipeline.core.cells import header_key
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads.importing import save_mapping
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, cast
 
-from viska_pipeline.core.cells import (
+from viska_pipeline.core.parsing.cells import (
     BadCell,
     read_date,
     read_flag,
@@ -16,7 +16,7 @@ from viska_pipeline.core.cells import (
     read_texts,
     read_zip,
 )
-from viska_pipeline.core.tables import Row, Table, label_cells
+from viska_pipeline.core.parsing.tables import Row, Table, label_cells
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.contact_columns import ContactReader, read_relation
 from viska_pipeline.realestate.leads.contacts import Relation

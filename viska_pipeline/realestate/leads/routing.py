@@ -11,7 +11,7 @@ from datetime import datetime
 from itertools import islice
 from typing import TypeVar
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.contacts import SuppressionKind
 from viska_pipeline.realestate.leads.records import Lead, Move

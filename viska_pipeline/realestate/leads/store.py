@@ -12,7 +12,7 @@ import orjson
 from psycopg import sql
 from psycopg.errors import UniqueViolation
 
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.identity import MAX_ALIKE
 from viska_pipeline.realestate.leads.records import Facts, Lead, Move, Source, Values

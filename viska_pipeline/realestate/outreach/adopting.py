@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.contacts.bulk import IDENTIFY, hush_waiting
 from viska_pipeline.realestate.outreach import history
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from viska_pipeline.core import inbox, outbox
 from viska_pipeline.core.clock import CHICAGO, day_of
-from viska_pipeline.core.db import Tx, lock, rows
+from viska_pipeline.core.database.db import Tx, lock, rows
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.outgoing import outbox
 
 RELEASE_KIND = "crm-import"
 IMPORT_TIME = time(5, 45)

@@ -3,8 +3,8 @@
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, rows
-from viska_pipeline.core.gates import Verdict, expect_none
+from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.monitoring.gates import Verdict, expect_none
 from viska_pipeline.realestate.outreach import caps, tagging
 from viska_pipeline.realestate.outreach.rules import drafts
 

@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import events
-from viska_pipeline.core.courier import Message, Result, Stop
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused, Transient
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing.courier import Message, Result, Stop
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.outreach import sending

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.outreach.crm import Called, Said
 from viska_pipeline.realestate.outreach.rules import drafts

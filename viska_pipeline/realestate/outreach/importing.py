@@ -7,11 +7,12 @@ from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
-from viska_pipeline.core import alerts, events, outbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.clock import CHICAGO, day_of
-from viska_pipeline.core.courier import Message, Result, Stop
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing import alerts, outbox
+from viska_pipeline.core.outgoing.courier import Message, Result, Stop
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.enrichment import logbook

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from viska_pipeline.core.courier import Message, Result, Stop
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.outgoing.courier import Message, Result, Stop
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.outreach.services import Services
 from viska_pipeline.realestate.permission import gate

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core import events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.enrichment import emails

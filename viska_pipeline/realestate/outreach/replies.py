@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core import events, outbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.core.llm import Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import describe, log_fault
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.redact import describe, log_fault
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.vendors.llm import Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.contacts import read_phones

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core import outbox
-from viska_pipeline.core.courier import Message, Stop
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.outgoing.courier import Message, Stop
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import history

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import alerts, errors, events
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
-from viska_pipeline.core.llm import Llm
-from viska_pipeline.core.prompts import Prompts
-from viska_pipeline.core.redact import describe
+from viska_pipeline.core.database.db import Database, Tx
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe
+from viska_pipeline.core.outgoing import alerts
+from viska_pipeline.core.vendors.llm import Llm
+from viska_pipeline.core.vendors.prompts import Prompts
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import history

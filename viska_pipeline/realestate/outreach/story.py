@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.history import find_leads

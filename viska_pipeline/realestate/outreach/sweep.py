@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import timedelta
 from typing import Literal
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.outreach import receiving
 from viska_pipeline.realestate.outreach.crm import LISTING_LAG, Said
 from viska_pipeline.realestate.outreach.services import Services

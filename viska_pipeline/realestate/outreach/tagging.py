@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 
-from viska_pipeline.core import outbox
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import TAGS_CHANNEL, Contact
 from viska_pipeline.realestate.outreach import caps, sending

@@ -3,12 +3,14 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from viska_pipeline.core import errors, events, inbox, outbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused, Waiting
-from viska_pipeline.core.llm import Prompt
-from viska_pipeline.core.paid import Payer
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.vendors.llm import Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.contacts import people, sequences
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import sending, writing

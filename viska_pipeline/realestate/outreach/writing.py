@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import ViskaError, Waiting
-from viska_pipeline.core.llm import Prompt
+from viska_pipeline.core.vendors.llm import Prompt
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import history

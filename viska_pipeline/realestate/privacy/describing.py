@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.buyers.deeds.rows import buyer_key
 from viska_pipeline.realestate.calls.personal import QUOTES_THEM
 from viska_pipeline.realestate.leads.addresses import parse_address

@@ -3,9 +3,10 @@
 from collections import Counter
 from datetime import datetime
 
-from viska_pipeline.core import inbox, outbox
-from viska_pipeline.core.db import Tx, value
-from viska_pipeline.core.redact import MARK
+from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.redact import MARK
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts.bulk import bar_quietly
 from viska_pipeline.realestate.filings.personal import SCANNED
 from viska_pipeline.realestate.leads import routing

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.buyers.capture.identity import normalise_profile_url
 from viska_pipeline.realestate.buyers.capture.verdicts import find_handles

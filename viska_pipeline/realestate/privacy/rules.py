@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from viska_pipeline.core.redact import MARK
+from viska_pipeline.core.monitoring.redact import MARK
 from viska_pipeline.realestate.leads.street_words import DIRECTIONS, PLAIN_SUFFIXES, SUFFIXES
 
 GONE = object()

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
-from viska_pipeline.core import inbox, outbox, paid
-from viska_pipeline.core.db import Tx, jsonb
+from viska_pipeline.core.database.db import Tx, jsonb
 from viska_pipeline.core.faults import Transient
-from viska_pipeline.core.redact import MARK
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring.redact import MARK
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.vendors import paid
 from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.privacy.rules import GONE, Terms
 

@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 from heapq import nlargest
 from typing import Any
 
-from viska_pipeline.core import catalog
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database import catalog
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.ranking.rules import (
     Buyer,
     House,

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 from psycopg.rows import dict_row
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.geo.names import bare_county

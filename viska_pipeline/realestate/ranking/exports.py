@@ -9,9 +9,9 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
-from viska_pipeline.core.cells import header_key
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, value
+from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.contacts.screening import REFUSALS
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.store import ON_REGISTRY

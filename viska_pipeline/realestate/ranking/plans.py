@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 
 
 def rest(tx: Tx, lead_id: int, until: datetime, reason: str) -> None:

@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
-from viska_pipeline.core import catalog, events
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.db import Tx, jsonb, lock, rows, value
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database import catalog
+from viska_pipeline.core.database.db import Tx, jsonb, lock, rows, value
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.ranking.rules import find_signals, read_box
 from viska_pipeline.realestate.ranking.score_query import SCORE
 from viska_pipeline.realestate.ranking.settings import WORKFLOW, Weights

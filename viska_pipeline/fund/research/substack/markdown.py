@@ -9,7 +9,7 @@ from typing import Any
 from bs4 import Tag
 from markdownify import ATX, MarkdownConverter
 
-from viska_pipeline.core.documents import escape_markup
+from viska_pipeline.core.parsing.documents import escape_markup
 from viska_pipeline.fund.research.substack import links
 from viska_pipeline.fund.research.substack.page import read_text
 

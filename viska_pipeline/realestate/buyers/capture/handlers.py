@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from viska_pipeline.core import events, inbox
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.bodies import Body, RowId
-from viska_pipeline.core.db import Database, Tx, lock
-from viska_pipeline.core.errors import Errors
+from viska_pipeline.core.database.db import Database, Tx, lock
 from viska_pipeline.core.faults import Refused, Transient, ViskaError
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import MARK, describe
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.errors import Errors
+from viska_pipeline.core.monitoring.redact import MARK, describe
+from viska_pipeline.core.parsing.bodies import Body, RowId
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.buyers.capture import store
 from viska_pipeline.realestate.buyers.capture.location import (
     Location,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.db import Database, Tx, lock
-from viska_pipeline.core.llm import Llm, Prompt
+from viska_pipeline.core.database.db import Database, Tx, lock
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.vendors.llm import Llm, Prompt
 from viska_pipeline.realestate.buyers.capture import store
 from viska_pipeline.realestate.buyers.capture.handlers import PAYER
 from viska_pipeline.realestate.buyers.capture.thread import Commenter

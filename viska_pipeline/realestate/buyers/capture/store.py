@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx, jsonb, rows, value
+from viska_pipeline.core.database.db import Tx, jsonb, rows, value
+from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.buyers.capture.location import Location, Source
 from viska_pipeline.realestate.buyers.capture.thread import Capture, Commenter, Said
 from viska_pipeline.realestate.buyers.capture.verdicts import Verdict

@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
-from viska_pipeline.core.bodies import Body
-from viska_pipeline.core.tables import write_cell
+from viska_pipeline.core.parsing.bodies import Body
+from viska_pipeline.core.parsing.tables import write_cell
 from viska_pipeline.realestate.buyers.capture import identity
 
 MAX_COMMENTS = 5000

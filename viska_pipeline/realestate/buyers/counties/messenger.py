@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from viska_pipeline.core import errors, events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.bodies import Body, Lowered, RowId
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database, Tx
+from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.llm import Llm, Malformed, Prompt
-from viska_pipeline.core.paid import Payer
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.parsing.bodies import Body, Lowered, RowId
+from viska_pipeline.core.vendors.llm import Llm, Malformed, Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.buyers.bodies import InCounty
 from viska_pipeline.realestate.buyers.counties import rules, store
 from viska_pipeline.realestate.buyers.counties.proposer import since

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, ConfigDict, Field, model_validator
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Arrival, Outcome
-from viska_pipeline.core.bodies import Body, Lowered, Note
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.bodies import Body, Lowered, Note
 from viska_pipeline.realestate.buyers.bodies import InCounty, RealZip
 from viska_pipeline.realestate.buyers.counties import rules, store
 from viska_pipeline.realestate.buyers.counties.rules import Interest

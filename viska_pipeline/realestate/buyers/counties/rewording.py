@@ -1,6 +1,6 @@
 """The operator's own wording of a draft."""
 
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 
 MAX_CHARACTERS = 2000

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.buyers.counties.rules import Buyer, Interest
 from viska_pipeline.realestate.geo.zips import County
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from viska_pipeline.core.bodies import Body
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import TableReader, table_from_records
+from viska_pipeline.core.parsing.bodies import Body
+from viska_pipeline.core.parsing.tables import TableReader, table_from_records
 from viska_pipeline.realestate.buyers.bodies import RealZip
 from viska_pipeline.realestate.buyers.deeds.rows import (
     KNOWN_HEADERS,

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from viska_pipeline.core import errors, events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.blobs import Blobs
-from viska_pipeline.core.bodies import Body, RowId
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Tx, lock
+from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import TableReader
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.parsing.bodies import Body, RowId
+from viska_pipeline.core.parsing.tables import TableReader
+from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.realestate.buyers.deeds import store
 from viska_pipeline.realestate.buyers.deeds.arrivals import Chunk, drop_repeats, read_file
 from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading

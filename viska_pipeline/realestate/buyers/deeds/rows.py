@@ -6,9 +6,9 @@ from datetime import date
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from viska_pipeline.core import cells
-from viska_pipeline.core.cells import BadCell, header_key
-from viska_pipeline.core.tables import Row, Table
+from viska_pipeline.core.parsing import cells
+from viska_pipeline.core.parsing.cells import BadCell, header_key
+from viska_pipeline.core.parsing.tables import Row, Table
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.reading import SQFT_PER_ACRE
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.db import Tx, rows, value
-from viska_pipeline.core.redact import plain
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.incoming.arrivals import Arrival
+from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading
 from viska_pipeline.realestate.buyers.deeds.rules import Decision, Pull
 from viska_pipeline.realestate.geo import zips

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
 
-from viska_pipeline.core import events
-from viska_pipeline.core.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.bodies import Body, Lowered, Note
-from viska_pipeline.core.db import Tx, lock
-from viska_pipeline.core.tables import TableReader, table_from_records
+from viska_pipeline.core.database.db import Tx, lock
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.parsing.bodies import Body, Lowered, Note
+from viska_pipeline.core.parsing.tables import TableReader, table_from_records
 from viska_pipeline.realestate.buyers.bodies import RealZip
 from viska_pipeline.realestate.buyers.kinds import ZIP_RANKING
 from viska_pipeline.realestate.buyers.ranking import listsource, store

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
-from viska_pipeline.core.cells import BadCell, header_key, read_number
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.parsing.cells import BadCell, header_key, read_number
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.buyers.deeds.rows import ZIP_HEADERS
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.zips import County

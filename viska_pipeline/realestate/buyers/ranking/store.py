@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from viska_pipeline.core.arrivals import Arrival
-from viska_pipeline.core.catalog import exists
-from viska_pipeline.core.db import Tx, jsonb, rows
+from viska_pipeline.core.database.catalog import exists
+from viska_pipeline.core.database.db import Tx, jsonb, rows
+from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.buyers.ranking.listsource import Ranked
 from viska_pipeline.realestate.geo.zips import County
 

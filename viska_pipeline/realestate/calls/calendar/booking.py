@@ -13,11 +13,11 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
-from viska_pipeline.core import events
-from viska_pipeline.core.courier import RECONCILE_AFTER
-from viska_pipeline.core.db import Tx, claim, rows
-from viska_pipeline.core.errors import Incident, report
+from viska_pipeline.core.database.db import Tx, claim, rows
 from viska_pipeline.core.faults import Refused, Uncertain, ViskaError
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.errors import Incident, report
+from viska_pipeline.core.outgoing.courier import RECONCILE_AFTER
 from viska_pipeline.realestate.calls import naming, outcomes
 from viska_pipeline.realestate.calls.calendar import store
 from viska_pipeline.realestate.calls.calendar.ports import (

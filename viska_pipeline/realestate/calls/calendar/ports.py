@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AliasChoices, Field
 
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.db import Database
+from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.calls.requests import (
     AboutLead,

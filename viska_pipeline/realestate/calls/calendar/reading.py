@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from datetime import timedelta, tzinfo
 from typing import Any
 
-from viska_pipeline.core import events
 from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.calls.calendar import store
 from viska_pipeline.realestate.calls.calendar.ports import Diary, Event, WindowRequest
 from viska_pipeline.realestate.calls.rules.slots import Span, keep_free, list_working_slots

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from viska_pipeline.core.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.calls.calendar.ports import Event
 from viska_pipeline.realestate.calls.rules.slots import Span
 

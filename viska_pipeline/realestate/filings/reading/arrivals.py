@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from viska_pipeline.core.arrivals import Arrival
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table, TableReader, table_from_records
+from viska_pipeline.core.incoming.arrivals import Arrival
+from viska_pipeline.core.parsing.tables import Table, TableReader, table_from_records
 from viska_pipeline.realestate.filings import rules
 from viska_pipeline.realestate.filings.reading import index
 from viska_pipeline.realestate.filings.reading.documents import DocumentFilings, is_document

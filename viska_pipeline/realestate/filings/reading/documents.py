@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from viska_pipeline.core.documents import Page, ScanReader
 from viska_pipeline.core.faults import Refused, Transient, Waiting
-from viska_pipeline.core.llm import Image, Llm
+from viska_pipeline.core.parsing.documents import Page, ScanReader
+from viska_pipeline.core.vendors.llm import Image, Llm
 from viska_pipeline.realestate.filings.reading import vision
 from viska_pipeline.realestate.filings.reading.extraction import Paper, Types
 from viska_pipeline.realestate.filings.reading.packets import split

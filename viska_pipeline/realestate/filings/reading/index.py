@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any
 
-from viska_pipeline.core.cells import BadCell, header_key, read_cents, read_date, read_text
-from viska_pipeline.core.tables import Row, Table, label_cells, table_from_records
+from viska_pipeline.core.parsing.cells import BadCell, header_key, read_cents, read_date, read_text
+from viska_pipeline.core.parsing.tables import Row, Table, label_cells, table_from_records
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
 from viska_pipeline.realestate.filings.names import is_creditor, spell
 from viska_pipeline.realestate.filings.reading.index_roles import (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from viska_pipeline.core.documents import Page
+from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.reading import addresses, particulars, parties
 from viska_pipeline.realestate.filings.reading.extraction import Paper, Types

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from viska_pipeline.core.tables import Table, label_cells
+from viska_pipeline.core.parsing.tables import Table, label_cells
 from viska_pipeline.realestate.filings.matching import write_address
 from viska_pipeline.realestate.filings.records import Filing, Party, Received
 from viska_pipeline.realestate.filings.sources.registry import TAX, Hint, Registry

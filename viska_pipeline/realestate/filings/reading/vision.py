@@ -8,9 +8,9 @@ from typing import Literal
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
-from viska_pipeline.core.cells import BadCell, read_date
-from viska_pipeline.core.llm import Prompt
-from viska_pipeline.core.paid import Payer
+from viska_pipeline.core.parsing.cells import BadCell, read_date
+from viska_pipeline.core.vendors.llm import Prompt
+from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS
 from viska_pipeline.realestate.filings.reading import addresses, amounts, dates, particulars

@@ -12,9 +12,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from viska_pipeline.core.arrivals import Progress
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import Table, TableReader
+from viska_pipeline.core.incoming.arrivals import Progress
+from viska_pipeline.core.parsing.tables import Table, TableReader
 from viska_pipeline.realestate.filings.roll.fixed_width import MAX_LINE_CHARACTERS, cut_table
 from viska_pipeline.realestate.filings.roll.layouts import Layout, Layouts
 from viska_pipeline.realestate.filings.roll.reading import RollTable

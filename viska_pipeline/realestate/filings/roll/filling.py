@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, cast
 
-from viska_pipeline.core import events
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings import store as filing_store
 from viska_pipeline.realestate.filings.records import CONFIDENTIAL

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.tables import SAMPLE_ROWS, Row, Table
+from viska_pipeline.core.parsing.tables import SAMPLE_ROWS, Row, Table
 from viska_pipeline.realestate.filings.roll.layouts import Layout
 
 MAX_LINE_CHARACTERS = 1 << 16

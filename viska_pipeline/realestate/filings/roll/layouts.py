@@ -9,8 +9,8 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from viska_pipeline.core.cells import header_key
-from viska_pipeline.core.toml_files import read_toml
+from viska_pipeline.core.parsing.cells import header_key
+from viska_pipeline.core.parsing.toml_files import read_toml
 from viska_pipeline.realestate.filings.roll.rows import Cells
 
 _Choices = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]

@@ -6,10 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core import errors, events
-from viska_pipeline.core.arrivals import Arrival, Outcome
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
+from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.realestate.filings.roll import store
 from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE, RollFile, RollReader
 from viska_pipeline.realestate.filings.roll.reading import BAD_VALUES, UNREADABLE

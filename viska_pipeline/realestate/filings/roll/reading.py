@@ -9,8 +9,14 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
-from viska_pipeline.core.cells import BadCell, header_key, read_date, read_number, read_texts
-from viska_pipeline.core.tables import Table
+from viska_pipeline.core.parsing.cells import (
+    BadCell,
+    header_key,
+    read_date,
+    read_number,
+    read_texts,
+)
+from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.filings.records import read_id
 from viska_pipeline.realestate.filings.roll import rows
 from viska_pipeline.realestate.filings.roll.layouts import Layout, split_join

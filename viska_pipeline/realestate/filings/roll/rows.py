@@ -6,7 +6,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from viska_pipeline.core.cells import BadCell, read_flag
+from viska_pipeline.core.parsing.cells import BadCell, read_flag
 from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, make_legal_key
 from viska_pipeline.realestate.filings.matching import bare_parcel_id

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from viska_pipeline.core.db import Tx
-from viska_pipeline.core.gates import Verdict
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.filings.sources import store
 from viska_pipeline.realestate.filings.sources.registry import Registry, Source
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import NamedTuple, Protocol
 
-from viska_pipeline.core import errors, events, inbox
-from viska_pipeline.core.blobs import Blobs
-from viska_pipeline.core.browsing import Blocked
 from viska_pipeline.core.clock import Clock, day_of
-from viska_pipeline.core.db import Database, Tx, lock
+from viska_pipeline.core.database.db import Database, Tx, lock
 from viska_pipeline.core.faults import Transient, ViskaError
-from viska_pipeline.core.redact import describe, log_fault
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.redact import describe, log_fault
+from viska_pipeline.core.storage.blobs import Blobs
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.settings import INTAKE
 from viska_pipeline.realestate.filings.sources import health, store
 from viska_pipeline.realestate.filings.sources.registry import Registry, Source

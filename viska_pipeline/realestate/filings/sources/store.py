@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows, value
 
 
 def add_pull(

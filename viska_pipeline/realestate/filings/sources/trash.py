@@ -2,10 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from viska_pipeline.core import events, outbox
-from viska_pipeline.core.blobs import Blobs
-from viska_pipeline.core.courier import Message, Stop
-from viska_pipeline.core.db import Tx
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing import outbox
+from viska_pipeline.core.outgoing.courier import Message, Stop
+from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.realestate.filings import store as filing_store
 from viska_pipeline.realestate.filings.settings import EXTRACTOR
 from viska_pipeline.realestate.filings.sources import store

@@ -1,1 +1,0 @@
-"""Features of the real-estate business."""

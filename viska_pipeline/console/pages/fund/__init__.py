@@ -1,1 +1,0 @@
-"""Pages of the fund."""

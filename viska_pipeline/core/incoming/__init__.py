@@ -1,0 +1,1 @@
+"""The inbox: every arrival is stored first, then handled exactly once."""

@@ -1,0 +1,405 @@
+"""The inbox: every arrival is stored first, then handled exactly once."""
+
+import hashlib
+import uuid
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from viska_pipeline.core.clock import Clock
+from viska_pipeline.core.database.db import Database, Tx, claim, jsonb, rows
+from viska_pipeline.core.faults import Refused, Transient, Waiting
+from viska_pipeline.core.incoming.arrivals import (
+    Arrival,
+    Kind,
+    Outcome,
+    Progress,
+    Receipt,
+    Tally,
+    no_progress,
+)
+from viska_pipeline.core.monitoring import errors
+from viska_pipeline.core.monitoring.redact import describe, log_fault, plain
+from viska_pipeline.core.storage.blobs import Blobs
+from viska_pipeline.core.storage.spool import Record
+
+MAX_ATTEMPTS = 6
+# An index entry holds about 2,700 bytes.
+_MAX_ID_CHARS = 500
+
+# A repeat of a parked arrival is a request to try it again.
+_AGAIN = "inbox.status IN ('parked', 'dismissed')"
+INSERT = f"""
+WITH given AS (
+    SELECT * FROM jsonb_to_recordset(%s) AS given (
+        key text, kind text, source text, event_id text, name text, blob text, meta jsonb,
+        sequence_key text, received_at timestamptz, due_at timestamptz, position int
+    )
+), stored AS (
+    INSERT INTO inbox
+        (kind, source, event_id, name, body, blob, meta, sequence_key, received_at, due_at)
+    SELECT kind, source, event_id, name, (%b::bytea[])[position], blob, meta, sequence_key,
+           received_at, due_at
+    FROM (SELECT DISTINCT ON (source, event_id) * FROM given) AS once ORDER BY position
+    ON CONFLICT (source, event_id) DO UPDATE SET
+        repeated_at = excluded.received_at,
+        status = CASE WHEN {_AGAIN} THEN 'pending' ELSE inbox.status END,
+        attempts = CASE WHEN {_AGAIN} THEN 0 ELSE inbox.attempts END,
+        name = CASE WHEN {_AGAIN} THEN excluded.name ELSE inbox.name END,
+        meta = CASE WHEN {_AGAIN} THEN excluded.meta ELSE inbox.meta END
+    RETURNING source, event_id, id
+)
+SELECT key, id FROM given JOIN stored USING (source, event_id)
+"""
+
+_IN_TURN = """
+NOT EXISTS (
+    SELECT FROM inbox AS earlier
+    WHERE earlier.sequence_key = inbox.sequence_key
+      AND earlier.status = 'pending' AND earlier.id < inbox.id
+)
+"""
+
+# Of a row of inbox. A file that was mended and brought again has other bytes, but the same name.
+_UNMENDED = """NOT EXISTS (
+    SELECT FROM inbox AS later
+    WHERE later.kind = inbox.kind AND md5(later.name) = md5(inbox.name) AND later.name <> ''
+      AND later.blob IS NOT NULL AND later.id > inbox.id AND later.status = 'done'
+)"""
+_STUCK = f"""
+    FROM incident_items JOIN inbox ON inbox.id = item_id
+    WHERE incident_id = obsidian_error_handler.id AND queue = 'inbox'
+      AND inbox.status IN ('pending', 'parked') AND {_UNMENDED}
+"""
+
+
+def envelope(
+    kind: str,
+    now: datetime,
+    *,
+    body: bytes | None = None,
+    blob: str | None = None,
+    source: str | None = None,
+    event_id: str | None = None,
+    name: str = "",
+    meta: Mapping[str, Any] | None = None,
+    sequence_key: str | None = None,
+    due_at: datetime | None = None,
+) -> Record:
+    """An arrival to store. A file is its own identity; a body with no `event_id` is always new."""
+    key = uuid.uuid4().hex
+    if event_id and len(event_id) > _MAX_ID_CHARS:
+        event_id = hashlib.sha256(plain(event_id).encode()).hexdigest()
+    return {
+        "key": key,
+        "kind": kind,
+        "source": source or kind,
+        "event_id": event_id or blob or key,
+        "name": name,
+        "body": body,
+        "blob": blob,
+        "meta": meta or {},
+        "sequence_key": sequence_key,
+        "received_at": now,
+        "due_at": due_at or now,
+    }
+
+
+def parameters(envelopes: Sequence[Record]) -> list[Any]:
+    numbered = [{**item, "body": None, "position": at} for at, item in enumerate(envelopes, 1)]
+    return [jsonb(numbered), [item["body"] for item in envelopes]]
+
+
+def add(tx: Tx, item: Record) -> int:
+    """Store an envelope, and give its inbox id, which for a repeat is the first one's."""
+    return int(tx.execute(INSERT, parameters([item])).fetchall()[0][1])
+
+
+def retry(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> int:
+    """Make parked, dismissed or waiting arrivals due now."""
+    return tx.execute(
+        "UPDATE inbox SET status = 'pending', attempts = 0, due_at = %s"
+        f" WHERE id = ANY(%s) AND ({_AGAIN} OR status = 'pending')",
+        [now, list(inbox_ids)],
+    ).rowcount
+
+
+def dismiss(tx: Tx, inbox_ids: Sequence[int]) -> int:
+    """Take parked arrivals off the operator's list. They keep their bytes and their reason."""
+    return tx.execute(
+        "UPDATE inbox SET status = 'dismissed', keep_file = false, reported = false"
+        " WHERE id = ANY(%s) AND status = 'parked'",
+        [list(inbox_ids)],
+    ).rowcount
+
+
+def wake(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
+    """Make waiting arrivals due at once."""
+    tx.execute("UPDATE inbox SET due_at = %s WHERE id = ANY(%s)", [now, list(inbox_ids)])
+
+
+def allow_again(tx: Tx, inbox_id: int) -> None:
+    """The same bytes will be a new arrival, and not a duplicate of this one."""
+    tx.execute("UPDATE inbox SET event_id = event_id || ':' || id WHERE id = %s", [inbox_id])
+
+
+def empty(tx: Tx, inbox_ids: list[int], reason: str, now: datetime) -> int:
+    """Drop what they said. One that was still to be handled never will be."""
+    return tx.execute(
+        """update inbox set body = null, meta = '{}', answer = '{}', name = '', reason = %s,
+            sequence_key = null, finished_at = coalesce(finished_at, %s),
+            status = case when status in ('done', 'duplicate') then status else 'skipped' end
+        where id = any(%s)""",
+        [reason, now, inbox_ids],
+    ).rowcount
+
+
+def recount(tx: Tx, inbox_ids: Sequence[int | None], outcome: str, instead: str) -> None:
+    """Move one row of a receipt to another outcome, for each time that its id is given."""
+    tx.execute(
+        """UPDATE inbox SET rows = rows || jsonb_build_object(
+            %(old)s::text, (rows ->> %(old)s)::int - moved,
+            %(new)s::text, coalesce((rows ->> %(new)s)::int, 0) + moved
+        ) FROM (
+            SELECT id, count(*) AS moved FROM unnest(%(ids)s::bigint[]) AS id GROUP BY 1
+        ) AS each
+        WHERE inbox.id = each.id AND rows ? %(old)s""",
+        {"ids": list(inbox_ids), "old": outcome, "new": instead},
+    )
+
+
+def restate(tx: Tx, inbox_id: int, counts: Mapping[str, int], *, is_done: bool) -> None:
+    """The receipt of an arrival that was read again. A skipped one may now be done."""
+    tx.execute(
+        """UPDATE inbox SET rows = %s, rows_in = %s,
+            status = CASE WHEN status = 'skipped' AND %s THEN 'done' ELSE status END
+        WHERE id = %s""",
+        [jsonb(counts), sum(counts.values()), is_done, inbox_id],
+    )
+
+
+def annotate(tx: Tx, inbox_id: int, meta: Mapping[str, Any]) -> None:
+    """Add to what its handler is told."""
+    tx.execute("UPDATE inbox SET meta = meta || %s WHERE id = %s", [jsonb(meta), inbox_id])
+
+
+def revive(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
+    """Make skipped arrivals due again."""
+    tx.execute(
+        "UPDATE inbox SET status = 'pending', attempts = 0, due_at = %s"
+        " WHERE id = ANY(%s) AND status = 'skipped'",
+        [now, list(inbox_ids)],
+    )
+
+
+def replace_file(tx: Tx, digest: str, other: str | None) -> list[int]:
+    """Their event ids stay, so the original is still a duplicate if it comes again."""
+    query = "UPDATE inbox SET blob = %s WHERE blob = %s RETURNING id"
+    return [each for (each,) in tx.execute(query, [other, digest])]
+
+
+def release_files(tx: Tx, inbox_ids: Sequence[int]) -> None:
+    """Let files that were kept in the landing folder be cleared from it."""
+    tx.execute("UPDATE inbox SET keep_file = false WHERE id = ANY(%s)", [list(inbox_ids)])
+
+
+def receipt(tx: Tx, inbox_id: int) -> Receipt:
+    query = "SELECT id, name, status, rows_in, rows, reason, answer FROM inbox WHERE id = %s"
+    return Receipt(**rows(tx, query, [inbox_id])[0])
+
+
+def list_refused(tx: Tx, kinds: Sequence[str]) -> list[str]:
+    """The parked arrivals that are still to be mended, newest first, each with its reason."""
+    query = f"""SELECT id, CASE WHEN blob IS NOT NULL THEN name END, reason FROM inbox
+        WHERE status = 'parked' AND kind = ANY(%s) AND {_UNMENDED} ORDER BY id DESC"""
+    return [
+        f"{name} (arrival {inbox_id}): {reason}" if name else f"arrival {inbox_id}: {reason}"
+        for inbox_id, name, reason in tx.execute(query, [list(kinds)])
+    ]
+
+
+def close_incidents(tx: Tx, now: datetime) -> None:
+    """Close those whose arrivals have all gone through. The others name a file that has not."""
+    ours = """node IN ('parked', 'retrying') AND id IN (
+        SELECT incident_id FROM incident_items WHERE queue = 'inbox'
+    )"""
+    note = "Its arrivals have since been handled, replaced or dismissed."
+    errors.close_where(tx, f"{ours} AND NOT EXISTS (SELECT {_STUCK})", [], note, now)
+    named = f"""SELECT id, (
+        SELECT name || ': ' || reason {_STUCK} AND blob IS NOT NULL AND name <> ''
+        ORDER BY inbox.id DESC LIMIT 1
+    ) FROM obsidian_error_handler WHERE status = 'OPEN' AND {ours}"""
+    for incident_id, message in tx.execute(named).fetchall():
+        if message:
+            errors.reword(tx, incident_id, message)
+
+
+def backoff(attempts: int) -> timedelta:
+    return min(timedelta(seconds=5 * 4 ** min(attempts - 1, 8)), timedelta(hours=1))
+
+
+class Inbox:
+    def __init__(
+        self, db: Database, blobs: Blobs, clock: Clock, kinds: Callable[[], Mapping[str, Kind]]
+    ) -> None:
+        self._db = db
+        self._blobs = blobs
+        self._clock = clock
+        self._kinds = kinds
+
+    def add_file(self, kind: str, path: Path) -> int:
+        """Copy a file into the store, then point an inbox row at it."""
+        blob = self._blobs.put_file(path, self._kinds()[kind].max_bytes)
+        modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        meta = {"modified_at": modified_at, "folder": path.absolute().parent.name}
+        with self._db.connection() as connection:
+            item = envelope(kind, self._clock(), blob=blob, name=path.name, meta=meta)
+            return add(connection, item)
+
+    def process(self, inbox_id: int, progress: Progress = no_progress) -> Receipt:
+        """Handle one arrival now, or wait for whoever is handling it, and give its receipt."""
+        with self._db.connection() as connection:
+            with claim(connection, f"inbox:{inbox_id}", wait=True):
+                self._attempt(connection, inbox_id, None, progress)
+            return receipt(connection, inbox_id)
+
+    def drain(self, kind: str) -> int:
+        """Handle every arrival of a kind that is due, and give the number attempted."""
+        attempted = 0
+        passed: list[int] = []
+        with ThreadPoolExecutor(self._kinds()[kind].workers) as pool:
+            while due := self._due(kind, passed):
+                taken = list(pool.map(self._take, due))
+                passed += [inbox_id for inbox_id, ours in zip(due, taken, strict=True) if not ours]
+                attempted += sum(taken)
+        return attempted
+
+    def has_due(self, kind: str) -> bool:
+        return bool(self._due(kind, []))
+
+    def needing_a_run(self) -> set[str]:
+        """Kinds with deferred work that is due, or with outcomes that Dagster has not recorded."""
+        query = f"""
+            SELECT kind FROM unnest(%s::text[], %s::bool[]) AS known (kind, live)
+            WHERE EXISTS (
+                SELECT FROM inbox WHERE kind = known.kind AND NOT reported AND status <> 'pending'
+            ) OR NOT live AND EXISTS (
+                SELECT FROM inbox
+                WHERE kind = known.kind AND status = 'pending' AND due_at <= %s AND {_IN_TURN}
+            )
+        """
+        kinds = self._kinds()
+        known = [list(kinds), [kind.live for kind in kinds.values()], self._clock()]
+        with self._db.connection() as connection:
+            return {name for (name,) in connection.execute(query, known)}
+
+    def report(self, kinds: Sequence[str]) -> Tally:
+        with self._db.connection() as connection:
+            finished = connection.execute(
+                "UPDATE inbox SET reported = true WHERE kind = ANY(%s) AND NOT reported"
+                " AND status <> 'pending' RETURNING id, status, rows",
+                [list(kinds)],
+            ).fetchall()
+            if finished:
+                close_incidents(connection, self._clock())
+        totals: Counter[str] = Counter()
+        for _, _, counts in finished:
+            totals.update(counts)
+        statuses = Counter(status for _, status, _ in finished)
+        return Tally(statuses, totals, sorted(row[0] for row in finished))
+
+    def _due(self, kind: str, passed: list[int]) -> list[int]:
+        query = f"""
+            SELECT id FROM inbox WHERE kind = %s AND status = 'pending' AND due_at <= %s
+            AND id <> ALL(%s) AND {_IN_TURN} ORDER BY id LIMIT 500
+        """
+        with self._db.connection() as connection:
+            return [row[0] for row in connection.execute(query, [kind, self._clock(), passed])]
+
+    def _take(self, inbox_id: int) -> bool:
+        with self._db.connection() as connection, claim(connection, f"inbox:{inbox_id}") as ours:
+            return ours and self._attempt(connection, inbox_id, self._clock(), no_progress)
+
+    def _attempt(
+        self, connection: Tx, inbox_id: int, due_by: datetime | None, progress: Progress
+    ) -> bool:
+        # The attempt is counted first, so that an arrival which kills its process is parked too.
+        claimed = rows(
+            connection,
+            f"""
+            UPDATE inbox SET attempts = attempts + 1
+            WHERE id = %s AND status = 'pending' AND due_at <= coalesce(%s, due_at) AND {_IN_TURN}
+            RETURNING id, kind, source, event_id, name, meta, received_at, attempts, body, blob
+            """,
+            [inbox_id, due_by],
+        )
+        if not claimed:
+            return False
+        arrival = Arrival(**claimed[0], path=None, progress=progress)
+        try:
+            if arrival.blob:
+                arrival = replace(arrival, path=self._blobs.path(arrival.blob))
+            if arrival.attempts > MAX_ATTEMPTS:
+                raise Refused(f"its process ended during each of {MAX_ATTEMPTS} attempts")
+            apply = self._kinds()[arrival.kind].handle(arrival)
+            with connection.transaction():
+                self._finish(connection, arrival, apply(connection))
+        except Exception as fault:
+            if connection.closed:
+                raise
+            with connection.transaction():
+                self._fail(connection, arrival, fault)
+        return True
+
+    def _finish(self, tx: Tx, arrival: Arrival, outcome: Outcome) -> None:
+        total = sum(outcome.rows.values())
+        if outcome.rows_in not in (None, total):
+            raise RuntimeError(f"{outcome.rows_in} rows came in but {total} were accounted for")
+        tx.execute(
+            "UPDATE inbox SET status = %s, finished_at = %s, rows_in = %s, rows = %s, reason = %s,"
+            " answer = %s, keep_file = %s, reported = false WHERE id = %s",
+            [
+                *(outcome.status, self._clock(), total, jsonb(outcome.rows)),
+                *(outcome.reason and plain(outcome.reason), jsonb(outcome.answer)),
+                *(outcome.keep_file, arrival.id),
+            ],
+        )
+        if outcome.status == "parked":
+            self._raise_incident(tx, arrival, "parked", outcome.reason or "no reason", "error")
+
+    def _fail(self, tx: Tx, arrival: Arrival, fault: Exception) -> None:
+        reason = describe(fault)
+        waiting = isinstance(fault, Waiting)
+        if not isinstance(fault, Refused | Transient | Waiting):
+            log_fault(f"{arrival.kind} arrival {arrival.id}", fault)
+        if isinstance(fault, Refused) or (not waiting and arrival.attempts >= MAX_ATTEMPTS):
+            self._finish(tx, arrival, Outcome(status="parked", reason=reason))
+            return
+        asked = fault.retry_after if isinstance(fault, Transient | Waiting) else None
+        # Waiting is not a failure, so it uses up no attempt.
+        tx.execute(
+            "UPDATE inbox SET reason = %s, due_at = %s, attempts = attempts - %s WHERE id = %s",
+            [
+                reason,
+                self._clock() + (asked or backoff(arrival.attempts)),
+                int(waiting),
+                arrival.id,
+            ],
+        )
+        if not waiting:
+            self._raise_incident(tx, arrival, "retrying", reason, "warning")
+
+    def _raise_incident(
+        self, tx: Tx, arrival: Arrival, node: str, reason: str, severity: errors.Severity
+    ) -> None:
+        kind = self._kinds()[arrival.kind]
+        workflow = kind.workflow or kind.name
+        file = arrival.name if arrival.blob else ""
+        incident = errors.Incident(
+            kind.domain, workflow, node, reason, severity, arrival.id, file=file
+        )
+        errors.report(tx, incident, self._clock())

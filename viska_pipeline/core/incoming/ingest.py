@@ -1,0 +1,49 @@
+"""Lands files and handles them at once, for `viska ingest` and the console."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from viska_pipeline.core.database.db import Database
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming.arrivals import Progress, no_progress
+from viska_pipeline.core.incoming.inbox import Inbox, receipt
+from viska_pipeline.core.monitoring.redact import plain
+
+FileStatus = Literal["landed", "duplicate", "skipped", "refused"]
+
+_STATUS: dict[str, FileStatus] = {
+    "done": "landed",
+    "duplicate": "duplicate",
+    "skipped": "skipped",
+    "parked": "refused",
+}
+
+
+@dataclass(frozen=True)
+class FileReceipt:
+    file: str
+    status: FileStatus
+    rows_in: int = 0
+    rows: dict[str, int] = field(default_factory=dict)
+    reason: str | None = None
+
+
+def ingest_file(
+    db: Database, inbox: Inbox, kind: str, path: Path, progress: Progress = no_progress
+) -> FileReceipt:
+    file = plain(str(path))
+    try:
+        inbox_id = inbox.add_file(kind, path)
+    except Refused as fault:
+        return FileReceipt(file, "refused", reason=str(fault))
+    except OSError as fault:
+        return FileReceipt(file, "refused", reason=f"cannot be stored: {fault.strerror}")
+    with db.connection() as connection:
+        before = receipt(connection, inbox_id)
+    after = inbox.process(inbox_id, progress) if before.status == "pending" else before
+    if after.status == "pending":
+        return FileReceipt(file, "refused", reason=f"{after.reason}; it is kept for another try")
+    if before.status == "done":
+        return FileReceipt(file, "duplicate", reason=f"already_delivered as {after.name}")
+    return FileReceipt(file, _STATUS[after.status], after.rows_in, dict(after.rows), after.reason)

@@ -1,0 +1,1 @@
+"""Incidents, counters and gates, and what must stay out of them."""

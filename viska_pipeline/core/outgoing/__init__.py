@@ -1,0 +1,1 @@
+"""The outbox: whatever reaches a person or changes an outside system."""

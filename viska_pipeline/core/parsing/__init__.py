@@ -1,0 +1,1 @@
+"""Cells, tables, request bodies and pages, whatever they came from."""

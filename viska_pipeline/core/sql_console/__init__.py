@@ -1,0 +1,1 @@
+"""SQL typed by a person or an assistant: guarded, unprivileged and audited."""

@@ -1,0 +1,1 @@
+"""Files that last: the store, atomic writes and the spool."""

@@ -1,1 +1,0 @@
-"""Routes of the real-estate business."""

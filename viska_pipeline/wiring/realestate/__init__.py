@@ -1,0 +1,1 @@
+"""The wholesaler's features."""

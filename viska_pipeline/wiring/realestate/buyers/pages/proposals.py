@@ -1,0 +1,58 @@
+"""Review: counties to approve, deed pulls that were held, and posts that need a place."""
+
+from fastapi import Request, Response
+
+from viska_pipeline.console.access import page_router
+from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, read_leaf, show
+from viska_pipeline.console.wording import count
+from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.wiring.realestate.buyers.feature import submit
+
+_WAITING = """
+SELECT FROM proposals WHERE status = 'proposed'
+UNION ALL SELECT FROM deed_pulls WHERE status = 'held'
+UNION ALL SELECT FROM posts WHERE needs_review
+"""
+TAB = Tab(33, "Review", "Proposals", "/review/proposals", _WAITING)
+router = page_router()
+
+
+@router.get(TAB.path)
+def proposals(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
+    from viska_pipeline.realestate.buyers.counties.store import get_last_run, list_proposals
+    from viska_pipeline.realestate.buyers.deeds.store import describe_pulls
+
+    with app.db.connection() as tx:
+        found = {
+            "proposals": list_proposals(tx),
+            "last_run": get_last_run(tx),
+            "pulls": [pull for pull in describe_pulls(tx, None) if pull["status"] == "held"],
+            "posts": read_leaf(tx, "SELECT * FROM posts WHERE needs_review", "post_id", before),
+        }
+    return show(request, "proposals", TAB, **found)
+
+
+@router.post("/counties/decide")
+def decide(request: Request, app: AppDep, county: Text, action: Text) -> Response:
+    submit(app, "county-decision", county=county, action=action)
+    return done(request, None, f"{county} is {action}d.")
+
+
+@router.post("/counties/draft")
+def draft(request: Request, app: AppDep, county: Text) -> Response:
+    receipt = submit(app, "buyer-drafts", county=county)
+    written = count(receipt.rows.get("drafted", 0), "new draft")
+    return done(request, "/review/drafts", f"{written} for {county}. Nothing was sent.")
+
+
+@router.post("/pulls/{pull_id}")
+def decide_pull(request: Request, app: AppDep, pull_id: Id, action: Text) -> Response:
+    submit(app, "pull-decision", pull_id=pull_id, action=action)
+    return done(request, None, f"Pull {pull_id} is {action}d.")
+
+
+@router.post("/posts/{post_id}/place")
+def place(request: Request, app: AppDep, post_id: Id, where: Text) -> Response:
+    given = {"zip" if where[:1].isdigit() else "county": where}
+    submit(app, "post-location", post_id=post_id, **given)
+    return done(request, None, f"Post {post_id} is placed.")

@@ -1,0 +1,73 @@
+"""The calendar. A seller is waiting, so each route answers with what really happened."""
+
+from typing import Annotated, Any
+
+from fastapi import Body
+
+from viska_pipeline.gateway.access import AppDep, operator_router
+from viska_pipeline.gateway.refusals import told_apart
+from viska_pipeline.realestate.calls.calendar import booking, reading
+from viska_pipeline.realestate.calls.calendar.ports import (
+    BookingRequest,
+    ChangeRequest,
+    Diary,
+    EventRequest,
+    WindowRequest,
+)
+from viska_pipeline.wiring.realestate.calendar.feature import diary
+
+router = operator_router("calendar")
+
+Window = Annotated[WindowRequest, Body(default_factory=WindowRequest)]
+
+
+@router.post("/scheduling/create-event")
+def create_event(body: BookingRequest, app: AppDep) -> dict[str, Any]:
+    """Book a time, for a lead if one is named. A repeat books nothing; a taken slot is a 409."""
+    with told_apart():
+        return {"ok": True, **booking.create(app.once(diary), body)}
+
+
+@router.post("/scheduling/get-events")
+def get_events(body: Window, app: AppDep) -> dict[str, Any]:
+    """The events of a window, each with its lead."""
+    return {"ok": True, "events": reading.list_events(app.once(diary), body)}
+
+
+@router.post("/scheduling/update-event")
+def update_event(body: ChangeRequest, app: AppDep) -> dict[str, Any]:
+    """Move an event to a free time, or change its text."""
+    with told_apart():
+        return {"ok": True, **booking.update(app.once(diary), body)}
+
+
+@router.post("/scheduling/delete-event")
+def delete_event(body: EventRequest, app: AppDep) -> dict[str, Any]:
+    """Cancel an event. Its lead goes to the top of the call list."""
+    with told_apart():
+        booking.delete(app.once(diary), body.event_id)
+    return {"ok": True, "event_id": body.event_id}
+
+
+@router.post("/scheduling/free-slots")
+def bookable_slots(body: Window, app: AppDep) -> dict[str, Any]:
+    """GoHighLevel's bookable slots that the calendar has free; without its calendar, as /cipher."""
+    found = app.once(diary)
+    return _slots(found, body, from_crm=bool(found.settings.highlevel_id))
+
+
+@router.post("/cipher")
+def free_slots(body: Window, app: AppDep) -> dict[str, Any]:
+    """The free slots of the working day. A calendar that cannot be read is an error."""
+    return _slots(app.once(diary), body, from_crm=False)
+
+
+def _slots(found: Diary, asked: WindowRequest, *, from_crm: bool) -> dict[str, Any]:
+    zone = asked.zone(found)
+    slots = reading.find_free_slots(found, asked, from_crm=from_crm)
+    return {
+        "ok": True,
+        "source": "highlevel" if from_crm else "google",
+        "time_zone": str(zone),
+        "slots": [reading.show_span(slot, zone) for slot in slots],
+    }

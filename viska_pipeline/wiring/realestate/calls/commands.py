@@ -1,0 +1,168 @@
+"""The call brief, outcomes, the coach, booking and the funnel."""
+
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from viska_pipeline.cli.tree import AsJson, cli, group, session
+
+if TYPE_CHECKING:
+    from viska_pipeline.core.parsing.bodies import Body
+
+call = group("call", "Prepare for a call, record its outcome, book a visit, or get coaching.")
+
+Asked = TypeVar("Asked", bound="Body")
+Lead = Annotated[str, typer.Argument(help="A lead id, a phone number or an address.")]
+_WHEN = 'Such as "2027-03-11 14:30", in calendar.time_zone.'
+_OUTCOMES = (
+    "no-answer, wrong-number, not-interested, call-back, appointment, offer, contract or closed."
+)
+
+
+def _ask(model: type[Asked], lead: str, **fields: Any) -> Asked:
+    import orjson
+
+    from viska_pipeline.realestate.calls.naming import read_query
+
+    given = {name: item for name, item in fields.items() if item is not None}
+    return model.parse(orjson.dumps(read_query(lead) | given))
+
+
+@call.command()
+def brief(
+    lead: Lead,
+    arv: Annotated[str | None, typer.Option(help="After-repair value, in dollars.")] = None,
+    repairs: Annotated[str | None, typer.Option(help="In dollars.")] = None,
+    fee: Annotated[str | None, typer.Option(help="In dollars.")] = None,
+    condition: Annotated[str | None, typer.Option(help="good, fair or poor.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what is known of a lead, with comparables and the maximum offer."""
+    from viska_pipeline.cli.output import print_json, printable
+    from viska_pipeline.realestate.calls.requests import BriefRequest
+    from viska_pipeline.realestate.calls.rules.wording import say_brief
+    from viska_pipeline.wiring.realestate.calls.feature import read_brief
+
+    with session("realestate") as app:
+        asked = _ask(BriefRequest, lead, arv=arv, repairs=repairs, fee=fee, condition=condition)
+        found = read_brief(app, asked)
+    if as_json:
+        print_json(found)
+    else:
+        print(*map(printable, say_brief(found)), sep="\n")
+
+
+@call.command()
+def outcome(
+    lead: Lead,
+    outcome: Annotated[str, typer.Argument(help=_OUTCOMES)],
+    at: Annotated[str | None, typer.Option(help=f"When to call back. {_WHEN}")] = None,
+    phone: Annotated[str | None, typer.Option(help="The number dialled, if not the best.")] = None,
+    amount: Annotated[str | None, typer.Option(help="In dollars.")] = None,
+    note: str | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record how a call went."""
+    from viska_pipeline.cli.output import print_json
+    from viska_pipeline.realestate.calls.requests import OutcomeRequest
+    from viska_pipeline.realestate.calls.rules.wording import say_time
+    from viska_pipeline.wiring.realestate.calls.feature import record_outcome
+
+    with session("realestate") as app:
+        details = {"outcome": outcome, "at": at, "phone": phone, "amount": amount, "note": note}
+        done = record_outcome(app, _ask(OutcomeRequest, lead, **details), "command")
+    if as_json:
+        print_json(done)
+        return
+    place = "is off the call list" if done.plan else "keeps its place on the call list"
+    until = f" until {say_time(done.next_call_at)}" if done.next_call_at else ""
+    opening = "Already recorded" if done.duplicate else "Recorded"
+    print(f"{opening}. Lead {done.lead_id} ({done.stage.replace('_', ' ')}) {place}{until}.")
+
+
+@call.command()
+def slots(days: int = 7, minutes: int | None = None, as_json: AsJson = False) -> None:
+    """Show when the calendar is free."""
+    from itertools import groupby
+
+    from viska_pipeline.cli.output import print_json
+    from viska_pipeline.realestate.calls.calendar import ports, reading
+    from viska_pipeline.wiring.realestate.calendar.feature import diary
+
+    with session("realestate") as app:
+        found = app.once(diary)
+        free = reading.find_free_slots(
+            found, _ask(ports.WindowRequest, "", days=days, minutes=minutes)
+        )
+    shown = [reading.show_span(slot, found.settings.zone) for slot in free]
+    if as_json:
+        print_json(shown)
+        return
+    for day, group_of in groupby((slot["start"] for slot in shown), lambda start: start.date()):
+        print(f"{day:%a} {day}", *(f"{start:%H:%M}" for start in group_of))
+    print(f"{len(shown)} free slots, in {found.settings.time_zone}.")
+
+
+@call.command()
+def book(
+    lead: Lead,
+    start: Annotated[str, typer.Argument(help=_WHEN)],
+    minutes: int | None = None,
+    ignore_buffer: Annotated[bool, typer.Option("--ignore-buffer")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Book an appointment with a lead."""
+    from viska_pipeline.cli.output import print_json
+    from viska_pipeline.realestate.calls.calendar import booking, ports
+    from viska_pipeline.wiring.realestate.calendar.feature import diary
+
+    with session("realestate") as app:
+        details = {"start": start, "minutes": minutes, "ignore_buffer": ignore_buffer}
+        event = booking.create(app.once(diary), _ask(ports.BookingRequest, lead, **details))
+    if as_json:
+        print_json(event)
+    else:
+        whose = f"lead {event['lead_id']}" if event["lead_id"] else "no known lead"
+        print(f"{'Already booked' if event['duplicate'] else 'Booked'}: {event['label']}, {whose}.")
+
+
+@call.command()
+def coach(as_json: AsJson = False) -> None:
+    """Write a primer from today's calls so far, and queue it for Telegram."""
+    from viska_pipeline.cli.output import print_json, printable
+    from viska_pipeline.wiring.realestate.calls.feature import press_coach
+
+    with session("realestate") as app:
+        primer = press_coach(app, "command")
+    if as_json:
+        print_json(primer)
+    else:
+        print(printable(primer.text))
+    raise typer.Exit(primer.kind == "failure")
+
+
+@cli.command()
+def funnel(as_json: AsJson = False) -> None:
+    """Show leads, contacts, conversations, appointments and contracts, by county and list."""
+    from viska_pipeline.cli.output import print_json, print_table
+    from viska_pipeline.realestate.calls.funnel import read_funnel
+    from viska_pipeline.realestate.calls.rules.wording import say_time
+
+    with session("realestate") as app, app.db.connection() as connection:
+        found = read_funnel(connection)
+    if as_json:
+        print_json(found)
+        return
+    steps = ("leads", "contacts", "conversations", "appointments", "contracts")
+    costs = ("cost_cents", "cost_per_appointment_cents")
+    print_table(
+        ("county", "list", *steps, "cost", "per appointment"),
+        (
+            (
+                *(row["county"] or "all", row["list"] or "all", *(row[step] for step in steps)),
+                *(None if row[cost] is None else f"${row[cost] / 100:,.2f}" for cost in costs),
+            )
+            for row in found
+        ),
+    )
+    print(f"Built {say_time(found[0]['built_at'])}.")

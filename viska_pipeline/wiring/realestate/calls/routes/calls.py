@@ -1,0 +1,48 @@
+"""The operator's routes around a call: the brief, the outcome, the coach and the funnel."""
+
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+from fastapi import Response
+from fastapi.responses import JSONResponse
+
+from viska_pipeline.gateway.access import AppDep, operator_router
+from viska_pipeline.gateway.refusals import told_apart
+from viska_pipeline.realestate.calls.funnel import read_funnel
+from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
+from viska_pipeline.realestate.calls.rules.wording import say_brief
+from viska_pipeline.wiring.realestate.calls.feature import press_coach, read_brief, record_outcome
+
+router = operator_router("calls")
+
+
+@router.post("/due-diligence")
+def due_diligence(body: BriefRequest, app: AppDep) -> Response:
+    """The call brief, with comparables and the maximum offer. `text` holds it as lines."""
+    with told_apart():
+        brief = read_brief(app, body)
+    answer = {"ok": True, **brief, "text": "\n".join(say_brief(brief))}
+    return Response(orjson.dumps(answer), media_type="application/json")
+
+
+@router.post("/call-outcome")
+def call_outcome(body: OutcomeRequest, app: AppDep) -> dict[str, Any]:
+    """Record how a call went. The answer says when the lead is next on the list."""
+    with told_apart():
+        return {"ok": True, **asdict(record_outcome(app, body, "route"))}
+
+
+@router.post("/coach-primer")
+def coach_primer(app: AppDep) -> JSONResponse:
+    """Send the operator a primer from today's calls. A failure is sent too, and is a 502."""
+    primer = press_coach(app, "route")
+    return JSONResponse({"ok": not primer.reason, **asdict(primer)}, 502 if primer.reason else 200)
+
+
+@router.get("/funnel")
+def funnel(app: AppDep) -> dict[str, Any]:
+    """From leads to contracts, by county and list. A null county or list stands for all."""
+    with app.db.connection() as connection:
+        found = read_funnel(connection)
+    return {"ok": True, "built_at": found[0]["built_at"], "rows": found}

@@ -1,0 +1,199 @@
+"""`viska filings`, `viska sources`, `viska login` and `viska candidates`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
+
+
+@cli.command()
+def sources(as_json: AsJson = False) -> None:
+    """List the filing sources: each one's feed, schedule and problems."""
+    from viska_pipeline.cli.output import print_json, print_table
+    from viska_pipeline.wiring.realestate.filings.feature import survey_sources
+
+    with session("realestate") as app:
+        listed = [
+            {
+                "source": each.source.name,
+                "feed": each.source.feed,
+                "cron": each.source.cron,
+                "filings": each.filings,
+                "last_new": each.last_new_at and each.last_new_at.date(),
+                "state": "; ".join(each.problems.values()) or ("ok" if each.in_use else "unused"),
+            }
+            for each in survey_sources(app)
+        ]
+    if as_json:
+        print_json(listed)
+    elif listed:
+        print_table(list(listed[0]), (list(row.values()) for row in listed))
+
+
+@cli.command()
+def login(
+    source: Annotated[str, typer.Argument(help="A source that has a recipe, or a web address.")],
+) -> None:
+    """Open Viska's browser profile at a portal, to sign in or pass its challenge yourself."""
+    from viska_pipeline.bootstrap.platform.browser import browser
+    from viska_pipeline.wiring.realestate.filings.feature import registry
+
+    with session() as app:
+        url = source
+        if not source.startswith(("http://", "https://")):
+            found = app.once(registry).find(source)
+            if not found.recipe:
+                fail(f"{found.name} has no recipe; set filings.counties.{found.county}.recipe")
+            # Whatever follows the first blank to fill in belongs to one search.
+            url = found.recipe.url.partition("{")[0]
+        typer.echo("Sign in, then close the window.", err=True)
+        app.once(browser).sign_in(url)
+
+
+@cli.command()
+def candidates(
+    filing: Annotated[int | None, typer.Argument(help="One filing's id.")] = None,
+    pick: Annotated[int | None, typer.Option(help="The number of the right candidate.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the filings that could be about several properties, or pick the right one."""
+    from viska_pipeline.cli.output import print_json, printable
+    from viska_pipeline.realestate.filings.history import describe_candidate
+    from viska_pipeline.realestate.filings.recording import choose_candidate
+    from viska_pipeline.realestate.filings.store import load_undecided
+
+    if pick is not None and filing is None:
+        fail("--pick needs a filing's id")
+    with session("realestate") as app, app.db.transaction() as tx:
+        if filing is not None and pick is not None:
+            found = [choose_candidate(tx, filing, pick, app.now())]
+        else:
+            found = [each for each in load_undecided(tx) if filing in (None, each.filing_id)]
+    if as_json:
+        shown = ("filing_id", "lead_id", "owner_name", "status", "reason", "address", "candidates")
+        print_json([{name: getattr(each, name) for name in shown} for each in found])
+        return
+    for each in found:
+        about = f"Filing {each.filing_id}, lead {each.lead_id} ({each.owner_name or 'no name'})"
+        print(printable(f"{about}: {each.address or each.reason}"))
+        for number, candidate in enumerate(each.candidates, 1):
+            print(printable(f"  {number}. {describe_candidate(candidate)}"))
+    if not found:
+        print("No filing is waiting for a choice.")
+
+
+filings = group("filings", "Find, correct and read again the county filings.")
+_Typed = Annotated[str | None, typer.Option(show_default=False)]
+
+
+@filings.command("list")
+def list_filings(
+    query: Annotated[
+        list[str] | None, typer.Argument(help="A name, an address, a number or a file's name.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the filings in doubt, nearest auction first, or find any filing."""
+    from viska_pipeline.cli.output import print_json, print_table
+    from viska_pipeline.core.clock import day_of
+    from viska_pipeline.realestate.filings import review
+
+    with session("realestate") as app, app.db.connection() as tx:
+        today = day_of(app.now())
+        found = (
+            review.search(tx, " ".join(query), today) if query else review.list_waiting(tx, today)
+        )
+    shown = ("filing_id", "status", "auction_date", "owner_name", "address")
+    if as_json:
+        print_json(found)
+    elif found:
+        lines = ([*(row[name] for name in shown), review.describe_wait(row)] for row in found)
+        print_table(["filing", "status", "auction", "owner", "address", "why"], lines)
+    else:
+        print("No filing matches." if query else "No filing is in doubt.")
+
+
+@filings.command()
+def correct(
+    filing: Annotated[int, typer.Argument(help="The filing's id.", min=0, max=2**62)],
+    owner: _Typed = None,
+    address: Annotated[str | None, typer.Option(help="With its city or ZIP.")] = None,
+    auction: _Typed = None,
+    amount: _Typed = None,
+    legal: _Typed = None,
+    doc_type: Annotated[str | None, typer.Option("--type", help="Empty for no filing.")] = None,
+    county: _Typed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a filing, and move it to the right lead. An empty value says that it gives none."""
+    from viska_pipeline.cli.output import printable
+    from viska_pipeline.realestate.filings import review
+    from viska_pipeline.realestate.filings.records import LABELS
+    from viska_pipeline.wiring.realestate.filings.feature import correct_filing
+
+    given = (owner, address, auction, amount, legal, doc_type, county)
+    typed = {name: text for name, text in zip(LABELS, given, strict=True) if text is not None}
+    if not typed:
+        fail("give a value to correct, such as --address")
+    with session("realestate") as app:
+        with app.db.connection() as tx:
+            last = review.find_last_change(tx)
+        saved = correct_filing(app, filing, typed)
+        with app.db.connection() as tx:
+            _print_changes(review.list_changes(tx, after=last), as_json)
+    if not as_json:
+        lead = f", on lead {saved.lead_id}" if saved.lead_id else ""
+        print(printable(f"Filing {filing} is {saved.status}{lead}: {saved.reason}"))
+
+
+@filings.command()
+def reread(
+    filing: Annotated[
+        list[int] | None, typer.Argument(help="Filings' ids. By default, all.", min=0, max=2**62)
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read filings again from their originals, and say what changed. Corrections stand."""
+    from viska_pipeline.cli.output import printable, progress_bar
+    from viska_pipeline.realestate.filings import rereading, review
+
+    unread = []
+    with session("realestate") as app:
+        with app.db.transaction() as tx:
+            last = review.find_last_change(tx)
+            requests = rereading.queue(tx, filing or [], app.now())
+        if filing and not requests:
+            fail("no such filing can be read again")
+        with progress_bar("Reading") as progress:
+            for done, request in enumerate(requests, 1):
+                if (receipt := app.inbox.process(request)).status != "done":
+                    unread.append(receipt)
+                progress(done, len(requests))
+        with app.db.connection() as tx:
+            _print_changes(review.list_changes(tx, after=last), as_json)
+    for receipt in unread:
+        typer.echo(printable(f"{receipt.name} was not read: {receipt.reason}"), err=True)
+    if any(receipt.status != "skipped" for receipt in unread):
+        raise typer.Exit(1)
+
+
+@filings.command()
+def changes(as_json: AsJson = False) -> None:
+    """List what corrections, re-reads and other filings have changed."""
+    from viska_pipeline.realestate.filings import review
+
+    with session("realestate") as app, app.db.connection() as tx:
+        _print_changes(review.list_changes(tx), as_json)
+
+
+def _print_changes(found: list[dict[str, Any]], as_json: bool) -> None:
+    from viska_pipeline.cli.output import print_json, printable
+
+    if as_json:
+        print_json(found)
+        return
+    for change in found:
+        print(printable(f"Filing {change['filing_id']}, {change['told']}"))
+    if not found:
+        print("Nothing changed.")

@@ -1,0 +1,206 @@
+"""County filings, their sources and the appraisal roll."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.feature import Feature, Finding, Story
+from viska_pipeline.core.clock import day_of
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.incoming.arrivals import Kind
+from viska_pipeline.core.outgoing.courier import Channel, Message, Result
+from viska_pipeline.core.vendors.browsing import BrowserSettings
+from viska_pipeline.core.vendors.google import GoogleSettings
+from viska_pipeline.realestate.filings.settings import (
+    EXTRACTOR,
+    MAX_ROLL_BYTES,
+    REREADS,
+    ROLL,
+    FilingsSettings,
+)
+
+if TYPE_CHECKING:
+    from viska_pipeline.adapters.drive import Drive
+    from viska_pipeline.realestate.filings.handlers import FilingHandlers
+    from viska_pipeline.realestate.filings.matching import Geocoded
+    from viska_pipeline.realestate.filings.reading.documents import DocumentFilings
+    from viska_pipeline.realestate.filings.records import Filing
+    from viska_pipeline.realestate.filings.sources.health import Standing
+    from viska_pipeline.realestate.filings.sources.pulling import Feed, Pull
+    from viska_pipeline.realestate.filings.sources.registry import Registry
+
+
+def registry(app: App) -> "Registry":
+    from viska_pipeline.realestate.filings.sources.registry import Registry
+
+    return Registry(app.section(FilingsSettings))
+
+
+def _documents(app: App) -> "DocumentFilings":
+    from viska_pipeline.adapters.page_pictures import draw_pages
+    from viska_pipeline.bootstrap.platform.documents import local_reader
+    from viska_pipeline.bootstrap.platform.llm import llm
+    from viska_pipeline.realestate.filings.reading.documents import DocumentFilings
+
+    reader, types = app.once(local_reader), app.once(registry).types
+    return DocumentFilings(reader, app.once(llm), draw_pages, types)
+
+
+def handlers(app: App) -> "FilingHandlers":
+    from viska_pipeline.adapters.tabular import read_tables
+    from viska_pipeline.realestate.filings.handlers import FilingHandlers
+    from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader
+    from viska_pipeline.realestate.filings.roll.layouts import Layouts
+    from viska_pipeline.wiring.realestate.geo.feature import geocoding
+    from viska_pipeline.wiring.realestate.leads.feature import catalogue, layouts_folder
+
+    sources = app.once(registry)
+    documents = partial(app.once, _documents)
+    reader = ArrivalReader(sources, read_tables, documents, partial(catalogue, app))
+    rolls = partial(Layouts.read, layouts_folder(app) / "rolls")
+    return FilingHandlers(
+        app.db, sources, reader, read_tables, app.once(geocoding), app.now, rolls, app.blobs.path
+    )
+
+
+def _scraper(app: App) -> "Feed":
+    from viska_pipeline.adapters.scraper import Scraper
+
+    settings = app.section(FilingsSettings)
+    token = settings.scraper_token and settings.scraper_token.get_secret_value()
+    return Scraper(str(settings.scraper_url), token or None)
+
+
+def _drive(app: App) -> "Drive":
+    from viska_pipeline.adapters.drive import Drive
+    from viska_pipeline.bootstrap.platform.google import google_api
+
+    scope = "drive" if app.section(FilingsSettings).drive_trash else "drive.readonly"
+    return Drive(google_api(app, "Google Drive", scope))
+
+
+def _portal(app: App) -> "Feed":
+    from viska_pipeline.adapters.portal import Portal
+    from viska_pipeline.bootstrap.platform.browser import browser
+
+    return Portal(app.once(browser), app.section(BrowserSettings).timeout_seconds)
+
+
+def pull_source(app: App, name: str) -> "Pull | None":
+    """None for a source that is fed by files, and so has nothing to fetch."""
+    from viska_pipeline.realestate.filings.sources.pulling import pull
+
+    sources = app.once(registry)
+    source = sources.find(name)
+    if source.feed == "files":
+        return None
+    make = {"scraper": _scraper, "drive": _drive, "recipe": _portal}[source.feed]
+    days = app.section(FilingsSettings).lookback_days
+    return pull(app.db, app.blobs, sources, source, lambda: app.once(make), days, app.now)
+
+
+def survey_sources(app: App) -> list["Standing"]:
+    from viska_pipeline.realestate.filings.sources.health import survey
+
+    with app.db.connection() as connection:
+        return survey(connection, app.once(registry), app.now())
+
+
+def catch_up(app: App) -> dict[str, int]:
+    """Finish what waited, then clear the scans that are done with."""
+    from viska_pipeline.realestate.filings.sources import trash
+
+    done = app.once(handlers).catch_up()
+    app.landing.clear(app.kinds["filings"])
+    if app.section(FilingsSettings).drive_trash:
+        with app.db.transaction() as tx:
+            done["scans queued for Drive's trash"] = trash.queue(tx, app.now())
+    return done
+
+
+def correct_filing(app: App, filing_id: int, typed: Mapping[str, str]) -> "Filing":
+    from viska_pipeline.realestate.filings.correcting import correct
+    from viska_pipeline.wiring.realestate.geo.feature import geocoding
+
+    # What still needs the geocoder waits for the next run.
+    unasked: Geocoded | None = {} if app.once(geocoding).finds_addresses else None
+    with app.db.transaction() as tx:
+        return correct(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
+
+
+def _kinds(app: App) -> Iterator[Kind]:
+    yield Kind(
+        "filings",
+        "realestate",
+        lambda arrival: app.once(handlers).handle_filings(arrival),
+        EXTRACTOR,
+        files=True,
+        max_bytes=300 << 20,
+        workers=min(os.cpu_count() or 1, 4),
+    )
+    yield Kind(
+        REREADS, "realestate", lambda arrival: app.once(handlers).handle_reread(arrival), EXTRACTOR
+    )
+    yield Kind(
+        "roll",
+        "realestate",
+        lambda arrival: app.once(handlers).handle_roll(arrival),
+        ROLL,
+        files=True,
+        max_bytes=MAX_ROLL_BYTES,
+    )
+
+
+def _channels(app: App) -> Iterator[Channel]:
+    from viska_pipeline.realestate.filings.sources import trash
+
+    def send(message: Message) -> Result:
+        app.once(_drive).trash(message.payload["drive_id"], message.payload["key"])
+        return {}
+
+    yield Channel(
+        trash.CHANNEL,
+        "realestate",
+        send,
+        None if app.section(FilingsSettings).drive_trash else "filings.drive_trash",
+        gate=lambda tx, message, _: trash.gate(app.blobs, tx, message),
+        # Trashing twice does no harm.
+        reconcile=lambda _: None,
+        changed=lambda tx, message, status, _: trash.note(tx, message, status, app.now()),
+    )
+
+
+def _doctor(app: App) -> Iterator[Finding]:
+    standings = survey_sources(app)
+    feeds = {standing.source.feed for standing in standings}
+    fetched = sum(standing.source.feed != "files" for standing in standings)
+    summary = f"{len(standings)} sources, {fetched} fetched on a schedule; see `viska sources`"
+    yield Finding("Filing sources", "ok", summary)
+    for standing in standings:
+        if down := standing.problems.get("down"):
+            yield Finding(standing.source.name, "broken", down)
+    if "drive" in feeds:
+        key = app.section(GoogleSettings).key_file
+        yield Finding.of_setting("Google Drive", key, "google.key_file", "filings from Drive")
+    if "recipe" in feeds:
+        from viska_pipeline.adapters.browser import find_chromium
+
+        program = find_chromium(app.section(BrowserSettings))
+        yield Finding.of_setting("Chromium", program, "browser.chromium", "portal recipes")
+    with app.db.connection() as connection:
+        rolls = value(connection, "select string_agg(distinct county, ', ') from roll_loads")
+    advice = "run `viska ingest roll` to find the addresses that filings leave out"
+    yield Finding("Appraisal rolls", "ok" if rolls else "missing", rolls or advice)
+
+
+def _why(app: App, query: str) -> list[Story]:
+    from viska_pipeline.realestate.filings.history import tell_all
+
+    with app.db.connection() as connection:
+        told = tell_all(connection, query, day_of(app.now()))
+        return [Story(*story) for story in told]
+
+
+FEATURE = Feature((FilingsSettings,), _kinds, _channels, _doctor, _why)

@@ -1,0 +1,184 @@
+"""Removes a person from a home: its stored files, its other files, and its database."""
+
+import hashlib
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psycopg
+from psycopg import sql
+
+from viska_pipeline.adapters.redaction import copy_without
+from viska_pipeline.bootstrap.app import App
+from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.storage.files import draft, publish
+from viska_pipeline.realestate.leads.forgotten import REASON
+from viska_pipeline.realestate.privacy import describing, erasing, sweeping
+from viska_pipeline.realestate.privacy.finding import Person
+from viska_pipeline.realestate.privacy.rules import Terms
+from viska_pipeline.realestate.ranking import scoring
+
+# The store is searched by digest. The rest is the fund's, or the operator's own settings.
+_NOT_SEARCHED = {
+    *("files", "postgres", "parcels", "reports", "cache", "browser", "prompts", "layouts"),
+    *("viska.toml", "cutover.toml"),
+}
+_FUND_FILES = """
+select blob from inbox where kind = any(%s) and blob is not null
+union select sha256 from okf_figures union select source_sha256 from okf_parcels
+union select answer ->> 'blob' from inbox where kind = 'research_file'"""
+
+# A rewrite keeps the old rows that a transaction from before the removal could still see.
+_EARLIER_WORK = """
+select count(*) from pg_stat_activity where pid <> pg_backend_pid() and (
+    age(backend_xid) > age(%(since)s::xid)
+    or datname = current_database() and age(backend_xmin) > age(%(since)s::xid)
+)"""
+_PATIENCE_SECONDS = 30
+
+
+@dataclass
+class Removal:
+    rows: dict[str, int] = field(default_factory=dict)
+    """How many rows of each table are emptied, edited or deleted."""
+    edited: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """What could not be searched or cleared, each with the reason."""
+
+
+def forget(app: App, person: Person, *, rehearse: bool) -> Removal:
+    """The files go first: once the rows have gone, nothing says what to look for in them."""
+    removal = Removal()
+    with app.db.connection() as connection:
+        terms = describing.describe(connection, person)
+        texts = describing.list_texts(connection, person)
+        scans = set(value(connection, f"select array({erasing.OWN_SCANS})", person.parameters()))
+        _clear_home(app, terms, scans, removal, rehearse)
+        _clear_store(app, connection, terms, scans, removal, rehearse)
+        with connection.transaction(force_rollback=rehearse):
+            counts: Counter[str] = erasing.erase_rows(connection, person, app.now())
+            # Scores and search words are rebuilt from the leads as they now are.
+            scoring.catch_up(connection, app.now())
+            counts += sweeping.sweep(connection, terms, texts, app.now())
+        removal.rows = dict(sorted(counts.items()))
+        if not rehearse:
+            _reclaim(app, connection, removal)
+    return removal
+
+
+def _clear_store(
+    app: App, tx: Tx, terms: Terms, scans: set[str], removal: Removal, rehearse: bool
+) -> None:
+    kinds = [kind.name for kind in app.kinds.values() if kind.domain == "fund"]
+    funds = set(value(tx, f"select array({_FUND_FILES})", [kinds]))
+    query = "select blob, name from inbox where blob is not null"
+    names: dict[str, str] = dict(tx.execute(query).fetchall())
+    for digest in (each for each in app.blobs.digests() if each not in funds):
+        label = f"the stored copy of {names.get(digest) or digest[:12]}"
+        if digest in scans:
+            removal.deleted.append(label)
+            if not rehearse:
+                _delete_scan(app, tx, digest)
+            continue
+        with tempfile.NamedTemporaryFile(dir=app.home, prefix=".") as copy:
+            try:
+                changed = copy_without(app.blobs.path(digest), copy, terms)
+            except Refused as fault:
+                removal.left.append(f"{label}: {fault}")
+                continue
+            removal.edited += [label] * changed
+            if changed and not rehearse:
+                copy.flush()
+                inbox.replace_file(tx, digest, app.blobs.put_file(Path(copy.name)))
+                app.blobs.remove(digest)
+
+
+def _delete_scan(app: App, tx: Tx, digest: str) -> None:
+    app.blobs.remove(digest)
+    inbox.empty(tx, inbox.replace_file(tx, digest, None), REASON, app.now())
+
+
+def _list_files(app: App) -> Iterator[Path]:
+    for entry in sorted(app.home.iterdir()):
+        if entry.name not in _NOT_SEARCHED:
+            yield from (p for p in (entry, *sorted(entry.rglob("*"))) if p.is_file())
+    yield from app.home.glob("postgres/*.log")
+
+
+def _clear_home(app: App, terms: Terms, scans: set[str], removal: Removal, rehearse: bool) -> None:
+    for path in list(_list_files(app)):
+        label = str(path.relative_to(app.home))
+        # A dropped or spooled file may be handled, and removed, at any moment.
+        with suppress(FileNotFoundError), draft(path.parent) as copy:
+            if scans and _digest(path) in scans:
+                removal.deleted.append(label)
+                if not rehearse:
+                    path.unlink()
+                continue
+            try:
+                changed = not path.is_symlink() and copy_without(path, copy, terms)
+            except Refused as fault:
+                removal.left.append(f"{label}: {fault}")
+                continue
+            removal.edited += [label] * changed
+            if changed and not rehearse and path.suffix == ".log":
+                # Its process holds it open, and would go on writing to a replaced file.
+                copy.seek(0)
+                path.write_bytes(copy.read())
+            elif changed and not rehearse:
+                publish(copy, path)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _reclaim(app: App, connection: Tx, removal: Removal) -> None:
+    """Postgres keeps the old bytes of a row in its files, its statistics and its log."""
+    since = {
+        "since": value(connection, "select xid(pg_snapshot_xmax(pg_current_snapshot()))::text")
+    }
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while value(connection, _EARLIER_WORK, since):
+        if time.monotonic() > deadline:
+            removal.left.append("old versions of rows: earlier work still runs; forget them again")
+            break
+        time.sleep(0.2)
+    tables = list(sweeping.list_tables(connection))
+    # Analysing a table that is now empty would leave its last sample in place.
+    with suppress(psycopg.errors.InsufficientPrivilege):
+        connection.execute(
+            "delete from pg_statistic where starelid = any(%s::regclass[])", [tables]
+        )
+    connection.execute(f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
+    try:
+        for table in (*tables, "pg_statistic"):
+            try:
+                connection.execute(sql.SQL("vacuum (full, analyze) {}").format(sql.SQL(table)))
+            except psycopg.errors.LockNotAvailable:
+                removal.left.append(f"old versions of rows in {table}: it is busy")
+    finally:
+        connection.execute("reset lock_timeout")
+    if app.postgres:
+        _overwrite_log(connection)
+
+
+def _overwrite_log(connection: Tx) -> None:
+    """Spent segments are renamed for reuse with their bytes in them, so use each of them up."""
+    connection.execute("alter system set wal_recycle = off")
+    connection.execute("select pg_reload_conf()")
+    try:
+        for _ in range(value(connection, "select count(*) from pg_ls_waldir()")):
+            connection.execute("select pg_logical_emit_message(false, '', ''), pg_switch_wal()")
+        connection.execute("checkpoint")
+    finally:
+        connection.execute("alter system reset wal_recycle")
+        connection.execute("select pg_reload_conf()")
