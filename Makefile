@@ -3,7 +3,7 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 SOURCE := viska_pipeline assets sensors resources
 SCRATCH := "$(CURDIR)/.pytest_cache/dg"
 
-.PHONY: install demo test test-slow chaos lint docs bench
+.PHONY: install demo test test-slow chaos lint lineage docs bench
 
 install: .venv/installed
 
@@ -26,6 +26,9 @@ lint: install
 	$(BIN)/lint-imports
 	mkdir -p $(SCRATCH) && echo 'telemetry: {enabled: false}' >$(SCRATCH)/dagster.yaml
 	. $(BIN)/activate && VISKA_HOME=$(SCRATCH) DAGSTER_HOME=$(SCRATCH) dg check defs
+
+lineage: install
+	$(BIN)/python tests/lineage
 
 docs: install
 	$(BIN)/python -m docs.reference.generate

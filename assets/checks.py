@@ -1,6 +1,5 @@
 """Asset checks: gates, which stop what depends on them, and symptoms, which stop nothing."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,9 +14,6 @@ from viska_pipeline.bootstrap.platform.queues import nothing_is_refused
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.errors import Incident, Severity
 from viska_pipeline.core.monitoring.gates import ROWS_LANDED, Ledger, Verdict, audit, excuse
-
-# Single-run backfills are in beta, and every command that loads the assets would say so.
-warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
 
 SWEPT_UP = "it runs on its own schedule, or when it is materialised alone"
 _GATE = "viska/gate"
@@ -101,9 +97,9 @@ def check_result(app: App, domain: str, table: str, check: Check) -> dg.AssetChe
     """Judges a check, and opens or closes its incident."""
     gate = Gate(table, check)
     verdict = gate.judge(app)
-    if check.reports and verdict.ok:
+    if check.reports and verdict.ok and not verdict.partial:
         app.errors.resolve(table, check.name, "The check has passed since.")
-    elif check.reports:
+    elif check.reports and not verdict.ok:
         severity: Severity = "warning" if check.warn else "error"
         app.errors.report(Incident(domain, table, check.name, verdict.reason, severity))
     if check.blocking and (verdict.ok or check.warn):

@@ -9,7 +9,7 @@ import orjson
 
 from assets.checks import Check, ask_upstream_gates, check_result
 from assets.tables import describe_table
-from resources.app import AppResource
+from resources.app import Database
 from viska_pipeline.adapters.dbt import NodeResult
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
@@ -68,16 +68,25 @@ def _check(spec: dg.AssetCheckSpec, result: NodeResult) -> Check:
 
 
 def derived_tables(app: App, business: str) -> list[dg.AssetsDefinition]:
-    graphs = app.once(_read_graphs)
-    if business not in graphs:
-        return []
-    specs, check_specs = graphs[business]
-    every_model = {spec.key: spec for found, _ in graphs.values() for spec in found}
+    """A step for each group. One for all would lie both above and below other steps."""
+    specs, checks = app.once(_read_graphs).get(business, ([], []))
+    steps = []
+    for group in sorted({str(spec.group_name) for spec in specs}):
+        models = {spec.key: spec for spec in specs if spec.group_name == group}
+        tests = [check for check in checks if check.asset_key in models]
+        steps.append(_step(app, business, group, (list(models.values()), tests)))
+    return steps
 
-    @dg.multi_asset(name=f"dbt_{business}", specs=specs, check_specs=check_specs, can_subset=True)
+
+def _step(app: App, business: str, group: str, graph: Graph) -> dg.AssetsDefinition:
+    specs, check_specs = graph
+    every_model = {spec.key: spec for found, _ in app.once(_read_graphs).values() for spec in found}
+
+    @dg.multi_asset(name=f"dbt_{group}", specs=specs, check_specs=check_specs, can_subset=True)
     def build(
-        context: dg.AssetExecutionContext, app: AppResource
+        context: dg.AssetExecutionContext, database: Database
     ) -> Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]:
+        app = database.app
         ask_upstream_gates(context, app)
         models = {_node(s): s for s in specs if s.key in context.selected_asset_keys}
         tests = {_node(s): s for s in check_specs if s.key in context.selected_asset_check_keys}
@@ -100,7 +109,7 @@ def derived_tables(app: App, business: str) -> list[dg.AssetsDefinition]:
         if faults:
             raise dg.Failure("; ".join(faults))
 
-    return [build]
+    return build
 
 
 def _name(node: str) -> str:

@@ -14,7 +14,7 @@ FROM generate_series(0, %s - 1) AS n
 JOIN unnest(%s::text[], %s::text[]) WITH ORDINALITY AS counter (workflow, name, at)
     ON at = 1 + n %% %s
 """
-# Half of the open ones are of workflows that emit nothing, so the reaper asks Dagster.
+# Half of the open ones are of workflows that emit nothing, so the reaper leaves them.
 _INCIDENTS = f"""
 INSERT INTO obsidian_error_handler (
     signature, domain, workflow, node, message, severity, first_at, last_at, status, closed_at,

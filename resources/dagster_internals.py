@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import dagster as dg
+from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.definitions.unresolved_asset_job_definition import (
     UnresolvedAssetJobDefinition as AssetJob,
 )
@@ -53,18 +54,9 @@ def run_arguments(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]
     return ["api", "execute_run", dg.serialize_value(arguments)]
 
 
-def check_history(
-    instance: dg.DagsterInstance, check: dg.AssetCheckKey, limit: int
-) -> list[tuple[float, str, bool]]:
-    """The time, run and success of a check's last evaluations."""
-    from dagster._core.storage.asset_check_execution_record import (
-        AssetCheckExecutionRecordStatus as Status,
-    )
-
-    records = instance.event_log_storage.get_asset_check_execution_history(
-        check, limit, status={Status.SUCCEEDED, Status.FAILED}
-    )
-    return [(r.create_timestamp, r.run_id, r.status == Status.SUCCEEDED) for r in records]
+def unmaterialised(output: str) -> dg.Output[None]:
+    """Lets the steps below an asset run, although it was not materialised."""
+    return dg.Output(None, output, {SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
 
 
 def reload_rarely() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from resources.app import AppResource
+from resources.app import Database
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.incoming.landing import SETTLE_SECONDS, files_under
 
@@ -59,14 +59,18 @@ def arrival_sensors(
             "default_status": dg.DefaultSensorStatus.RUNNING,
         }
 
-    def landing(context: dg.SensorEvaluationContext, app: AppResource) -> Iterator[dg.RunRequest]:
+    def landing(context: dg.SensorEvaluationContext, database: Database) -> Iterator[dg.RunRequest]:
         """Files that were dropped, uploaded or ingested."""
+        app = database.app
         _let_files_settle(app)
         dropped = {name for name in files if app.landing.ready(app.kinds[name])}
         yield from launch(context, app, dropped | (app.inbox.needing_a_run() & {*files}))
 
-    def webhooks(context: dg.SensorEvaluationContext, app: AppResource) -> Iterator[dg.RunRequest]:
+    def webhooks(
+        context: dg.SensorEvaluationContext, database: Database
+    ) -> Iterator[dg.RunRequest]:
         """Deferred webhooks, and what the live path has written."""
+        app = database.app
         yield from launch(context, app, app.inbox.needing_a_run() - {*files})
 
     ticks = ((landing, jobs.keys() & {*files}), (webhooks, jobs.keys() - {*files}))

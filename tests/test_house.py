@@ -15,12 +15,13 @@ WRITE = re.compile(
 )
 ERASURE = re.compile(r'\b(?:Empty|Delete)\(\s*"(\w+)"')
 
-# The feature's folder, its wiring, and the adapter and simulator of its one vendor.
+# The feature's folder, its wiring, and the adapter, resource and simulator of its one vendor.
 COMMUNITY = (
     "viska_pipeline/realestate/community",
     "viska_pipeline/wiring/realestate/community",
     "assets/realestate/community.py",
     "viska_pipeline/adapters/community.py",
+    "resources/realestate/community.py",
     "viska_pipeline/demo/simulators/community.py",
 )
 LIST_EVERYTHING = """

@@ -5,10 +5,12 @@ from dataclasses import replace
 from datetime import date
 
 import dagster as dg
+from pydantic import Field
 
 from assets.checks import Check, check_result, check_spec, current_run, row_landed, tagged_days
-from assets.tables import CURRENT, Table, tables
-from resources.app import AppResource
+from assets.tables import CURRENT, MONDAY_TO_SATURDAY, Table, tables
+from resources.app import Database, FileStore
+from resources.fund.book import IbkrFlex
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.monitoring.gates import Ledger, Verdict
@@ -19,10 +21,14 @@ from viska_pipeline.wiring.fund.book.feature import puller
 VERSIONS = "trading.statement_versions"
 
 
-def _pull(app: App) -> dict[str, object]:
+class PullOptions(dg.Config):
+    again: bool = Field(False, description="Ask the broker even if today's statement is here.")
+
+
+def _pull(app: App, options: PullOptions) -> dict[str, object]:
     """A failed pull is an outcome. Saved files are still applied, and the gate then stops."""
     try:
-        pull = puller(app).pull_if_due()
+        pull = puller(app).pull("on_demand") if options.again else puller(app).pull_if_due()
     except Waiting as missing:
         return {"skipped": str(missing)}
     if pull is None:
@@ -80,10 +86,21 @@ pulls = tables(
     "fund",
     "book",
     [
-        Table("trading.pulls", "One row per attempt to get a statement."),
+        Table(
+            "trading.pulls",
+            "One row per attempt to get a statement.",
+            writes=["flex_sync_status"],
+            feedback=[
+                "trading.accounts",
+                "trading.statement_sections",
+                "trading.statement_versions",
+            ],
+        ),
         Table("trading.flex_requests", "One row per request to the broker.", ["trading.pulls"]),
     ],
     _pull,
+    config=PullOptions,
+    uses=[FileStore, IbkrFlex],
 )
 
 requested_pulls = tables(
@@ -96,8 +113,10 @@ requested_pulls = tables(
             "One row per pull that a caller asked for.",
             kinds=[PULL_KIND],
             checks=[_REQUESTS_LANDED],
+            reads=["trading.pulls"],
         )
     ],
+    uses=[FileStore, IbkrFlex],
 )
 
 book = tables(
@@ -110,12 +129,19 @@ book = tables(
             "One row per statement in every file received.",
             deps=["trading.pulls", "trading.requested_pulls"],
             kinds=[FILE_KIND],
+            feedback=["trading.valued_positions"],
+            writes=["trading.pulls"],
             checks=[_STATEMENTS_LANDED, _CONTINUOUS],
         ),
         Table("trading.statements", "One row per statement not restated in full.", [VERSIONS]),
         Table("trading.statement_sections", "One row per section of a statement.", [VERSIONS]),
         Table("trading.accounts", "One row per broker account.", [VERSIONS]),
-        Table("flex_sync_status", "One row: the heartbeat of the Flex pull.", [VERSIONS]),
+        Table(
+            "flex_sync_status",
+            "One row: the heartbeat of the Flex pull.",
+            [VERSIONS],
+            fresh=MONDAY_TO_SATURDAY,
+        ),
         _section(sections.POSITIONS, "One row per position, account and day; never a lot."),
         _section(sections.NAV, "One row per account and day, in base currency.", _RECONCILED),
         _section(sections.CASH, "One row per account, day and currency."),
@@ -125,6 +151,7 @@ book = tables(
         _section(sections.CASH_TRANSACTIONS, "One row per cash movement."),
         _section(sections.CORPORATE_ACTIONS, "One row per leg of a corporate action."),
     ],
+    uses=[FileStore],
 )
 
 valued_positions = tables(
@@ -137,6 +164,8 @@ valued_positions = tables(
             "One row per position, valued in base currency.",
             ["trading.positions", "trading.fx_rates", "trading.nav"],
             checks=[_CONVERTED],
+            fresh=MONDAY_TO_SATURDAY,
+            reads=["trading.accounts", "trading.statement_sections", "trading.statement_versions"],
         ),
     ],
 )
@@ -152,12 +181,12 @@ def _judge_book(app: App) -> Verdict:
         if days:
             day = date.fromisoformat(days[1])
             if gate.precedes_the_book(connection, day):
-                return Verdict(True, "Skipped: before the book.")
+                return Verdict(True, "Skipped: before the book.", partial=True)
             verdict = gate.judge_day(connection, day, app.now(), settings.calendar)
         else:
             verdict = gate.judge_now(connection, app.now(), settings.calendar)
     facts = {"exit_code": verdict.code, "receipt": verdict.receipt()}
-    return Verdict(verdict.ok, verdict.reason, facts)
+    return Verdict(verdict.ok, verdict.reason, facts, partial=bool(days))
 
 
 _FRESH = Check(
@@ -173,9 +202,9 @@ _FRESH = Check(
     name="trading__positions_book_is_fresh", specs=[check_spec("trading.positions", _FRESH)]
 )
 def book_is_fresh(
-    context: dg.AssetCheckExecutionContext, app: AppResource
+    context: dg.AssetCheckExecutionContext, database: Database
 ) -> Iterator[dg.AssetCheckResult]:
     # Landing last year's statement is no failure, and nothing in that run acts on the book.
     only_lands = context.run.job_name == f"apply_{FILE_KIND}"
     check = replace(_FRESH, warn=only_lands, reports=not only_lands)
-    yield check_result(app, "fund", "trading.positions", check)
+    yield check_result(database.app, "fund", "trading.positions", check)

@@ -4,8 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
+import dagster as dg
+from pydantic import Field
+
 from assets.checks import Check, current_run, row_landed
-from assets.tables import Table, tables
+from assets.tables import MONDAY_TO_SATURDAY, Table, tables
+from resources.app import FileStore
+from resources.fund.research import Docling, Dropbox, Embeddings, Mailbox
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring.errors import Incident
@@ -16,14 +21,18 @@ from viska_pipeline.fund.research.settings import EmbeddingSettings
 from viska_pipeline.wiring.fund.research import feature as research
 
 
-def _poll(app: App) -> Mapping[str, int]:
+class PollOptions(dg.Config):
+    minutes: int = Field(60, ge=1, description="How long to list each source before moving on.")
+
+
+def _poll(app: App, options: PollOptions) -> Mapping[str, int]:
     found: Counter[str] = Counter()
     library = app.once(research.library)
     for source in research.watched(app):
         watching.wake(library, source)
         # The failure is on record, and the check shows it. The other sources and the day go on.
         with suppress(ViskaError):
-            found["arrivals listed"] += watching.poll(library, source, seconds=3600)
+            found["arrivals listed"] += watching.poll(library, source, options.minutes * 60)
     return found
 
 
@@ -51,7 +60,7 @@ def _words_are_conserved(app: App) -> Verdict:
 
 def _files_are_present(app: App) -> Verdict:
     losses = upkeep.find_losses(app.once(research.library), only_recent=_only_lands())
-    return gates.files_are_present(losses)
+    return gates.files_are_present(losses, only_recent=_only_lands())
 
 
 research_sources = tables(
@@ -69,9 +78,12 @@ research_sources = tables(
                     research.sources_are_polled,
                 )
             ],
+            writes=["research_files"],
         )
     ],
     _poll,
+    config=PollOptions,
+    uses=[Dropbox, FileStore, Mailbox],
 )
 
 research_files = tables(
@@ -86,6 +98,7 @@ research_files = tables(
             kinds=["research_file"],
         )
     ],
+    uses=[Dropbox, FileStore],
 )
 
 parcels = tables(
@@ -112,6 +125,8 @@ parcels = tables(
                     _files_are_present,
                 ),
             ],
+            fresh=MONDAY_TO_SATURDAY,
+            reads=["research_corrections"],
         ),
         Table(
             "okf_bodies",
@@ -130,6 +145,7 @@ parcels = tables(
         Table("okf_search", "One row per searchable stretch of a body.", deps=["okf_bodies"]),
     ],
     _recover,
+    uses=[Docling, Dropbox, FileStore, Mailbox],
 )
 
 
@@ -165,7 +181,9 @@ okf_chunks = tables(
                     warn=True,
                 )
             ],
+            reads=["okf_parcels"],
         )
     ],
     _embed,
+    uses=[Embeddings],
 )

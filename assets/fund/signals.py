@@ -1,5 +1,6 @@
 """The daily signal graph: the evidence legs and the report, with the gates between them."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
@@ -17,8 +18,8 @@ from assets.checks import (
     current_run,
     tagged_days,
 )
-from assets.tables import CURRENT, Table, describe_table, key, tables
-from resources.app import AppResource
+from assets.tables import CURRENT, Table, describe_table, key, lineage, tables
+from resources.app import FileStore, keys_of
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.core.monitoring.redact import redact
@@ -27,6 +28,9 @@ from viska_pipeline.fund.signals import run as gates
 from viska_pipeline.fund.signals.run import Halt, Run
 from viska_pipeline.fund.signals.settings import SignalSettings
 from viska_pipeline.wiring.fund.signals.feature import FIRST_DAY, find_first_day, open_run
+
+# Single-run backfills are in beta, and every command that loads the assets would say so.
+warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
 
 GROUP = "signals"
 # Today is a partition too, so that research can be looked at on the day that it arrives.
@@ -58,7 +62,7 @@ def _gate(table: str, name: str, description: str, gate: gates.Gate) -> Gate:
     def judge(app: App) -> Verdict:
         try:
             run = _open_days(app)
-            return Verdict(True, run.require(gate) if run else _TOO_EARLY)
+            return Verdict(True, run.require(gate) if run else _TOO_EARLY, partial=not run)
         except Halt as halt:
             diff = {"diff": redact(halt.detail)} if halt.detail else {}
             return Verdict(False, redact(str(halt)), {"exit_code": halt.code, **diff})
@@ -138,13 +142,17 @@ def _step(
         description=description,
         deps=list(map(key, deps)),
         group_name=GROUP,
+        kinds={"postgres"},
+        metadata=lineage(),
+        required_resource_keys=keys_of(FileStore) if _FIGURES in before else keys_of(),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
     )
     def step(
-        context: dg.AssetExecutionContext, app: AppResource
+        context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        app = context.resources.database.app
         ask_gates(context, app, [gate for gate in before if gate.table != name])
         results = []
         for check in preflights:
@@ -197,7 +205,13 @@ operator_lists = tables(
 batches = _leg(
     "signal_batches",
     "One row per parcel of a day's batch, each found conformant.",
-    ["okf_parcels", "okf_bodies", "trading.positions", "trading.nav", "research_corrections"],
+    # It reads the days' research and book, which the later legs of the run then share.
+    [
+        *("okf_parcels", "okf_bodies", "research_corrections", "signal_vocabulary"),
+        *("signal_watchlist", "trading.positions", "trading.nav", "trading.valued_positions"),
+        *("trading.accounts", "trading.pulls", "trading.statement_sections"),
+        "trading.statement_versions",
+    ],
     symptoms=[
         Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True)
     ],
@@ -205,7 +219,7 @@ batches = _leg(
 mentions = _leg(
     "signal_mentions",
     "One row per instrument that a parcel names.",
-    ["signal_batches", "signal_watchlist"],
+    ["signal_batches", "signal_watchlist", "okf_bodies"],
 )
 views = _leg(
     "signal_views",
@@ -243,7 +257,14 @@ exposures = _leg(
 flags = _leg(
     "signal_flags",
     "One row per piece of evidence for a day's flag.",
-    ["signal_exposures", "signal_calls"],
+    [
+        "signal_exposures",
+        "signal_calls",
+        "signal_mentions",
+        "signal_themes",
+        "signal_views",
+        "okf_bodies",
+    ],
     _FIGURES,
 )
 reports = _step(

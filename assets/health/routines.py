@@ -1,8 +1,13 @@
 """Health's own tables."""
 
+from datetime import timedelta
+
 import dagster as dg
 
-from assets.tables import Table, tables
+from assets.tables import DAILY, MONDAY_TO_SATURDAY, Table, tables
+from resources.app import list_handles
+from resources.health.funding import VendorBilling
+from resources.platform.llm import LanguageModel
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.health.incidents import VIEWS
 from viska_pipeline.health.settings import DOMAIN
@@ -17,12 +22,17 @@ from viska_pipeline.wiring.health.routines.feature import (
 _EVENTS = "observability.counted_events"
 _INCIDENTS = "obsidian_error_handler"
 _BRIEF_READS = {
-    "health": ["daily_rollups", _INCIDENTS, "heartbeats", "funding", "funding_state"],
+    "health": ["daily_rollups", _EVENTS, _INCIDENTS, "heartbeats", "funding", "funding_state"],
     "realestate": [
         *("leads", "lead_phones", "proposals", "proposer_runs"),
         *("call_outcomes", "crm_imports", "import_caps"),
     ],
-    "fund": ["trading.statements", "trading.pulls"],
+    "fund": [
+        "trading.statements",
+        "trading.pulls",
+        "trading.accounts",
+        "trading.statement_sections",
+    ],
 }
 
 records = tables(
@@ -42,7 +52,14 @@ gauges = tables(
     "gauges",
     DOMAIN,
     DOMAIN,
-    [Table("section_health", "One row per metric: today, 7 days and 30 days.", [_EVENTS])],
+    [
+        Table(
+            "section_health",
+            "One row per metric: today, 7 days and 30 days.",
+            [_EVENTS],
+            fresh=timedelta(hours=3),
+        )
+    ],
     fill_section_health,
 )
 
@@ -50,38 +67,73 @@ closed_days = tables(
     "closed_days",
     DOMAIN,
     DOMAIN,
-    [Table("daily_rollups", "One row per closed day, with each metric's value.", [_EVENTS])],
+    [
+        Table(
+            "daily_rollups",
+            "One row per closed day, with each metric's value.",
+            [_EVENTS],
+            fresh=DAILY,
+        )
+    ],
     close_days,
     own_schedule=True,
 )
 
-probes = tables(
-    "probes",
-    DOMAIN,
-    DOMAIN,
-    [
-        Table("probe_results", "One row per credential or signed-in page: its last probe."),
-        Table("heartbeats", "One row per probe, shown as stale once old.", ["probe_results"]),
-    ],
-    take_heartbeats,
-    own_schedule=True,
-)
+_PROBES = [
+    Table("probe_results", "One row per credential or signed-in page: its last probe."),
+    Table(
+        "heartbeats",
+        "One row per probe, shown as stale once old.",
+        ["probe_results"],
+        fresh=MONDAY_TO_SATURDAY,
+    ),
+]
 
 balances = tables(
     "balances",
     DOMAIN,
     DOMAIN,
     [
-        Table("funding", "One snapshot per vendor and reading.", ["paid_calls"]),
+        Table(
+            "funding",
+            "One snapshot per vendor and reading.",
+            ["paid_calls"],
+            fresh=timedelta(hours=12),
+        ),
         Table("funding_state", "One row per vendor: ok, low or empty.", ["funding"]),
     ],
     track,
     own_schedule=True,
+    uses=[VendorBilling],
 )
 
 
 def define(app: App) -> dg.Definitions:
     reads = [table for name in app.settings.businesses for table in _BRIEF_READS.get(name, ())]
-    brief = Table("daily_intelligence", "One row per morning brief.", reads)
-    step = tables("brief", DOMAIN, DOMAIN, [brief], build_brief, own_schedule=True)
-    return dg.Definitions(assets=[step])
+    brief = Table(
+        "daily_intelligence",
+        "One row per morning brief.",
+        reads,
+        fresh=MONDAY_TO_SATURDAY,
+        writes=["daily_rollups"],
+    )
+    step = tables(
+        "brief",
+        DOMAIN,
+        DOMAIN,
+        [brief],
+        build_brief,
+        own_schedule=True,
+        uses=[LanguageModel],
+    )
+    vendors = [handle for handle in list_handles(app) if handle.probed]
+    probes = tables(
+        "probes",
+        DOMAIN,
+        DOMAIN,
+        _PROBES,
+        take_heartbeats,
+        uses=vendors,
+        own_schedule=True,
+    )
+    return dg.Definitions(assets=[step, probes])

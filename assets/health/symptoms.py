@@ -8,7 +8,7 @@ import dagster as dg
 
 from assets.checks import Check, check_result, check_spec, sql_check
 from assets.tables import key
-from resources.app import AppResource
+from resources.app import Database
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.discover import modules_in
 from viska_pipeline.health import checks, timetable
@@ -86,10 +86,10 @@ def define(app: App) -> dg.Definitions:
 
     @dg.multi_asset_check(specs=[check_spec(*each) for each in watched], can_subset=True)
     def symptoms(
-        context: dg.AssetCheckExecutionContext, app: AppResource
+        context: dg.AssetCheckExecutionContext, database: Database
     ) -> Iterator[dg.AssetCheckResult]:
         for table, check in watched:
             if dg.AssetCheckKey(key(table), check.name) in context.selected_asset_check_keys:
-                yield check_result(app, DOMAIN, table, check)
+                yield check_result(database.app, DOMAIN, table, check)
 
     return dg.Definitions(asset_checks=[symptoms])

@@ -9,7 +9,9 @@ import dagster as dg
 from assets.checks import Check, check_result, check_spec, row_landed, sql_check
 from assets.health.symptoms import Watched, follows, on_time, symptom
 from assets.tables import Table, tables
-from resources.app import AppResource
+from resources.app import Database, FileStore
+from resources.platform.llm import LanguageModel
+from resources.realestate.geo import Geocoder
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
@@ -51,8 +53,10 @@ captures = tables(
             "One row per commenter on a post.",
             kinds=["capture"],
             checks=[row_landed(gates.COMMENTERS)],
+            writes=["commenter_verdicts"],
         ),
     ],
+    uses=[Geocoder],
 )
 
 verdicts = tables(
@@ -68,6 +72,7 @@ verdicts = tables(
             checks=[_check(gates.every_commenter_is_judged)],
         )
     ],
+    uses=[LanguageModel],
 )
 
 deeds = tables(
@@ -91,6 +96,7 @@ deeds = tables(
         ),
     ],
     _settle_quiet_pulls,
+    uses=[FileStore],
 )
 
 ranking_inputs = tables(
@@ -106,6 +112,7 @@ ranking_inputs = tables(
         Table("zip_status", "One row per ZIP whose progress was set.", kinds=["zip-status"]),
         Table("operator_scores", "One row per ZIP that was scored.", kinds=["operator-score"]),
     ],
+    uses=[FileStore],
 )
 
 progress = tables(
@@ -141,6 +148,8 @@ proposals = tables(
             deps=["commenter_verdicts", "proposer_runs"],
             kinds=["proposal", "county-decision"],
             checks=[row_landed(gates.PROPOSALS)],
+            writes=["proposer_runs"],
+            reads=["commenters"],
         )
     ],
 )
@@ -156,16 +165,18 @@ drafts = tables(
             deps=["proposals", "commenter_verdicts", "county_buy_box"],
             kinds=["buyer-drafts", "draft-status"],
             checks=[row_landed(gates.DRAFTS)],
+            reads=["commenters", "deed_pulls"],
         )
     ],
+    uses=[LanguageModel],
 )
 
 _ROLL, _FRESH = "zip_buyer_roll", replace(_check(gates.roll_is_as_new_as_its_deeds), blocking=True)
 
 
 @dg.multi_asset_check(specs=[check_spec(_ROLL, _FRESH)])
-def roll_is_fresh(app: AppResource) -> Iterator[dg.AssetCheckResult]:
-    yield check_result(app, DOMAIN, _ROLL, _FRESH)
+def roll_is_fresh(database: Database) -> Iterator[dg.AssetCheckResult]:
+    yield check_result(database.app, DOMAIN, _ROLL, _FRESH)
 
 
 PROPOSER = Routine("propose_counties", (time(8),))

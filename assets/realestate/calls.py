@@ -3,6 +3,9 @@
 from assets.checks import Check, row_landed, sql_check
 from assets.health.symptoms import Watched, symptom
 from assets.tables import Table, tables
+from resources.platform.llm import LanguageModel
+from resources.realestate.calls import GoogleCalendar
+from resources.realestate.outreach import Highlevel
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.core.monitoring.gates import Ledger, Verdict
@@ -66,6 +69,8 @@ rings = tables(
                     warn=True,
                 ),
             ],
+            writes=["contacts", "outbound_sequences", "stage"],
+            reads=["contacts", "lead_emails", "messages"],
         )
     ],
 )
@@ -81,8 +86,11 @@ transcripts = tables(
             ["stage"],
             [CALL_EXT],
             [row_landed(_TRANSCRIPTS)],
+            writes=["stage"],
+            reads=["contacts", "messages"],
         )
     ],
+    uses=[Highlevel],
 )
 
 readings = tables(
@@ -96,6 +104,8 @@ readings = tables(
             ["call_transcripts"],
             [READING],
             [Check("calls_are_read", "Both extractors read every transcript.", _calls_are_read)],
+            writes=["stage"],
+            reads=["contacts"],
         ),
         Table(
             "call_findings",
@@ -127,6 +137,7 @@ readings = tables(
             ],
         ),
     ],
+    uses=[LanguageModel],
 )
 
 bookings = tables(
@@ -152,6 +163,7 @@ bookings = tables(
     ],
     _sync,
     own_schedule=True,
+    uses=[GoogleCalendar],
 )
 
 outcomes = tables(
@@ -171,6 +183,7 @@ outcomes = tables(
                     warn=True,
                 )
             ],
+            reads=["contacts", "lead_phones"],
         )
     ],
 )

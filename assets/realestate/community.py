@@ -3,6 +3,9 @@
 from assets.checks import row_landed
 from assets.health.symptoms import Watched, follows
 from assets.tables import Table, tables
+from resources.platform.browser import Browser
+from resources.platform.llm import LanguageModel
+from resources.realestate.community import CommunityFeeds
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.realestate.community.handlers import LEDGER
@@ -23,6 +26,7 @@ community = tables(
         Table("jv_leads", "One row per comment by a possible partner.", ["jv_signals"]),
         Table("jv_rejected", "One row per other comment, with the reason.", ["jv_signals"]),
     ],
+    uses=[Browser, CommunityFeeds, LanguageModel],
 )
 
 

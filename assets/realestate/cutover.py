@@ -1,7 +1,9 @@
 """What was brought over from the old system."""
 
 from assets.checks import row_landed
+from assets.realestate.footprints import JUDGING_READS, JUDGING_WRITES
 from assets.tables import Table, tables
+from resources.app import FileStore
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.store import LEDGER
 
@@ -20,6 +22,8 @@ cutover = tables(
             "cutover_marks",
             "One row per fact that the old system held on a contact or a house.",
             deps=["cutover_rows"],
+            reads=JUDGING_READS,
+            writes=JUDGING_WRITES,
         ),
         Table(
             "imported_earlier",
@@ -27,4 +31,5 @@ cutover = tables(
             deps=["cutover_marks"],
         ),
     ],
+    uses=[FileStore],
 )

@@ -7,7 +7,24 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from assets.checks import Check, row_landed, sql_check
+from assets.realestate.footprints import (
+    JUDGING_READS,
+    JUDGING_WRITES,
+    MERGING_READS,
+    MERGING_WRITES,
+    SCORING_READS,
+    SCORING_WRITES,
+)
 from assets.tables import Table, tables
+from resources.app import FileStore
+from resources.realestate.enrichment import (
+    Batchdata,
+    Captainverify,
+    OwnLookups,
+    Rentcast,
+    Tracerfy,
+    Twilio,
+)
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
@@ -52,9 +69,12 @@ listing_status = tables(
                 row_landed(checks.LISTINGS),
                 _check(checks.statuses_are_returned, "Each provider still returns statuses."),
             ],
+            reads=[*MERGING_READS, *SCORING_READS, "dnc_registry"],
+            writes=[*MERGING_WRITES, *SCORING_WRITES],
         )
     ],
     _check_new_leads,
+    uses=[OwnLookups, Rentcast],
 )
 
 prep_work = tables(
@@ -72,9 +92,13 @@ prep_work = tables(
                 _check(checks.match_rate_holds, "No provider's match rate has fallen."),
                 _check(checks.queue_is_moving, "A started queue is tracing leads.", warn=True),
             ],
+            reads=[*MERGING_READS, *SCORING_READS, "dnc_registry"],
+            writes=[*MERGING_WRITES, *SCORING_WRITES, "listing_checks", "wrong_numbers"],
         ),
     ],
     _record_returns,
+    uses=[Batchdata, OwnLookups, Rentcast, Tracerfy, Twilio],
+    about="imports_logbook",
 )
 
 bad_numbers = tables(
@@ -96,6 +120,16 @@ bad_numbers = tables(
                     blocking=True,
                 ),
             ],
+            reads=[*JUDGING_READS, *SCORING_READS],
+            writes=[
+                *JUDGING_WRITES,
+                *SCORING_WRITES,
+                "contacts",
+                "lead_phones",
+                "outbound_sequences",
+                "suppressions",
+            ],
+            feedback=["opt_ins"],
         ),
         Table(
             "dnc_scrubs",
@@ -120,6 +154,7 @@ bad_numbers = tables(
         ),
     ],
     _close_trips,
+    uses=[FileStore],
 )
 
 email_repair = tables(
@@ -136,7 +171,10 @@ email_repair = tables(
                 row_landed(checks.REPAIRS),
                 _check(checks.repairs_hold, "Repaired addresses do not bounce in their turn."),
             ],
+            reads=[*MERGING_READS, *SCORING_READS, "contacts", "dnc_registry"],
+            writes=[*MERGING_WRITES, *SCORING_WRITES],
         )
     ],
     lambda app: {"leads scored": rescore(app)},
+    uses=[Captainverify],
 )

@@ -1,13 +1,19 @@
 """County filings: the pulls that fetch them, the roll that places them, and the table itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import dagster as dg
+from pydantic import Field
 
 from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
-from assets.tables import OWN_SCHEDULE, Table, describe_table, tables
-from resources.app import AppResource
+from assets.realestate.footprints import JUDGING_WRITES, MERGING_READS, MERGING_WRITES
+from assets.tables import DAILY, OWN_SCHEDULE, Facts, Table, lineage, record, tables
+from resources.app import FileStore, keys_of
+from resources.platform.browser import Browser
+from resources.platform.llm import LanguageModel
+from resources.realestate.filings import GoogleDrive, Scraper
+from resources.realestate.geo import Geocoder
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
@@ -20,6 +26,9 @@ from viska_pipeline.wiring.realestate.filings.feature import (
     registry,
     survey_sources,
 )
+
+# Not a partition: Dagster cannot backfill a graph whose roots are partitioned in two ways.
+SOURCE_TAG = "viska/source"
 
 
 def _warning(name: str, fact: str, gate: Callable[[App, Tx], Verdict]) -> Check:
@@ -58,7 +67,10 @@ roll = tables(
     "filings",
     [
         Table(
-            "roll_loads", "One row per part of an appraisal roll that was loaded.", kinds=["roll"]
+            "roll_loads",
+            "One row per part of an appraisal roll that was loaded.",
+            kinds=["roll"],
+            feedback=["leads", "lis_pendens", "roll_matches"],
         ),
         *(Table(name, grain, ["roll_loads"]) for name, grain in _PARTS.items()),
         Table(
@@ -68,6 +80,7 @@ roll = tables(
             checks=[_WHOLE],
         ),
     ],
+    uses=[FileStore],
 )
 
 filings = tables(
@@ -115,6 +128,27 @@ filings = tables(
                     lambda app, tx: checks.addresses_are_found(tx, app.now()),
                 ),
             ],
+            fresh=DAILY,
+            writes=[
+                *MERGING_WRITES,
+                "lead_aliases",
+                "lead_list_ranks",
+                "lead_scores",
+                "roll_matches",
+            ],
+            feedback=[
+                *MERGING_READS,
+                "bookings",
+                "call_outcomes",
+                "call_plans",
+                "crm_imports",
+                "dnc_registry",
+                "email_repairs",
+                "imports_logbook",
+                "lead_mappings",
+                "listing_checks",
+                "wrong_numbers",
+            ],
         ),
         Table(
             "filing_changes",
@@ -128,6 +162,8 @@ filings = tables(
         ),
     ],
     catch_up,
+    uses=[FileStore, Geocoder, LanguageModel],
+    about="lis_pendens",
 )
 
 roll_matches = tables(
@@ -139,35 +175,42 @@ roll_matches = tables(
             "roll_matches",
             "One row per lead that was found on an appraisal roll, and filled in from it.",
             ["leads", "appraisal_roll"],
+            writes=JUDGING_WRITES,
         )
     ],
     _fill,
 )
 
 
+class PullOptions(dg.Config):
+    source: str | None = Field(None, description="One source to fetch from. Unset, all are.")
+    lookback_days: int | None = Field(
+        None, ge=1, le=365, description="How far back to search, instead of filings.lookback_days."
+    )
+
+
 def define(app: App) -> dg.Definitions:
     @dg.asset(
-        partitions_def=dg.StaticPartitionsDefinition(list(app.once(registry).sources)),
         group_name="filings",
         kinds={"postgres"},
         tags={OWN_SCHEDULE: ""},
-        # Dagster previews a backfill only if its partitioned assets all have a policy.
-        backfill_policy=dg.BackfillPolicy.single_run(),
+        metadata=lineage(writes=["filing_downloads"]),
+        required_resource_keys=keys_of(FileStore, Browser, GoogleDrive, Scraper),
     )
-    def filing_pulls(
-        context: dg.AssetExecutionContext, app: AppResource
-    ) -> dg.MaterializeResult[Any]:
-        """One row per attempt to fetch from a source. Each source is a partition."""
+    def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:
+        """One row per attempt to fetch from a source."""
         swept = is_swept_up(context, app)
-        sources = [] if swept else context.partition_keys
-        pulls = {source: pull for source in sources if (pull := pull_source(app, source))}
+        named = config.source or context.run.tags.get(SOURCE_TAG)
+        sources = [] if swept else [named] if named else list(app.once(registry).sources)
+        days = config.lookback_days
+        pulls = {name: pull for name in sources if (pull := pull_source(app, name, days))}
         faults = [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]
         if faults:
             raise dg.Failure("; ".join(faults), {"reported": True})
         idle = SWEPT_UP if swept else f"{', '.join(sources)} is fed by files"
-        facts: dict[str, Any] = (
+        facts: Facts = (
             {"files": sum(pull.files for pull in pulls.values())} if pulls else {"skipped": idle}
         )
-        return dg.MaterializeResult(metadata=describe_table(app, "filing_pulls") | facts)
+        yield from record(context, app, "filing_pulls", facts)
 
     return dg.Definitions(assets=[filing_pulls])

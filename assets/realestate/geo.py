@@ -2,6 +2,7 @@
 
 from assets.checks import row_landed
 from assets.tables import Table, tables
+from resources.app import FileStore
 from viska_pipeline.realestate.geo.store import LEDGER
 
 geography = tables(
@@ -17,4 +18,5 @@ geography = tables(
         ),
         Table("county_fips", "One row per Census county code that has a name.", kinds=["geo"]),
     ],
+    uses=[FileStore],
 )

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from assets.checks import Check, row_landed, sql_check
-from assets.tables import Table, tables
+from assets.tables import DAILY, Table, tables
+from resources.app import FileStore
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
@@ -71,6 +72,9 @@ lead_intake = tables(
                     warn=True,
                 ),
             ],
+            fresh=DAILY,
+            writes=["score_backlog"],
+            feedback=["dnc_registry"],
         ),
         Table(
             "lead_phones",
@@ -110,6 +114,8 @@ lead_intake = tables(
         ),
     ],
     _catch_up,
+    uses=[FileStore],
+    about="leads",
 )
 
 _DOOR_DEPS = ("leads", "lead_phones", "lead_emails", "suppressions", *BEFORE_DOORS)
@@ -130,12 +136,18 @@ lead_views = tables(
             "One row per verified lead with a usable contact.",
             _DOOR_DEPS,
             checks=[_WORKABLE],
+            fresh=DAILY,
         ),
         Table("prep", "One row per verified lead that awaits a contact.", _DOOR_DEPS),
         Table("discovery", "One row per lead that needs work first.", _DOOR_DEPS),
         Table(
             "disqualified", "One row per lead that is listed, or outside the criteria.", _DOOR_DEPS
         ),
-        Table("error", "One row per broken row, kept whole.", ["leads"]),
+        Table(
+            "error",
+            "One row per broken row, kept whole.",
+            ["leads"],
+            reads=["lead_imports", "lead_rows"],
+        ),
     ],
 )

@@ -1,9 +1,16 @@
 """The CRM import, and the conversations that follow from it."""
 
+from datetime import timedelta
 from functools import partial
 
+import dagster as dg
+
 from assets.checks import Check, sql_check
+from assets.realestate.footprints import JUDGING_READS, JUDGING_WRITES
 from assets.tables import Table, tables
+from resources.platform.llm import LanguageModel
+from resources.realestate.calls import GoogleCalendar
+from resources.realestate.outreach import Highlevel
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.realestate.outreach import checks, importing, sweep
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS
@@ -30,6 +37,13 @@ def _sweep(app: App) -> dict[str, object]:
     return dict(sweep.sweep(app.once(services)))
 
 
+# What decides who may go to the CRM. The morning's run and an agreed cap choose alike.
+_CHOICE = (
+    *("opt_outs", "call_plans", "contacts", "messages", "stage", "imported_earlier"),
+    *("dnc_registry", "phone_screening", "wrong_numbers", "suppressions", "consents"),
+    *("import_caps", "imports_logbook", "lead_scores"),
+)
+
 agreements = tables(
     "agreements",
     "realestate",
@@ -48,7 +62,7 @@ import_runs = tables(
         Table(
             "import_runs",
             "One row per run of the CRM import.",
-            ["master", "lead_scores", "import_caps", "consents", "suppressions", "imports_logbook"],
+            ["master"],
             checks=[
                 sql_check(
                     "import_has_a_cap",
@@ -57,6 +71,8 @@ import_runs = tables(
                     warn=True,
                 )
             ],
+            reads=_CHOICE,
+            writes=["crm_imports", "score_backlog"],
         )
     ],
     _import,
@@ -82,25 +98,21 @@ handoff = tables(
                     warn=True,
                 ),
             ],
+            reads=_CHOICE,
+            writes=["import_runs", "score_backlog"],
         )
     ],
 )
 
-crm_sweeps = tables(
-    "crm_sweeps",
-    "realestate",
-    "outreach",
-    [Table("crm_sweeps", "One row per channel: its last complete sweep of the CRM.")],
-    _sweep,
-    own_schedule=True,
-)
 
 conversations = tables(
     "conversations",
     "realestate",
     "outreach",
     [
-        Table("contacts", "One row per CRM contact.", ["crm_imports"], ["crm-notice"]),
+        Table(
+            "contacts", "One row per CRM contact.", kinds=["crm-notice"], feedback=["crm_imports"]
+        ),
         Table(
             "outbound_sequences",
             "One row per phone that /outbound has started on.",
@@ -113,6 +125,7 @@ conversations = tables(
                     checks.attempts_keep_firing,
                 )
             ],
+            reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores"],
         ),
         Table(
             "messages",
@@ -138,6 +151,8 @@ conversations = tables(
                 ),
                 sql_check("sweep_is_recent", "The sweep has not stopped.", checks.sweep_is_recent),
             ],
+            reads=JUDGING_READS,
+            writes=[*JUDGING_WRITES, "lead_phones", "suppressions"],
         ),
         Table(
             "opt_outs",
@@ -167,7 +182,24 @@ conversations = tables(
             "One row per call.",
             ["contacts", "crm_sweeps"],
             ["inbound-call-notify", "ghl-call-ext"],
+            writes=["call_alerts", "call_transcripts"],
         ),
         Table("conversation", "One row per text, email or call.", ["message_log", "stage"]),
     ],
+    uses=[GoogleCalendar, Highlevel, LanguageModel],
 )
+
+
+def define(app: App) -> dg.Definitions:
+    grain = "One row per channel: its last complete sweep of the CRM."
+    table = Table(
+        "crm_sweeps",
+        grain,
+        reads=["lead_emails"],
+        writes=["contacts", "messages", "stage"],
+        fresh=timedelta(hours=1) if has_crm(app) else None,
+    )
+    step = tables(
+        "crm_sweeps", "realestate", "outreach", [table], _sweep, uses=[Highlevel], own_schedule=True
+    )
+    return dg.Definitions(assets=[step])

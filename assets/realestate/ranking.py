@@ -1,7 +1,7 @@
 """The two scores, and what the call list is read from."""
 
 from assets.checks import sql_check
-from assets.tables import Table, tables
+from assets.tables import DAILY, Table, tables
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored, queue_strays
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
@@ -38,6 +38,7 @@ scores = tables(
             "One row per lead: motivation, buy-box fit and call tier, each with its reasons.",
             deps=["leads", "lis_pendens", "scoring_boxes", "scoring_weights", "score_backlog"],
             checks=[_SCORED],
+            fresh=DAILY,
         ),
         Table("lead_list_ranks", "One row per list per callable lead.", deps=["lead_scores"]),
         Table(
@@ -47,4 +48,5 @@ scores = tables(
         ),
     ],
     _score,
+    about="lead_scores",
 )

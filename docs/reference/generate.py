@@ -114,7 +114,7 @@ def jobs(definitions):
     for each in repository.schedule_defs:
         crons = [each.cron_schedule] if isinstance(each.cron_schedule, str) else each.cron_schedule
         when.setdefault(each.job_name, []).extend(f"`{c}` {each.execution_timezone}" for c in crons)
-    yield "# Jobs and sensors"
+    yield "# Jobs, sensors and resources"
     yield "`viska run JOB` runs any job. These are the defaults; some settings add a schedule."
     yield table(
         ("Job", "Schedule", "What it does"),
@@ -126,6 +126,18 @@ def jobs(definitions):
     )
     sensors = sorted(repository.sensor_defs, key=lambda sensor: sensor.name)
     yield table(("Sensor", "Watches"), ((f"`{s.name}`", summary(s.description)) for s in sensors))
+    users = {}
+    for node in definitions.resolve_asset_graph().asset_nodes:
+        for name in node.assets_def.required_resource_keys if node.is_materializable else ():
+            users.setdefault(name, set()).add(f"`{node.assets_def.op.name}`")
+    users["database"] = {"All"}
+    yield table(
+        ("Resource", "What it is", "Steps"),
+        (
+            (f"`{name}`", resource.__doc__, ", ".join(sorted(users[name])))
+            for name, resource in sorted(definitions.resources.items())
+        ),
+    )
 
 
 def pages(app):

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.app import AppResource
+from resources.app import Database
 from viska_pipeline.wiring.health.watch.feature import watchdog
 
 
@@ -11,6 +11,7 @@ from viska_pipeline.wiring.health.watch.feature import watchdog
     minimum_interval_seconds=20,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def pulse(app: AppResource) -> dg.SkipReason:
+def pulse(database: Database) -> dg.SkipReason:
+    app = database.app
     troubles = app.once(watchdog).look("daemon", app.now())
     return dg.SkipReason("; ".join(each.text for each in troubles) or "The worker is alive.")

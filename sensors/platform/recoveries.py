@@ -14,10 +14,8 @@ def close_recovered(app: App, instance: dg.DagsterInstance) -> None:
         places = connection.execute(query).fetchall()
     for job in {workflow for workflow, _ in places}:
         last = instance.get_runs(dg.RunsFilter(job_name=job, statuses=_ENDED), limit=1)
-        if not last or not last[0].is_success:
-            continue
-        run_id = last[0].run_id
-        done = instance.all_logs(run_id, of_type=dg.DagsterEventType.STEP_SUCCESS)
-        for step in {"run", *(entry.step_key or "run" for entry in done)}:
-            if (job, step) in places:
-                app.errors.resolve(job, step, f"A later run succeeded ({run_id}).")
+        for run in last:
+            done = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_SUCCESS)
+            steps = [entry.step_key for entry in done] + ["run"] * run.is_success
+            for step in (node for workflow, node in places if workflow == job and node in steps):
+                app.errors.resolve(job, step, f"It succeeded in a later run ({run.run_id}).")

@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from resources.app import AppResource, run_is_alive
+from resources.app import Database, run_is_alive
 from sensors.platform.recoveries import close_recovered
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.monitoring.errors import Incident
@@ -128,8 +128,8 @@ def record_missed_failures(app: App, instance: dg.DagsterInstance, now: float) -
     minimum_interval_seconds=10,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def run_failures(context: dg.RunFailureSensorContext, app: AppResource) -> None:
-    record_failure(app, context.instance, context.dagster_run.run_id)
+def run_failures(context: dg.RunFailureSensorContext, database: Database) -> None:
+    record_failure(database.app, context.instance, context.dagster_run.run_id)
 
 
 @dg.sensor(
@@ -137,7 +137,8 @@ def run_failures(context: dg.RunFailureSensorContext, app: AppResource) -> None:
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def orphaned_runs(context: dg.SensorEvaluationContext, app: AppResource) -> dg.SkipReason:
+def orphaned_runs(context: dg.SensorEvaluationContext, database: Database) -> dg.SkipReason:
+    app = database.app
     failed = fail_orphans(app, context.instance, time.time())
     record_missed_failures(app, context.instance, time.time())
     close_recovered(app, context.instance)

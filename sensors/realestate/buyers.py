@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.app import AppResource
+from resources.app import Database
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls
 
@@ -12,7 +12,8 @@ from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls
     minimum_interval_seconds=5,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def quiet_deed_pulls(app: AppResource) -> dg.SkipReason:
+def quiet_deed_pulls(database: Database) -> dg.SkipReason:
+    app = database.app
     with app.db.connection() as connection:
         due = app.once(deed_pulls).list_due(connection)
         for pull in due:

@@ -7,8 +7,8 @@ import pytest
 
 from viska_pipeline.bootstrap.backup import back_up, restore
 from viska_pipeline.core.database import postgres
-from viska_pipeline.core.database.catalog import count_rows
 from viska_pipeline.core.database.db import rows as read
+from viska_pipeline.core.database.db import value as read_value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.outgoing import alerts, outbox
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
@@ -20,7 +20,8 @@ def census(app):
         " WHERE schemaname !~ '^(pg_|information)' AND tablename <> 'restores'"
     )
     with app.db.connection() as connection:
-        return {row["name"]: count_rows(connection, row["name"]) for row in read(connection, query)}
+        names = [row["name"] for row in read(connection, query)]
+        return {name: read_value(connection, f"SELECT count(*) FROM {name}") for name in names}
 
 
 @pytest.fixture

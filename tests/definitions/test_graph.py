@@ -2,11 +2,17 @@
 
 import os
 from datetime import UTC, datetime
+from itertools import pairwise, takewhile
+from math import inf
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import dagster as dg
 import pytest
+from dagster._utils.schedules import schedule_execution_time_iterator
 
+from assets.tables import FEEDBACK, WRITES, key, listed
+from tests.ticks import tick_resources
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.definitions.build import build_definitions
 
@@ -48,7 +54,7 @@ def test_every_schedule_makes_its_request(app, definitions, instance):
     repository = definitions.get_repository_def()
     for schedule in repository.schedule_defs:
         context = dg.build_schedule_context(
-            instance, datetime.now(UTC), resources={"app": app}, repository_def=repository
+            instance, datetime.now(UTC), resources=tick_resources(app), repository_def=repository
         )
         tick = schedule.evaluate_tick(context)
         assert tick.run_requests or tick.skip_message, schedule.name
@@ -64,7 +70,7 @@ def test_every_table_is_an_asset(definitions, tx):
         "SELECT replace(table_schema || '/', 'public/', '') || table_name AS name"
         " FROM information_schema.tables WHERE table_schema !~ '^(pg_|information)'"
     )
-    bookkeeping = {"schema_migrations", "landed_files", "armed_channels", "restores"}
+    bookkeeping = {"schema_migrations", "landed_files", "armed_channels", "restores", "table_marks"}
     assert {row["name"] for row in rows(tx, query)} - names(definitions) - bookkeeping == set()
 
 
@@ -87,3 +93,60 @@ def test_the_landing_sensor_lists_only_jobs_that_a_file_can_start(app, definitio
     )
     assert landing == {f"apply_{kind.replace('-', '_')}" for kind in app.file_kinds}
     assert webhooks and not landing & webhooks
+
+
+def test_materialize_all_can_be_planned(definitions):
+    """Dagster's UI answers 500 if the roots of a backfill are partitioned in two ways."""
+    partitioned = [node for node in nodes(definitions) if node.partitions_def]
+    assert len({node.partitions_def for node in partitioned}) == 1
+    assert all(node.backfill_policy == dg.BackfillPolicy.single_run() for node in partitioned)
+
+
+def test_the_import_comes_after_opt_outs_and_call_plans_but_a_text_does_not_start_it(definitions):
+    above = dg.AssetSelection.assets("crm_imports").upstream()
+    assert {key("opt_outs"), key("call_plans")} <= above.resolve(definitions.resolve_asset_graph())
+    job = definitions.resolve_job_def("apply_inbound_text")
+    assert key("crm_imports") not in job.asset_layer.executable_asset_keys
+
+
+def test_no_step_is_split(definitions):
+    """Given one cycle between steps, Dagster splits many, and each part repeats the work."""
+    steps = definitions.resolve_implicit_global_asset_job_def().graph.node_names()
+    assert [name for name in steps if name[-1].isdigit()] == []
+
+
+def test_every_table_named_in_metadata_exists_and_every_vendor_is_used(definitions):
+    specs = definitions.resolve_all_asset_specs()
+    named = {each for spec in specs for how in (FEEDBACK, WRITES) for each in listed(spec, how)}
+    assert named - {spec.key for spec in specs} == set()
+    steps = [node.assets_def for node in nodes(definitions) if node.is_materializable]
+    assert {name for step in steps for name in step.required_resource_keys} >= {
+        *definitions.resources
+    }
+
+
+def test_no_resource_has_config_in_which_a_secret_could_show(definitions):
+    assert [name for name, each in definitions.resources.items() if each.to_fields_dict()] == []
+
+
+def test_a_schedule_comes_round_within_every_freshness_window(definitions):
+    """No vendor is set here, so a table that only a vendor's schedule fills has no policy."""
+    gaps = {}
+    for each in definitions.get_repository_def().schedule_defs:
+        crons = [each.cron_schedule] if isinstance(each.cron_schedule, str) else each.cron_schedule
+        # Eight days, with a Sunday on which the clocks go back.
+        start = datetime(2026, 10, 28, tzinfo=ZoneInfo(each.execution_timezone)).timestamp()
+        ticks = schedule_execution_time_iterator(start, crons, each.execution_timezone)
+        times = takewhile(
+            lambda at, end=start + 8 * 86400: at < end, (t.timestamp() for t in ticks)
+        )
+        longest = max((b - a for a, b in pairwise(times)), default=inf)
+        for asset in definitions.resolve_job_def(each.job_name).asset_layer.executable_asset_keys:
+            gaps[asset] = min(longest, gaps.get(asset, inf))
+    windows = {
+        spec.key: spec.freshness_policy.fail_window.to_timedelta().total_seconds()
+        for spec in definitions.resolve_all_asset_specs()
+        if spec.freshness_policy
+    }
+    assert key("leads") in windows
+    assert [asset for asset, window in windows.items() if gaps.get(asset, inf) >= window] == []

@@ -63,16 +63,6 @@ def test_the_daemon_reads_the_interval_that_is_lengthened(monkeypatch):
         assert daemon._workspace_process_context.refresh_workspace.call_count == reloads
 
 
-def test_a_checks_history_is_read(instance):
-    @dg.asset(check_specs=[dg.AssetCheckSpec("holds", asset="table")])
-    def table():
-        return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=False)])
-
-    run_id = dg.materialize([table], instance=instance).run_id
-    check = dg.AssetCheckKey(dg.AssetKey("table"), "holds")
-    assert [each[1:] for each in internals.check_history(instance, check, 5)] == [(run_id, False)]
-
-
 def test_only_a_backfills_run_waits_in_the_queue(app, monkeypatch):
     launched, queued = [], []
     monkeypatch.setattr(dg.QueuedRunCoordinator, "submit_run", lambda _, each: queued.append(each))

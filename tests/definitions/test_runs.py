@@ -5,15 +5,16 @@ import pytest
 
 from assets.checks import Check
 from assets.tables import Table, tables
-from resources.app import app_resource
+from resources.app import Database, resources_of
 from sensors.platform.recoveries import close_recovered
 from sensors.platform.runs import fail_orphans, record_failure, record_missed_failures, run_failures
+from tests.ticks import tick_resources
 from viska_pipeline.bootstrap.dagster_home import open_instance
 from viska_pipeline.core.monitoring.gates import Verdict
 
 
 def run_alone(app, instance, *assets):
-    resources = {"app": app_resource(app)}
+    resources = resources_of(app)
     return dg.materialize(assets, instance=instance, resources=resources, raise_on_error=False)
 
 
@@ -82,7 +83,7 @@ def test_the_sensor_records_a_failed_run_once_without_its_secrets(app, instance,
         "run_failures", result.get_run_failure_event(), instance, result.dagster_run
     ).for_run_failure()
     for _ in range(2):
-        run_failures(context, app=app)
+        run_failures(context, database=tick_resources(app)["database"])
     assert rows("SELECT node, message, occurrences FROM obsidian_error_handler") == [
         {"node": "broken", "message": "ValueError: [secret] was refused", "occurrences": 1}
     ]
@@ -101,7 +102,7 @@ def test_only_a_run_whose_process_has_gone_is_failed(app, instance):
     dead = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus.STARTED))
 
     @dg.asset
-    def alive(app: dg.ResourceParam[object]):
+    def alive(database: Database):
         assert fail_orphans(app, instance, time.time() + 3600) == 1
 
     assert run_alone(app, instance, alive).success

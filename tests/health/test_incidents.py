@@ -1,5 +1,4 @@
 import json
-from datetime import timedelta
 
 import pytest
 from typer.testing import CliRunner
@@ -98,39 +97,28 @@ def test_the_reaper_needs_quiet_and_evidence(
     for moment in events:
         emit("tps", "leads_in", 1, at(moment))
         emit("another", "leads_in", 1)
-    assert incidents.reap(tx, lambda *_: [], at("03-07 06:30")) == reaped
+    assert incidents.reap(tx, at("03-07 06:30")) == reaped
     (incident,) = rows("SELECT * FROM obsidian_error_handler")
     assert ("quiet for 3 days" in (incident["resolution_notes"] or "")) == reaped
 
 
-def test_a_failed_job_or_check_is_reaped_once_it_has_kept_succeeding(
-    app, tx, clock, run, materialize, monkeypatch
-):
-    def still_open():
-        assert run("reap_errors").ok
-        return {each["node"] for each in listed()}
-
+def test_a_failed_job_closes_its_incident_by_succeeding(run, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr(store, "read_counts", lambda *_: 1 / 0)
         assert not run("end_of_day").ok
-    for node in ("key_is_accepted", "never_checked"):
-        # Dagster times a check to the second.
-        failure = Incident("health", "sql_audit", node, "it failed")
-        errors.report(tx, failure, app.now() - timedelta(seconds=1))
-    clock.set(app.now() + timedelta(days=3, minutes=1))
-    for _ in range(3):
-        assert still_open() == {"closed_days", "key_is_accepted", "never_checked"}
-        assert run("end_of_day").ok and materialize("sql_audit").success
-    assert still_open() == {"never_checked"}
-    assert all("succeeded in its last 3" in each["resolution_notes"] for each in listed("--closed"))
+    assert run("reap_errors").ok
+    assert [each["node"] for each in listed()] == ["closed_days"]
+    assert run("end_of_day").ok
+    assert listed() == []
 
 
-def test_an_incident_that_recurs_while_the_reaper_looks_stays_open(app, tx, at):
+def test_an_incident_that_recurs_while_the_reaper_looks_stays_open(app, tx, at, monkeypatch):
     failure = Incident("fund", "signals", "report", "it failed")
     errors.report(tx, failure, at("03-01 05:30"))
 
-    def find_runs(*_):
+    def read_events(*_):
         app.errors.report(failure)
-        return ["a", "b", "c"]
+        return {"signals": [(number, at("03-02 05:30")) for number in range(3)]}
 
-    assert incidents.reap(tx, find_runs, at("03-07 06:30")) == 0
+    monkeypatch.setattr(incidents, "_read_newest_events", read_events)
+    assert incidents.reap(tx, at("03-07 06:30")) == 0

@@ -5,7 +5,7 @@ import dagster as dg
 from assets.derived import derived_tables
 from assets.gate_map import map_gates
 from assets.tables import arrivals
-from resources.app import app_resource
+from resources.app import resources_of
 from sensors.arrivals import arrival_sensors
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.discover import modules_in
@@ -38,7 +38,7 @@ def build_definitions(app: App) -> dg.Definitions:
         jobs=[*jobs.values(), *by_kind.values(), *on_celery.values()],
         schedules=daily_schedules(jobs, specs),
         sensors=arrival_sensors(by_kind, on_celery, app.file_kinds),
-        resources={"app": app_resource(app)},
+        resources=resources_of(app),
         # A process per step would cost seconds each, and data travels through Postgres anyway.
         executor=dg.in_process_executor,
     )

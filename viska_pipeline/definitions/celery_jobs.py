@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from resources.app import AppResource
+from resources.app import Database
 from sensors.platform.runs import CELERY_TAG, DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.faults import Refused
@@ -58,8 +58,9 @@ def celery_jobs(app: App, kinds: Iterable[Kind]) -> dict[str, dg.JobDefinition]:
 
 def _job(kind: Kind, lanes: int, executor: dg.ExecutorDefinition) -> dg.JobDefinition:
     @dg.op(name=f"handle_{kind.name}", out=dg.Out(dg.Nothing))
-    def lane(app: AppResource) -> None:
+    def lane(database: Database) -> None:
         """Takes unclaimed arrivals until none is due. Claims keep the lanes apart."""
+        app = database.app
         app.inbox.drain(kind.name)
         # One that another lane holds becomes ours if that lane's worker dies.
         while app.inbox.has_due(kind.name):

@@ -6,8 +6,8 @@ from typing import Any
 
 import dagster as dg
 
-from assets.tables import CURRENT, OWN_SCHEDULE, arrivals
-from resources.app import AppResource
+from assets.tables import CURRENT, OWN_SCHEDULE, arrivals, followed
+from resources.app import Database
 from resources.dagster_internals import AssetJob
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.core.incoming.arrivals import Kind
@@ -78,8 +78,10 @@ def daily_schedules(jobs: Mapping[str, Job], specs: Specs) -> list[dg.ScheduleDe
             execution_timezone=zone,
             default_status=dg.DefaultScheduleStatus.RUNNING,
         )
-        def tick(app: AppResource) -> dg.RunRequest:
-            return dg.RunRequest(tags=day_range(*app.due_days(), current=True) if by_day else {})
+        def tick(database: Database) -> dg.RunRequest:
+            return dg.RunRequest(
+                tags=day_range(*database.app.due_days(), current=True) if by_day else {}
+            )
 
         return tick
 
@@ -89,13 +91,14 @@ def daily_schedules(jobs: Mapping[str, Job], specs: Specs) -> list[dg.ScheduleDe
 def arrival_jobs(kinds: Iterable[Kind], specs: Sequence[dg.AssetSpec]) -> dict[str, Job]:
     """For each kind, its tables and what follows from them, up to work that waits for its day."""
     followers = [spec for spec in _routine(specs) if not spec.partitions_def]
+    upstream = {spec.key: followed(spec) for spec in followers}
     jobs = {}
     for kind in kinds:
         reached = {arrivals(kind.name)}
         while more := {
             spec.key
             for spec in followers
-            if spec.key not in reached and any(dep.asset_key in reached for dep in spec.deps)
+            if spec.key not in reached and upstream[spec.key] & reached
         }:
             reached |= more
         if selection := [spec for spec in followers if spec.key in reached]:

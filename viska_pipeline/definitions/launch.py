@@ -47,7 +47,10 @@ def run_job(
     if name not in names:
         raise Refused(f"no job is called {name!r}; use {', '.join(names)}")
     job = repository.get_job(name)
-    tags = _partition_tags(app, job, days, partition)
+    if name == "pull_filings":
+        tags, partition = _source_tag(app, partition), None
+    else:
+        tags = _partition_tags(app, job, days, partition)
     result = job.execute_in_process(
         _QUIET, instance, partition_key=partition, raise_on_error=False, tags=tags
     )
@@ -73,13 +76,24 @@ def _partition_tags(
         return day_range(first, last, current=not days)
     if partition and not (partitions and partitions.has_partition_key(partition)):
         raise Refused(f"{job.name} has no partition {partition!r}")
-    if partitions and not partition:
-        raise Refused(f"give --partition, one of: {', '.join(partitions.get_partition_keys())}")
     return {}
 
 
+def _source_tag(app: App, source: str | None) -> dict[str, str]:
+    from assets.realestate.filings import SOURCE_TAG
+    from viska_pipeline.wiring.realestate.filings.feature import registry
+
+    if not source or source not in app.once(registry).sources:
+        raise Refused(f"give --partition, one of: {', '.join(app.once(registry).sources)}")
+    return {SOURCE_TAG: source}
+
+
 def _steps(result: dg.ExecuteInProcessResult) -> Iterator[Step]:
-    latest = {}
+    latest = {
+        event.asset_key.to_user_string(): event.asset_observation_data.asset_observation.metadata
+        for event in result.get_asset_observation_events()
+        if event.asset_key
+    }
     for event in result.get_asset_materialization_events():
         made = event.step_materialization_data.materialization
         latest[made.asset_key.to_user_string()] = made.metadata

@@ -1,7 +1,7 @@
 """Lists, retries and closes incidents, and reaps those that have provably stopped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -28,9 +28,6 @@ WHERE incident_id = incident.id AND queue = '{queue}' AND item.status = '{status
 """
 _PARKED = _STUCK.format(queue="inbox", status="parked")
 _FAILED = _STUCK.format(queue="outbox", status="failed")
-
-# Given a job and its step, or a table and its check: the runs since a moment in which it worked.
-FindRuns = Callable[[str, str, datetime], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -105,11 +102,11 @@ def retry(tx: Tx, incident_id: int, now: datetime) -> Retried:
     return Retried(parked, outbox.retry(tx, failed, now))
 
 
-def reap(tx: Tx, find_runs: FindRuns, now: datetime) -> int:
+def reap(tx: Tx, now: datetime) -> int:
     """Close what has been quiet while its workflow kept working. Age alone proves nothing."""
     quiet = tx.execute(
         f"""
-        SELECT id, workflow, node, last_at FROM obsidian_error_handler AS incident
+        SELECT id, workflow, last_at FROM obsidian_error_handler AS incident
         WHERE status = 'OPEN' AND last_at <= %s
             AND NOT EXISTS ({_PARKED}) AND NOT EXISTS ({_FAILED})
         """,
@@ -117,14 +114,11 @@ def reap(tx: Tx, find_runs: FindRuns, now: datetime) -> int:
     ).fetchall()
     newest = _read_newest_events(tx, quiet, now)
     reaped = 0
-    for incident_id, workflow, node, last_at in quiet:
+    for incident_id, workflow, last_at in quiet:
         ids = [str(event_id) for event_id, at in newest[workflow] if at > last_at]
-        if len(ids) == EVENTS_SINCE:
-            proof = f"{workflow} emitted at least {EVENTS_SINCE} events (ids {', '.join(ids)})"
-        elif len(runs := find_runs(workflow, node, last_at)) == EVENTS_SINCE:
-            proof = f"{node} succeeded in its last {EVENTS_SINCE} runs ({', '.join(runs)})"
-        else:
+        if len(ids) < EVENTS_SINCE:
             continue
+        proof = f"{workflow} emitted at least {EVENTS_SINCE} events (ids {', '.join(ids)})"
         note = (
             f"Closed by the reaper: quiet for {(now - last_at).days} days, since"
             f" {last_at:%Y-%m-%d %H:%M} UTC, while {proof}."

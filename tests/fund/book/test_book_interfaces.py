@@ -45,7 +45,7 @@ def test_with_no_broker_the_pull_is_a_stated_skip(materialize, gateway):
     result = materialize(*BOOK)
     assert result.success
     assert "no broker" in checks(result)["positions", "book_is_fresh"].description
-    (pull,) = result.asset_materializations_for_node("flex_pull")
+    (pull,) = result.asset_observations_for_node("flex_pull")
     assert "flex.token" in pull.metadata["skipped"].value
     answer = gateway.post("/flex-pull")
     assert (answer.status_code, "flex.token" in answer.json()["reason"]) == (503, True)
@@ -81,6 +81,7 @@ class TestWithABroker:
         result = materialize(*BOOK)
         assert result.success
         assert {key: check.passed for key, check in checks(result).items()} == {
+            ("statement_versions", "nothing_is_refused"): True,
             ("statement_versions", "rows_landed"): True,
             ("statement_versions", "periods_leave_no_gap"): True,
             ("positions", "rows_landed"): True,

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 import dagster as dg
 import pytest
 
+from tests.ticks import tick_resources
 from viska_pipeline.demo.research_samples import make_pdf, make_post_mail
 
 PROSE = "Freight rates fell for a sixth week, and the carriers have begun to idle their ships."
@@ -30,7 +31,9 @@ def tick(definitions, instance, app):
     """Evaluates a sensor as the daemon does, and gives the names of the jobs that it asks for."""
 
     def evaluate(name):
-        context = dg.build_sensor_context(instance, definitions=definitions, resources={"app": app})
+        context = dg.build_sensor_context(
+            instance, definitions=definitions, resources=tick_resources(app)
+        )
         result = definitions.resolve_sensor_def(name).evaluate_tick(context)
         return [request.job_name for request in result.run_requests]
 

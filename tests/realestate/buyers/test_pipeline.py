@@ -8,6 +8,7 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
+from tests.ticks import tick_resources
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
 from viska_pipeline.definitions.build import build_definitions
 from viska_pipeline.demo.buyer_samples import make_deeds, make_thread, split_pull, write_xleads
@@ -27,7 +28,7 @@ def tick(app, definitions, instance):
     def evaluate(name):
         repository = definitions.get_repository_def()
         context = dg.build_sensor_context(
-            instance, repository_def=repository, resources={"app": app}
+            instance, repository_def=repository, resources=tick_resources(app)
         )
         return [
             each.job_name
@@ -54,13 +55,14 @@ def test_each_table_has_its_real_upstreams(definitions):
         "proposals": {
             *(
                 "commenter_verdicts",
+                "commenters",
                 "proposer_runs",
                 "arrivals/proposal",
                 "arrivals/county-decision",
             )
         },
         "outreach": {
-            *("proposals", "commenter_verdicts", "county_buy_box"),
+            *("proposals", "commenter_verdicts", "county_buy_box", "commenters", "deed_pulls"),
             *("arrivals/buyer-drafts", "arrivals/draft-status"),
         },
         "zip_county_shares": {"arrivals/geo"},
@@ -78,7 +80,8 @@ def test_the_proposer_runs_from_its_schedule_which_is_off_by_default(
     assert materialize("proposals").success
     assert value("SELECT count(*) FROM proposer_runs") == 0
     schedule = definitions.resolve_schedule_def("propose_counties_schedule")
-    assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 8 * * *", "America/Chicago")
+    assert schedule.cron_schedule == ["0 8 * * *"]
+    assert schedule.execution_timezone == "America/Chicago"
     assert run(schedule.job_name).ok
     assert value("SELECT county FROM proposals") == "Bell"
     default = build_definitions(make_app(REAL_ESTATE_ALONE))

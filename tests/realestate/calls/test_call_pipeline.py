@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
+from tests.ticks import tick_resources
 from viska_pipeline.bootstrap.derived import dbt, dbt_variables
 
 
@@ -23,21 +24,23 @@ def test_the_work_runs_from_its_sensor_and_schedule(
             each.to_user_string() for each in repository.asset_graph.get(key(table)).parent_keys
         }
 
-    assert upstream("call_readings") == {"call_transcripts", "arrivals/call-reading"}
+    assert {"call_transcripts", "arrivals/call-reading"} <= upstream("call_readings")
     assert {"stage", "arrivals/inbound-call-notify"} <= upstream("call_alerts")
     assert "arrivals/ghl-call-ext" in upstream("stage")
-    assert upstream("call_outcomes") == {"leads", "stage", "bookings"}
+    assert {"leads", "stage", "bookings"} <= upstream("call_outcomes")
     assert {"leads", "call_outcomes", "message_log", "paid_calls"} <= upstream("funnel")
 
     post("/inbound-call-notify", phone="5125550101")
     post("/ghl-call-ext", phone="5125550101", transcript="Seller: We can't carry two houses.")
-    context = dg.build_sensor_context(instance, repository_def=repository, resources={"app": app})
+    context = dg.build_sensor_context(
+        instance, repository_def=repository, resources=tick_resources(app)
+    )
     ticked = repository.get_sensor_def("webhooks").evaluate_tick(context)
     assert "apply_call_reading" in {request.job_name for request in ticked.run_requests}
     assert run("apply_call_reading").ok
     assert value("SELECT quote FROM call_findings") == "We can't carry two houses"
     result = materialize("call_alerts", "call_transcripts")
-    assert [each.passed for each in result.get_asset_check_evaluations()] == [True] * 5
+    assert [each.passed for each in result.get_asset_check_evaluations()] == [True] * 7
 
     booked = post("/scheduling/create-event", lead_id=1, start="2027-03-11T14:00")
     google.events[booked["event_id"]]["status"] = "cancelled"

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assets.health.symptoms import list_watched
+from tests.ticks import tick_resources
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.community import CommunitySimulator
 from viska_pipeline.demo.simulators.openrouter import error
@@ -120,7 +121,9 @@ def test_the_button_pulls_through_its_sensor(app, site, gateway, definitions, in
     assert presses[0] == presses[1]
     repository = definitions.get_repository_def()
     sensor = repository.get_sensor_def("webhooks")
-    context = dg.build_sensor_context(instance, resources={"app": app}, repository_def=repository)
+    context = dg.build_sensor_context(
+        instance, resources=tick_resources(app), repository_def=repository
+    )
     (request,) = sensor.evaluate_tick(context).run_requests
     assert run(request.job_name).ok
     assert rows("SELECT author, profile_url, url FROM jv_leads") == [

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from tests.ticks import tick_resources
 from viska_pipeline.core.database.db import value as value_in
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.batchdata import ERROR_IN_200, BatchDataSimulator
@@ -270,7 +271,11 @@ class TestDagster:
         tracerfy.people["1 oak"] = ann(1)
         repository = definitions.get_repository_def()
         assert not repository.has_schedule_def("recheck_listings_schedule")
-        shared = {"instance": instance, "resources": {"app": app}, "repository_def": repository}
+        shared = {
+            "instance": instance,
+            "resources": tick_resources(app),
+            "repository_def": repository,
+        }
         context = dg.build_schedule_context(scheduled_execution_time=datetime.now(UTC), **shared)
         assert (
             repository.get_schedule_def("start_prep_schedule").evaluate_tick(context).run_requests

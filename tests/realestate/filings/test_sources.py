@@ -101,7 +101,7 @@ class TestScraper:
     def config(self, scraper):
         return [scraper.settings()]
 
-    def test_a_schedule_pulls_its_own_partition_and_the_sensor_applies_it(
+    def test_a_schedule_pulls_its_own_source_and_the_sensor_applies_it(
         self, app, scraper, definitions, instance, run, materialize, value, incidents
     ):
         scraper.answers["travis-lis-pendens"] = Reply({"rows": [ROW]})
@@ -112,7 +112,7 @@ class TestScraper:
             (request,) = (
                 repository.get_schedule_def(f"pull_{name}").evaluate_tick(context).run_requests
             )
-            assert run("pull_filings", partition=request.partition_key).ok is ok
+            assert run("pull_filings", partition=request.tags["viska/source"]).ok is ok
         assert [incident["node"] for incident in incidents()] == ["hays-probate"]
 
         with dg.build_sensor_context(
@@ -121,7 +121,7 @@ class TestScraper:
             (request,) = repository.get_sensor_def("landing").evaluate_tick(context).run_requests
         assert request.job_name == "apply_filings"
         result = materialize("filing_rows", "filing_deliveries", "lis_pendens")
-        assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 6
+        assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 7
         assert value("select address from prep") == "5 Elm St"
         graph = definitions.resolve_asset_graph()
         upstream = dg.AssetSelection.assets("master").upstream().resolve(graph)

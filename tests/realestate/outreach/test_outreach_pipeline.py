@@ -6,6 +6,7 @@ import dagster as dg
 import pytest
 
 from assets.tables import key
+from tests.ticks import tick_resources
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.demo.simulators import highlevel
 from viska_pipeline.demo.simulators.base import Fault
@@ -24,7 +25,7 @@ def own_settings():
 def test_the_work_runs_from_its_schedules_and_sensors(
     office, definitions, instance, run, materialize, telegram
 ):
-    repository, resources = definitions.get_repository_def(), {"app": office.app}
+    repository, resources = definitions.get_repository_def(), tick_resources(office.app)
 
     def upstream(table):
         parents = repository.asset_graph.get(key(table)).parent_keys
@@ -45,7 +46,7 @@ def test_the_work_runs_from_its_schedules_and_sensors(
         return {request.job_name for request in ticked.run_requests}
 
     assert {"master", "lead_scores", "import_caps", "imports_logbook"} <= upstream("import_runs")
-    assert upstream("crm_imports") == {"import_runs", "arrivals/crm-import"}
+    assert {"import_runs", "opt_outs", "arrivals/crm-import"} <= upstream("crm_imports")
     assert {"contacts", "crm_sweeps", "arrivals/inbound-text"} <= upstream("messages")
     assert upstream("conversation") == {"message_log", "stage"}
     assert repository.get_schedule_def("crm_import_schedule").execution_timezone == CHICAGO.key

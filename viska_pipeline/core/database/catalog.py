@@ -1,5 +1,7 @@
 """What Postgres itself says about a table."""
 
+from dataclasses import dataclass
+
 from psycopg import sql
 
 from viska_pipeline.core.database.db import Tx, value
@@ -7,10 +9,6 @@ from viska_pipeline.core.database.db import Tx, value
 
 def _identifier(table: str) -> sql.Identifier:
     return sql.Identifier(*table.split("."))
-
-
-def count_rows(tx: Tx, table: str) -> int:
-    return int(value(tx, sql.SQL("SELECT count(*) FROM {}").format(_identifier(table))))
 
 
 def columns_of(tx: Tx, table: str) -> list[tuple[str, str, str | None]]:
@@ -26,3 +24,38 @@ def columns_of(tx: Tx, table: str) -> list[tuple[str, str, str | None]]:
 def exists(tx: Tx, table: str) -> bool:
     """False for a derived table that dbt has not built yet."""
     return value(tx, "SELECT to_regclass(%s)", [_identifier(table).as_string()]) is not None
+
+
+@dataclass(frozen=True)
+class Change:
+    """How a table differs from its last mark, whoever changed it."""
+
+    rows: int
+    growth: int
+    written: int | None
+    """Rows that were added or updated. A view cannot tell."""
+
+
+# A row's xmin is the transaction that wrote it, so the scan that counts rows also finds the new.
+_NEW_ROWS = """count(*) FILTER (
+    WHERE (SELECT seen FROM last) IS NULL
+       OR age(xmin) <= (SELECT age(pg_snapshot_xmax(seen)::xid) FROM last)
+       OR xmin = ANY (ARRAY(SELECT pg_snapshot_xip(seen)::xid FROM last))
+)"""
+_MARK = """
+WITH last AS (SELECT * FROM table_marks WHERE name = %(name)s),
+counted AS (SELECT count(*) AS total, {written} AS written FROM {table}),
+marked AS (
+    INSERT INTO table_marks SELECT %(name)s, total, pg_current_snapshot() FROM counted
+    ON CONFLICT (name) DO UPDATE SET row_count = excluded.row_count, seen = excluded.seen
+)
+SELECT total, total - coalesce((SELECT row_count FROM last), 0), written FROM counted
+"""
+
+
+def mark(tx: Tx, table: str) -> Change:
+    """What has changed since the last call."""
+    name = _identifier(table)
+    kind = value(tx, "SELECT relkind FROM pg_class WHERE oid = %s::regclass", [name.as_string()])
+    query = sql.SQL(_MARK).format(table=name, written=sql.SQL("NULL" if kind == "v" else _NEW_ROWS))
+    return Change(*tx.execute(query, {"name": table}).fetchall()[0])

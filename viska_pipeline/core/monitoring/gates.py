@@ -25,6 +25,8 @@ class Verdict:
     ok: bool
     reason: str = ""
     facts: Mapping[str, Any] = field(default_factory=dict)
+    partial: bool = False
+    """It looked at a part only, so a pass closes no incident."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
 """Health's jobs, each on the schedule that its timetable gives."""
 
-from datetime import date, datetime, timedelta
-from functools import cache, partial
+from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
 
 from assets.health.symptoms import list_watched
 from assets.tables import key
-from resources.app import AppResource
-from resources.dagster_internals import check_history
+from resources.app import Database
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.monitoring import events
@@ -24,9 +22,9 @@ _DAY_TAGS = ("dagster/partition", "dagster/asset_partition_range_start")
 
 
 def _counting(workflow: str, counter: str) -> set[dg.HookDefinition]:
-    @dg.failure_hook(name=f"count_{counter}", required_resource_keys={"app"})
+    @dg.failure_hook(name=f"count_{counter}", required_resource_keys={"database"})
     def count(context: dg.HookContext) -> None:
-        app = context.resources.app
+        app = context.resources.database.app
         with app.db.connection() as connection:
             events.count(connection, workflow, {counter: 1}, app.now())
 
@@ -59,7 +57,8 @@ def prune_runs(instance: dg.DagsterInstance, app: App) -> int:
 
 
 @dg.op
-def prune(context: dg.OpExecutionContext, app: AppResource) -> None:
+def prune(context: dg.OpExecutionContext, database: Database) -> None:
+    app = database.app
     now = app.now()
     before = now - timedelta(days=app.section(HealthSettings).keep_days)
     with app.db.connection() as connection:
@@ -72,35 +71,11 @@ def prune(context: dg.OpExecutionContext, app: AppResource) -> None:
     context.add_output_metadata(pruned)
 
 
-def _read_outcomes(
-    instance: dg.DagsterInstance, workflow: str, node: str
-) -> list[tuple[float, str, bool]]:
-    """The time, run and success of the last few turns of a table's check, or of a job's step."""
-    few = incidents.EVENTS_SINCE
-    if checks := check_history(instance, dg.AssetCheckKey(key(workflow), node), few):
-        return checks
-
-    def worked(run: dg.DagsterRun) -> bool:
-        if node == "run":
-            return run.is_success
-        done = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.STEP_SUCCESS)
-        return any(each.event_log_entry.step_key == node for each in done.records)
-
-    return [
-        (each.create_timestamp.timestamp(), each.dagster_run.run_id, worked(each.dagster_run))
-        for each in instance.get_run_records(dg.RunsFilter(job_name=workflow, statuses=_ENDED), few)
-    ]
-
-
 @dg.op
-def reap(context: dg.OpExecutionContext, app: AppResource) -> None:
-    outcomes = cache(partial(_read_outcomes, context.instance))
-
-    def find_runs(workflow: str, node: str, since: datetime) -> list[str]:
-        return [run for at, run, ok in outcomes(workflow, node) if ok and at > since.timestamp()]
-
+def reap(context: dg.OpExecutionContext, database: Database) -> None:
+    app = database.app
     with app.db.transaction() as tx:
-        context.add_output_metadata({"closed": incidents.reap(tx, find_runs, app.now())})
+        context.add_output_metadata({"closed": incidents.reap(tx, app.now())})
 
 
 @dg.job(name="retention", tags=_TAGS, hooks=_counting("intake-retention", "prune_errors"))
@@ -121,6 +96,8 @@ def _select(*tables: str) -> dg.AssetSelection:
 
 def define(app: App) -> dg.Definitions:
     watched = [dg.AssetCheckKey(key(table), check.name) for table, check in list_watched(app)]
+    # No sensor watches the rest of landing/.
+    watched.append(dg.AssetCheckKey(key("inbox"), "landing_is_tidy"))
     asset_jobs: list[tuple[timetable.Routine, dg.AssetSelection, str, Any]] = [
         (
             timetable.AGGREGATION,

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.app import AppResource
+from resources.app import Database
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.definitions.jobs import schedule
@@ -14,7 +14,8 @@ def _starter(name: str, kind: str, summary: str) -> dg.JobDefinition:
     """A job that only makes the request. The sensor runs it, like one that came by its route."""
 
     @dg.op(name=f"request_{name}")
-    def request(app: AppResource) -> None:
+    def request(database: Database) -> None:
+        app = database.app
         with app.db.connection() as connection:
             queue.submit_unless_running(connection, kind, app.now())
 

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from assets.realestate.filings import SOURCE_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.definitions.jobs import Job, asset_job
 from viska_pipeline.realestate.filings.sources.registry import Source
@@ -20,12 +21,14 @@ def _schedule(job: Job, source: Source) -> dg.ScheduleDefinition:
     def tick() -> dg.RunRequest | dg.SkipReason:
         if source.feed == "files":
             return dg.SkipReason("It is fed by dropped and posted files, which need no fetching.")
-        return dg.RunRequest(partition_key=source.name)
+        return dg.RunRequest(tags={SOURCE_TAG: source.name})
 
     return tick
 
 
 def define(app: App) -> dg.Definitions:
-    job = asset_job("pull_filings", "realestate", ["filing_pulls"], "Fetches from one source.")
+    job = asset_job(
+        "pull_filings", "realestate", ["filing_pulls"], "Fetches from one source, or from all."
+    )
     sources = app.once(registry).sources.values()
     return dg.Definitions(jobs=[job], schedules=[_schedule(job, source) for source in sources])

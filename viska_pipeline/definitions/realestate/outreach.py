@@ -17,7 +17,7 @@ crm_import = asset_job(
 crm_sweep = asset_job(
     "crm_sweep",
     "realestate",
-    [outreach.crm_sweeps, outreach.conversations],
+    dg.AssetSelection.assets("crm_sweeps", outreach.conversations),
     "Fetches what no webhook brought, and checks that no conversation has stalled.",
 )
 

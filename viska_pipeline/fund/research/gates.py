@@ -18,9 +18,9 @@ NONCONFORMANT = 7
 _SILENCE = timedelta(hours=1)
 
 
-def _judge(faults: Mapping[str, str], passed: str) -> Verdict:
+def _judge(faults: Mapping[str, str], passed: str, partial: bool = False) -> Verdict:
     if not faults:
-        return Verdict(True, passed)
+        return Verdict(True, passed, partial=partial)
     named = "; ".join(f"{name}: {fault}" for name, fault in list(faults.items())[:5])
     return Verdict(False, named, {"faults": len(faults)})
 
@@ -31,7 +31,7 @@ def parcels_conform(tx: Tx, *, only_recent: bool = False) -> Verdict:
         count += 1
         if found := stored.find_faults():
             faults[stored.parcel_id] = ", ".join(found)
-    verdict = _judge(faults, f"{count:,} parcels conform")
+    verdict = _judge(faults, f"{count:,} parcels conform", only_recent)
     return (
         verdict
         if verdict.ok
@@ -50,12 +50,12 @@ def words_are_conserved(tx: Tx, *, only_recent: bool = False) -> Verdict:
                 f"page {', '.join(map(str, short[:10]))} lost words; use `viska parcel revise`"
             )
     passed = f"{pages:,} pages hold all their words; {plain:,} were converted the plain way"
-    return _judge(faults, passed)
+    return _judge(faults, passed, only_recent)
 
 
-def files_are_present(losses: Iterable[Loss]) -> Verdict:
+def files_are_present(losses: Iterable[Loss], *, only_recent: bool = False) -> Verdict:
     faults = {loss.parcel_id: f"lost its {loss.what}" for loss in losses}
-    return _judge(faults, "every original, figure and parcel file is there")
+    return _judge(faults, "every original, figure and parcel file is there", only_recent)
 
 
 def sources_are_polled(tx: Tx, sources: Iterable[str], now: datetime) -> Verdict:

@@ -88,7 +88,7 @@ def _portal(app: App) -> "Feed":
     return Portal(app.once(browser), app.section(BrowserSettings).timeout_seconds)
 
 
-def pull_source(app: App, name: str) -> "Pull | None":
+def pull_source(app: App, name: str, lookback_days: int | None = None) -> "Pull | None":
     """None for a source that is fed by files, and so has nothing to fetch."""
     from viska_pipeline.realestate.filings.sources.pulling import pull
 
@@ -97,7 +97,7 @@ def pull_source(app: App, name: str) -> "Pull | None":
     if source.feed == "files":
         return None
     make = {"scraper": _scraper, "drive": _drive, "recipe": _portal}[source.feed]
-    days = app.section(FilingsSettings).lookback_days
+    days = lookback_days or app.section(FilingsSettings).lookback_days
     return pull(app.db, app.blobs, sources, source, lambda: app.once(make), days, app.now)
 
 

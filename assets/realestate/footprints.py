@@ -1,0 +1,16 @@
+"""The tables behind work that many steps share, for their `reads` and `writes`."""
+
+# Changing a lead or a contact: it is judged again, and a trigger queues it for scoring.
+JUDGING_READS = ("leads", "lead_phones", "lead_emails", "lead_criteria", "suppressions")
+JUDGING_WRITES = ("leads", "lead_moves", "score_backlog")
+
+# Landing what a vendor or a filing said of a lead, as one more row of it.
+MERGING_READS = (*JUDGING_READS, "lead_imports", "lead_rows", "lead_aliases", "forgotten_houses")
+MERGING_WRITES = (*JUDGING_WRITES, "lead_imports", "lead_rows", "lead_phones", "lead_emails")
+
+# Scoring the leads that are queued.
+SCORING_WRITES = ("lead_scores", "lead_list_ranks", "score_backlog")
+SCORING_READS = (
+    *("leads", "lis_pendens", "county_buy_box", "scoring_boxes", "scoring_weights"),
+    *SCORING_WRITES,
+)
