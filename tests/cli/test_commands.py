@@ -77,7 +77,7 @@ def test_a_refused_file_exits_1_and_is_listed(call, tmp_path):
     (tmp_path / "a.xml").write_text("not XML")
     result = call("ingest", "flex", tmp_path / "a.xml", "--json")
     (receipt,) = json.loads(result.stdout)
-    assert list(receipt) == ["file", "status", "rows_in", "rows", "reason"]
+    assert set(receipt) == {"id", "file", "status", "rows_in", "rows", "reason"}
     assert (result.exit_code, receipt["status"]) == (1, "refused")
     (parked,) = json.loads(call("inbox", "--json").stdout)
     assert call("inbox", "retry", parked["id"]).exit_code == 1

@@ -1,6 +1,6 @@
 """What a handler is given, and what it answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -68,6 +68,20 @@ Handler = Callable[[Arrival], Apply]
 
 
 @dataclass(frozen=True)
+class Undone:
+    """What taking an arrival back changes. It is shown both before and after, and names nobody."""
+
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """By a label such as `leads removed`."""
+    notes: Sequence[str] = ()
+    """What stays as it is, and why."""
+
+
+# Given an inbox id. A preview runs it and rolls back, so it may change nothing but the database.
+Undo = Callable[[Tx, int], Undone]
+
+
+@dataclass(frozen=True)
 class Kind:
     name: str
     domain: str
@@ -83,6 +97,8 @@ class Kind:
     """How many arrivals are handled at once, in threads."""
     ignored_suffixes: tuple[str, ...] = ()
     """Files to pass over in a folder, such as those that Viska itself writes there."""
+    undo: Undo | None = None
+    """Removes whatever an arrival of any status wrote. Its receipt then promises no rows."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +107,7 @@ class Receipt:
 
     id: int
     name: str
-    status: Literal["pending", "done", "duplicate", "skipped", "parked", "dismissed"]
+    status: Literal["pending", "done", "duplicate", "skipped", "parked", "dismissed", "undone"]
     rows_in: int
     rows: Mapping[str, int]
     reason: str | None

@@ -27,6 +27,8 @@ class FileReceipt:
     rows_in: int = 0
     rows: dict[str, int] = field(default_factory=dict)
     reason: str | None = None
+    id: int | None = None
+    """What `viska undo` takes. None when the file could not be stored."""
 
 
 def ingest_file(
@@ -43,7 +45,10 @@ def ingest_file(
         before = receipt(connection, inbox_id)
     after = inbox.process(inbox_id, progress) if before.status == "pending" else before
     if after.status == "pending":
-        return FileReceipt(file, "refused", reason=f"{after.reason}; it is kept for another try")
+        reason = f"{after.reason}; it is kept for another try"
+        return FileReceipt(file, "refused", reason=reason, id=inbox_id)
     if before.status == "done":
-        return FileReceipt(file, "duplicate", reason=f"already_delivered as {after.name}")
-    return FileReceipt(file, _STATUS[after.status], after.rows_in, dict(after.rows), after.reason)
+        reason = f"already_delivered as {after.name}"
+        return FileReceipt(file, "duplicate", reason=reason, id=inbox_id)
+    status = _STATUS.get(after.status, "skipped")
+    return FileReceipt(file, status, after.rows_in, dict(after.rows), after.reason, inbox_id)
