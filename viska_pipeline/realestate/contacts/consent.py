@@ -79,6 +79,8 @@ def bar(
         handles = {"phone": contact.phone, "email": contact.email}
         barred.update(address for (address,) in tx.execute(SAME_PERSON, handles))
     leads.add_suppressions(tx, [(address, "opt_out") for address in barred], source, now)
+    for address in barred:
+        marks.lift(tx, address, "held")
     reached = tx.execute(
         "SELECT contact_id FROM contacts"
         " WHERE contact_id = %(id)s OR phone = ANY(%(barred)s) OR email = ANY(%(barred)s)"
@@ -106,7 +108,7 @@ def opt_in(tx: Tx, handles: Collection[str], source: str, now: datetime) -> list
     related: set[str | None] = set()
     for who in dict.fromkeys(map(people.read_handle, handles)):
         contact, handle = people.identify(tx, who, now), str(who.phone or who.email)
-        if not (lifted := marks.lift_opt_out(tx, handle)):
+        if not (lifted := marks.lift(tx, handle, "opt_out")):
             raise Refused(f"{handle} has not opted out, so nothing was lifted")
         query = "INSERT INTO opt_ins VALUES (%s, %s, %s, %s, %s)"
         tx.execute(query, [contact.contact_id, *lifted, source, now])

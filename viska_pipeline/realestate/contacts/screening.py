@@ -12,7 +12,7 @@ REFUSALS = """
         select lead_id, phone as contact, relation, unusable from lead_phones
         union all select lead_id, email, relation, unusable from lead_emails
     ) as contacts using (contact)
-    where kind in ('opt_out', 'internal', 'litigator') and relation = 'owner'
+    where kind in ('opt_out', 'internal', 'litigator', 'held') and relation = 'owner'
     and unusable is distinct from 'wrong number'"""
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import amending, routing
@@ -30,8 +31,7 @@ def set_phone_status(
     return bool(tx.execute(query, [status, lead_id, phone, list(outranks)]).rowcount)
 
 
-def lift_opt_out(tx: Tx, contact: str) -> tuple[str, datetime] | None:
+def lift(tx: Tx, contact: str, kind: Literal["opt_out", "held"]) -> tuple[str, datetime] | None:
     """Gives the source and time of the suppression that it removed."""
-    query = """delete from suppressions where contact = %s and kind = 'opt_out'
-        returning source, created_at"""
-    return tx.execute(query, [contact]).fetchone()
+    query = "delete from suppressions where contact = %s and kind = %s returning source, created_at"
+    return tx.execute(query, [contact, kind]).fetchone()

@@ -161,8 +161,12 @@ def add_suppressions(
     query = """
         insert into suppressions (contact, kind, source, created_at)
         select e ->> 0, e ->> 1, %s, %s from json_array_elements(%s::json) as e
-        on conflict do nothing"""
-    return tx.execute(query, [source, now, _json(sorted(entries))]).rowcount if entries else 0
+        where not exists (
+            select from suppressions
+            where contact = (e ->> 0) collate "C" and kind = e ->> 1 offset 0
+        ) on conflict do nothing"""
+    params = [source, now, _json(sorted(entries))]
+    return tx.execute(query, params, prepare=False).rowcount if entries else 0
 
 
 def find_holders(tx: Tx, contacts: Iterable[str]) -> list[int]:
@@ -179,11 +183,12 @@ def find_holders(tx: Tx, contacts: Iterable[str]) -> list[int]:
 OUTDATED = f"""
     select p.lead_id from lead_phones as p join suppressions as s on s.contact = p.phone
     where case s.kind when 'dnc' then p.dnc is not true else p.unusable is null end
+        and s.kind <> 'held'
     union
     select lead_id from lead_phones where dnc is not true and {ON_REGISTRY.format("phone")}
     union
     select e.lead_id from lead_emails as e join suppressions as s on s.contact = e.email
-    where e.unusable is null and s.kind <> 'dnc'"""
+    where e.unusable is null and s.kind not in ('dnc', 'held')"""
 
 
 def find_outdated(tx: Tx) -> list[int]:

@@ -19,6 +19,8 @@ _BARS = {
     "owner_opt_out": "opted out at another number or address",
     "owner_internal": "on the do-not-contact list at another number or address",
     "owner_litigator": "a litigator at another number or address",
+    "held": "held for a doubtful refusal",
+    "owner_held": "held for a doubtful refusal",
 }
 _LISTED = "on a do-not-call list, with no consent"
 _UNSCRUBBED = "not scrubbed in the last 31 days, and no consent"
