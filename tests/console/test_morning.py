@@ -104,6 +104,7 @@ def test_a_wholesalers_morning(app, page, ingest, rows, value, tmp_path):
     assert value("SELECT phone FROM master WHERE address = '5 Oak St'") == "+15125550105"
 
     go(page, "Review")
+    page.get_by_role("link", name="Discovery").click()
     page.locator(".choice", has_text="311 Flint Ct").get_by_role("button").click()
     told(page, "311 Flint Ct")
     assert value("SELECT address FROM prep") == "311 Flint Ct"
