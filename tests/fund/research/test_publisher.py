@@ -22,6 +22,19 @@ def name(*pages):
     [
         ([HEAD + "Source: company data, Ostrander estimates\nida@ostrander.example"], "Ostrander"),
         ([HEAD, DISCLOSES], "Ostrander"),
+        ([HEAD, "This report has been prepared by Ostrander Bank AB."], "Ostrander Bank"),
+        ([HEAD + "Vale & Orr, LLC | Member FINRA/SIPC"], "Vale & Orr"),
+        ([HEAD + "Tarn Equities Pty Ltd ACN 104 000 000 AFSL No. 239000"], "Tarn"),
+        (
+            [HEAD + "Tarn LLP is authorised and regulated by the Financial Conduct Authority"],
+            "Tarn",
+        ),
+        ([HEAD, "Published & printed by: Tarn Investment Bank Berhad (10209-W)"], "Tarn"),
+        (["Tarn SIM  Italian Research", "This note was prepared by Tarn SIM S.p.A."], "Tarn SIM"),
+        (["Hawley Fund\n" + HEAD, "It was written by students of Ames University."], "Hawley Fund"),
+        (["Ames University  Student Managed Investment Fund\n" + HEAD], "Ames University"),
+        ([HEAD + "Prepared by: Ida Venn, CFA"], "Ida Venn"),
+        ([HEAD + "Ida Venn | ida.venn@outlook.com"], "Ida Venn"),
         ([HEAD + "Ostrander's view\nida@us.ostrander.example\nbo@ostrander.example"], "Ostrander"),
         ([HEAD + "© 2026 Vale & Orr Research LLC", "© 2026 Vale & Orr Research LLC"], "Vale & Orr"),
         (["Fenwick Securities (HK) Co., Ltd.\nHong Kong Equity Research"], "Fenwick Securities"),
@@ -58,7 +71,11 @@ def test_the_signs_are_weighed_together(pages, publisher):
         [HEAD, "Words.", "© 2026 Datum Inc. Datum and its affiliates give no warranty."],
         [HEAD + "Index data © 2026 Datum Inc."],
         [HEAD + "© 2026 Ostrander Ltd\n© 2026 Fenwick Ltd"],
-        [HEAD + "Ida Venn\nida.venn@gmail.com\nbo@gmail.com\nGmail"],
+        [HEAD + "bo@gmail.com\nGmail"],
+        [HEAD + "Author: Ida Venn", "Analyst certification: these views are my own."],
+        [HEAD + "Author: Ida Venn\nida@ofs.example"],
+        [HEAD + "Revenue\nBy Operating Unit"],
+        [HEAD + "Member SIPC"],
     ],
 )
 def test_no_desk_place_subject_stamp_or_vendor_is_the_publisher(pages):

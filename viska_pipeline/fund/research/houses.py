@@ -7,6 +7,9 @@ from viska_pipeline.fund.research.parcel import slugify
 
 UNKNOWN = "unknown"
 
+_WORD = r"(?!S\.p\.A)[A-ZÀ-Þ](?:\.[A-Z]){0,3}[\w'’&-]{0,30}(?:(?<=\b[A-Z])\.)?"
+NAME = rf"(?<![\w.&'’-]){_WORD}(?: (?:& |of |de )?{_WORD}){{0,6}}"
+
 Brokers = Mapping[str, Sequence[str]]
 """Each broker's name, with its other spellings."""
 
@@ -37,8 +40,8 @@ def _words(text: str) -> frozenset[str]:
 
 
 LEGAL_FORMS = _words(
-    """ab ag as asa bhd bv co company corp corporation gmbh inc incorporated kg kk limited llc llp
-    lp ltd na nv oy oyj plc private pt pte pty pvt sa sas sdn se spa"""
+    """ab ag as asa berhad bhd bv co company corp corporation gmbh inc incorporated kg kk limited
+    llc llp lp ltd na nv oy oyj pcl plc private pt pte pty pvt sa sas sca sdn se spa"""
 )
 TRADES = _words(
     """advisers advisors advisory analytics asset brokerage brokers broking capital equities equity
@@ -52,14 +55,15 @@ _PLACES = _words(
     latin london lumpur madrid malaysia melbourne mexico middle milan mumbai new nordic north
     pacific paris philippines seoul shanghai shenzhen singapore south southeast spain states
     stockholm switzerland sydney taipei taiwan thailand tokyo toronto uk united us usa vietnam
-    world york zealand zurich"""
+    world york zealand zurich american australian brazilian british canadian chinese dutch french
+    german indian italian japanese korean spanish swedish swiss"""
 )
 # Capitalised words that stand before a name, and are no part of it.
 _OPENERS = _words(
     """a about all also although an analyst analysts and any are at author authors between by
-    certification company copyright disclaimer disclosure disclosures document each estimates
-    figure for from however if important in initiation issuer it its neither no not note notice
-    of on or other our page please publication report reports reserved results rights source
+    certification company copyright disclaimer disclosure disclosures document each estimates figure
+    for from however if important in initiation issuer it its member members neither no not note
+    notice of on or other our page please publication report reports reserved results rights source
     sources such that the these this to update use we when while with"""
 )
 # Desks, sectors, and the words of a legal notice.
@@ -69,9 +73,9 @@ _COMMON = _words(
     currency daily data department desk division economic economics energy esg estate exchange
     financials firm first fixed flash fundamental fx general hardware health healthcare income
     independent industrials industry information insurance internet investor investors law macro
-    market materials media metals mid mining monthly morning office policy property quant
+    managed market materials media metals mid mining monthly morning office policy property quant
     quantitative rates rating ratings real relations retail sales sector semiconductors small
-    software special stock strategy team tech technical technology telecom thematic trading
+    software special stock strategy student team tech technical technology telecom thematic trading
     transport utilities weekly"""
 )
 _GENERIC = LEGAL_FORMS | TRADES | _PLACES | _COMMON | _OPENERS
@@ -85,23 +89,29 @@ def squash(name: str) -> str:
     return slugify(name).replace("-", "")
 
 
+def is_generic(word: str) -> bool:
+    parts = {squash(word)} if "." in word else set(slugify(word).split("-"))
+    return parts <= _GENERIC or not squash(word)
+
+
 def trim(name: str) -> str:
     """The house in a name: `Fenwick` of `The Fenwick Securities (HK) Co., Ltd.`
 
     Empty for a department or a place, which has no word of its own.
     """
     words = _DESK_OF.sub("", name).replace(",", " ").partition("(")[0].split()
-    while words and squash(words[0]) in _OPENERS:
+    while words and (squash(words[0]) in _OPENERS or words[0] in ("PT", "PT.")):
         del words[0]
     kept: list[str] = []
     is_named = False
     for word in words:
-        parts = {squash(word)} if "." in word else set(slugify(word).split("-"))
-        is_generic = parts <= _GENERIC or not squash(word)
-        follows_joiner = bool(kept) and kept[-1] in _JOINERS and not parts & (LEGAL_FORMS | TRADES)
-        if is_named and is_generic and word not in _PART_OF_A_NAME and not follows_joiner:
+        is_common = is_generic(word)
+        follows_joiner = (
+            bool(kept) and kept[-1] in _JOINERS and squash(word) not in LEGAL_FORMS | TRADES
+        )
+        if is_named and is_common and word not in _PART_OF_A_NAME and not follows_joiner:
             break
-        is_named |= not is_generic or (follows_joiner and kept[0] == "Bank")
+        is_named |= not is_common or (follows_joiner and kept[0] == "Bank")
         kept.append(word)
     while kept and kept[-1] in _JOINERS:
         del kept[-1]

@@ -17,6 +17,7 @@ _TARGET_HINT = re.compile(r"target|objective|value|price|tgt|PT|TP|PO|FV", re.I)
 _DATED = re.compile(r"\d{1,2}[/-]\w{1,3}[/-]\d{2,4}|\d{4}-\d\d-\d\d|Date")
 _STARS = re.compile(
     r"(?<![★☆])(?P<full>★(?: ?★){0,4})(?! ?★)|(?<![A-Za-z])(?P<font>Q{2,5})(?![A-Za-z])"
+    r"|(?i:rating)[ :|*]{1,6}(?P<count>[1-5])[ -](?i:stars?)\b"
 )
 _INLINE = re.compile(r"(?:Target Price|Price Target|TARGET PRICE|PRICE TARGET) $")
 _NAMES_HEAD = re.compile(r"(?:company|stock|peer)s?(?: name)?|name", re.I)
@@ -40,7 +41,9 @@ def _read_rating(text: str) -> _Value | None:
         return None
     rest = text[found.end("value") :]
     is_scale = grammar.ANY_GRADE.match(rest.lstrip(" /,")) or re.match(r"-\w|:? ?[\d.]+%", rest)
-    if is_scale or re.match(r" (?!with|rating|and|from|at |on )[a-z]", rest):
+    if is_scale or (
+        re.match(r" (?!with|rating|and|from|at |on )[a-z]", rest) and not found["verb2"]
+    ):
         return None
     move = read_move(found["verb"] or found["verb2"] or "")
     return _Value(rating, move, name_grade(found["was"] or found["was2"] or found["was3"]))
@@ -73,6 +76,8 @@ class Boxes:
         """`scale` gives the usual name of a word that only this house uses."""
 
         def read(text: str) -> _Value | None:
+            if text.title() in ("Long", "Short", "Top Pick"):
+                return _Value(text.title())
             return _read_rating(text) or ((own := scale(text)) and _Value(own)) or None
 
         yield from self._find_labelled(_RATING_HINT, grammar.RATING_LABEL, read)
@@ -87,7 +92,7 @@ class Boxes:
     def find_stars(self, body: str) -> Iterator[Claim]:
         """Stars rate the shares only where a fair value stands beside them."""
         for found in _STARS.finditer(body, self.page.start, self.page.end):
-            count = len((found["full"] or found["font"]).replace(" ", ""))
+            count = found["count"] or len((found["full"] or found["font"]).replace(" ", ""))
             if found["font"] is None or "Morningstar" in body:
                 yield Claim("alone", f"{count}-star", found.span())
 
@@ -130,9 +135,15 @@ class Boxes:
         value = _read_rating(cell.text)
         if not value and not grammar.OLD.search(cell.text, 0, found.start()):
             value = _read_rating(cell.text[found.start() :])
-        if not value or self._is_listed(cell) or value.value in ("Positive", "Negative", "In-line"):
+        if not value or self._is_listed(cell):
             return None
         row = self.page.rows[cell.row]
+        # These also describe results, so they rate the shares only on the target's own line.
+        is_by_target = cell.table < 0 and any(
+            re.match(r"Target Price|Price Target", one.text) for one in row
+        )
+        if value.value in ("Positive", "Negative", "In-line") and not is_by_target:
+            return None
         if cell.table >= 0 and any(one in self._graded for one in row if one != cell):
             return None
         left = self.page.before(cell, 1)
@@ -185,7 +196,9 @@ class Boxes:
                 noun = (label.groupdict().get("noun") or "").lower()
                 is_method = noun and grammar.METHOD_LABEL.search(f"{before} {noun}")
                 way = "estimate" if is_method else "box"
-                way = "earlier" if grammar.OLD.search(about) else way
+                # It is the call only where the note has no other.
+                way = "alone" if re.search(r"long.term", before, re.I) else way
+                is_old = grammar.OLD.search(about)
                 change = grammar.OLD_LABEL.fullmatch(rest)
                 if rest and not (change or grammar.KEPT.fullmatch(rest)):
                     found = [(cell, read(rest))]
@@ -196,7 +209,10 @@ class Boxes:
                     if value:
                         priced = _add_currency(value, f"{label[0]} {place.text}") if noun else value
                         is_bare = way == "box" and label[0].lower().strip(": ") == "target"
-                        how = "earlier" if at else "bare" if is_bare else way
+                        # `Target (previous): $45 ($50)` labels both figures.
+                        is_both = value.prior and grammar.OLD.search(label["after"])
+                        is_earlier = at or (is_old and not is_both)
+                        how = "earlier" if is_earlier else "bare" if is_bare else way
                         yield self._claim(how, cell, place, priced, read)
 
     def _find_values(
@@ -224,6 +240,12 @@ class Boxes:
         else:
             cells = [] if page.right(label) else page.after(label, 1)
             heads = [""]
+            # `Target price`, and under it `Cut from 39 | JPY 34` or `Remains | JPY 34`.
+            if cells and len(beside := page.right(cells[0])) == 1:
+                old = grammar.OLD_LABEL.fullmatch(cells[0].text)
+                if old and old["verb"] and old["value"]:
+                    return [(beside[0], read(beside[0].text)), (cells[0], read(old["value"]))]
+                cells = beside if grammar.KEPT.fullmatch(cells[0].text) else cells
             cells = [one for one in cells if len(one.text) < 60]
         if any(map(self._is_listed, cells)):
             return []

@@ -32,14 +32,15 @@ _PARTS = PARTS | {
     r"|(?:YE|FY|CY|end[- ]|year[- ]end )(?:20)?\d\dE?)\b",
     "RATING": r"(?:ratings?|recommendations?|reco?(?:/view)?\b\.?|opinion|(?:investment|stock|our) "
     r"(?:view|call|stance|decision)|call|verdict|action)",
-    "NOUN": r"(?P<noun>(?:share )?price[- ](?:target|objective)|target[- ](?:share |stock )?price"
+    "NOUN": r"(?P<noun>(?:share )?price[- ](?:target|obj(?:ective)?)"
+    r"|target[- ](?:share |stock )?price"
     r"|(?:fair|intrinsic) (?:value|price)(?: estimate)?|target value|implied (?:share )?price"
-    r"|(?-i:PT|TP|PO|FV|FVE)|target|tgt)\b",
+    r"|(?-i:PT|TP|PO|FV|FVE)|target|tgt)\b(?:(?<=obj)\.)?",
     "STATUS": rf"(?:{PARTS['KEEP']}|(?:up|down)grad\w+|initiation|unchanged|no change|remains?"
     r"|stays?)",
 }
 _PARTS["ABOUT"] = (
-    r"(?: ?(?:\([^()]{{1,28}}\)|-? ?{HORIZON}|(?:in )?{CURRENCY}(?! ?\d)|/ ?sh\w*|per share"
+    r"(?: ?(?:\([^()]{{1,28}}\)|[-,]? ?{HORIZON}|(?:in )?{CURRENCY}(?! ?\d)|/ ?sh\w*|per share"
     r"|\(?(?:new|current|revised)\)?))*"
 ).format(**_PARTS)
 
@@ -59,7 +60,7 @@ FOREIGN = _shape(
     r"|average|avg|analysts|brokers?|five[- ]year|5[- ]?y\w*|short[- ]term|technical|histor\w+|rank"
     r"|volatility|moat|uncertainty|outlook|sentiment|momentum|insiders?|bull|bear|upside|downside"
     r"|high|low|best|worst|s&p|moody's|fitch|index|peers?|revenues?|sales|margin|eps|ebitda"
-    r"|dividend|quality|valuation|impact|earnings|thesis|quantitative)\b|(?:price|cmp) /"
+    r"|dividend|quality|valuation|impact|earnings|thesis|quantitative)\b|(?:price|cmp) /|\(%\)"
 )
 OLD = _shape(r"\b{OLD}(?![a-z])")
 NEW = _shape(r"\b(?:new|cur(?:r|rent)?|revised|now|to)\b")
@@ -87,18 +88,21 @@ RATING_VALUE = _shape(
     r"(?: ?\(\w{{1,2}}\))?"
     r"(?: \((?P<was3>{GRADE})\)|[ ,(-]*(?P<verb2>{STATUS})?[ ,(]*(?:{OLD}[ :]+(?P<was2>{GRADE}))?)?"
 )
-_FROM = (
-    r"(?: ?(?:per|an?|/) ?(?:share|sh|ADS|ADR)\b|/-)?"
+_PER_SHARE = r"(?: ?(?:per|an?|/) ?(?:diluted |ordinary )?(?:share|sh|unit|ADS|ADR)\b|/-)?"
+_FROM = _PER_SHARE + (
+    r"(?: \([-+]?[\d.]+%(?: \w+side)?\))?"
     r"(?:[ ,(]*(?:(?:up|down|{UP}|{DOWN}|revised) )?(?:from (?:our |the )?)?{OLD}"
     r"(?: (?:TP|PT|target price|price target|target))?(?: of| at)?[ :]+(?P<was2>{MONEY})"
     r"(?! (?:current|today|at|clos))"
-    r"|[ ,(]+(?:(?:vs\.?|versus|against) )?(?P<was3>{MONEY}) (?:earlier|previous|prior|before))?"
+    r"|[ ,(]+(?:(?:vs\.?|versus|against) )?(?P<was3>{MONEY})"
+    + _PER_SHARE
+    + r" (?:earlier|previous|prior|before))?"
 )
+# Much of Europe prints the earlier figure in brackets after the new one.
+_BRACKETED = r"(?: ?(?:[↑↓] ?|\((?!20\d\d\)|\d\)))(?P<was4>{MONEY})(?:\)|$))?"
 TARGET_VALUE = _shape(
     r"(?:base(?: case)?)?[^\w$€£¥₹₩]*(?:(?:from )?(?P<was>{MONEY}) ?{ARROW} ?)?(?P<value>{MONEY})"
-    r"(?!/\d| ?- ?{CURRENCY}?\d+(?![\d.]*%)| (?:months?|years?|{MONTH})\b)"
-    + _FROM
-    + r"(?: ?(?:[↑↓] ?|\((?={CURRENCY}|[\d,]+p))(?P<was4>{MONEY})(?:\)|$))?"
+    r"(?!/\d| ?- ?{CURRENCY}?\d+(?![\d.]*%)| (?:months?|years?|{MONTH})\b)" + _FROM + _BRACKETED
 )
 # What else may share a line with a rating that has no label.
 BESIDE_RATING = _shape(
@@ -147,9 +151,10 @@ TARGET_PHRASES = (
         r"(?:\b(?P<verb>{UP}|{DOWN})(?: (?!and\b|but\b|{KEEP})[\w'{MARK}/-]+){{0,4}}? )?"
         r"\b{NOUN}{ABOUT}(?: (?:on|for) (?:[a-z]+-[a-z]+ )?(?:{MARK}|{IT}))?{BE}"
         r"(?: (?P<verb2>{UP}|{DOWN})| {MOVE}| {STATUS}| slightly)*"
-        r"(?: by (?:c\.)?(?:[\d.]+%|{MONEY})| [\d.]+%)?(?: from (?P<was>{MONEY})(?: per share)?,?)?"
+        r"(?: by (?:c\.|~|about |around )? ?(?:[\d.]+%|{MONEY})| [\d.]+(?:%|c|cps))?"
+        r"(?: from (?P<was>{MONEY})(?: per share)?,?)?"
         r"(?: of| to| at| ?[:=@]|(?<=is)|(?<=remains)|(?= {CURRENCY})) ?(?P<value>{MONEY})"
-        r"(?! ?(?:-|to) ?{CURRENCY}?\d)" + _FROM
+        r"(?! ?(?:-|to) ?{CURRENCY}?\d)" + _FROM + _BRACKETED
     ),
     _shape(
         r"(?<![\w.,$])(?={CURRENCY}|\d+p)(?P<value>{MONEY})(?:/sh\w*| per share)?(?: {HORIZON})?"

@@ -106,6 +106,7 @@ def _read_target(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
         return None
     move = read_move(parts.get("verb2") or parts.get("verb") or "")
     prior = parts.get("was") or parts.get("was2") or parts.get("was3")
+    prior = prior or (parts.get("was4") if move else None)
     way = "sentence"
     if grammar.METHOD_LABEL.match(noun):
         way = "estimate" if "our" in lead else "aside"

@@ -87,7 +87,7 @@ def _choose_target(claims: Sequence[Claim]) -> Claim | None:
     target = _choose(alike, money.read_amount)
     if target and target.prior:
         ratio = money.read_amount(target.prior) / (money.read_amount(target.value) or 1)
-        is_alike = money.name_currency(target.prior) in (currency, None) or not currency
+        is_alike = money.name_currency(target.prior) in (currency or "USD", None)
         if not (is_alike and 1 / _WIDEST_MOVE < ratio < _WIDEST_MOVE):
             return target._replace(prior=None)
     return target
@@ -126,6 +126,10 @@ def _gather(
         is_label = one.rule in ("rating field", "target", "target first")
         if value and value not in STANCES and not is_label and page.start <= one.at < page.end:
             offset, quote = prose.quote(one.at)
+            if value in ("Positive", "Negative") and value not in quote.replace(
+                value.upper(), value
+            ):
+                continue  # "Our positive stance" is no rival to the rating in the box.
             span = (offset, offset + len(quote))
             move = read_move(one.kind.removeprefix("target_"))
             (ratings if one.rating else targets).append(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from viska_pipeline.fund.signals.money import CURRENCY
 from viska_pipeline.fund.signals.prose import Prose
 
 # A longer cell is prose.
@@ -14,6 +15,8 @@ _LONGEST_PAGE = 12_000
 
 _PAGE = re.compile(r"<!-- page \d+ -->")
 _LINE = re.compile(r"[^\n]+")
+# A last cell in brackets, after a price, is the rest of that price's cell.
+_BRACKETED = re.compile(rf"({CURRENCY} ?[\d.,]+ )\|( \([\d.,]+\) \|)$")
 _PAIR = re.compile(r"([^:/]+?) ?/ ?([^:/]+): ([^/]+?) ?/ ?([^/]+)")
 
 
@@ -66,6 +69,8 @@ def _cut(prose: Prose, start: int, end: int) -> Iterator[Cell]:
             table = -1
         elif table < 0 or prose.body[at - 2 : at] == "\n\n":
             table = row
+        if "| (" in text:
+            text = _BRACKETED.sub(r"\1 \2", text)
         for column, part in enumerate(text.split("|")):
             if words := part.replace("<br>", " ").lstrip("#>•- ").rstrip():
                 first = at + len(part) - len(part.lstrip("#>• "))

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 # Each currency's code, then its other spellings. A bare $ or ¥ is several countries', so has none.
 _TABLE = """
-USD US$ U$ | EUR € euros | GBP £ | GBX GBp | CHF SFr | SEK SKr | NOK NKr | DKK DKr | PLN | CZK | HUF
+USD US$ U$ | EUR € euros Eu | GBP £ | GBX GBp | CHF SFr | SEK SKr | NOK NKr | DKK DKr | PLN | CZK
 | TRY TL | ILS | ZAR | CAD C$ CA$ Cdn$ | MXN | BRL R$ | AUD A$ AU$ | NZD NZ$ | HKD HK$ | SGD S$
 | CNY RMB Rmb | TWD NT$ NTD | JPY yen | KRW ₩ Won | INR ₹ Rs Rs. RS | IDR Rp Rp. | MYR RM
-| THB Bt Bt. | PHP Php | VND | PKR | SAR | AED | EGP | NGN | KES
+| THB Bt Bt. | PHP Php | VND | PKR | SAR | AED | EGP | NGN | KES | HUF
 """
 _CODES = {name: row.split()[0] for row in _TABLE.split("|") for name in row.split()}
 _CODES |= {"US $": "USD", "HK $": "HKD"}
@@ -16,7 +16,7 @@ _SPELLINGS = "|".join(map(re.escape, sorted(_CODES, key=len, reverse=True)))
 
 CURRENCY = rf"(?-i:(?<![A-Za-z])(?:{_SPELLINGS})(?![A-Za-z])|[$¥])"
 MONEY = (
-    rf"(?:{CURRENCY} ?\$?|(?-i:\bW)(?=\d+,))?"
+    rf"(?:{CURRENCY} ?\$?|(?-i:\b[WY])(?=\d+,))?"
     r"(?:0\.\d{3}|\d+(?:(?:,\d\d(?=,))*[,']\d{3})*(?:[.,]\d{1,2})?)"
     rf"(?:p\b| ?(?:{CURRENCY}(?! ?\d)|dollars\b))?"
     r"(?![\w%]|[.,']\d|-\w| ?(?:%|x\b|bn|billion|million|trillion|percent|units|stores|times|bps"
@@ -40,7 +40,9 @@ def name_currency(money: str) -> str | None:
     """A price's ISO code, or GBX for pence."""
     if re.search(r"\dp$", money):
         return "GBX"
-    return "KRW" if re.match(r"W\d", money) else _CODES.get(find_currency(money) or "")
+    if re.match(r"[WY]\d", money):
+        return "KRW" if money[0] == "W" else "JPY"
+    return _CODES.get(find_currency(money) or "")
 
 
 def is_priced(money: str) -> bool:

@@ -30,7 +30,7 @@ from viska_pipeline.fund.signals.view_tables import find_table_views
 from viska_pipeline.fund.signals.views import Statement, find_views
 
 # Brokers stamp each copy with its recipient, so those lines say nothing about the report.
-_STAMP = re.compile(r"@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for|^<!--|^!\[")
+_STAMP = re.compile(r"@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for")
 _LONGEST_STAMP = 200
 
 
@@ -58,8 +58,13 @@ class _Survey(NamedTuple):
 
 
 def _fingerprint(body: str) -> str:
-    lines = body.lower().split("\n")
-    kept = (line for line in lines if len(line) > _LONGEST_STAMP or not _STAMP.search(line))
+    lines = filter(None, body.lower().split("\n"))
+    kept = (
+        line
+        for line in lines
+        if len(line) > _LONGEST_STAMP
+        or not (line.startswith(("<!--", "![")) or _STAMP.search(line))
+    )
     text = "".join(kept).replace(" ", "")
     return hashlib.sha256(text.encode()).hexdigest()
 

@@ -19,7 +19,7 @@ RATINGS = {
     **dict.fromkeys(["Hold", "Neutral", "Equal-weight", "Market Perform", "Sector Perform"], 0),
     **dict.fromkeys(["Peer Perform", "Market Weight", "Sector Weight", "In-line"], 0),
     **dict.fromkeys(["Strong Sell", "Sell", "Underweight", "Underperform", "Reduce"], -1),
-    **dict.fromkeys(["Sector Underperform", "Negative", "Short", "Bearish"], -1),
+    **dict.fromkeys(["Sector Underperform", "Negative", "Short", "Bearish", "Lighten"], -1),
     **dict.fromkeys(["Outperformer", "Sector Outperformer", "5-star", "4-star"], 1),
     **dict.fromkeys(["Market Performer", "Sector Performer", "Perform", "3-star"], 0),
     **dict.fromkeys(

@@ -1,12 +1,15 @@
 """A table's cells, one row per printed line, from where its text stands."""
 
 import bisect
+import re
 
 from viska_pipeline.core.parsing.layout.lines import is_value
 from viska_pipeline.core.parsing.layout.model import Box, Line
 
 Row = list[str]
 _MAX_HEADER_LINES = 3
+# Such a header is whole, and the words under it are values.
+_COMPARES = re.compile(r"(?: ?(?:new|old|from|to|now|was|curr?(?:ent)?|prev(?:ious)?|prior)\.?){2}")
 
 
 def find_cells(lines: list[list[Line]]) -> list[Row]:
@@ -28,7 +31,8 @@ def find_cells(lines: list[list[Line]]) -> list[Row]:
     numbers_from = next((at for at, row in enumerate(rows) if any(map(_is_value, row[1:]))), 0)
     labelled = sum(bool(row[0] and any(row[1:])) for row in rows[:numbers_from])
     filled = sum(map(bool, rows[numbers_from]))
-    if 1 < numbers_from <= _MAX_HEADER_LINES and filled > (2 if labelled < 2 else 5):
+    is_stacked = 1 < numbers_from <= _MAX_HEADER_LINES and filled > (2 if labelled < 2 else 5)
+    if is_stacked and not (rows[1][0] and _COMPARES.fullmatch(" ".join(rows[0][1:]).lower())):
         rows = [_stack(rows[:numbers_from]), *rows[numbers_from:]]
     return _close_up(rows)
 
