@@ -98,3 +98,14 @@ def test_every_word_is_in_one_block_wherever_it_stands(seed):
         assert Counter(cells.split()) == Counter(table.text.split())
         assert len(set(map(len, table.rows))) == 1
     assert all(pair.label.words and pair.value.words for pair in find_pairs(layout))
+
+
+def test_a_row_of_words_under_old_and_new_is_no_part_of_the_header():
+    rows = [("", "New", "Old"), ("Rating", "Buy", "Hold"), ("Target", "19.00", "17.50")]
+    words = [
+        Word(text, Box(50 + 90 * x, 200 + 14 * y, 80 + 90 * x, 210 + 14 * y), 10)
+        for y, row in enumerate(rows)
+        for x, text in enumerate(row)
+        if text
+    ]
+    assert [block.rows for block in lay_out(words, 612, 792).blocks] == [tuple(rows)]

@@ -242,9 +242,9 @@ class Boxes:
             heads = [""]
             # `Target price`, and under it `Cut from 39 | JPY 34` or `Remains | JPY 34`.
             if cells and len(beside := page.right(cells[0])) == 1:
-                old = grammar.OLD_LABEL.fullmatch(cells[0].text)
-                if old and old["verb"] and old["value"]:
-                    return [(beside[0], read(beside[0].text)), (cells[0], read(old["value"]))]
+                was = grammar.OLD_LABEL.fullmatch(cells[0].text)
+                if was and was["verb"] and was["value"]:
+                    return [(beside[0], read(beside[0].text)), (cells[0], read(was["value"]))]
                 cells = beside if grammar.KEPT.fullmatch(cells[0].text) else cells
             cells = [one for one in cells if len(one.text) < 60]
         if any(map(self._is_listed, cells)):
