@@ -32,17 +32,28 @@ def ingest(
             files += files_under(path, chosen.ignored_suffixes) if path.is_dir() else [path]
         if not files:
             fail("there is no file in that folder")
-        receipts = _ingest_all(app, chosen, files)
+        receipts: list[FileReceipt] = []
+        cancelled = None
+        try:
+            _ingest_all(app, chosen, files, receipts)
+        except KeyboardInterrupt as interrupt:
+            receipts = _cancel_unfinished(app, receipts)
+            left = f"{len(files) - len(receipts):,} of {len(files):,} file(s)"
+            cancelled = str(interrupt) or f"{left} were not imported, and will not be"
     if as_json:
         print_json(receipts)
     for receipt in [] if as_json else receipts:
         counts = ", ".join(f"{count:,} {name}" for name, count in receipt.rows.items() if count)
-        details = (counts and f"{receipt.rows_in:,} in: {counts}", receipt.reason)
+        number = f"receipt {receipt.id}" if receipt.id else None
+        details = (counts and f"{receipt.rows_in:,} in: {counts}", receipt.reason, number)
         print(printable("; ".join(filter(None, (f"{receipt.file}: {receipt.status}", *details)))))
+    if cancelled:
+        fail(f"cancelled: {cancelled}", 130)
     raise typer.Exit(any(receipt.status == "refused" for receipt in receipts))
 
 
-def _ingest_all(app: "App", kind: "Kind", files: list[Path]) -> list["FileReceipt"]:
+def _ingest_all(app: "App", kind: "Kind", files: list[Path], receipts: list["FileReceipt"]) -> None:
+    """Adds to `receipts` as it goes, so that they outlast a Ctrl-C."""
     from concurrent.futures import ThreadPoolExecutor
     from functools import partial
 
@@ -52,14 +63,28 @@ def _ingest_all(app: "App", kind: "Kind", files: list[Path]) -> list["FileReceip
     take = partial(ingest_file, app.db, app.inbox, kind.name)
     if len(files) == 1:
         with progress_bar(files[0].name) as progress:
-            return [take(files[0], progress)]
-    receipts = []
-    with (
-        progress_bar(f"{len(files):,} files") as progress,
-        ThreadPoolExecutor(kind.workers) as pool,
-    ):
-        # On the main thread, Ctrl-C interrupts the file in hand.
-        for receipt in (pool.map if kind.workers > 1 else map)(take, files):
-            receipts.append(receipt)
-            progress(len(receipts), len(files))
-    return receipts
+            return receipts.append(take(files[0], progress))
+    with progress_bar(f"{len(files):,} files") as progress:
+        if kind.workers == 1:
+            # On the main thread, Ctrl-C interrupts the file in hand.
+            for file in files:
+                receipts.append(take(file))
+                progress(len(receipts), len(files))
+            return None
+        pool = ThreadPoolExecutor(kind.workers)
+        tasks = [pool.submit(take, file) for file in files]
+        try:
+            for number, task in enumerate(tasks, 1):
+                task.result()
+                progress(number, len(files))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            receipts += (task.result() for task in tasks if not task.cancelled())
+
+
+def _cancel_unfinished(app: "App", receipts: list["FileReceipt"]) -> list["FileReceipt"]:
+    """Ctrl-C also ends the programs that read scans, and such a file would be tried again."""
+    from viska_pipeline.core.incoming.inbox import cancel
+
+    with app.db.connection() as connection:
+        return [each for each in receipts if not (each.id and cancel(connection, each.id))]

@@ -13,6 +13,7 @@ from typing import Any
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, Tx, claim, jsonb, rows
 from viska_pipeline.core.faults import Refused, Transient, Waiting
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.core.incoming.arrivals import (
     Arrival,
     Kind,
@@ -135,6 +136,14 @@ def dismiss(tx: Tx, inbox_ids: Sequence[int]) -> int:
         " WHERE id = ANY(%s) AND status = 'parked'",
         [list(inbox_ids)],
     ).rowcount
+
+
+def cancel(tx: Tx, inbox_id: int) -> bool:
+    """Keep an arrival from being handled. False if it has been, or another process has it."""
+    query = """UPDATE inbox SET status = 'dismissed', reason = 'it was cancelled', reported = false
+        WHERE id = %s AND status = 'pending'"""
+    with claim(tx, f"inbox:{inbox_id}") as ours:
+        return ours and bool(tx.execute(query, [inbox_id]).rowcount)
 
 
 def wake(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
@@ -347,6 +356,9 @@ class Inbox:
                 raise Refused(f"its process ended during each of {MAX_ATTEMPTS} attempts")
             apply = self._kinds()[arrival.kind].handle(arrival)
             with connection.transaction():
+                old = arrival.meta.get(undoing.REPLACES)
+                if old and receipt(connection, old).status != "undone":
+                    undoing.undo(connection, self._kinds(), old, self._clock())
                 self._finish(connection, arrival, apply(connection))
         except Exception as fault:
             if connection.closed:

@@ -7,7 +7,7 @@ from typing import Literal
 from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Progress, no_progress
-from viska_pipeline.core.incoming.inbox import Inbox, receipt
+from viska_pipeline.core.incoming.inbox import Inbox, cancel, receipt
 from viska_pipeline.core.monitoring.redact import plain
 
 FileStatus = Literal["landed", "duplicate", "skipped", "refused"]
@@ -18,6 +18,10 @@ _STATUS: dict[str, FileStatus] = {
     "skipped": "skipped",
     "parked": "refused",
 }
+
+
+class TooLate(KeyboardInterrupt):
+    """Ctrl-C came when the file had landed, or while another process was handling it."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,17 @@ def ingest_file(
         return FileReceipt(file, "refused", reason=str(fault))
     except OSError as fault:
         return FileReceipt(file, "refused", reason=f"cannot be stored: {fault.strerror}")
-    with db.connection() as connection:
-        before = receipt(connection, inbox_id)
-    after = inbox.process(inbox_id, progress) if before.status == "pending" else before
+    try:
+        with db.connection() as connection:
+            before = receipt(connection, inbox_id)
+        after = inbox.process(inbox_id, progress) if before.status == "pending" else before
+    except KeyboardInterrupt:
+        with db.connection() as connection:
+            if cancel(connection, inbox_id):
+                raise
+        raise TooLate(
+            f"{file} could not be stopped; `viska undo {inbox_id}` takes it back"
+        ) from None
     if after.status == "pending":
         reason = f"{after.reason}; it is kept for another try"
         return FileReceipt(file, "refused", reason=reason, id=inbox_id)

@@ -1,4 +1,4 @@
-"""Takes an arrival back, by its kind's own undo, or cancels one that has not landed."""
+"""Takes an arrival back, by its kind's own undo."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -6,8 +6,10 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx, jsonb, lock, rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Kind, Undone
+
+# In an arrival's meta: the receipt to undo in the transaction that lands this one.
+REPLACES = "replaces"
 
 
 def undo(tx: Tx, kinds: Mapping[str, Kind], inbox_id: int, now: datetime) -> Undone:
@@ -27,10 +29,10 @@ def undo(tx: Tx, kinds: Mapping[str, Kind], inbox_id: int, now: datetime) -> Und
             raise Refused(f"receipt {inbox_id} is for {arrival['kind']}; only {able} can be undone")
         undone = kind.undo(tx, inbox_id)
         undone = Undone({name: n for name, n in undone.counts.items() if n}, undone.notes)
-        inbox.allow_again(tx, inbox_id)
         tx.execute(
             """UPDATE inbox SET status = 'undone', rows = '{}', rows_in = 0, reason = %s,
-                answer = %s, finished_at = %s, keep_file = false, reported = false
+                answer = %s, finished_at = %s, keep_file = false, reported = false,
+                event_id = event_id || ':' || id
             WHERE id = %s""",
             [
                 f"its {arrival['rows_in']:,} row(s) were taken back",
