@@ -150,7 +150,7 @@ def fund(app, ingest, tx, clock):
 
 def command(*words):
     from viska_pipeline.cli.commands import gates  # noqa: F401
-    from viska_pipeline.cli.tree import cli
+    from viska_pipeline.cli.main import cli
 
     return CliRunner().invoke(cli, words)
 

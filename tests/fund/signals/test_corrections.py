@@ -126,8 +126,7 @@ def revise(app, tx, parcel_id, day):
 
 
 def test_a_correction_reaches_everything_and_can_be_withdrawn(app, add_pdf, tx, rows):
-    from viska_pipeline.cli.commands import why  # noqa: F401
-    from viska_pipeline.cli.tree import cli
+    from viska_pipeline.cli.main import cli
 
     def command(*words):
         return CliRunner().invoke(cli, words).output

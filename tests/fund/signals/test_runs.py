@@ -80,8 +80,7 @@ def friday(add_book, add_note):
 @pytest.fixture
 def command(app, monkeypatch):
     """`viska ...` in this process."""
-    from viska_pipeline.cli.commands import why  # noqa: F401
-    from viska_pipeline.cli.tree import cli
+    from viska_pipeline.cli.main import cli
 
     return lambda *words: CliRunner().invoke(cli, list(map(str, words)))
 
