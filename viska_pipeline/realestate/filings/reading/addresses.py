@@ -96,7 +96,16 @@ _AT_VENUE = re.compile(
 _MOVED_ON = re.compile(
     r"[a-z]{4}(?<!Bldg)\.\s(?![^.]*(?:located|address))|(?:\n.*){3}|\b[Pp]age \d"
 )
-_AFTER_LEGAL = re.compile(r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($")
+_AFTER_LEGAL = re.compile(
+    r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($"
+    r"|\b(?:lot|block|acres|tract)\b(?:(?!sell|sale|sold|court|trustee).)*"
+    r"\b(?:records|texas|thereto|county|addition|subdivision)[,;] (?:and |being |which is )*"
+    r"(?:(?:located|situated) at|being) $"
+)
+# "Will sell the property at" may go on to the house or to the courthouse.
+_SOLD_AT = re.compile(r"(?i)\b(?:sell|auction|sale of) (?:[\w-]+ ){2,4}(?<!ated )at $")
+_FILE_LABEL = re.compile(r"(?i).*\b(?:file|loan|matter|ref|t\.?s)\.? ?(?:no\b|number|#)\W*")
+_TITLE_FOLLOWS = re.compile(r"(?i)(?:.{0,30}\n){1,3}\W*notice of")
 _BEFORE_LEGAL = re.compile(r"(?i)\W{1,3}(?:and )?(?:being |more |further |is )+(?:\w+ )?described")
 _OFFICE_AFTER = re.compile(
     r"(?i)\W{0,3}(?:suite|ste\b|floor|(?:tele)?phone|tel\b|fax|\(?\d{3}\)[ -]?\d{3})"
@@ -108,7 +117,7 @@ _NO_CAPTION = re.compile(
     r"|court ?house"
 )
 _SENTENCE_END = re.compile(r"(?:[\w,]+ ){4}[\w/]{4,}\.\n$")
-_MARGIN_ROWS = 8
+_MARGIN_ROWS, _CAPTION_CHARACTERS = 8, 40
 _IT = "the address"
 # About 35 miles: ZIPs cross county lines, but a Dallas trustee's is never a Travis house's.
 _NEAR_DEGREES = 0.5
@@ -170,6 +179,8 @@ def _find_role(passage: str, after: str) -> str:
     # Other notices learn of a venue from this one, so its cue must be in the same sentence.
     if kind == "venue" and _MOVED_ON.search(passage, cues[-1].end()):
         return UNSAID
+    if kind == "property" and _SOLD_AT.search(lead):
+        return UNSAID
     earlier = lead[: cues[-1].start()]
     # "The applicant resides at", "the trustee's street address", "the annex, also known as".
     if kind in ("property", "home") and not _OWN_CUE.match(cues[-1][0]):
@@ -198,7 +209,8 @@ def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
     opening, spot = script.lines[line_start:start], script.spots[start]
     if _SUITE.search(script.flat[start:end]) or _OFFICE_AFTER.match(script.flat, end):
         return False
-    if _NUMBERED.match(opening.lstrip(" .'\"-")) or script.before(start, 3).strip().endswith("//"):
+    numbered = _FILE_LABEL.sub("", opening).lstrip(" .'\"-")
+    if _NUMBERED.match(numbered) or script.before(start, 3).strip().endswith("//"):
         return True
     if len(re.sub(r"\W", "", opening)) > 1 or re.search(r"[a-z]: $", script.before(start, 3)):
         return False
@@ -210,6 +222,9 @@ def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
     # A letterhead, an addressee and a signature all put a name over the address.
     if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):
         return False
+    # On a sheet of several notices, the margin is wherever one begins.
+    if start < _CAPTION_CHARACTERS and _TITLE_FOLLOWS.match(script.lines, end):
+        return not _NO_CAPTION.search(lead)
     rows = [row for row in spot.page.layout.rows if any(len(line.text) > 12 for line in row)]
     top = min(row[0].box.top for row in rows[_MARGIN_ROWS:] or rows[-1:] or [(spot.line,)])
     if spot.line.box.top <= top and (unclaimed or spot.page is script.spots[0].page):

@@ -24,11 +24,12 @@ _MONEY = re.compile(
 )
 _CUES = re.compile(
     r"(?P<principal>original (?:\w+ ){0,2}(?:principal|amount|sum|balance)(?: balance)?"
-    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust)"
+    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust|^amount:)"
     r"|(?P<owed>(?:total|unpaid|outstanding|current|remaining)(?: principal)?|balance|\bdue\b|owing"
-    r"|owed|claim|judgment|delinquen|reinstate)"
-    r"|(?P<other>\b(?:price|valued?|paid|costs?|fees?|bid|deposit|modif\w+)\b)",
-    re.IGNORECASE,
+    r"|owed|claim|judgment|delinquen|reinstate|pay ?off|arrear)"
+    r"|(?P<other>\b(?:(?:modified|new|maximum|increased|amended) (?:\w+ )?principal(?: balance)?"
+    r"|price|valued?|paid|costs?|fees?|bid|deposit|modif\w+)\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _ROLES = {"principal": PRINCIPAL, "owed": OWED, "other": OTHER}
 _REACH = {"principal": 200, "owed": 60, "other": 40}
@@ -77,8 +78,8 @@ def find_amounts(script: Script) -> Iterator[Clue]:
         cents = int(re.sub(r"\D", "", match["whole"]) + (match["cents"] or "00"))
         if not 0 < cents < MAX_AMOUNT_CENTS:
             continue
-        role, cues = UNSAID, list(_CUES.finditer(lead))
-        if cues and len(lead) - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
+        role, cues = UNSAID, list(_CUES.finditer(script.prose, match.start() - len(lead), match.start()))
+        if cues and match.start() - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
             role = _ROLES[kind]
         if is_asked:
             role = PRINCIPAL

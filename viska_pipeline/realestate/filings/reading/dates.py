@@ -11,6 +11,7 @@ from viska_pipeline.realestate.filings.reading.script import Script
 SALE, FILED, SIGNED, EARLIER, UNSAID = "sale", "filed", "signed", "earlier paper", "date"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 _DAY, _YEAR = r"(?P<day>[\dOIl]?\d|[123][OIl])", r"(?P<year>[12][\dO] ?[\dOIl]\d)"
 _SPELLINGS = [
     re.compile(rf"(?<![\w/-]){spelling}(?![\d/]|-\d)", re.IGNORECASE)
@@ -19,6 +20,8 @@ _SPELLINGS = [
         rf"(?P<month>[\dOIl]?[\dOIl])(?P<mark>[/-]){_DAY}(?P=mark)(?P<year>\d{{4}}|\d\d)",
         r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)",
         rf"{_DAY}[^\s\d]{{0,3}} (?:day of |of )?{_MONTH}[,.]? (?:A\.? ?D\.?,? )?{_YEAR}",
+        # A sale is in a month's first week.
+        rf"(?P<nth>{'|'.join(_ORDINALS)}) (?:\(\w+\) )?(?:day )?of {_MONTH},? {_YEAR}",
         rf"(?P<first>first|1st) Tuesday (?:of|in) (?:the month of )?{_MONTH},? {_YEAR}",
         # A clerk's time stamp.
         rf"(?P<stamp>){_YEAR} {_MONTH} ?-? ?{_DAY}(?= [AP])",
@@ -31,7 +34,7 @@ _CUES = re.compile(
     r"|(?:sale|auction|foreclosure) (?:date|information|details)|\b(?:tues|wednes)day"
     r"|auction\b(?!\. ?com)|(?:will|shall|to) (?:\w+ ){0,3}"
     r"(?:sell|sold)\b|sale (?:is|will|shall|on|to be)\b|\bsale:|(?:given|notified) that,? on"
-    r"|(?:postponed|rescheduled|reset) (?:to|until|for))"
+    r"|(?:postponed|rescheduled|reset) (?:to|until|for)|\b(?:will|shall),? on\b|\bwhen:)"
     r"|(?P<earlier>(?:deed of trust|note|lien|judgment|lis pendens|(?<!this )notice|instrument"
     r"|contract|agreement|order|mortgage)\b(?:[^\w.\n]{0,3}|:?\n(?=date))(?:\w+ ){0,3}(?:dated?"
     r"|was|filed|recorded(?!:)"
@@ -71,6 +74,8 @@ def _read_day(parts: dict[str, str]) -> date:
     first = date(year if year > 99 else year + (2000 if year < 70 else 1900), number, 1)
     if "first" in parts:
         return next(filter(is_sale_day, (first + timedelta(days) for days in range(8))))
+    if "nth" in parts:
+        return first.replace(day=_ORDINALS.index(parts["nth"].lower()) + 1)
     return first.replace(day=int(parts["day"].translate(_DIGITS)))
 
 
@@ -83,19 +88,16 @@ def find_dates(script: Script, today: date) -> Iterator[Clue]:
             if match.start() < done or not 1950 < day.year <= today.year + 1:
                 continue
             # A cue is spent on the first date after it.
-            role = _find_role(script.prose[max(done, match.start() - 220) : match.start()])
+            lead = script.prose[max(done, match.start() - 220) : match.start()]
+            role = _find_role(lead)
             if "stamp" in match.groupdict():
                 role = FILED
-            elif "first" in match.groupdict() or (
-                role in (UNSAID, SIGNED) and _HOUR_FOLLOWS.match(script.flat, match.end())
+            elif is_sale_day(day) and (
+                "first" in match.groupdict()
+                or (role in (UNSAID, SIGNED) and _HOUR_FOLLOWS.match(script.flat, match.end()))
+                or (role == UNSAID and _SELLS.search(lead))
             ):
-                role = SALE if is_sale_day(day) else role
-            elif role == UNSAID and is_sale_day(day):
-                role = (
-                    SALE
-                    if _SELLS.search(script.prose[max(done, match.start() - 200) : match.start()])
-                    else role
-                )
+                role = SALE
             done = match.end()
             clue = take(script, *match.span(), day.isoformat(), role)
             # Few misreadings land on a first Tuesday, so the calendar vouches for a faint one.

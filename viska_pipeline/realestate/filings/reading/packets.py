@@ -17,6 +17,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 # A stamp, a caption or the warning to members of the armed forces may stand over a title.
 _HEAD_CHARACTERS, _CAPTION_CHARACTERS, _LEAST_BODY = 900, 120, 150
 _FRONT_PARTS = 4
+_CAPTION = re.compile(r"(?:[\w-]{6,}\s)?(\d+ \w+)[^:]{5,70}(?:TX|Texas|TEXAS),? \d{5}[\d\s-]{0,24}")
 _PAGE_NUMBER = re.compile(r"(?i)\bpage (\d\d?) ?of ?\d")
 
 
@@ -59,6 +60,11 @@ def _cut(script: Script, types: Types) -> Iterator[tuple[bool, Script]]:
         # The lines that stand right over a title are its own.
         over = script.raw.rfind(GAP, 0, at) + 1
         start = over if at - over < _CAPTION_CHARACTERS else at
+        # So is a bare address over those, unless the notice before has used it.
+        higher = script.raw.rfind(GAP, 0, max(start - 1, 0)) + 1
+        caption = _CAPTION.fullmatch(script.lines, higher, start)
+        if caption and caption[1].upper() not in script.flat[starts[-1] : higher].upper():
+            start = higher
         if min(start - starts[-1], len(script.raw) - at) > _LEAST_BODY:
             starts.append(start)
     for start, end in itertools.pairwise([*starts, len(script.raw)]):

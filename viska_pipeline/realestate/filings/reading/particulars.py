@@ -52,6 +52,12 @@ _PART_OF = _compile(
     r"\b(?:an? )?(?:part|portion|(?:north|south|east|west)\w* [\w./' -]{1,30}) of $"
 )
 _PLATTED = _compile(r"\b(?:block|blk|sub|add|sec|plat|condo|phase)")
+ANOTHER = "another property"
+_LISTED = _compile(
+    r"\b(?:tract|parcel|property) (?:no\.? ?|#)?(?:\d\d?|[B-F]|I[IV]+|two|three)\W{1,3}(?:being )?$"
+)
+_OPENS = _compile(r"(?:[\n:]|[;.] ?|texas,? and|; and|\d\)) ?(?:being )?$")
+_NOT_SOLD = _compile(r"except|easement|replat|formerly|known as|thence|beginning")
 _CONFUSED = str.maketrans("OQDILSB", "0001158")
 _TRACT = _compile(
     r"\b(?:being )?(?:an? )?(?:[\d.]+ acres?|tract (?:or parcel )?of land|situated in)\b.{0,200}?"
@@ -130,23 +136,40 @@ def find_county(prose: str, legal: str | None, source: str | None) -> str | None
 
 
 def find_legal(script: Script) -> Iterator[Clue]:
-    """The first platted lot, or else the first tract."""
+    """The first platted lot and any others that are set out after it, or else the first tract."""
     prose = script.prose
     starts = [match.end() for match in _LEGAL_LABEL.finditer(prose)][:20]
     lots = [match.start() for match in _LEGAL_START.finditer(prose)][:50]
     # A label is the better start only where the plat's name comes before the lot.
     named_first = [at for at in starts if any(0 < lot - at < 60 for lot in lots[:1])]
     for start in (*lots, *named_first):
-        text = prose[start : start + MAX_CHARACTERS]
-        end = _LEGAL_END.search(text)
-        text = text[: end.end() if end else 200].rstrip(" .,")
-        if parse_legal(text) and _PLATTED.search(text):
-            part = _PART_OF.search(script.before(start, 60))
-            start, end_at = start - len(part[0] if part else ""), start + len(text)
-            yield take(script, start, end_at, script.flat[start:end_at], "property", telling=4)
+        if first := _read_lot(script, start):
+            yield first
+            yield from _find_other_lots(script, first, [at for at in lots if at > start])
             return
     if tract := _TRACT.search(script.flat):
         yield take(script, *tract.span(), tract[0], "property", telling=4)
+
+
+def _read_lot(script: Script, start: int, role: str = "property") -> Clue | None:
+    text = script.prose[start : start + MAX_CHARACTERS]
+    stop = _LEGAL_END.search(text)
+    text = text[: stop.end() if stop else 200].rstrip(" .,")
+    if not (parse_legal(text) and _PLATTED.search(text)):
+        return None
+    part = _PART_OF.search(script.before(start, 60))
+    start, end = start - len(part[0] if part else ""), start + len(text)
+    return take(script, start, end, script.flat[start:end], role, telling=4)
+
+
+def _find_other_lots(script: Script, first: Clue, starts: list[int]) -> Iterator[Clue]:
+    for start in starts:
+        lead = script.prose[max(0, start - 80) : start]
+        # On a scan, a lot that is merely repeated may be misread as another.
+        opens = _LISTED.search(lead) or (not first.spots[0].page.is_scan and _OPENS.search(lead))
+        clue = _read_lot(script, start, ANOTHER) if opens and not _NOT_SOLD.search(lead) else None
+        if clue and lot_of(clue) != lot_of(first):
+            yield clue
 
 
 def lot_of(clue: Clue) -> str:
@@ -157,6 +180,9 @@ def lot_of(clue: Clue) -> str:
 
 def choose_legal(clues: Sequence[Clue]) -> Choice:
     """A faint description is still worth trying on the roll, which must bear it out."""
+    if other := next((clue for clue in clues if clue.role == ANOTHER), None):
+        both = f"{clues[0].value[:60]}, and {other.value[:60]}"
+        return Choice(doubt=f"it covers several properties: {both}")
     platted = [clue for clue in clues if lot_of(clue)]
     if len(platted) < 2:
         return Choice(next(iter(platted or clues), None))

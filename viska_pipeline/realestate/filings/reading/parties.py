@@ -88,6 +88,7 @@ _BEFORE = [
             rf"(?i)\bowners?(?: or reputed owners?)?(?: of (?:the )?{_LAND}[^.:]{{0,80}}?)?"
             r" (?:is|are):? |\bas the property of |\b(?:lien|assessments?) against (?!the\b)",
         ),
+        ("owner", r"(?i)\b(?:purchaser|buyer)(?:s|\(s\))?: "),
         ("borrower", r"(?i)\b(?:owing|owed|due) (?:by|from) "),
         (
             "defendant",
@@ -105,7 +106,8 @@ _AFTER = [
             "borrower",
             r",? (?:did )?(?:executed?|granted|gave|made|signed)(?:,? (?:and )?deliver\w*)?"
             rf"(?: (?!assign|appoint|release|transfer|by\b)[\w-]+){{0,6}} {_LOAN}"
-            r"|,? (?:did )?convey(?:ed)? (?:un)?to [^;]{0,60}?trustee",
+            r"|,? (?:did )?convey(?:ed)? (?:un)?to [^;]{0,60}?trustee"
+            r"|,? (?:ha(?:s|ve) )?(?:defaulted|failed to pay)",
         ),
         ("estate", r" died (?:on|intestate|testate)"),
     )

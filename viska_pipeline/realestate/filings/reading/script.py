@@ -25,9 +25,10 @@ _BARE_LABEL = re.compile(
     r"|principal|amount|information|property"
     r"|description|of sale|grantor|mortgag[eo][er]|trustor|borrower|owner|trustee|beneficiary"
     r"|lender"
-    r"|servicer|claimant|transferee)(?:\(s\)|s)?"
+    r"|servicer|claimant|transferee)(?:\(s\)|s)?|Time|Place|Location|County"
 )
 _FULL_CHARACTERS = 36
+_KEY_WORDS = "block filed plaintiff legal claimant section release sale original principal april july"
 _MENDS = [
     (re.compile(slip), mended)
     for slip, mended in (
@@ -38,12 +39,13 @@ _MENDS = [
         (r"(?<=[a-z])-\r(?=[a-z])|(?<=\d/)\r(?=\d)|(?<=\$)\r", ""),
         # A scanner's text layer sets a space after every mark.
         (r"(?<=[(/$]) +| +(?=[)/](?!/))|(?<=\w') (?=[sS]\b)|(?<=\w-) (?=\w)", ""),
+        (r"(?<=[\w).]) (?=[,:]\s|\. ,)", ""),
         (r"(?<=\d,) (?=\d{3}(?:[,.] ?\d|\b(?! ?\w)))|(?<=\d\.) (?=\d\d\b(?!\.? [A-Z][a-z]))", ""),
         (r'(?<=\w)(?=" ?\w|\(\d)|(?<=\w)(?=\$)', " "),
         (r"(?<=\w)(?=& )|(?<=\b[Oo]f)(?=(?:the|Trust|Sale|said)\b)", " "),
         *(
             (rf"\b{re.sub('[il]', '[il1tI]', spelt)}\b", spelt)
-            for word in ("block", "filed", "plaintiff", "legal", "claimant", "section", "release")
+            for word in _KEY_WORDS.split()
             for spelt in (word, word.title())
         ),
     )

@@ -35,9 +35,10 @@ _OTHER_PAPERS = re.compile(
 _SALE_SIGNS = [
     re.compile(sign, re.IGNORECASE)
     for sign in (
-        r"trustee|foreclos",
-        r"deed of trust|security instrument|\blien\b|mortgag|grantor",
-        r"(?:will|shall) (?:\w+ ){0,4}(?:sell|sold|auction)\b|sale (?:will|shall) |date of sale:",
+        r"trustee|foreclos|sheriff|constable|highest bidder|public (?:auction|sale)",
+        r"deed of trust|security instrument|\blien\b|mortgag|grantor|order of sale|\blev(?:y|ied)\b",
+        r"(?:will|shall),? (?:on [^;]{8,160}? |(?:\w+ ){0,4})(?:sell|sold|auction|for sale)\b"
+        r"|(?:sale|auction) (?:will|shall) |(?:date of sale|sale date):",
     )
 ]
 _DATED_SALE = re.compile(r"(?i)date of sale|sale date|place of sale|will begin at")
@@ -52,7 +53,7 @@ class Title(NamedTuple):
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"\b(TRUSTEE|MECHANIC|MATERIALM[AE]N) ?S\b", r"\1", spell(text).replace("& ", ""))
+    return re.sub(r"\b(TRUSTEE|MECHANIC|MATERIALM[AE]N|SHERIFF|CONSTABLE) ?S\b", r"\1", spell(text).replace("& ", ""))
 
 
 def _reads_as(word: str, seen: str) -> bool:
@@ -96,7 +97,7 @@ def read_type_cell(cell: str, types: Mapping[str, DocType]) -> Title:
 def read_heading(text: str, types: Mapping[str, DocType]) -> Title:
     lines = [line for line in text.splitlines() if line.strip()][:_HEADING_LINES]
     # A newspaper runs the title into the first sentence.
-    lines[:1] += re.findall(r"^[A-Z' ]{12,}(?= \w?[a-z])", "".join(lines[:1]))
+    lines[:1] += re.findall(r"^[A-Z' ]{12,}(?=\W{1,3}\w?[a-z])", " ".join(lines[:3]))
     printed = [line for line in lines if _is_heading(line)]
     headings = list(map(_plain, printed))
     # A long title wraps.
