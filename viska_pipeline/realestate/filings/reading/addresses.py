@@ -64,9 +64,9 @@ _CUES = re.compile(
     r"|\b(?:steps|porch|door|entrance|lobby|foyer|pavilion|patio)\b|commissioner"
     r"|(?:justice|civic|events?|government|convention) cent|(?:administration|courts?) building"
     r"|(?:sale|auction) (?:will|shall|is to) (?:be held|be conducted|take place|occur))"
-    rf"|(?P<property>{_PROPERTY_LABEL}|(?:commonly|also|locally|otherwise|better) (?:known"
-    r"|described"
-    r"|referred)|known (?:locally )?as|\ba/?k/?a\b|situs|homestead|secured by|\bre:"
+    rf"|(?P<property>{_PROPERTY_LABEL}|(?:commonly|also|locally|otherwise|better|generally) (?:known"
+    r"|described|referred|called|designated|identified)|known (?:locally |and \w+ )?as|"
+    r"(?:911|physical|municipal|postal) address|(?:home|house|property|premises)(?:, | \()$|\ba/?k/?a\b|situs|homestead|secured by|\bre:"
     r"|property(?! code| owner| county)[^.:]{0,40}:|(?:street|physical) address|(?:having|has"
     r"|with) (?:an?|the) address"
     r"|(?:property|premises|house|improvements|real estate|land)(?: (?:to be sold )?is)?"
@@ -85,7 +85,7 @@ _REACH = {"venue": 160, "property": 40, "home": 70, "office": 130}
 _OWN_CUE = re.compile(
     r"(?i)defendant|debtor|taxpayer|respondent|owner|decedent|grantor|borrower|mortgagor|common"
     r"|prop|reported|purported|address of|re:|secured|situs|homestead|house|premises|land|improv"
-    r"|real"
+    r"|real|home"
 )
 _SOMEONES = re.compile(
     rf"(?i)(?:{_PARTY}|bank|mailing address|box \d+)\b(?:(?![a-z]{{3}}\. ).){{0,110}}$"
@@ -96,11 +96,12 @@ _AT_VENUE = re.compile(
 _MOVED_ON = re.compile(
     r"[a-z]{4}(?<!Bldg)\.\s(?![^.]*(?:located|address))|(?:\n.*){3}|\b[Pp]age \d"
 )
+_NEXT_SENTENCE = re.compile(r"[\w)]{2}\.\s(?:The|This|Said|It) (?![^.]*(?:office|contact|reached))")
 _AFTER_LEGAL = re.compile(
     r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($"
-    r"|\b(?:lot|block|acres|tract)\b(?:(?!sell|sale|sold|court|trustee).)*"
-    r"\b(?:records|texas|thereto|county|addition|subdivision)[,;] (?:and |being |which is )*"
-    r"(?:(?:located|situated) at|being) $"
+    r"|\b(?:lot|block|acres|tract)\b(?:(?!sell|sale|sold|court|trustee|[a-z]{4}\. ).)*"
+    r"\b(?:records|texas|thereto|county|addition|subdivision)[,;] "
+    r"(?:(?:and|being|which|is|located|situated|at|its|address|with|an?|of) )*$"
 )
 # "Will sell the property at" may go on to the house or to the courthouse.
 _SOLD_AT = re.compile(r"(?i)\b(?:sell|auction|sale of) (?:[\w-]+ ){2,4}(?<!ated )at $")
@@ -181,6 +182,8 @@ def _find_role(passage: str, after: str) -> str:
         return UNSAID
     if kind == "property" and _SOLD_AT.search(lead):
         return UNSAID
+    if kind == "office" and _NEXT_SENTENCE.search(passage, cues[-1].end()):
+        return UNSAID
     earlier = lead[: cues[-1].start()]
     # "The applicant resides at", "the trustee's street address", "the annex, also known as".
     if kind in ("property", "home") and not _OWN_CUE.match(cues[-1][0]):
@@ -219,6 +222,9 @@ def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
     if _SENTENCE_END.search(lead) and not _CUES.search(lead.rpartition(". ")[2]):
         return script.lines[end : end + 6].lstrip("-0123456789").startswith("\n")
     above = _read_above(spot)
+    # In the footer, under a barcode's or a file's number.
+    if re.fullmatch(rf"[^a-z]{{0,16}}{_FILE_NUMBER}", above) and not _is_followed(spot):
+        return True
     # A letterhead, an addressee and a signature all put a name over the address.
     if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):
         return False
@@ -230,8 +236,12 @@ def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
     if spot.line.box.top <= top and (unclaimed or spot.page is script.spots[0].page):
         over = [line for row in rows for line in row if line.box.bottom < spot.line.box.top + 1]
         return not any(len(line.words) > 9 or _NO_CAPTION.search(line.text) for line in over)
-    below = [row for row in rows if row[0].box.top > spot.line.box.bottom]
-    return len(below) < 3 and bool(re.fullmatch(rf"[^a-z]{{0,16}}{_FILE_NUMBER}", above))
+    return False
+
+
+def _is_followed(spot: Spot) -> bool:
+    below = (row for row in spot.page.layout.rows if row[0].box.top > spot.line.box.bottom)
+    return sum(any(len(line.text) > 12 for line in row) for row in below) > 2
 
 
 def _read_above(spot: Spot) -> str:

@@ -24,7 +24,7 @@ _MONEY = re.compile(
 )
 _CUES = re.compile(
     r"(?P<principal>original (?:\w+ ){0,2}(?:principal|amount|sum|balance)(?: balance)?"
-    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust|^amount:)"
+    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust|\bmortgage\b|\bloan of|^amount:)"
     r"|(?P<owed>(?:total|unpaid|outstanding|current|remaining)(?: principal)?|balance|\bdue\b|owing"
     r"|owed|claim|judgment|delinquen|reinstate|pay ?off|arrear)"
     r"|(?P<other>\b(?:(?:modified|new|maximum|increased|amended) (?:\w+ )?principal(?: balance)?"
@@ -34,6 +34,8 @@ _CUES = re.compile(
 _ROLES = {"principal": PRINCIPAL, "owed": OWED, "other": OTHER}
 _REACH = {"principal": 200, "owed": 60, "other": 40}
 _OWED_AFTER = re.compile(r"(?i) ?(?:\w+ ){0,3}(?:unpaid|due|owing|owed)\b")
+_LENT_AFTER = re.compile(r"(?i) (?:[a-z]+ ){0,3}(?:note|loan)\b(?!:| \w+:)")
+_LOAN = re.compile(r"(?i)deed of trust|grantor|mortgag")
 _SMALL = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
     " sixteen seventeen eighteen nineteen"
@@ -83,8 +85,14 @@ def find_amounts(script: Script) -> Iterator[Clue]:
             role = _ROLES[kind]
         if is_asked:
             role = PRINCIPAL
-        elif role == UNSAID and _OWED_AFTER.match(script.flat, done):
-            role = OWED
+        elif role == UNSAID or cues[-1][0].lower() == "amount:":
+            # With so little before it, what follows it speaks, and then the paper that it is in.
+            if _OWED_AFTER.match(script.flat, done):
+                role = OWED
+            elif _LENT_AFTER.match(script.flat, done):
+                role = PRINCIPAL
+            elif not _LOAN.search(script.before(done, 600)):
+                role = UNSAID
         clue = take(script, *match.span(), write_dollars(cents), role)
         # A dollar sign is misread as one of these.
         if not match["sign"] and match[0][0] in "358" and clue.spots[0].page.is_scan:

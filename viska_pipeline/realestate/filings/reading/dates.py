@@ -32,7 +32,7 @@ _DIGITS = str.maketrans("OoIiLl", "001111", " ")
 _CUES = re.compile(
     r"(?P<sale>\bdate(?:,? (?:and |& )?(?:time|place),?){0,2} of (?:\S+ ){0,3}(?:sale|auction)"
     r"|(?:sale|auction|foreclosure) (?:date|information|details)|\b(?:tues|wednes)day"
-    r"|auction\b(?!\. ?com)|(?:will|shall|to) (?:\w+ ){0,3}"
+    r"|auction(?:ed)?\b(?!\. ?com)|(?:will|shall|to) (?:\w+ ){0,3}"
     r"(?:sell|sold)\b|sale (?:is|will|shall|on|to be)\b|\bsale:|(?:given|notified) that,? on"
     r"|(?:postponed|rescheduled|reset) (?:to|until|for)|\b(?:will|shall),? on\b|\bwhen:)"
     r"|(?P<earlier>(?:deed of trust|note|lien|judgment|lis pendens|(?<!this )notice|instrument"
@@ -41,7 +41,7 @@ _CUES = re.compile(
     r"|executed|signed|entered)\b(?! for record \w+ \d)(?:,? (?:and )?(?:filed|recorded))?"
     r"|date of (?:the )?(?:deed|note|security|lien|judgment|birth|death)|recorded (?:on|in|as"
     r"|under)"
-    r"|matur\w+|whereas,? on|\bdied\b|expires|(?:originally|previously) (?:scheduled|set|posted))"
+    r"|\b(?:levied|seized|rendered)\b|matur\w+|whereas,? on|\bdied\b|expires|(?:originally|previously) (?:scheduled|set|posted))"
     r"|(?P<filed>\b(?:filed|posted|e-?recorded|recorded)\b)"
     r"|(?P<signed>\b(?:signed|executed|dated|issued|sworn|posting|declare|witness|given under"
     r"|published|(?:notice|posting) date|date of (?:this )?notice)\b)",
@@ -53,7 +53,7 @@ _HOUR_FOLLOWS = re.compile(
     r"(?i)\W{1,3}(?:time\b|earliest|(?:\w+ ){0,5}(?:1[0-2]|[1-4])(?::[03]0 ?| ?)(?:[ap]\.? ?m|o'c)"
     r"|the (?:\w+ ){0,2}(?:sale|trustee) (?:will|shall))"
 )
-_SELLS = re.compile(r"(?i)\b(?:sale|sell|sold)\b(?:[^.\n]|\.(?<=\b\w\.))* (?:on|for) $")
+_SELLS = re.compile(r"(?i)\b(?<!order of )(?:sale|sell|sold)\b(?:[^.\n]|\.(?<=\b\w\.))* (?:on|for) $")
 _LEAST_NOTICE, _MOST_NOTICE = timedelta(20), timedelta(366)
 
 

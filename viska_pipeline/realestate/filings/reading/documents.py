@@ -102,7 +102,10 @@ class DocumentFilings:
         text = decoded.unicode_markup or ""
         pages = [Page(1, part, "") for part in _SHEET.findall(text.replace("\r\n", "\n"))]
         filings = [paper.write() for paper in split(pages, self.types, hint, today)]
-        told = (f.parties or f.legal_description or f.stated_address or f.release for f in filings)
+        told = (
+            f.parties or f.legal_description or f.stated_address or f.auction_date or f.release
+            for f in filings
+        )
         return filings if any(told) else []
 
     def _read_again(self, path: Path, papers: list[Paper]) -> list[Paper]:

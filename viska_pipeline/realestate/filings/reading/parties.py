@@ -70,12 +70,12 @@ _LOAN = r"(?:deeds? of trust|note\b|mortgage\b|security (?:instrument|agreement)
 _LAND = r"(?:real |said |above[- ]described |following )*(?:property|land|premises|estate|lot)"
 _KIN = r"son|daughter|child|wife|husband|spouse|mother|father|brother|sister|married\b.{0,20}to"
 _SOME_PAPER = re.compile(
-    rf"(?i)(?P<loan>{_LOAN}|indebtedness|debt\b|lien contract)"
+    rf"(?i)(?P<loan>{_LOAN}|indebtedness|debt\b|lien contract|\bdefault\b|\bthe lien\b)"
     r"|\b(?:appointment|assignment|notice|affidavit|judgment|decree|release|order|contract)\b"
     r"|(?P<land>property|land|lot|premises)\b"
 )
 _SIGNED_BY = (
-    r"\b(?:executed|made|given|granted|signed|owned)(?: and delivered)?"
+    r"\b(?:executed|made|given|granted|signed|created|owned)(?: and delivered)?"
     r"(?: on (?:or about )?(?:\w+ \d+, \d+|[\d/]+),?)? by:? "
 )
 # What stands before a name, and what after.
@@ -112,6 +112,14 @@ _AFTER = [
         ("estate", r" died (?:on|intestate|testate)"),
     )
 ]
+_RECITAL = re.compile(
+    rf"(?i)\bwhereas,? (?=[^;]{{5,90}}?,? (?:by|under|in) (?:\w+ ){{0,3}}{_LOAN})(?!the |by |an? )"
+)
+_STATUS = re.compile(
+    r"(?i),? (?:an? (?:single|(?:un)?married) (?:man|woman|person)|a widow|husband and wife"
+    r"|and (?:wife|husband|spouse),|et ux)"
+)
+_RECEIVES = re.compile(r"(?i)\b(?:to|favor of|benefit of|secure|held by|seller|payee|lender)\b[^;]*$")
 _ESTATE = re.compile(r"(?i)\b(?<!eal )estate of:? ")
 _LENDS = re.compile(r"(?i)(?:lender|holder|mortgagee|beneficiary|payable)\b[^.;]{0,20}$")
 _RELATIVE = re.compile(rf"(?i)\b(?:{_KIN}),? [^,]*$")
@@ -130,7 +138,20 @@ def find_parties(script: Script) -> list[Clue]:
         if clue:
             first = clue.spots[0]
             found.setdefault((first.page.number, first.word, clue.role), clue)
-    return list(found.values())
+    clues = list(found.values())
+    if not any(clue.role in LEAD_ROLES for clue in clues) and re.search(_LOAN, script.flat, re.I):
+        clues += _infer_borrower(script)
+    return clues
+
+
+def _infer_borrower(script: Script) -> list[Clue]:
+    """Where no word names the role, a loan's recital opens with its borrower or gives their status."""
+    text = script.flat
+    named = [read_after(script, match.end(), "owner") for match in _RECITAL.finditer(text)]
+    for match in _STATUS.finditer(text):
+        if not _RECEIVES.search(script.before(match.start(), 70)):
+            named.append(read_before(script, match.start(), "owner"))
+    return [clue for clue in named if clue][:1]
 
 
 def _role_of(match: re.Match[str]) -> str:

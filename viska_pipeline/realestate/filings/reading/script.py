@@ -29,11 +29,18 @@ _BARE_LABEL = re.compile(
 )
 _FULL_CHARACTERS = 36
 _KEY_WORDS = "block filed plaintiff legal claimant section release sale original principal april july"
+_LABEL_ENDS = "debtor grantor borrower mortgagor owner \\(s\\) address date property lender trustee"
+_AFTER_LABEL = "|".join(f"(?<={word})" for word in _LABEL_ENDS.split())
 _MENDS = [
     (re.compile(slip), mended)
     for slip, mended in (
         ("[’‘`]", "'"),
         ("[“”]", '"'),
+        # A row of dots or a dash does a colon's work.
+        (rf"(?i) ?(?:\. ?){{3,}}\.|(?= [-–—])(?:{_AFTER_LABEL}) [-–—]{{1,2}}(?= )", ":"),
+        # What parts a file number from an address is no fraction's stroke.
+        (r"(?<=\d{4}) [/|] (?=\d+ [A-Z])", " //"),
+        (r"(?<=\d{3}\.)[Oo0][Oo]\b|(?<=\d{3}\.)O0\b", "00"),
         # Rules and specks.
         (r"(?<!\S)[|_~«»•*!]+ | [|_~«»•*!]+(?!\S)|\|", ""),
         (r"(?<=[a-z])-\r(?=[a-z])|(?<=\d/)\r(?=\d)|(?<=\$)\r", ""),
