@@ -49,7 +49,7 @@ _PARTY = (
     r"|creditor|claimant|applicant|execut(?:or|rix)|petitioner|affiant|contractor|association"
 )
 _PROPERTY_LABEL = (
-    r"(?:property|reported|purported|common|site|project|situs) (?:street )?address"
+    r"(?:prop(?:erty|\.)|reported|purported|common|site|project|situs) (?:street )?address"
     r"(?:/mailing address)?|address of (?:the )?(?:\w+ )?property"
 )
 # After its own label, an address needs no state, and no word such as "Street".
@@ -64,9 +64,12 @@ _CUES = re.compile(
     r"|\b(?:steps|porch|door|entrance|lobby|foyer|pavilion|patio)\b|commissioner"
     r"|(?:justice|civic|events?|government|convention) cent|(?:administration|courts?) building"
     r"|(?:sale|auction) (?:will|shall|is to) (?:be held|be conducted|take place|occur))"
-    rf"|(?P<property>{_PROPERTY_LABEL}|(?:commonly|also|locally|otherwise|better|generally) (?:known"
+    rf"|(?P<property>{_PROPERTY_LABEL}|(?:commonly|also|locally|otherwise|better|generally) "
+    r"(?:known"
     r"|described|referred|called|designated|identified)|known (?:locally |and \w+ )?as|"
-    r"(?:911|physical|municipal|postal) address|(?:home|house|property|premises)(?:, | \()$|\ba/?k/?a\b|situs|homestead|secured by|\bre:"
+    r"(?:following (?:\w+ ){0,3}(?:will|is to) be sold|to[- ]wit):|"
+    r"(?:911|physical|municipal|postal) address|(?:home|house|property|premises)(?:, | \()$"
+    r"|\ba/?k/?a\b|situs|homestead|secured by|\bre:"
     r"|property(?! code| owner| county)[^.:]{0,40}:|(?:street|physical) address|(?:having|has"
     r"|with) (?:an?|the) address"
     r"|(?:property|premises|house|improvements|real estate|land)(?: (?:to be sold )?is)?"
@@ -85,7 +88,7 @@ _REACH = {"venue": 160, "property": 40, "home": 70, "office": 130}
 _OWN_CUE = re.compile(
     r"(?i)defendant|debtor|taxpayer|respondent|owner|decedent|grantor|borrower|mortgagor|common"
     r"|prop|reported|purported|address of|re:|secured|situs|homestead|house|premises|land|improv"
-    r"|real|home"
+    r"|real|home|following|to.wit"
 )
 _SOMEONES = re.compile(
     rf"(?i)(?:{_PARTY}|bank|mailing address|box \d+)\b(?:(?![a-z]{{3}}\. ).){{0,110}}$"
@@ -96,18 +99,38 @@ _AT_VENUE = re.compile(
 _MOVED_ON = re.compile(
     r"[a-z]{4}(?<!Bldg)\.\s(?![^.]*(?:located|address))|(?:\n.*){3}|\b[Pp]age \d"
 )
-_NEXT_SENTENCE = re.compile(r"[\w)]{2}\.\s(?:The|This|Said|It) (?![^.]*(?:office|contact|reached))")
-_AFTER_LEGAL = re.compile(
-    r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($"
-    r"|\b(?:lot|block|acres|tract)\b(?:(?!sell|sale|sold|court|trustee|[a-z]{4}\. ).)*"
-    r"\b(?:records|texas|thereto|county|addition|subdivision)[,;] "
-    r"(?:(?:and|being|which|is|located|situated|at|its|address|with|an?|of) )*$"
+_NEXT_SENTENCE = re.compile(
+    r"(?<=[\w)]{2})\.\s(?:The|This|Said|It) (?![^.]*(?:office|contact|reached))"
+)
+_AFTER_LEGAL = re.compile(r"(?i)\b(?:records|texas|thereto|county)\W{0,3} ?\($")
+_SENTENCE_BREAK = re.compile(
+    r"(?<=[A-Za-z)]{3})(?<!Blk|BLK|Sec|SEC|Vol|VOL)\.\s|\n(?=[^\n:]{1,40}:)"
+)
+_LAND = re.compile(
+    r"(?i)\b(?:(?P<legal>(?:lot|block|tract|unit) \w{1,4}\b|acres\b)|(?:property|land|premises"
+    r"|real estate|home|house|condominium)\b(?! (?:code|records|own|manage|co\b|company|equity)))"
+)
+_LEADS_TO_ADDRESS = re.compile(
+    r"(?i:\b(?:(?:located|situated) at|(?:known|described) as|being|address(?: is| of"
+    r"| being)?)[:,]?) $"
+    r"|^ (?i:of|owned by)(?: (?:[A-Z][\w.'-]*|and)){2,7} (?i:at) $"
+)
+_UNDER_LEGAL = re.compile(
+    r"(?i)\b(?:lot|block) \w[^:]*\n(?:approx\w*\.? |street |physical )?address: $"
+)
+_CLOSES_LEGAL = re.compile(r"(?i)\b(?:records|texas|thereto|county|addition|subdivision)[,;] $")
+_TURNS_AWAY = re.compile(
+    r"(?i)\b(?:sell|sale|sold|auction\w*|whose|last known|at the|pay\w*|sent?d?|your?)\b"
 )
 # "Will sell the property at" may go on to the house or to the courthouse.
-_SOLD_AT = re.compile(r"(?i)\b(?:sell|auction|sale of) (?:[\w-]+ ){2,4}(?<!ated )at $")
+_SOLD_AT = re.compile(r"(?i)\b(?:sell|sold|auction|offer|sale of)\b.*(?<!ated) at $")
+_LAND_AT = re.compile(r"(?i)\b(?:house|home|lot|property|land|premises) at $")
+_LEGAL_FOLLOWS = re.compile(
+    r"(?i)(?:-\d{4})?\W{1,3}(?:(?:and|being|more|further|is|legally|particularly) )*"
+    r"(?:described|lot \d+,? (?:in )?block)"
+)
 _FILE_LABEL = re.compile(r"(?i).*\b(?:file|loan|matter|ref|t\.?s)\.? ?(?:no\b|number|#)\W*")
 _TITLE_FOLLOWS = re.compile(r"(?i)(?:.{0,30}\n){1,3}\W*notice of")
-_BEFORE_LEGAL = re.compile(r"(?i)\W{1,3}(?:and )?(?:being |more |further |is )+(?:\w+ )?described")
 _OFFICE_AFTER = re.compile(
     r"(?i)\W{0,3}(?:suite|ste\b|floor|(?:tele)?phone|tel\b|fax|\(?\d{3}\)[ -]?\d{3})"
 )
@@ -174,13 +197,21 @@ def _find_role(passage: str, after: str) -> str:
     lead = passage.replace("\n", " ")
     if _AFTER_LEGAL.search(lead) and not _AT_VENUE.search(lead):
         return PROPERTY
+    sentence = _SENTENCE_BREAK.split(passage)[-1].replace("\n", " ")
     cues = list(_CUES.finditer(lead))
+    if _SOLD_AT.search(sentence):
+        if not any(cue.lastgroup == "venue" for cue in _CUES.finditer(sentence)):
+            return UNSAID
+        # Once the venue is named, "the house at" can only be the house.
+        return PROPERTY if _LAND_AT.search(sentence) else PLACE_OF_SALE
+    if _is_about_land(sentence) or _UNDER_LEGAL.search(passage):
+        return PROPERTY
     if not cues or len(lead) - cues[-1].end() > _REACH[kind := str(cues[-1].lastgroup)]:
-        return PROPERTY if _BEFORE_LEGAL.match(after) else UNSAID
+        return PROPERTY if _LEGAL_FOLLOWS.match(after) else UNSAID
     # Other notices learn of a venue from this one, so its cue must be in the same sentence.
     if kind == "venue" and _MOVED_ON.search(passage, cues[-1].end()):
         return UNSAID
-    if kind == "property" and _SOLD_AT.search(lead):
+    if kind == "venue" and re.search(r"(?i)\blot \d", lead[cues[-1].end() :]):
         return UNSAID
     if kind == "office" and _NEXT_SENTENCE.search(passage, cues[-1].end()):
         return UNSAID
@@ -193,8 +224,27 @@ def _find_role(passage: str, after: str) -> str:
         if earlier.lower().endswith("whose ") and not someone:
             return PROPERTY if _has_own_party(earlier[-110:], kind) else OFFICE
         if someone and not _has_own_party(someone[0], kind):
-            return OFFICE
+            # On a form, another label in between may have closed that party's entry.
+            return UNSAID if someone[0].count(":") > 1 else OFFICE
     return _ROLES[kind]
+
+
+def _is_about_land(sentence: str) -> bool:
+    """Whether it speaks of the land, and then of nobody and nowhere else until the address."""
+    if not (nouns := list(_LAND.finditer(sentence))):
+        return False
+    rest = sentence[nouns[-1].end() :]
+    others = any(cue.lastgroup != "property" for cue in _CUES.finditer(rest))
+    if others or _TURNS_AWAY.search(rest) or _AT_VENUE.search(sentence):
+        return False
+    # "Place of sale of property", "the trustee of the property".
+    if re.search(
+        r"(?i)\b(?:place|location|trustee(?!'?s? sale))\b.{0,20}$", sentence[: nouns[-1].start()]
+    ):
+        return False
+    return bool(
+        _LEADS_TO_ADDRESS.search(rest) or (nouns[-1]["legal"] and _CLOSES_LEGAL.search(rest))
+    )
 
 
 def _has_own_party(passage: str, kind: str) -> bool:
@@ -223,7 +273,9 @@ def _is_caption(script: Script, start: int, end: int, unclaimed: bool) -> bool:
         return script.lines[end : end + 6].lstrip("-0123456789").startswith("\n")
     above = _read_above(spot)
     # In the footer, under a barcode's or a file's number.
-    if re.fullmatch(rf"[^a-z]{{0,16}}{_FILE_NUMBER}", above) and not _is_followed(spot):
+    labelled = re.fullmatch(rf"{_FILE_LABEL.pattern}{_FILE_NUMBER} ", script.before(start, 40))
+    bare = re.fullmatch(rf"[^a-z]{{0,16}}{_FILE_NUMBER}", above)
+    if (labelled or bare) and not _is_followed(spot):
         return True
     # A letterhead, an addressee and a signature all put a name over the address.
     if len(re.findall(r"[A-Za-z]{3,}", above)) > 1 and not _STAMP_OR_TITLE.search(above):

@@ -24,9 +24,10 @@ _MONEY = re.compile(
 )
 _CUES = re.compile(
     r"(?P<principal>original (?:\w+ ){0,2}(?:principal|amount|sum|balance)(?: balance)?"
-    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust|\bmortgage\b|\bloan of|^amount:)"
+    r"|(?:note|loan|face) amount|\bnote\b|principal\b|indebtedness\w* in the|deed of trust"
+    r"|\bmortgage\b|\bloan of|borrowed|extension of credit|^amount:)"
     r"|(?P<owed>(?:total|unpaid|outstanding|current|remaining)(?: principal)?|balance|\bdue\b|owing"
-    r"|owed|claim|judgment|delinquen|reinstate|pay ?off|arrear)"
+    r"|\bowed|claim|judgment|delinquen|reinstate|pay ?off|arrear)"
     r"|(?P<other>\b(?:(?:modified|new|maximum|increased|amended) (?:\w+ )?principal(?: balance)?"
     r"|price|valued?|paid|costs?|fees?|bid|deposit|modif\w+)\b)",
     re.IGNORECASE | re.MULTILINE,
@@ -80,7 +81,10 @@ def find_amounts(script: Script) -> Iterator[Clue]:
         cents = int(re.sub(r"\D", "", match["whole"]) + (match["cents"] or "00"))
         if not 0 < cents < MAX_AMOUNT_CENTS:
             continue
-        role, cues = UNSAID, list(_CUES.finditer(script.prose, match.start() - len(lead), match.start()))
+        role, cues = (
+            UNSAID,
+            list(_CUES.finditer(script.prose, match.start() - len(lead), match.start())),
+        )
         if cues and match.start() - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
             role = _ROLES[kind]
         if is_asked:

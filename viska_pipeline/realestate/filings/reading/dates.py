@@ -12,7 +12,7 @@ SALE, FILED, SIGNED, EARLIER, UNSAID = "sale", "filed", "signed", "earlier paper
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
-_DAY, _YEAR = r"(?P<day>[\dOIl]?\d|[123][OIl])", r"(?P<year>[12][\dO] ?[\dOIl]\d)"
+_DAY, _YEAR = r"(?P<day>[\dOIl]?\d|[123][OIl]|(?<= )[Il](?=,))", r"(?P<year>[12][\dO] ?[\dOIl]\d)"
 _SPELLINGS = [
     re.compile(rf"(?<![\w/-]){spelling}(?![\d/]|-\d)", re.IGNORECASE)
     for spelling in (
@@ -41,7 +41,8 @@ _CUES = re.compile(
     r"|executed|signed|entered)\b(?! for record \w+ \d)(?:,? (?:and )?(?:filed|recorded))?"
     r"|date of (?:the )?(?:deed|note|security|lien|judgment|birth|death)|recorded (?:on|in|as"
     r"|under)"
-    r"|\b(?:levied|seized|rendered)\b|matur\w+|whereas,? on|\bdied\b|expires|(?:originally|previously) (?:scheduled|set|posted))"
+    r"|\b(?:levied|seized|rendered)\b|matur\w+|whereas,? on|\bdied\b|expires|(?:originally"
+    r"|previously) (?:scheduled|set|posted))"
     r"|(?P<filed>\b(?:filed|posted|e-?recorded|recorded)\b)"
     r"|(?P<signed>\b(?:signed|executed|dated|issued|sworn|posting|declare|witness|given under"
     r"|published|(?:notice|posting) date|date of (?:this )?notice)\b)",
@@ -50,10 +51,13 @@ _CUES = re.compile(
 _ROLES = {"sale": SALE, "earlier": EARLIER, "filed": FILED, "signed": SIGNED}
 _REACH = {"sale": 160, "earlier": 70, "filed": 70, "signed": 50}
 _HOUR_FOLLOWS = re.compile(
-    r"(?i)\W{1,3}(?:time\b|earliest|(?:\w+ ){0,5}(?:1[0-2]|[1-4])(?::[03]0 ?| ?)(?:[ap]\.? ?m|o'c)"
+    r"(?i)\W{1,3}(?:time\b|place:|location:|earliest|(?:\w+ ){0,5}(?:1[0-2]|[1-4])(?::[03]0 ?"
+    r"| ?)(?:[ap]\.? ?m|o'c)"
     r"|the (?:\w+ ){0,2}(?:sale|trustee) (?:will|shall))"
 )
-_SELLS = re.compile(r"(?i)\b(?<!order of )(?:sale|sell|sold)\b(?:[^.\n]|\.(?<=\b\w\.))* (?:on|for) $")
+_SELLS = re.compile(
+    r"(?i)\b(?<!order of )(?:sale|sell|sold)\b(?:[^.\n]|\.(?<=\b\w\.))* (?:on|for) $"
+)
 _LEAST_NOTICE, _MOST_NOTICE = timedelta(20), timedelta(366)
 
 

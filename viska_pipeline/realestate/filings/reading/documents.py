@@ -56,6 +56,11 @@ def list_pages_to_check(paper: Paper) -> list[int]:
     return [number for number in layered if number in once]
 
 
+def _is_typed(filing: Filing, hint: Hint) -> bool:
+    """A notice of which little can be read waits for review, and is not refused as no notice."""
+    return bool(filing.evidence) and filing.doc_type not in (None, hint.doc_type)
+
+
 def _suffices(filing: Filing) -> bool:
     located = filing.stated_address or filing.legal_description or filing.parcel_id
     return bool(filing.release or (filing.doc_type and filing.owner_name and located))
@@ -103,7 +108,7 @@ class DocumentFilings:
         pages = [Page(1, part, "") for part in _SHEET.findall(text.replace("\r\n", "\n"))]
         filings = [paper.write() for paper in split(pages, self.types, hint, today)]
         told = (
-            f.parties or f.legal_description or f.stated_address or f.auction_date or f.release
+            f.parties or f.legal_description or f.stated_address or f.release or _is_typed(f, hint)
             for f in filings
         )
         return filings if any(told) else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
 
+from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.reading import (
     addresses,
     amounts,
@@ -103,6 +104,8 @@ class Paper:
         owner = parties.choose_lead(clues["owner_name"], self.doc_type)
         if is_sale and not any(owner):
             owner = Choice(doubt="the owner's name could not be read")
+        if is_sale and owner.clue and self._lists_several(clues):
+            owner = Choice(doubt="it sells the properties of several owners")
         sale = dates.choose_sale(clues["auction_date"])
         return {
             "owner_name": owner,
@@ -113,6 +116,14 @@ class Paper:
             "amount_cents": choose_amount(clues["amount_cents"]),
             "legal_description": particulars.choose_legal(clues["legal_description"]),
         }
+
+    def _lists_several(self, clues: Clues) -> bool:
+        """As a tax sale does, where one row's owner must not get another row's address."""
+        if not any(clue.role == particulars.ANOTHER for clue in clues["legal_description"]):
+            return False
+        leads = parties.list_eligible(clues["owner_name"], self.doc_type)
+        first, *rest = (names.read_owner(c.value, "text") for c in leads if c.role == leads[0].role)
+        return not all(names.is_kin(first, other) for other in rest)
 
     @cached_property
     def choices(self) -> dict[str, Choice]:

@@ -86,7 +86,9 @@ _BEFORE = [
         (
             "owner",
             rf"(?i)\bowners?(?: or reputed owners?)?(?: of (?:the )?{_LAND}[^.:]{{0,80}}?)?"
-            r" (?:is|are):? |\bas the property of |\b(?:lien|assessments?) against (?!the\b)",
+            r" (?:is|are):? |\b(?:as|on|upon|against) the property of |"
+            r"\b(?:home|house|property|land) belonging to |\b(?:lien"
+            r"|assessments?) against (?!the\b)",
         ),
         ("owner", r"(?i)\b(?:purchaser|buyer)(?:s|\(s\))?: "),
         ("borrower", r"(?i)\b(?:owing|owed|due) (?:by|from) "),
@@ -104,22 +106,27 @@ _AFTER = [
     for role, phrase in (
         (
             "borrower",
-            r",? (?:did )?(?:executed?|granted|gave|made|signed)(?:,? (?:and )?deliver\w*)?"
+            r",? (?:did,? )?(?:on [^;]{8,40}?\d{4},? )?(?:executed?|granted|gave|made|signed)"
+            r"(?:,? (?:and )?deliver\w*)?"
             rf"(?: (?!assign|appoint|release|transfer|by\b)[\w-]+){{0,6}} {_LOAN}"
             r"|,? (?:did )?convey(?:ed)? (?:un)?to [^;]{0,60}?trustee"
-            r"|,? (?:ha(?:s|ve) )?(?:defaulted|failed to pay)",
+            r"|(?<!,) (?:ha(?:s|ve) )?(?:defaulted|failed to pay|borrowed|mortgaged|pledged)"
+            r'| \((?:the )?"?(?:buyer|purchaser)s?"?\)',
         ),
         ("estate", r" died (?:on|intestate|testate)"),
     )
 ]
 _RECITAL = re.compile(
     rf"(?i)\bwhereas,? (?=[^;]{{5,90}}?,? (?:by|under|in) (?:\w+ ){{0,3}}{_LOAN})(?!the |by |an? )"
+    r"|\bnotice is (?:hereby )?given to (?!all |the )"
 )
 _STATUS = re.compile(
     r"(?i),? (?:an? (?:single|(?:un)?married) (?:man|woman|person)|a widow|husband and wife"
     r"|and (?:wife|husband|spouse),|et ux)"
 )
-_RECEIVES = re.compile(r"(?i)\b(?:to|favor of|benefit of|secure|held by|seller|payee|lender)\b[^;]*$")
+_RECEIVES = re.compile(
+    r"(?i)\b(?:to|favor of|benefit of|secure|held by|seller|payee|lender)\b[^;]*$"
+)
 _ESTATE = re.compile(r"(?i)\b(?<!eal )estate of:? ")
 _LENDS = re.compile(r"(?i)(?:lender|holder|mortgagee|beneficiary|payable)\b[^.;]{0,20}$")
 _RELATIVE = re.compile(rf"(?i)\b(?:{_KIN}),? [^,]*$")
@@ -145,7 +152,7 @@ def find_parties(script: Script) -> list[Clue]:
 
 
 def _infer_borrower(script: Script) -> list[Clue]:
-    """Where no word names the role, a loan's recital opens with its borrower or gives their status."""
+    """With no word for the role, a recital still opens with the borrower or gives their status."""
     text = script.flat
     named = [read_after(script, match.end(), "owner") for match in _RECITAL.finditer(text)]
     for match in _STATUS.finditer(text):

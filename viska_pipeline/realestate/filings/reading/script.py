@@ -28,7 +28,9 @@ _BARE_LABEL = re.compile(
     r"|servicer|claimant|transferee)(?:\(s\)|s)?|Time|Place|Location|County"
 )
 _FULL_CHARACTERS = 36
-_KEY_WORDS = "block filed plaintiff legal claimant section release sale original principal april july"
+_KEY_WORDS = (
+    "block filed plaintiff legal claimant section release sale original principal april july"
+)
 _LABEL_ENDS = "debtor grantor borrower mortgagor owner \\(s\\) address date property lender trustee"
 _AFTER_LABEL = "|".join(f"(?<={word})" for word in _LABEL_ENDS.split())
 _MENDS = [
@@ -41,6 +43,7 @@ _MENDS = [
         # What parts a file number from an address is no fraction's stroke.
         (r"(?<=\d{4}) [/|] (?=\d+ [A-Z])", " //"),
         (r"(?<=\d{3}\.)[Oo0][Oo]\b|(?<=\d{3}\.)O0\b", "00"),
+        (r"(?<=[A-Z]{4})0(?=[A-Z]+\b|[\s,])", "O"),
         # Rules and specks.
         (r"(?<!\S)[|_~«»•*!]+ | [|_~«»•*!]+(?!\S)|\|", ""),
         (r"(?<=[a-z])-\r(?=[a-z])|(?<=\d/)\r(?=\d)|(?<=\$)\r", ""),

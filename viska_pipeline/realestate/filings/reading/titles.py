@@ -36,7 +36,8 @@ _SALE_SIGNS = [
     re.compile(sign, re.IGNORECASE)
     for sign in (
         r"trustee|foreclos|sheriff|constable|highest bidder|public (?:auction|sale)",
-        r"deed of trust|security instrument|\blien\b|mortgag|grantor|order of sale|\blev(?:y|ied)\b",
+        r"deed of trust|security instrument|\blien\b|mortgag|grantor|order of sale|\blev(?:y"
+        r"|ied)\b",
         r"(?:will|shall),? (?:on [^;]{8,160}? |(?:\w+ ){0,4})(?:sell|sold|auction|for sale)\b"
         r"|(?:sale|auction) (?:will|shall) |(?:date of sale|sale date):",
     )
@@ -53,7 +54,11 @@ class Title(NamedTuple):
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"\b(TRUSTEE|MECHANIC|MATERIALM[AE]N|SHERIFF|CONSTABLE) ?S\b", r"\1", spell(text).replace("& ", ""))
+    return re.sub(
+        r"\b(TRUSTEE|MECHANIC|MATERIALM[AE]N|SHERIFF|CONSTABLE) ?S\b",
+        r"\1",
+        spell(text).replace("& ", ""),
+    )
 
 
 def _reads_as(word: str, seen: str) -> bool:
