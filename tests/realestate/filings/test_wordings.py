@@ -95,6 +95,12 @@ def test_one_rows_owner_never_gets_another_rows_address():
     assert "several owners" in filing.doubts["owner_name"]
 
 
+@pytest.mark.parametrize("title", ["SHERIFF'S TAX SALE DEED", "CONSTABLE'S DEED"])
+def test_the_deed_of_a_finished_sale_is_no_notice(title):
+    [filing] = read(title, OWNER, f"Under an order of sale, I sold to the highest bidder {LOT}.")
+    assert (filing.doc_type, filing.doubts) == (None, {})
+
+
 @pytest.mark.parametrize("gap", ["", "\n"])
 def test_a_caption_in_the_middle_of_a_sheet_belongs_to_the_title_under_it(gap):
     terms = [SALE, *["The sale is for cash, and the property is sold as it stands today."] * 9]
