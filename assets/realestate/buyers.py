@@ -82,7 +82,7 @@ deeds = tables(
     [
         Table(
             "deed_pulls",
-            "One row per attempt to replace the deeds of one ZIP.",
+            "One row per attempt to add to, or replace, the deeds of one ZIP.",
             kinds=[*_DEEDS, "deeds-quiet", "pull-decision"],
             checks=[_check(gates.no_pull_awaits_the_operator, warn=True)],
         ),
@@ -90,7 +90,7 @@ deeds = tables(
         Table("deed_problems", "One row per deed row that was not read in full.", kinds=_DEEDS),
         Table(
             "zip_buyers",
-            "One row per deed of each ZIP's current pull.",
+            "One row per deed of the pulls in use.",
             deps=["deed_pulls", "deed_chunks"],
             checks=[_check(gates.rows_landed)],
         ),

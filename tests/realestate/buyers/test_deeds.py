@@ -128,7 +128,7 @@ def test_a_sharply_smaller_nameless_pull_waits_for_the_operator(send, wait, deed
     send(*pull(200, "a"), *pull(60))
     assert (wait(minutes=2), deeds()) == ({"held": 1}, {"78664": 200})
     held, old = gateway.get("/deed-pulls", params={"zip": "78664"}).json()["pulls"]
-    assert "60 deeds against 200" in held["reason"]
+    assert "60 rows against 200" in held["reason"]
     for chosen, count in ((held, 60), (old, 200)):
         gateway.post("/deed-pulls", json={"pull_id": chosen["pull_id"], "action": "approve"})
         assert deeds() == {"78664": count}
@@ -182,13 +182,15 @@ def test_a_malformed_chunk_is_refused_at_once(gateway, counted, body, named):
     assert named in response.json()["reason"]
 
 
-def test_a_file_replaces_each_of_its_zips_and_can_be_undone(app, ingest, deeds, tx):
+def test_a_whole_file_replaces_each_of_its_zips_and_the_old_pull_can_be_restored(
+    app, ingest, deeds, tx
+):
     both = make_deeds("78664", 40, TODAY) + make_deeds("76541", 30, TODAY)
     assert ingest("deeds", "a.csv", write_xleads(both + both[:2])).rows == {
         "deeds": 70,
         "repeated": 2,
     }
-    ingest("deeds", "b.json", json.dumps(make_deeds("78664", 5, TODAY)))
+    ingest("deeds", "b-whole.json", json.dumps(make_deeds("78664", 5, TODAY)))
     assert deeds() == {"78664": 5, "76541": 30}
     submit(app, "pull-decision", pull_id=1, action="approve")
     assert (deeds(), gates.rows_landed(tx).ok) == ({"78664": 40, "76541": 30}, True)
@@ -199,7 +201,7 @@ def test_a_file_replaces_each_of_its_zips_and_can_be_undone(app, ingest, deeds, 
 def test_a_stray_row_in_a_file_does_not_wipe_its_zip(ingest, deeds):
     ingest("deeds", "a.csv", write_xleads(make_deeds("78665", 50, TODAY)))
     mostly_other = make_deeds("78664", 40, TODAY) + make_deeds("78665", 1, TODAY)
-    assert ingest("deeds", "b.csv", write_xleads(mostly_other)).rows == {"deeds": 40, "held": 1}
+    assert ingest("deeds", "whole.csv", write_xleads(mostly_other)).rows == {"deeds": 40, "held": 1}
     assert deeds() == {"78664": 40, "78665": 50}
 
 

@@ -205,12 +205,12 @@ def test_a_parcel_that_leaves_the_delinquent_roll_is_paid_off(ingest, rows, valu
     )
     assert tally(receipt) == {"complete": 5, "merged": 1}
     assert standing() == [150, 20, 30, 40, 50]
-    ingest("filings", "b.csv", tax_roll((2, 2025, 0), *others))
+    ingest("filings", "b whole.csv", tax_roll((2, 2025, 0), *others))
     assert standing() == [30, 40, 50]
     assert value("select lists from leads where address = '1 Elm St'") == []
-    ingest("filings", "part.csv", tax_roll((1, 2026, 70)))
+    part = ingest("filings", "part.csv", tax_roll((1, 2026, 70), *others[1:]))
     assert standing() == [70, 30, 40, 50]
-    assert "none was retired" in value("select message from obsidian_error_handler")
+    assert "lacks 1 of" in part.reason and "none was retired" in part.reason
 
 
 def test_only_a_complete_scan_leaves_the_landing_folder(

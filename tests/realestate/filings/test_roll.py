@@ -38,12 +38,14 @@ def test_pacs_files_join_in_either_order_without_being_told_their_county(ingest,
     assert roll()["105"]["absentee"] is True
 
 
-def test_a_new_roll_replaces_the_old_and_a_part_or_an_older_one_does_not(ingest, roll):
+def test_a_whole_roll_replaces_the_old_and_a_part_or_an_older_one_does_not(ingest, roll):
     houses = [House(n, "DOE JANE", f"{n} ELM ST", f"ELM PARK LOT {n}") for n in range(1, 21)]
     ingest("roll", "a.txt", pacs(houses))
     ingest("roll", "b.txt", pacs([houses[0]._replace(owner="NEW OWNER")]))
     assert len(roll()) == 20 and roll()["1"]["owner_names"] == ["NEW OWNER"]
-    ingest("roll", "c.txt", pacs(houses[1:], year=2027))
+    assert "1 earlier rows" in ingest("roll", "c.txt", pacs(houses[:19], year=2027)).reason
+    assert len(roll()) == 20
+    ingest("roll", "c whole.txt", pacs(houses[1:], year=2027))
     assert len(roll()) == 19
     assert "has 2027" in ingest("roll", "d.txt", pacs(houses, year=2025)).reason
     assert len(roll()) == 19

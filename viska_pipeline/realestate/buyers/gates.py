@@ -25,7 +25,7 @@ def every_commenter_is_judged(tx: Tx) -> Verdict:
 
 
 def rows_landed(tx: Tx) -> Verdict:
-    """Each ZIP holds exactly the deeds of its current pull."""
+    """Each ZIP holds exactly the deeds of its pulls in use."""
     return _name_zips("deeds differ from the current pull in", deeds.list_unbalanced_zips(tx))
 
 

@@ -48,7 +48,8 @@ DATA = PersonalData(
     erase=(
         Empty(
             "zip_buyers",
-            "buyer = null, buyer_key = null, address = null, latitude = null, longitude = null",
+            """buyer = null, buyer_key = null, address = null, latitude = null, longitude = null,
+            buyer_phones = null, buyer_emails = null""",
             "deed_id = any(%(deeds)s::bigint[])",
         ),
         Empty(

@@ -1,8 +1,8 @@
 """Handles arriving filings and rolls, and takes up the filings that wait for an address."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.core.monitoring.redact import describe, redact
 from viska_pipeline.core.parsing.tables import TableReader
-from viska_pipeline.realestate.filings import fields, rereading, store
+from viska_pipeline.realestate.filings import fields, payoffs, rereading, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.reading.vision import PAYER
@@ -27,13 +27,11 @@ from viska_pipeline.realestate.filings.roll.loading import load_roll
 from viska_pipeline.realestate.filings.settings import EXTRACTOR, INTAKE
 from viska_pipeline.realestate.filings.sources import pulling
 from viska_pipeline.realestate.filings.sources import store as source_store
-from viska_pipeline.realestate.filings.sources.registry import DRIVE, TAX, Registry, source_name
+from viska_pipeline.realestate.filings.sources.registry import DRIVE, Registry, source_name
 from viska_pipeline.realestate.geo.geocoding import Geocoding
 from viska_pipeline.realestate.leads.records import Source
 from viska_pipeline.realestate.leads.store import take_turn
 
-# A tax roll that lacks more than this share of the last one is a part, and proves no payoff.
-MOST_PAID_AT_ONCE = 0.5
 GEOCODED_AT_ONCE = 200
 _WAITING = "status = 'needs_address' and retired_at is null"
 
@@ -61,7 +59,7 @@ class FilingHandlers:
             source = Source(arrival.name, arrival.id)
             recorder = Recorder(tx, self.registry.types, source, now, geocoded)
             stored = recorder.record(reading.received, arrival.id)
-            _retire_paid_taxes(tx, recorder, stored, now)
+            remarks = payoffs.retire_paid(tx, recorder, arrival, stored)
             self._note_delivery(tx, arrival, reading, stored, now)
             counts = dict.fromkeys(OUTCOMES, 0) | store.count_outcomes(tx, arrival.id)
             recorder.counters.update({f"docs_{name}": count for name, count in counts.items()})
@@ -73,7 +71,9 @@ class FilingHandlers:
             events.count(
                 tx, INTAKE, {"documents_written": written, "intake_errors": counts["error"]}, now
             )
-            return _conclude(tx, arrival, reading, stored, counts, now)
+            outcome = _conclude(tx, arrival, reading, stored, counts, now)
+            reason = "; ".join(filter(None, (outcome.reason, *remarks)))
+            return replace(outcome, reason=reason or None)
 
         return apply
 
@@ -190,29 +190,6 @@ class FilingHandlers:
             counts = (rows_in[name], rows_new[name], not reading.is_document)
             deliveries.append((arrival.id, name, *counts, capped, arrival.received_at))
         source_store.add_deliveries(tx, deliveries)
-
-
-def _retire_paid_taxes(tx: Tx, recorder: Recorder, stored: Stored, now: datetime) -> None:
-    """A parcel that has left its county's delinquent roll has been paid off."""
-    listed = defaultdict(set)
-    for filing, _ in stored:
-        if filing.read_by == "tax roll":
-            listed[filing.county].add(filing.filing_id)
-    # A row that could not be read may be any parcel.
-    if len(listed) != 1 or any(filing.status == "error" for filing, _ in stored):
-        return
-    ((county, present),) = listed.items()
-    live = store.list_live_ids(tx, str(county), TAX)
-    before, gone = live - {filing.filing_id for filing, new in stored if new}, live - present
-    if len(gone) <= MOST_PAID_AT_ONCE * len(before):
-        recorder.retire(gone, "it left the delinquent roll")
-    else:
-        message = (
-            f"the {county} tax roll lacks {len(gone)} of {len(before)} parcels; none was retired"
-        )
-        errors.report(
-            tx, errors.Incident("realestate", INTAKE, "tax roll", message, "warning"), now
-        )
 
 
 def _describe_wait(filing: Filing) -> str:

@@ -17,6 +17,7 @@ counties as (
         {%- endfor %}
         count(*) as deeds,
         count(price_cents) as priced_deeds,
+        count(distinct zip)::integer as zips,
         array_agg(distinct pull_id order by pull_id) as pull_ids
     from deeds
     group by county, state
@@ -91,7 +92,7 @@ boxes as (
         counties.deeds,
         counties.priced_deeds,
         counties.pull_ids,
-        cardinality(counties.pull_ids) as zips,
+        counties.zips,
         {%- for room in ['beds', 'baths'] %}
             {%- for figure in ['low', 'high', 'mode', 'coverage'] %}
                 {{ room }}.{{ figure }}::double precision as {{ room }}_{{ figure }},

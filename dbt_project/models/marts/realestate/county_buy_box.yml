@@ -25,7 +25,8 @@ unit_tests:
       - input: ref('stg_deeds')
         format: sql
         rows: |
-          select county, 'TX' as state, pull_id, beds, 2 as baths, null::bigint as price_cents,
+          select county, 'TX' as state, pull_id, pull_id::text as zip, beds, 2 as baths,
+                 null::bigint as price_cents,
                  null::int as sqft, null::int as year_built, null::int as lot_sqft
           from (
             values
@@ -55,8 +56,8 @@ unit_tests:
       - input: ref('stg_deeds')
         format: sql
         rows: |
-          select 'Bell' as county, 'TX' as state, pull_id, 3 as beds, baths, price_cents, sqft,
-                 1990 as year_built, null::int as lot_sqft
+          select 'Bell' as county, 'TX' as state, pull_id, pull_id::text as zip, 3 as beds, baths,
+                 price_cents, sqft, 1990 as year_built, null::int as lot_sqft
           from (values
             (1, 1, 100, 1000, 25), (1, 1.25, 200, 1000, 1), (1, 2, 200, 1000, 54),
             (2, 2.5, null, 3000, 10), (2, 3, null, 3000, 10)

@@ -4,7 +4,7 @@ select
     zip,
     county,
     state,
-    pull_id,
+    max(pull_id) as pull_id,
     buyer_key,
     min(buyer) as buyer,
     count(*) as deeds,
@@ -19,4 +19,4 @@ select
     max(sqft) as sqft_high,
     {{ as_of() }} as built_at
 from {{ ref('stg_deeds') }}
-group by zip, county, state, pull_id, buyer_key
+group by zip, county, state, buyer_key

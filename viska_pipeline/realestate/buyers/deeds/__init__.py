@@ -1,1 +1,1 @@
-"""Deeds arrive as pulls, and a complete pull replaces its ZIP."""
+"""Deeds arrive as pulls, which add to their ZIP or, if they are whole, replace it."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from datetime import date
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -18,11 +19,14 @@ from viska_pipeline.realestate.buyers.deeds.rows import (
     Deed,
     Reading,
     lists_sales,
+    may_list_sellers,
     read_deeds,
 )
+from viska_pipeline.realestate.buyers.deeds.rules import combine
 
 MAX_CHUNK_ROWS = 50_000
 MAX_FILE_ROWS = 1_000_000
+_FACTS = Deed._fields.index("buyer_phones")
 
 
 class Chunk(Body):
@@ -53,13 +57,23 @@ class Chunk(Body):
         return list(read_deeds(table_from_records(lambda: self.rows), self.zip))
 
 
-def read_file(read_tables: TableReader, path: Path, name: str) -> list[Reading]:
-    """A file replaces whole ZIPs, so one that is not plainly a list of sales is refused."""
+def read_file(
+    read_tables: TableReader, path: Path, name: str, today: date | None = None
+) -> list[Reading]:
+    """A file that is not plainly a list of sales is refused. `today` is for its first reading."""
     readings: list[Reading] = []
     other_headers = None
     for table in read_tables(path, name, KNOWN_HEADERS):
         if lists_sales(table):
-            readings += islice(read_deeds(table), MAX_FILE_ROWS + 1 - len(readings))
+            read = list(islice(read_deeds(table), MAX_FILE_ROWS + 1 - len(readings)))
+            deeds = [deed for deed, _ in read if deed]
+            if today and deeds and may_list_sellers(table, deeds, today):
+                raise Refused(
+                    f"{name} looks like a list of sellers: it names no buyer, and most rows show"
+                    " no sale in the last three years. Import it as leads or, if these owners"
+                    " are buyers, head the column of their names `Buyer`"
+                )
+            readings += read
         else:
             other_headers = ", ".join(header[:30] for header in table.headers[:12])
     if len(readings) > MAX_FILE_ROWS:
@@ -77,5 +91,9 @@ def drop_repeats(deeds: Iterable[tuple[int, Deed]]) -> list[tuple[int, Deed]]:
     """Rows that agree in everything are one deed, provided that they name the house."""
     once: dict[object, tuple[int, Deed]] = {}
     for position, (inbox_id, deed) in enumerate(deeds):
-        once.setdefault(deed if deed.address else position, (inbox_id, deed))
+        key = deed[:_FACTS] if deed.address else position
+        if key in once:
+            once[key] = once[key][0], combine(once[key][1], deed)
+        else:
+            once[key] = inbox_id, deed
     return list(once.values())

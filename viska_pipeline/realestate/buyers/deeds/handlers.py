@@ -1,7 +1,7 @@
-"""Gather chunks into pulls, and let a finished pull replace its ZIP."""
+"""Gather chunks into pulls, and let a finished pull add to its ZIP or replace it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -9,26 +9,40 @@ from typing import Literal
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome, Undone
 from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.core.parsing.bodies import Body, RowId
 from viska_pipeline.core.parsing.tables import TableReader
+from viska_pipeline.core.parsing.wholeness import says_whole
 from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.realestate.buyers.deeds import store
 from viska_pipeline.realestate.buyers.deeds.arrivals import Chunk, drop_repeats, read_file
 from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading
-from viska_pipeline.realestate.buyers.deeds.rules import Decision, Pull, Status, decide
+from viska_pipeline.realestate.buyers.deeds.rules import (
+    Decision,
+    Pull,
+    Status,
+    decide,
+    find_news,
+    measure,
+)
 from viska_pipeline.realestate.buyers.kinds import ZIP_INGEST
 from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
+from viska_pipeline.realestate.replacing import Offered, find_doubt, judge
 
 WORKFLOW = ZIP_INGEST.name
-_STRAY_SHARE = 0.1
+Listed = Sequence[tuple[int, Deed]]
+"""Deeds, each with the arrival that brought it."""
+
+
+class _Originals(dict[int, tuple[Mapping[str, Listed], int]]):
+    """By arrival, its deeds by ZIP and its rows left out, so that a file is read again once."""
 
 
 class PullDecision(Body):
     pull_id: RowId
     action: Literal["approve", "decline"]
-    """Approving a replaced pull restores it."""
+    """Approving takes the pull for whole: it replaces its ZIP, even if it was replaced or added."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,7 @@ class Deeds:
             left_out, reason = self._note_problems(tx, arrival, readings)
             # A chunk that comes after its pull was judged has it judged again.
             if pull.is_complete or (pull.status != "gathering" and not pull.expected_chunks):
-                self._settle(tx, pull, *self._recover(tx, pull))
+                self._settle_again(tx, pull)
             counts = Counter(gathered=len(readings) - left_out, left_out=left_out)
             return Outcome(+counts, len(chunk.rows), reason=reason)
 
@@ -70,7 +84,7 @@ class Deeds:
         fits = len(lengths) < 2 and (repeat or not (same_number or pull.is_complete))
         late = arrival.received_at > self._deadline(pull)
         if chunk.batch_id is None and (late or not fits):
-            self._settle(tx, pull, *self._recover(tx, pull))
+            self._settle_again(tx, pull)
             return store.start_pull(tx, chunk.zip, None, arrival.received_at)
         if not fits:
             raise Refused(
@@ -81,33 +95,54 @@ class Deeds:
 
     def handle_file(self, arrival: Arrival) -> Apply:
         assert arrival.path and arrival.blob
-        digest = arrival.blob
-        readings = read_file(self.read_tables, arrival.path, arrival.name)
-        by_zip: defaultdict[str, list[tuple[int, Deed]]] = defaultdict(list)
-        for deed, _ in readings:
-            if deed:
-                by_zip[deed.zip].append((arrival.id, deed))
+        digest, whole = arrival.blob, says_whole(arrival.name, arrival.meta)
+        readings = read_file(self.read_tables, arrival.path, arrival.name, self.clock().date())
+        by_zip = _group(arrival.id, readings)
         largest = max(map(len, by_zip.values()))
 
         def apply(tx: Tx) -> Outcome:
             lock(tx, "deeds")
             left_out, reason = self._note_problems(tx, arrival, readings)
-            counts = Counter(left_out=left_out)
+            counts, read = Counter(left_out=left_out), _Originals()
+            before = store.count_deeds(tx, list(by_zip))
             for done, (code, listed) in enumerate(by_zip.items()):
                 arrival.progress(done, len(by_zip))
-                pull_id = store.start_pull(tx, code, None, arrival.received_at)
+                pull_id = store.start_pull(tx, code, None, arrival.received_at, whole)
                 pull = store.add_chunk(tx, pull_id, digest, None, 1, arrival)
-                deeds, doubt = drop_repeats(listed), _doubt_left_out(left_out)
-                if len(listed) < _STRAY_SHARE * largest:
-                    doubt = "they may be strays in a file about other ZIPs"
-                status = self._settle(tx, pull, deeds, doubt)
-                counts["deeds" if status == "current" else status] += len(deeds)
-                counts["repeated"] += len(listed) - len(deeds)
-            if counts["held"]:
-                reason = f"some ZIPs are held: see `viska deeds pulls`. {reason or ''}".strip()
-            return Outcome(+counts, len(readings), reason=reason)
+                doubt = find_doubt(left_out, len(listed), largest)
+                status, taken = self._settle(tx, pull, drop_repeats(listed), doubt, read)
+                counts["deeds" if status == "current" else status] += taken
+                counts["repeated"] += len(listed) - taken
+            after = store.count_deeds(tx, list(by_zip))
+            held = "Some ZIPs are held for you under Proposals." if counts["held"] else None
+            effect = "replaced" if whole else "added to"
+            change = f"It {effect} its ZIPs, which had {before:,} deeds and now have {after:,}."
+            remarks = (held, change if before and counts["deeds"] else None, reason)
+            return Outcome(
+                +counts,
+                len(readings),
+                reason=" ".join(filter(None, remarks)) or None,
+                answer={"decide_at": "/review/proposals"} if held else {},
+            )
 
         return apply
+
+    def undo(self, tx: Tx, inbox_id: int) -> Undone:
+        """Work each of the file's ZIPs out again, from the other pulls that were applied to it."""
+        lock(tx, "deeds")
+        own = store.list_of_arrival(tx, inbox_id)
+        codes = sorted({pull.zip for pull in own if pull.status == "current"})
+        store.take_back(tx, inbox_id)
+        counts, read = Counter[str](), _Originals()
+        for code in codes:
+            before, pulls = _tally(tx, code), store.list_applied(tx, code)
+            store.clear(tx, code)
+            for pull in pulls:
+                self._add(tx, pull, self._recover(tx, pull, read)[0])
+            after = _tally(tx, code)
+            counts["deeds removed"] += (before - after).total()
+            counts["deeds restored"] += (after - before).total()
+        return Undone(counts=dict(+counts))
 
     def list_due(self, tx: Tx) -> list[Pull]:
         """Pulls whose sender has gone quiet."""
@@ -120,7 +155,7 @@ class Deeds:
     def settle_due(self, tx: Tx) -> Outcome:
         lock(tx, "deeds")
         due = self.list_due(tx)
-        return Outcome(Counter[str](self._settle(tx, p, *self._recover(tx, p)) for p in due))
+        return Outcome(Counter[str](self._settle_again(tx, pull) for pull in due))
 
     def apply_decision(self, tx: Tx, decision: PullDecision, arrival: Arrival) -> Outcome:
         lock(tx, "deeds")
@@ -129,56 +164,91 @@ class Deeds:
             raise Refused(f"there is no pull {decision.pull_id}")
         if decision.action == "decline":
             if pull.status == "current":
-                raise Refused(f"pull {pull.pull_id} is in use; approve an earlier one to go back")
+                raise Refused(f"pull {pull.pull_id} is in use; undo it, or approve an earlier one")
             store.set_status(tx, pull.pull_id, Decision("declined", pull.reason), pull.deeds)
             return Outcome({"declined": 1}, answer={"summary": f"ZIP {pull.zip} is unchanged."})
-        deeds, _ = self._recover(tx, pull)
+        if pull.status == "undone":
+            raise Refused(f"pull {pull.pull_id} was undone; import its file again")
+        read, in_use = _Originals(), store.list_in_use(tx, pull.zip)
+        deeds, _ = self._recover(tx, pull, read)
         if not deeds:
             raise Refused(f"pull {pull.pull_id} holds no deed")
-        self._swap(tx, pull, deeds)
-        summary = f"ZIP {pull.zip} now has the {len(deeds)} deeds of pull {pull.pull_id}."
+        ruling = judge(Offered(len(deeds), True, pull.started_at), measure(in_use))
+        # Only a pull that was once in use can be gone back to.
+        if ruling.action == "outdated" and pull.status != "replaced":
+            raise Refused(f"pull {pull.pull_id} is outdated: {ruling.reason}")
+        self._apply(tx, replace(pull, whole=True), deeds, read)
+        summary = f"ZIP {pull.zip} now has {store.count_deeds(tx, [pull.zip]):,} deeds."
         return Outcome({"approved": 1}, answer={"summary": summary})
 
-    def _recover(self, tx: Tx, pull: Pull) -> tuple[list[tuple[int, Deed]], str | None]:
+    def _recover(self, tx: Tx, pull: Pull, read: _Originals) -> tuple[Listed, str | None]:
         """A pull's deeds, read again from the inbox, and any reason to doubt that they are all."""
         found, left_out = [], 0
         for source in store.list_sources(tx, pull.pull_id):
-            path = self.blobs.path(source.blob) if source.blob else None
-            if path and source.kind == "deeds":
-                readings = read_file(self.read_tables, path, source.name)
-            else:
-                body = path.read_bytes() if path else source.body or b""
-                readings = Chunk.parse(body).read()
-            found += [(source.inbox_id, d) for d, _ in readings if d and d.zip == pull.zip]
-            left_out += sum(deed is None for deed, _ in readings)
-        return drop_repeats(found), _doubt_left_out(left_out)
+            if source.inbox_id not in read:
+                readings = self._read_again(source)
+                unread = sum(deed is None for deed, _ in readings)
+                read[source.inbox_id] = _group(source.inbox_id, readings), unread
+            by_zip, unread = read[source.inbox_id]
+            found += by_zip.get(pull.zip, ())
+            left_out += unread
+        return drop_repeats(found), find_doubt(left_out)
+
+    def _read_again(self, source: store.Source) -> list[Reading]:
+        path = self.blobs.path(source.blob) if source.blob else None
+        if path and source.kind == "deeds":
+            return read_file(self.read_tables, path, source.name)
+        body = path.read_bytes() if path else source.body
+        return Chunk.parse(body).read() if body else []
+
+    def _settle_again(self, tx: Tx, pull: Pull) -> Status:
+        read = _Originals()
+        return self._settle(tx, pull, *self._recover(tx, pull, read), read)[0]
 
     def _settle(
-        self, tx: Tx, pull: Pull, deeds: Sequence[tuple[int, Deed]], doubt: str | None
-    ) -> Status:
+        self, tx: Tx, pull: Pull, deeds: Listed, doubt: str | None, read: _Originals
+    ) -> tuple[Status, int]:
+        """The pull's fate, and how many of its deeds share it. The others were known."""
         if pull.status in ("declined", "replaced"):
-            return pull.status
-        if pull.status == "current":
-            decision = Decision("current")
-        else:
-            current = store.get_current(tx, pull.zip)
-            decision = decide(pull, len(deeds), current, doubt, self.settings.hold_below)
-        if decision.status == "current":
-            self._swap(tx, pull, deeds)
-        else:
-            store.set_status(tx, pull.pull_id, decision, len(deeds))
-            message = (
-                f"pull {pull.pull_id} of ZIP {pull.zip} is {decision.status}: {decision.reason}. "
-                "The old deeds stay; `viska deeds` approves or declines it"
-            )
-            self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, decision.status, message))
-        return decision.status
+            return pull.status, len(deeds)
+        in_use = store.list_in_use(tx, pull.zip)
+        decision = decide(pull, len(deeds), in_use, doubt, self.settings.hold_below)
+        if "current" in (pull.status, decision.status):
+            return "current", self._apply(tx, pull, deeds, read)
+        store.set_status(tx, pull.pull_id, decision, len(deeds))
+        message = (
+            f"pull {pull.pull_id} of ZIP {pull.zip} is {decision.status}: {decision.reason}. "
+            "The old deeds stay; `viska deeds` approves or declines it"
+        )
+        self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, decision.status, message))
+        return decision.status, len(deeds)
 
-    def _swap(self, tx: Tx, pull: Pull, deeds: Sequence[tuple[int, Deed]]) -> None:
-        landed = store.swap(tx, pull, deeds, self.clock())
-        if landed != len(deeds):
-            raise RuntimeError(f"{landed} of {len(deeds)} deeds landed in zip_buyers")
-        events.count(tx, WORKFLOW, {"buyer_rows_written": landed}, self.clock())
+    def _apply(self, tx: Tx, pull: Pull, deeds: Listed, read: _Originals) -> int:
+        """What later pulls have added outlasts a whole one that began before them."""
+        later = []
+        if pull.whole:
+            in_use = store.list_in_use(tx, pull.zip)
+            began = (pull.started_at, pull.pull_id)
+            later = [p for p in in_use if not p.whole and (p.started_at, p.pull_id) > began]
+            store.clear(tx, pull.zip)
+            store.outdate_held(tx, pull)
+        written = self._add(tx, pull, deeds)
+        for each in later:
+            self._add(tx, each, self._recover(tx, each, read)[0])
+        events.count(tx, WORKFLOW, {"buyer_rows_written": written}, self.clock())
+        return written
+
+    def _add(self, tx: Tx, pull: Pull, deeds: Listed) -> int:
+        in_use = store.list_in_use(tx, pull.zip)
+        news, outdone = find_news(
+            store.load_deeds(tx, pull.zip) if in_use else {},
+            deeds,
+            is_older=any(each.started_at > pull.started_at for each in in_use),
+        )
+        landed = store.write(tx, pull, news, outdone, self.clock())
+        if landed != len(news):
+            raise RuntimeError(f"{landed} of {len(news)} deeds landed in zip_buyers")
+        return landed
 
     def _note_problems(
         self, tx: Tx, arrival: Arrival, readings: Sequence[Reading]
@@ -198,5 +268,14 @@ class Deeds:
         events.count(tx, WORKFLOW, {"ingest_errors": 1}, self.clock())
 
 
-def _doubt_left_out(left_out: int) -> str | None:
-    return f"{left_out} rows were left out" if left_out else None
+def _group(inbox_id: int, readings: Sequence[Reading]) -> Mapping[str, Listed]:
+    by_zip: defaultdict[str, list[tuple[int, Deed]]] = defaultdict(list)
+    for deed, _ in readings:
+        if deed:
+            by_zip[deed.zip].append((inbox_id, deed))
+    return by_zip
+
+
+def _tally(tx: Tx, code: str) -> Counter[object]:
+    deeds = store.load_deeds(tx, code).values()
+    return Counter((deed.buyer_key, deed.address, deed.sale_date) for deed in deeds)

@@ -1,4 +1,4 @@
-"""Read deeds from a table: Viska's own columns, or an XLeads or ListSource export."""
+"""Read deeds from a table: Viska's own columns, or XLeads', ListSource's or InvestorBase's."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +10,7 @@ from viska_pipeline.core.parsing import cells
 from viska_pipeline.core.parsing.cells import BadCell, header_key
 from viska_pipeline.core.parsing.tables import Row, Table
 from viska_pipeline.realestate.geo import zips
+from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
 from viska_pipeline.realestate.leads.reading import SQFT_PER_ACRE
 
 
@@ -29,6 +30,8 @@ class Deed(NamedTuple):
     lot_sqft: int | None
     latitude: float | None
     longitude: float | None
+    buyer_phones: list[str] | None = None
+    buyer_emails: list[str] | None = None
 
 
 class Reading(NamedTuple):
@@ -43,19 +46,29 @@ ZIP_HEADERS = (
     "property zip", "property zip code", "property postal code", "situs zip", "site zip",
     "zip", "zip code", "zip5", "postal code",
 )  # fmt: skip
+_BUYER_HEADERS = ("buyer", "buyer name", "grantee", "entity name")
+_OWNER_HEADERS = ("owner 1 label name", "owner name", "owner")
+# Only columns that are the buyer's beyond doubt: a bare `Phone` may be an agent's.
+_CONTACT_HEADERS = {
+    "buyer_phones": ("buyer phone", "wireless 1", "wireless 2", "landline 1"),
+    "buyer_emails": ("buyer email", "beta: possible email"),
+}
 _HEADERS = {
     "zip": ZIP_HEADERS,
     "address": ("property address", "situs address", "site address", "address", "street address"),
-    "buyer": ("buyer", "buyer name", "grantee", "owner 1 label name", "owner name", "owner"),
+    "buyer": (*_BUYER_HEADERS, *_OWNER_HEADERS),
+    "buyer_type": ("buyer type",),
     "first_name": ("first name", "owner 1 first name", "owner first name"),
     "last_name": ("last name", "owner 1 last name", "owner last name"),
     "sale_date": (
         "sale date", "last sales date", "last sale date", "last market sale date", "sold date",
-        "deed date", "recording date", "last sale recording date", "date",
+        "deed date", "recording date", "last sale recording date", "most recent sale date", "date",
     ),
+    "prior_date": ("prior sale date",),
+    "prior_price": ("prior sale price",),
     "price": (
         "price", "sale price", "last sales price", "last sale price", "last market sale price",
-        "last sale amount", "sold price",
+        "last sale amount", "sold price", "most recent sale price",
     ),
     "beds": ("beds", "bedrooms", "bedroom count", "bed"),
     "baths": ("baths", "bathrooms", "total bathrooms", "bathroom count", "bath"),
@@ -70,6 +83,7 @@ _HEADERS = {
     "longitude": ("longitude", "long", "lon", "lng"),
 }  # fmt: skip
 KNOWN_HEADERS = frozenset(header_key(header) for names in _HEADERS.values() for header in names)
+_LATELY_DAYS = 3 * 366
 _COMPANY_ENDING = re.compile(r"(?: (?:llc|inc|corp|co|ltd|lp|llp|et ?al|et ?ux))+$")
 
 
@@ -85,9 +99,32 @@ def lists_sales(table: Table) -> bool:
     return "zip" in has and bool(has & {"buyer", "sale_date"})
 
 
+def may_list_sellers(table: Table, deeds: Sequence[Deed], today: date) -> bool:
+    """A list that names only owners is one of buyers if most of them have bought lately."""
+    column = table.find_column("buyer", "buyer name", "grantee", "buyer type")
+    if column is not None and any(_name_buyer(r.cells[column], None, None) for r in table.sample):
+        return False
+    if table.find_column(*_HEADERS["sale_date"]) is None:
+        return True
+    lately = sum(
+        0 <= (today - deed.sale_date).days <= _LATELY_DAYS
+        if deed.sale_date
+        else bool(deed.price_cents)
+        for deed in deeds
+    )
+    return 2 * lately < len(deeds)
+
+
 def read_deeds(table: Table, pull_zip: str | None = None) -> Iterator[Reading]:
     """One reading per row. With `pull_zip`, a row needs no ZIP, and may not have another."""
     columns = {field: table.find_column(*names) for field, names in _HEADERS.items()}
+    if columns["buyer_type"] is None:
+        del columns["prior_date"], columns["prior_price"]
+    contacts = [
+        [at for name in names if (at := table.find_column(name)) is not None]
+        for names in _CONTACT_HEADERS.values()
+    ]
+    has_contacts = any(contacts)
     readers = [
         (field, column, lru_cache(maxsize=4096)(_choose_reader(field, table, column)))
         for field, column in columns.items()
@@ -95,6 +132,12 @@ def read_deeds(table: Table, pull_zip: str | None = None) -> Iterator[Reading]:
     ]
     for row in table.rows:
         deed, problem = _read_row(row, readers, pull_zip)
+        if deed and has_contacts:
+            phones, emails = (" | ".join(row.cells[at] for at in each) for each in contacts)
+            deed = deed._replace(
+                buyer_phones=list(read_phones(phones)) or None,
+                buyer_emails=list(read_emails(emails)) or None,
+            )
         yield Reading(deed, problem and f"{table.locate(row)}: {problem}")
 
 
@@ -112,6 +155,9 @@ def _read_row(
                 return Reading(None, str(fault))
             unread.append(f"{field}: {str(fault)[:200]}")
     get = values.get
+    # A flipper's most recent sale is the resale. The one before it is their purchase.
+    if get("prior_date") and (get("buyer_type") or "").lower() == "flipper":
+        values.update(sale_date=get("prior_date"), price=get("prior_price"))
     place = zips.resolve(get("zip") or pull_zip)
     if place is None or place.county is None:
         return Reading(None, f"ZIP {get('zip')} is in no county" if get("zip") else "it has no ZIP")
@@ -138,11 +184,11 @@ def _name_buyer(buyer: str | None, first: str | None, last: str | None) -> str |
 def _choose_reader(field: str, table: Table, column: int) -> Callable[[str], Any]:
     if field == "zip":
         return cells.read_zip
-    if field == "sale_date":
+    if field in ("sale_date", "prior_date"):
         return partial(cells.read_date, day_first=table.day_first(column))
-    if field not in _MEASURES:
+    if not (measure := _MEASURES.get(field.removeprefix("prior_"))):
         return _read_words
-    return partial(_read_measure, measure=_MEASURES[field], mark=table.decimal_mark(column))
+    return partial(_read_measure, measure=measure, mark=table.decimal_mark(column))
 
 
 def _read_words(cell: str) -> str | None:

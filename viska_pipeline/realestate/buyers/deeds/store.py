@@ -22,12 +22,13 @@ class Source(NamedTuple):
     blob: str | None
 
 
-def _pulls(tx: Tx, condition: str, *params: object) -> list[Pull]:
+def _pulls(tx: Tx, condition: str, *params: object, order: str = "pull_id") -> list[Pull]:
     query = f"""
         SELECT pull_id, zip, batch_id, expected_chunks, status, reason, deeds, started_at,
-               last_chunk_at, ARRAY(SELECT digest FROM deed_chunks WHERE pull_id = pull.pull_id),
+               last_chunk_at, whole,
+               ARRAY(SELECT digest FROM deed_chunks WHERE pull_id = pull.pull_id),
                (SELECT max(number) FROM deed_chunks WHERE pull_id = pull.pull_id)
-        FROM deed_pulls AS pull WHERE {condition} ORDER BY pull_id
+        FROM deed_pulls AS pull WHERE {condition} ORDER BY {order}
     """
     return [Pull(*row) for row in tx.execute(query, params)]
 
@@ -36,8 +37,18 @@ def get_pull(tx: Tx, pull_id: int) -> Pull | None:
     return next(iter(_pulls(tx, "pull_id = %s", pull_id)), None)
 
 
-def get_current(tx: Tx, code: str) -> Pull | None:
-    return next(iter(_pulls(tx, "zip = %s AND status = 'current'", code)), None)
+def list_in_use(tx: Tx, code: str) -> list[Pull]:
+    return _pulls(tx, "zip = %s AND status = 'current'", code, order="turn")
+
+
+def list_applied(tx: Tx, code: str) -> list[Pull]:
+    """The last whole pull that was applied and not undone, and those applied since."""
+    found = _pulls(tx, "zip = %s AND status IN ('current', 'replaced')", code, order="turn")
+    return found[max((at for at, pull in enumerate(found) if pull.whole), default=0) :]
+
+
+def list_of_arrival(tx: Tx, inbox_id: int) -> list[Pull]:
+    return _pulls(tx, "pull_id IN (SELECT pull_id FROM deed_chunks WHERE inbox_id = %s)", inbox_id)
 
 
 def find_pull(tx: Tx, code: str, batch_id: str | None) -> Pull | None:
@@ -55,12 +66,13 @@ def list_gathering(tx: Tx) -> list[Pull]:
     )
 
 
-def start_pull(tx: Tx, code: str, batch_id: str | None, at: datetime) -> int:
+def start_pull(tx: Tx, code: str, batch_id: str | None, at: datetime, whole: bool = True) -> int:
     query = """
-        INSERT INTO deed_pulls (zip, county, state, batch_id, started_at, last_chunk_at)
-        VALUES (%s, %s, %s, %s, %s, %s) RETURNING pull_id
+        INSERT INTO deed_pulls (zip, county, state, batch_id, started_at, last_chunk_at, whole)
+        VALUES (%s, %s, %s, %s, %s, %s, %s) RETURNING pull_id
     """
-    return int(value(tx, query, [code, *zips.require_county_of(code)[1], batch_id, at, at]))
+    county = zips.require_county_of(code)[1]
+    return int(value(tx, query, [code, *county, batch_id, at, at, whole]))
 
 
 def get_chunk_digest(tx: Tx, pull_id: int, number: int | None) -> str | None:
@@ -111,33 +123,71 @@ def set_status(tx: Tx, pull_id: int, decision: Decision, deeds: int | None) -> N
 _COPY = f"COPY zip_buyers (pull_id, inbox_id, {', '.join(Deed._fields)}) FROM STDIN (FORMAT BINARY)"
 _TYPES = (
     *("int8", "int8", "text", "text", "text", "text", "text", "text", "date", "int8"),
-    *("float8", "float8", "int4", "int4", "int8", "float8", "float8"),
+    *("float8", "float8", "int4", "int4", "int8", "float8", "float8", "text[]", "text[]"),
 )
 
 
-def swap(tx: Tx, pull: Pull, deeds: Sequence[tuple[int, Deed]], now: datetime) -> int:
-    """Make these the ZIP's only deeds. Each comes with the arrival that brought it."""
-    tx.execute("DELETE FROM zip_buyers WHERE zip = %s", [pull.zip])
+def load_deeds(tx: Tx, code: str) -> dict[int, Deed]:
+    query = f"SELECT deed_id, {', '.join(Deed._fields)} FROM zip_buyers WHERE zip = %s ORDER BY 1"
+    return {deed_id: Deed(*facts) for deed_id, *facts in tx.execute(query, [code])}
+
+
+def count_deeds(tx: Tx, codes: list[str]) -> int:
+    return int(value(tx, "SELECT count(*) FROM zip_buyers WHERE zip = ANY(%s)", [codes]))
+
+
+def clear(tx: Tx, code: str) -> None:
+    tx.execute("DELETE FROM zip_buyers WHERE zip = %s", [code])
+    tx.execute(
+        "UPDATE deed_pulls SET status = 'replaced' WHERE zip = %s AND status = 'current'", [code]
+    )
+
+
+def write(
+    tx: Tx, pull: Pull, deeds: Sequence[tuple[int, Deed]], outdone: list[int], now: datetime
+) -> int:
+    """Put a pull in use. Each deed comes with the arrival that brought it."""
+    if outdone:
+        tx.execute(
+            """WITH gone AS (DELETE FROM zip_buyers WHERE deed_id = ANY(%s) RETURNING pull_id)
+            UPDATE deed_pulls SET deeds = deeds - lost
+            FROM (SELECT pull_id AS id, count(*) AS lost FROM gone GROUP BY 1) AS each
+            WHERE pull_id = id""",
+            [outdone],
+        )
     cursor = tx.cursor()
     with cursor.copy(_COPY) as to:
         to.set_types(_TYPES)
         for inbox_id, deed in deeds:
             to.write_row((pull.pull_id, inbox_id, *deed))
     tx.execute(
-        "UPDATE deed_pulls SET status = 'replaced' WHERE zip = %s AND status = 'current'",
-        [pull.zip],
-    )
-    tx.execute(
-        "UPDATE deed_pulls SET status = 'current', reason = NULL, deeds = %s, applied_at = %s"
-        " WHERE pull_id = %s",
-        [len(deeds), now, pull.pull_id],
+        "UPDATE deed_pulls SET status = 'current', reason = NULL, deeds = %s, applied_at = %s,"
+        " whole = %s, turn = nextval('deed_turns') WHERE pull_id = %s",
+        [len(deeds), now, pull.whole, pull.pull_id],
     )
     return cursor.rowcount
 
 
+def outdate_held(tx: Tx, newer: Pull) -> None:
+    tx.execute(
+        """UPDATE deed_pulls SET status = 'outdated', reason = %s
+        WHERE zip = %s AND status = 'held' AND started_at < %s""",
+        [f"pull {newer.pull_id} began later and is in use", newer.zip, newer.started_at],
+    )
+
+
+def take_back(tx: Tx, inbox_id: int) -> None:
+    tx.execute("DELETE FROM deed_problems WHERE inbox_id = %s", [inbox_id])
+    tx.execute(
+        """WITH gone AS (DELETE FROM deed_chunks WHERE inbox_id = %s RETURNING pull_id)
+        UPDATE deed_pulls SET status = 'undone', reason = NULL WHERE pull_id IN (TABLE gone)""",
+        [inbox_id],
+    )
+
+
 def describe_pulls(tx: Tx, code: str | None) -> list[dict[str, Any]]:
     query = """
-        SELECT pull_id, zip, status, deeds, batch_id, started_at, reason FROM deed_pulls
+        SELECT pull_id, zip, status, whole, deeds, batch_id, started_at, reason FROM deed_pulls
         WHERE zip = coalesce(%s, zip) ORDER BY status = 'held' DESC, pull_id DESC LIMIT 500
     """
     return rows(tx, query, [code])
@@ -149,18 +199,19 @@ def list_unsettled_zips(tx: Tx) -> list[str]:
         SELECT DISTINCT zip FROM deed_pulls AS failed
         WHERE status IN ('held', 'incomplete', 'empty') AND NOT EXISTS (
             SELECT FROM deed_pulls
-            WHERE zip = failed.zip AND status = 'current' AND applied_at > failed.last_chunk_at
+            WHERE zip = failed.zip AND status = 'current' AND whole
+                AND applied_at > failed.last_chunk_at
         ) ORDER BY zip
     """
     return [code for (code,) in tx.execute(query)]
 
 
 def list_unbalanced_zips(tx: Tx) -> list[str]:
-    """ZIPs whose rows are not exactly those of their current pull."""
+    """ZIPs whose rows are not exactly those of their pulls in use."""
     query = """
         SELECT DISTINCT zip
         FROM (SELECT zip, pull_id, count(*) AS found FROM zip_buyers GROUP BY 1, 2) AS stored
         FULL JOIN (SELECT * FROM deed_pulls WHERE status = 'current') AS pull USING (zip, pull_id)
-        WHERE found IS DISTINCT FROM deeds ORDER BY zip
+        WHERE coalesce(found, 0) IS DISTINCT FROM deeds ORDER BY zip
     """
     return [code for (code,) in tx.execute(query)]

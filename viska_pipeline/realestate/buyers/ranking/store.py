@@ -67,14 +67,15 @@ def get_current_pulls(tx: Tx, county: County) -> dict[str, Any]:
     """What a box that was built now would say that it was built from."""
     query = """
         SELECT array_agg(pull_id ORDER BY pull_id) AS pull_ids, sum(deeds) AS deeds
-        FROM deed_pulls WHERE status = 'current' AND county = %s AND state = %s
+        FROM deed_pulls WHERE status = 'current' AND deeds > 0 AND county = %s AND state = %s
     """
     return rows(tx, query, county)[0]
 
 
 def list_stale_zips(tx: Tx) -> list[str]:
-    """ZIPs whose current pull is not the one that the roll was built from."""
-    query = "SELECT zip, pull_id, deeds FROM deed_pulls WHERE status = 'current'"
+    """ZIPs whose pulls in use are not those that the roll was built from."""
+    totals = "SELECT zip, max(pull_id), sum(deeds) FROM"
+    query = f"{totals} deed_pulls WHERE status = 'current' AND deeds > 0 GROUP BY 1"
     if exists(tx, "zip_buyer_roll"):
-        query += " EXCEPT SELECT zip, pull_id, sum(deeds) FROM zip_buyer_roll GROUP BY 1, 2"
+        query += f" EXCEPT {totals} zip_buyer_roll GROUP BY 1"
     return sorted(row[0] for row in tx.execute(query))

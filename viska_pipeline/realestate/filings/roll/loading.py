@@ -1,7 +1,7 @@
 """Streams a roll's files into its tables, and works out whose county each one is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
@@ -10,6 +10,8 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
+from viska_pipeline.realestate import replacing
 from viska_pipeline.realestate.filings.roll import store
 from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE, RollFile, RollReader
 from viska_pipeline.realestate.filings.roll.reading import BAD_VALUES, UNREADABLE
@@ -68,12 +70,16 @@ def load_roll(
     if not reader.counts:
         raise Refused(f"{arrival.name} has headers but no rows")
     take_turn(tx)
+    remarks: list[str] = []
     for file, loads, hint in sorted(loaded, key=lambda each: "properties" not in each[1]):
-        _place_file(tx, file, loads, hint)
-    return _conclude(tx, arrival, reader, now)
+        for part, load_id, county in _find_counties(tx, file, loads, hint):
+            remarks += _place(tx, part, load_id, county, reader.counts[UNREADABLE])
+    return _conclude(tx, arrival, reader, remarks, now)
 
 
-def _conclude(tx: Tx, arrival: Arrival, reader: RollReader, now: datetime) -> Outcome:
+def _conclude(
+    tx: Tx, arrival: Arrival, reader: RollReader, remarks: list[str], now: datetime
+) -> Outcome:
     counts, notes = reader.counts, []
     if counts[UNREADABLE]:
         notes.append(
@@ -90,7 +96,7 @@ def _conclude(tx: Tx, arrival: Arrival, reader: RollReader, now: datetime) -> Ou
     if others := reader.unknown.keys() - {arrival.name}:
         notes.append(f"no layout fits {', '.join(sorted(others)[:20])}")
     events.count(tx, ROLL, {"roll_rows_loaded": counts.total()}, now)
-    return Outcome(dict(counts), reason="; ".join(notes) or None)
+    return Outcome(dict(counts), reason="; ".join(notes + remarks) or None)
 
 
 def _load_file(
@@ -122,8 +128,23 @@ def _load_file(
     return loads
 
 
-def _place_file(tx: Tx, file: RollFile, loads: Mapping[Part, int], hint: str | None) -> None:
-    """Give a property file its county, and then each waiting part that belongs to it."""
+def _place(tx: Tx, part: Part, load_id: int, county: str, left_out: int) -> Iterator[str]:
+    """Add the load to its county or let it replace, and say what it left of the stored rows."""
+    load, size = store.get_load(tx, load_id), store.count_rows(tx, part, [load_id])
+    others, stored = store.measure(tx, part, county, load["tax_year"])
+    whole = says_whole(load["sent_as"], load["meta"])
+    offered = replacing.Offered(size, whole, load["received_at"], replacing.find_doubt(left_out))
+    ruling = replacing.judge(offered, stored)
+    store.place_load(tx, part, load_id, county, others, ruling)
+    if others and (kept := store.count_rows(tx, part, others)):
+        why = ruling.reason or f"to replace them, {HOW_TO_REPLACE}"
+        yield f"{kept:,} earlier rows of {county}'s {part} are kept: {why}"
+
+
+def _find_counties(
+    tx: Tx, file: RollFile, loads: Mapping[Part, int], hint: str | None
+) -> Iterator[tuple[Part, int, str]]:
+    """A property file's county and then, once that is placed, each waiting part's."""
     if "properties" in loads:
         county = file.county or choose_county(store.count_zips(tx, loads["properties"]), hint)
         if not county:
@@ -131,11 +152,11 @@ def _place_file(tx: Tx, file: RollFile, loads: Mapping[Part, int], hint: str | N
         if (file.tax_year or 9999) < (newest := store.newest_year(tx, county, "properties")):
             raise Refused(f"{file.name} is the {file.tax_year} roll, and {county} has {newest}")
         for part, load_id in loads.items():
-            store.place_load(tx, part, load_id, county)
+            yield part, load_id, county
     for load in store.list_unplaced(tx):
         part, load_id = load["part"], load["load_id"]
         if county := choose_fitting(store.measure_fit(tx, part, load_id), load["county_hint"]):
             if (load["tax_year"] or 9999) < store.newest_year(tx, county, part):
                 store.drop_load(tx, part, load_id)
             else:
-                store.place_load(tx, part, load_id, county)
+                yield part, load_id, county

@@ -8,10 +8,11 @@ from typing import Any
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.realestate.filings.matching import Parcel
 from viska_pipeline.realestate.filings.roll.rows import Part
+from viska_pipeline.realestate.replacing import Ruling, Stored
 
-# A file that repeats this much of the stored one is its successor, and not a part of the county.
-_WHOLE = 0.9
 _SAMPLE = 2000
+_LOADS = """select roll_loads.*, inbox.name as sent_as, meta, received_at
+    from roll_loads join inbox on id = inbox_id"""
 
 
 def open_load(
@@ -45,7 +46,7 @@ def newest_year(tx: Tx, county: str, part: Part) -> int:
 
 
 def list_unplaced(tx: Tx) -> list[dict[str, Any]]:
-    return rows(tx, "select * from roll_loads where county is null order by load_id")
+    return rows(tx, f"{_LOADS} where county is null order by load_id")
 
 
 def measure_fit(tx: Tx, part: Part, load_id: int) -> dict[str, float]:
@@ -60,17 +61,33 @@ def measure_fit(tx: Tx, part: Part, load_id: int) -> dict[str, float]:
     return dict(tx.execute(query, [load_id]).fetchall())
 
 
-def place_load(tx: Tx, part: Part, load_id: int, county: str) -> None:
-    """Give a load its county, in place of the rows that it supersedes."""
-    query = "select array_agg(load_id) from roll_loads where county = %s and part = %s"
-    if older := value(tx, query, [county, part]):
-        delete = f"delete from roll_{part} as old where load_id = any(%(older)s)"
-        repeated = f"exists (select from roll_{part} where load_id = %(new)s and link = old.link)"
-        loads = {"older": older, "new": load_id}
-        replaced = tx.execute(f"{delete} and {repeated}", loads).rowcount
-        left = value(tx, f"select count(*) from roll_{part} where load_id = any(%s)", [older])
-        if replaced >= _WHOLE * (replaced + left):
-            tx.execute(delete, loads)
+def get_load(tx: Tx, load_id: int) -> dict[str, Any]:
+    return rows(tx, f"{_LOADS} where load_id = %s", [load_id])[0]
+
+
+def count_rows(tx: Tx, part: Part, load_ids: list[int]) -> int:
+    return int(value(tx, f"select count(*) from roll_{part} where load_id = any(%s)", [load_ids]))
+
+
+def measure(tx: Tx, part: Part, county: str, year: int | None) -> tuple[list[int], Stored]:
+    """The county's loads of this part, and what they hold. No earlier year's outdates `year`."""
+    loads = rows(tx, f"{_LOADS} where county = %s and part = %s", [county, part])
+    ids = [load["load_id"] for load in loads]
+    rivals = (each["received_at"] for each in loads if (each["tax_year"] or 9999) >= (year or 0))
+    return ids, Stored(count_rows(tx, part, ids) if ids else 0, max(rivals, default=None))
+
+
+def place_load(
+    tx: Tx, part: Part, load_id: int, county: str, others: list[int], ruling: Ruling
+) -> None:
+    """Give a load its county. A parcel's rows come from one load alone."""
+    if others:
+        lose, keep = ([load_id], others) if ruling.action == "outdated" else (others, [load_id])
+        delete = f"delete from roll_{part} as old where load_id = any(%(lose)s)"
+        if ruling.action != "replace":
+            delete += f""" and exists (
+                select from roll_{part} where load_id = any(%(keep)s) and link = old.link)"""
+        tx.execute(delete, {"lose": lose, "keep": keep}, prepare=False)
     tx.execute("update roll_loads set county = %s where load_id = %s", [county, load_id])
 
 

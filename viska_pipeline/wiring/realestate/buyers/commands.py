@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from viska_pipeline.realestate.geo.zips import County
 
 buyers = group("buyers", "Follow the buyers: proposals, the ranking, buy boxes and drafts.")
-deeds = group("deeds", "Review the pulls that replace a ZIP's deeds.")
+deeds = group("deeds", "Review the pulls that add to or replace a ZIP's deeds.")
 
 _COUNTY_HELP = 'Such as Bell, or "Tulsa, OK".'
 CountyName = Annotated[str, typer.Argument(help=_COUNTY_HELP)]
@@ -155,7 +155,7 @@ def pulls(zip: Annotated[str | None, typer.Argument()] = None, as_json: AsJson =
 
 @deeds.command("approve")
 def approve_pull(pull_id: int) -> None:
-    """Let a held pull replace its ZIP, or restore a replaced one from the inbox."""
+    """Let a pull that is held, or that only added, replace its ZIP; or restore a replaced one."""
     _submit("pull-decision", pull_id=pull_id, action="approve")
 
 

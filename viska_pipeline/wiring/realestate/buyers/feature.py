@@ -1,6 +1,7 @@
 """Buyer intel's handlers."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,10 @@ import orjson
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature
 from viska_pipeline.bootstrap.platform.llm import llm
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Handler, Kind, Receipt
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Handler, Kind, Receipt, Undone
 from viska_pipeline.realestate.buyers.kinds import KINDS
 from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
 from viska_pipeline.wiring.realestate.geo.feature import geocoding
@@ -77,9 +79,13 @@ def _kinds(app: App) -> Iterator[Kind]:
     def handle(arrival: Arrival) -> Apply:
         return app.once(handlers)[arrival.kind](arrival)
 
+    def undo(tx: Tx, inbox_id: int) -> Undone:
+        return app.once(deed_pulls).undo(tx, inbox_id)
+
     for name, (workflow, way, _) in KINDS.items():
         live, files = way == "live", way == "file"
-        yield Kind(name, DOMAIN, handle, workflow.name, live, files, _MAX_FILE_BYTES)
+        kind = Kind(name, DOMAIN, handle, workflow.name, live, files, _MAX_FILE_BYTES)
+        yield replace(kind, undo=undo) if name == "deeds" else kind
 
 
 FEATURE = Feature(sections=(BuyerSettings,), kinds=_kinds)
