@@ -1,6 +1,7 @@
 """Reads a PDF, a scan or plain text into filings, with a second reading where one is worth it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -104,7 +105,7 @@ class DocumentFilings:
         if path.stat().st_size > MAX_TEXT_BYTES:
             return []
         decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-        text = decoded.unicode_markup or ""
+        text = unicodedata.normalize("NFC", decoded.unicode_markup or "")
         pages = [Page(1, part, "") for part in _SHEET.findall(text.replace("\r\n", "\n"))]
         filings = [paper.write() for paper in split(pages, self.types, hint, today)]
         told = (
