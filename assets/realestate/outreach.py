@@ -196,7 +196,7 @@ def define(app: App) -> dg.Definitions:
         "crm_sweeps",
         grain,
         reads=["lead_emails"],
-        writes=["contacts", "messages", "stage"],
+        writes=["contacts", "messages", "stage", "opt_outs", "suppressions", "outbound_sequences"],
         fresh=timedelta(hours=1) if has_crm(app) else None,
     )
     step = tables(

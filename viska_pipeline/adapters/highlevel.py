@@ -1,29 +1,43 @@
 """GoHighLevel's API v2: contacts and conversations. Other resources build on `HighLevel.call`."""
 
 import html
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
-from time import monotonic, sleep
+from datetime import UTC, datetime, timedelta
+from time import monotonic, sleep, time
 from typing import Any, Literal
 from urllib.parse import quote
 
 import httpx
 
-from viska_pipeline.adapters.highlevel_events import Payload, read_contact, read_message
-from viska_pipeline.adapters.http import Vendor, read_retry_after
+from viska_pipeline.adapters.highlevel_events import Payload, read_block, read_contact, read_message
+from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
 from viska_pipeline.realestate.contacts.identity import Identity
-from viska_pipeline.realestate.outreach.crm import RATE_LIMITED, Address, Event, Medium
+from viska_pipeline.realestate.outreach.crm import RATE_LIMITED, Address, Blocked, Event, Medium
 
 _PAGE = 500
+_MOST_EMPTY_PAGES = 20
 _KEPT_FOR_REPLIES = 20
 _CHANNELS = {"sms": "SMS", "email": "Email", "call": "Call"}
+_TIMED_OUT = re.compile(r"timed? ?out", re.I)
+_NOBODY = "viskaScopeCheck00000"
 
 
 def path(*segments: str) -> str:
     """A URL path. Ids come from webhooks, so none may add a segment or climb out of one."""
     return "".join(f"/{quote(segment, safe='').replace('.', '%2E')}" for segment in segments)
+
+
+def scope_of(method: str, url: str) -> str:
+    resource = url.split("/")[1].replace("conversations", "conversations/message")
+    only_reads = method == "GET" or url == "/contacts/search"
+    return f"{resource}.{'readonly' if only_reads else 'write'}"
+
+
+class _Unauthorized(Waiting):
+    """The token is wrong, or lacks a scope."""
 
 
 class HighLevel:
@@ -49,12 +63,40 @@ class HighLevel:
             usual = timedelta(seconds=3600 if day_is_spent else 10)
             raise Transient(RATE_LIMITED, read_retry_after(response.headers) or usual)
         if response.status_code == 401:
-            raise Waiting("GoHighLevel refuses highlevel.token, or it lacks a scope")
+            # The vendor reports some of its own timeouts so, perhaps after it has acted.
+            if _TIMED_OUT.search(response.text):
+                raise Uncertain("GoHighLevel timed out, and answered 401")
+            raise _Unauthorized(_blame_token([scope_of(method, url)]))
         # About a contact, a 403 means only that the id is none of this location's.
         named = options.get("params") or options.get("json") or {}
         if response.status_code == 403 and "locationId" in named:
             raise Waiting("GoHighLevel says that highlevel.token is not for highlevel.location_id")
         return self._vendor.decode(self._vendor.check(response))
+
+    def check_scopes(self, calendar_id: str | None) -> None:
+        """No call lists a token's scopes, so each is tried. The writes name nobody and no words."""
+        here = {"locationId": self.location_id}
+        trials: list[tuple[str, str, dict[str, Any]]] = [
+            ("GET", "/contacts/search/duplicate", here | {"email": "heartbeat@example.com"}),
+            ("GET", "/conversations/messages/export", here | {"limit": 10}),
+            ("PUT", path("contacts", _NOBODY), {}),
+            ("POST", "/conversations/messages", {}),
+        ]
+        if calendar_id:
+            start = int(1000 * time())
+            span = {"startDate": start, "endDate": start + 3_600_000}
+            trials.append(("GET", path("calendars", calendar_id, "free-slots"), span))
+        lacking = []
+        for method, url, fields in trials:
+            try:
+                self.call(method, url, **{"params" if method == "GET" else "json": fields})
+            except _Unauthorized:
+                lacking.append(scope_of(method, url))
+            except Refused:
+                if method == "GET":
+                    raise
+        if lacking:
+            raise Waiting(_blame_token(lacking))
 
     def leave_room(self) -> None:
         self._wait_for(_KEPT_FOR_REPLIES)
@@ -65,6 +107,49 @@ class HighLevel:
 
     def contact(self, crm_id: str) -> Identity:
         return _contact_in(self.call("GET", path("contacts", crm_id)))
+
+    def block_of(self, crm_id: str) -> Blocked | None:
+        answer = self.call("GET", path("contacts", crm_id))
+        _contact_in(answer)
+        return read_block(answer["contact"])
+
+    def changes(self, since: datetime | None) -> Iterator[tuple[datetime, Blocked | None]]:
+        query: dict[str, Any] = {
+            "locationId": self.location_id,
+            "pageLimit": _PAGE,
+            "sort": [{"field": "dateUpdated", "direction": "asc"}],
+        }
+        if since:
+            moment = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S}.000Z"
+            query["filters"] = [
+                {"field": "dateUpdated", "operator": "range", "value": {"gte": moment}}
+            ]
+        while True:
+            self.leave_room()
+            answer = self.call("POST", "/contacts/search", json=query)
+            with reading("GoHighLevel"):
+                page = [
+                    (datetime.fromisoformat(each["dateUpdated"]), each["searchAfter"], each)
+                    for each in answer["contacts"]
+                ]
+            if not page:
+                return
+            for changed_at, _, listed in page:
+                yield changed_at, self._confirm_block(listed)
+            if page[-1][1] == query.get("searchAfter"):
+                raise Uncertain("GoHighLevel gave the same page of contacts twice")
+            query["searchAfter"] = page[-1][1]
+
+    def _confirm_block(self, listed: Payload) -> Blocked | None:
+        """The search lags behind the contact, and has been seen to leave out DND settings."""
+        if "dndSettings" in listed and not read_block(listed):
+            return None
+        self.leave_room()
+        try:
+            return self.block_of(listed["id"])
+        except Refused:
+            # Deleted since it was listed.
+            return read_block(listed)
 
     def find(self, who: Identity) -> Identity | None:
         by = {"number": who.phone} if who.phone else {"email": who.email or ""}
@@ -173,17 +258,28 @@ class HighLevel:
             "limit": _PAGE,
             **({"contactId": crm_id} if crm_id else {}),
         }
-        while True:
+        for record in self._export(query):
+            if record.get("contactId"):
+                yield from map(read_message, self._open_thread(record))
+
+    def _export(self, query: dict[str, Any]) -> list[Payload]:
+        """Every page at once, since a cursor lasts two minutes. An empty page is not the end."""
+        records: dict[str, Payload] = {}
+        fruitless = 0
+        while fruitless < _MOST_EMPTY_PAGES:
             page = self.call("GET", "/conversations/messages/export", params=query)
-            if isinstance(page["messages"], dict):
-                page = {**page, **page["messages"]}
-            for record in page["messages"]:
-                if record.get("contactId"):
-                    yield from map(read_message, self._open_thread(record))
-            cursor = page.get("nextCursor")
-            if not cursor or not page["messages"] or cursor == query.get("cursor"):
-                return
-            query["cursor"] = cursor
+            known = len(records)
+            with reading("GoHighLevel"):
+                if isinstance(page["messages"], dict):
+                    page = {**page, **page["messages"]}
+                records.update((record["id"], record) for record in page["messages"])
+            fruitless = 0 if len(records) > known else fruitless + 1
+            cursor, total = page.get("nextCursor"), page.get("total")
+            has_all = isinstance(total, int) and 0 <= total <= len(records)
+            if not cursor or (fruitless and (has_all or cursor == query.get("cursor"))):
+                return list(records.values())
+            query = query | {"cursor": cursor}
+        raise Uncertain(f"GoHighLevel's export gave {fruitless} empty pages, and did not end")
 
     def _open_thread(self, record: Payload) -> Iterator[Payload]:
         """A listed email is a thread, whose own messages hold the subject and the sender."""
@@ -202,6 +298,10 @@ class HighLevel:
                 if len(email_ids) > 1:
                     email["direction"] = "inbound"
             yield {**record, "source": None, "userId": None, **email.get("emailMessage", email)}
+
+
+def _blame_token(scopes: Sequence[str]) -> str:
+    return f"GoHighLevel refuses highlevel.token, or it lacks a scope: {', '.join(scopes)}"
 
 
 def _contact_in(answer: Payload) -> Identity:

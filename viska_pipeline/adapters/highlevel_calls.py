@@ -5,7 +5,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from viska_pipeline.adapters.highlevel import HighLevel, path
-from viska_pipeline.adapters.highlevel_events import Payload, read_identity, read_message, text_of
+from viska_pipeline.adapters.highlevel_events import (
+    Payload,
+    read_direction,
+    read_identity,
+    read_message,
+    text_of,
+)
 from viska_pipeline.adapters.http import reading
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
 from viska_pipeline.core.monitoring.redact import plain
@@ -17,7 +23,10 @@ from viska_pipeline.realestate.outreach.crm import Called
 # A workflow may also send an opportunity's `status`, so only these end a call.
 _FINAL = (
     "completed",
+    "answered",
     "no-answer",
+    "not-answered",
+    "unanswered",
     "missed",
     "busy",
     "failed",
@@ -49,7 +58,7 @@ def read_report(payload: Payload, direction: str) -> CallReport | None:
         # With no call named, a date is the contact's own.
         "dateAdded": fields.get("dateAdded") if message_id or "webhookId" in payload else None,
         "messageType": "call",
-        "direction": (text_of(fields, "direction", "call_direction") or direction).lower(),
+        "direction": read_direction(fields, direction),
         "callStatus": status if ended else None,
         "callDuration": text_of(fields, "callDuration", "call_duration", "duration"),
     }

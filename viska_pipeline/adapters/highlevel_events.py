@@ -19,6 +19,7 @@ from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
 from viska_pipeline.realestate.outreach.crm import (
     Author,
+    Blocked,
     Bounced,
     Called,
     Elsewhere,
@@ -38,9 +39,11 @@ MAX_BODY_CHARS = 10_000
 _MOMENT = TypeAdapter(datetime)
 _CHANNELS: Mapping[str, Medium | Literal["call"]] = {
     **dict.fromkeys(("sms", "text", "2", "rcs", "sms_reaction"), "sms"),
+    **dict.fromkeys(("sms_review_request", "sms_no_show_request"), "sms"),
     **dict.fromkeys(("email", "3"), "email"),
     **dict.fromkeys(("call", "1", "voicemail"), "call"),
 }
+_VARIETY = re.compile(r"^(?:type_)?(?:campaign_(?:manual_)?|custom_(?:provider_)?|ivr_?)?")
 _POSTMASTER = re.compile(r"(?:mailer-daemon|postmaster)@", re.I)
 _NOT_YET = re.compile(r"delay|will (?:keep trying|retry)|temporar", re.I)
 # The CRM also sets DND when a carrier or a mail server cannot deliver. Nobody asked for that.
@@ -103,14 +106,31 @@ def read_identity(payload: Payload) -> Identity:
 
 
 def read_contact(contact: Payload) -> Identity:
-    settings = _part(contact, "dndSettings")
-    blocked = [
-        f"{setting.get('message')} {setting.get('code')}"
-        for setting in (_part(settings, channel) for channel in ("SMS", "Call", "Email"))
-        if setting.get("status") in ("active", "permanent")
-    ]
-    asked = contact.get("dnd") is True or any(not _UNDELIVERABLE.search(why) for why in blocked)
+    asked = bool(_list_blocks(contact))
     return replace(read_identity(contact), crm_id=_short(contact, "id"), do_not_disturb=asked)
+
+
+def read_block(contact: Payload) -> Blocked | None:
+    blocks = _list_blocks(contact)
+    return Blocked(read_contact(contact), blocks == {("SMS", "permanent")}) if blocks else None
+
+
+def _list_blocks(contact: Payload) -> set[tuple[str, str]]:
+    """The channel and status of each block that somebody asked for."""
+    settings = _part(contact, "dndSettings")
+    blocks = {
+        (channel, setting["status"])
+        for channel in ("SMS", "Call", "Email")
+        if (setting := _part(settings, channel)).get("status") in ("active", "permanent")
+        and not _UNDELIVERABLE.search(f"{setting.get('message')} {setting.get('code')}")
+    }
+    return blocks | {("all", "active")} if contact.get("dnd") is True else blocks
+
+
+def read_direction(fields: Payload, default: str) -> str:
+    """A workflow's keys are its author's choice, and its call trigger says `outgoing`."""
+    given = text_of(fields, "direction", "callDirection", "call_direction") or default
+    return "outbound" if given.lower().startswith("out") else "inbound"
 
 
 def read_request(payload: Payload) -> Request:
@@ -149,6 +169,9 @@ def read_event(payload: Payload, default: Medium) -> Event:
         "messageType": named if known else default,
         "id": text_of(payload, "emailMessageId", "messageId", "message_id") or nested.get("id"),
     }
+    # 1 is a call. Should one hold words, they are read as a reply, which may be a STOP.
+    if named == "1" and not text_of(fields, "body"):
+        fields |= {"messageType": "call", "direction": read_direction(fields, "inbound")}
     if kind == "OutboundMessage":
         fields.setdefault("direction", "outbound")
     if fields["body"] is None and not fields.keys() & {"direction", "attachments", "subject"}:
@@ -159,7 +182,7 @@ def read_event(payload: Payload, default: Medium) -> Event:
 def read_message(record: Payload) -> Event:
     """A message as the API lists it."""
     named = (_short(record, "messageType") or "").lower()
-    channel = _CHANNELS.get(re.sub(r"^(?:type_)?(?:campaign_|custom_(?:provider_)?)?", "", named))
+    channel = _CHANNELS.get(_VARIETY.sub("", named.replace(" ", "_")))
     inbound = record.get("direction") != "outbound"
     if channel is None:
         body = text_of(record, "body")
@@ -187,7 +210,7 @@ def read_message(record: Payload) -> Event:
             "inbound" if inbound else "outbound",
             occurred_at,
             message_id,
-            status in ("completed", "answered") if status else None,
+            status.lower() in ("completed", "answered") if status else None,
             int(seconds[:6]) if seconds.isdecimal() else None,
         )
     content = (text_of(record, "body") or "")[:MAX_CONTENT_CHARS]
@@ -211,7 +234,8 @@ def read_message(record: Payload) -> Event:
         message_id,
         _short(record, "webhookId"),
         _short(record, "threadId"),
-        not inbound and record.get("status") in ("failed", "undelivered"),
+        not inbound and record.get("status") in ("failed", "undelivered", "opt_out"),
+        record.get("status") == "opt_out",
     )
 
 
@@ -223,7 +247,9 @@ def _find_author(record: Payload, subject: str, body: str) -> Author:
 
 def _find_sender(record: Payload) -> Author:
     source = record.get("source")
-    return "person" if source == "app" or (not source and record.get("userId")) else "crm"
+    # A campaign's manual step waits for a person to press Send.
+    by_hand = source == "app" or "manual" in str(record.get("messageType")).lower()
+    return "person" if by_hand or (not source and record.get("userId")) else "crm"
 
 
 def _read_email_report(report: Payload) -> Event:

@@ -7,6 +7,7 @@ from datetime import datetime
 import jsonschema
 import pytest
 
+from viska_pipeline.adapters.highlevel import scope_of
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo import loopback
@@ -73,7 +74,9 @@ def check(specs, call, answer):
         name = part["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
         return spec["components"]["schemas"][name] | {"components": spec["components"]}
 
-    if call.body:
+    assert operation["security"][0]["bearer"] == [scope_of(call.method, call.path)]
+    # The file leaves the search's body undescribed.
+    if call.body and template != "/contacts/search":
         schema = schema_of(operation["requestBody"]) | {"additionalProperties": False}
         # The file requires these two of a send, and gives `subType` a type that its example breaks.
         schema["required"] = sorted({*schema.get("required", ())} - {"subType", "status"})
@@ -108,6 +111,7 @@ def test_every_request_and_simulated_answer_fits_the_openapi_files(play, office,
 
     assert {check(specs, *exchange) for exchange in exchanges} == {
         "GET /contacts/search/duplicate",
+        "POST /contacts/search",
         "POST /contacts/upsert",
         "GET /contacts/{contactId}",
         "PUT /contacts/{contactId}",

@@ -81,7 +81,7 @@ def test_the_sweep_recovers_what_was_missed_page_by_page(office, telegram, value
     crm.fail(Fault(highlevel.error(500, "down"), "/export"))
     with pytest.raises(Uncertain):
         sweep(office.app.once(services))
-    assert value("SELECT count(*) FROM crm_sweeps") == 2
+    assert value("SELECT count(*) FROM crm_sweeps") == 3
     assert [sweep(office.app.once(services))["missed"] for _ in "12"] == [2, 0]
     office.work(minutes=10)
     retried = office.gateway.post("/inbound-text", json=crm.workflow_webhook(sellers[0], late))

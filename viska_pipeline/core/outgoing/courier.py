@@ -50,8 +50,11 @@ class Stop:
 class Channel:
     name: str
     domain: str
-    send: Callable[[Message], Result]
-    """Raises Refused, Transient, Waiting or Uncertain. Any other fault counts as Uncertain."""
+    send: Callable[[Message], Result | Stop]
+    """Raises Refused, Transient, Waiting or Uncertain. Any other fault counts as Uncertain.
+
+    It gives a Stop, having sent nothing, when the vendor knows a reason that the gate did not.
+    """
     missing: str | None = None
     """The setting that it lacks. Its messages are held until then."""
     needs_arming: bool = False
@@ -154,7 +157,11 @@ class Courier:
                 self._fail(connection, channel, message, fault)
             return isinstance(fault, Refused)
         with connection.transaction():
-            self._set(connection, channel, message, "sent", None, result=result)
+            if isinstance(result, Stop):
+                status = "queued" if result.until else "cancelled"
+                self._set(connection, channel, message, status, result.reason, result.until)
+            else:
+                self._set(connection, channel, message, "sent", None, result=result)
         return True
 
     def _fail(self, tx: Tx, channel: Channel, message: Message, fault: Exception) -> None:

@@ -17,6 +17,7 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from viska_pipeline.adapters.highlevel import scope_of
 from viska_pipeline.core.clock import Clock, system_clock
 from viska_pipeline.demo.simulators.base import Call, Reply, Simulator
 
@@ -40,6 +41,10 @@ def error(status: int, message: str) -> Reply:
     return Reply({"statusCode": status, "message": [message] if status == 422 else message}, status)
 
 
+# How the vendor reports some of its own timeouts.
+TIMED_OUT = error(401, "Command timed out")
+
+
 class HighLevelSimulator(Simulator):
     token = "pit-simulated-highlevel-token"
     location_id = "simulatedLocation001"
@@ -52,6 +57,11 @@ class HighLevelSimulator(Simulator):
         self.records: defaultdict[str, list[Record]] = defaultdict(list)
         self.limit, self.window_seconds = 100, 10.0
         self.page_size = 500
+        self.empty_pages = 0
+        """How many the export gives before each page that has messages."""
+        self.search_has_dnd_settings = False
+        self.lacking_scopes: set[str] = set()
+        self._seen: dict[str, tuple[str, datetime]] = {}
         self._recent: deque[float] = deque()
         self._numbers = itertools.count(1)
         self._key = Ed25519PrivateKey.generate()
@@ -69,6 +79,8 @@ class HighLevelSimulator(Simulator):
         older = call.path.startswith(("/conversations", "/calendars"))
         if call.headers["Version"] != ("2021-04-15" if older else "2021-07-28"):
             return error(401, "version header was not found")
+        if scope_of(call.method, call.path) in self.lacking_scopes:
+            return error(401, "The token is not authorized for this scope.")
         while self._recent and self._recent[0] <= time.monotonic() - self.window_seconds:
             self._recent.popleft()
         if len(self._recent) >= self.limit:
@@ -103,6 +115,18 @@ class HighLevelSimulator(Simulator):
         self.contacts[crm_id] = blank | fields
         return crm_id
 
+    def unsubscribe(self, crm_id: str) -> None:
+        """They follow an email's link. A private token is sent no event."""
+        block = {"status": "active", "message": "User clicked on the unsubscribe link"}
+        self.contacts[crm_id].setdefault("dndSettings", {})["Email"] = block
+
+    def updated_at(self, contact: Record) -> datetime:
+        """A change, however it was made, is dated when a search first sees it."""
+        state = json.dumps(contact)
+        if self._seen.get(contact["id"], ("",))[0] != state:
+            self._seen[contact["id"]] = (state, self.clock())
+        return self._seen[contact["id"]][1]
+
     def find(self, field: str, wanted: str | None) -> Record | None:
         matches = (each for each in self.contacts.values() if each.get(field) == wanted)
         return next(matches, None) if wanted else None
@@ -112,7 +136,7 @@ class HighLevelSimulator(Simulator):
         self.messages.append(
             {
                 "id": self.new_id("message"),
-                "type": {"CALL": 1, "SMS": 2, "EMAIL": 3}[kind.upper()],
+                "type": {"CALL": 1, "SMS": 2, "EMAIL": 3}[kind.upper().rpartition("_")[2]],
                 "messageType": f"TYPE_{kind.upper()}",
                 "locationId": self.location_id,
                 "contactId": crm_id,
@@ -174,6 +198,26 @@ def _find_duplicate(crm: HighLevelSimulator, call: Call) -> Reply:
     return Reply({"contact": listed})
 
 
+@route("POST", "/contacts/search")
+def _search(crm: HighLevelSimulator, call: Call) -> Reply:
+    """Only by the date of the last change, oldest first."""
+    query = call.json()
+    if query.get("locationId") != crm.location_id or not 0 < query.get("pageLimit", 0) <= 500:
+        return error(422, "locationId and a pageLimit of at most 500 are required")
+    since = [datetime.fromisoformat(each["value"]["gte"]) for each in query.get("filters", ())]
+    found = []
+    for contact in crm.contacts.values():
+        at = crm.updated_at(contact)
+        place = [int(1000 * at.timestamp()), contact["id"]]
+        listed = {"dndSettings": {}, **contact, "dateUpdated": at.isoformat(), "searchAfter": place}
+        if not crm.search_has_dnd_settings:
+            del listed["dndSettings"]
+        if all(at >= each for each in since) and place > query.get("searchAfter", []):
+            found.append(listed)
+    found.sort(key=lambda listed: listed["searchAfter"])
+    return Reply({"contacts": found[: min(query["pageLimit"], crm.page_size)], "total": len(found)})
+
+
 @route("POST", "/contacts/upsert")
 def _upsert(crm: HighLevelSimulator, call: Call) -> Reply:
     fields = call.json()
@@ -220,6 +264,8 @@ def _add_note(crm: HighLevelSimulator, call: Call, crm_id: str) -> Reply:
 @route("POST", "/conversations/messages")
 def _send(crm: HighLevelSimulator, call: Call) -> Reply:
     fields = call.json()
+    if "contactId" not in fields:
+        return error(422, "contactId should not be empty")
     if not (contact := crm.contacts.get(fields["contactId"])):
         return error(400, "Contact not found")
     status = contact.get("dndSettings", {}).get(fields["type"], {}).get("status")
@@ -243,13 +289,19 @@ def _export(crm: HighLevelSimulator, call: Call) -> Reply:
     found = [
         each
         for each in crm.messages
-        if each["messageType"].removeprefix("TYPE_") in kinds
+        if each["messageType"].rpartition("_")[2] in kinds
         and query.get("contactId") in (None, each["contactId"])
         and datetime.fromisoformat(each["dateAdded"]) >= since
     ][:: 1 if query.get("sortOrder") == "asc" else -1]
-    start = int(query.get("cursor", 0))
+    now = int(crm.clock().timestamp())
+    start, empties, made = map(int, query.get("cursor", f"0-0-{now}").split("-"))
+    if now - made > 120:
+        return error(400, "The cursor has expired")
+    if empties < crm.empty_pages:
+        cursor = f"{start}-{empties + 1}-{now}"
+        return Reply({"messages": [], "total": len(found), "nextCursor": cursor})
     end = start + min(int(query.get("limit", 100)), crm.page_size)
-    more = {"nextCursor": str(end)} if end < len(found) else {}
+    more = {"nextCursor": f"{end}-0-{now}"} if end < len(found) else {}
     return Reply({"messages": list(map(_listed, found[start:end])), "total": len(found), **more})
 
 

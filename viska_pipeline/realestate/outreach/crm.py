@@ -29,6 +29,8 @@ class Said:
     webhook_id: str | None = None
     thread_id: str | None = None
     undelivered: bool = False
+    opted_out: bool = False
+    """The CRM says that the contact has opted out, whatever the words are."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,15 @@ class Revoked:
 
     who: Identity
     source: str
+
+
+@dataclass(frozen=True)
+class Blocked:
+    """DND on a contact in the CRM. One that only a failed delivery set does not count."""
+
+    who: Identity
+    is_only_a_stop: bool
+    """Nothing is left but the block of a STOP, which only the contact's START lifts."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +110,11 @@ class FreeSlots(Protocol):
 
 class Crm(Protocol):
     def contact(self, crm_id: str) -> Identity: ...
+
+    def block_of(self, crm_id: str) -> Blocked | None: ...
+
+    def changes(self, since: datetime | None) -> Iterator[tuple[datetime, Blocked | None]]:
+        """When each contact last changed, oldest first, and their DND."""
 
     def find(self, who: Identity) -> Identity | None:
         """The contact with this phone or, given no phone, this email."""

@@ -8,7 +8,7 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing.courier import Message, Result, Stop
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.identity import Identity
-from viska_pipeline.realestate.outreach import sending
+from viska_pipeline.realestate.outreach import sending, unsubscribes
 from viska_pipeline.realestate.outreach.crm import LISTING_LAG, RATE_LIMITED, Said
 from viska_pipeline.realestate.outreach.rules import drafts
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services
@@ -17,10 +17,12 @@ _CLOCK_SKEW = timedelta(minutes=5)
 _EXPECTED_STOPS = (sending.HEARD_SINCE, people.TAKEN_OVER, "opted out")
 
 
-def send(services: Services, message: Message) -> Result:
+def send(services: Services, message: Message) -> Result | Stop:
     if message.attempts and (proof := _find_proof(services, message)):
         return proof
     crm, said = services.crm(), message.payload
+    if stop := unsubscribes.check_before_send(services, message, said["crm_id"]):
+        return stop
     if message.channel == "sms":
         return {"message_id": crm.send_text(said["crm_id"], said["to"], said["body"])}
     parts = (said["subject"], said["body"], said["thread_id"])
@@ -152,7 +154,7 @@ def _workflow(channel: str, purpose: str) -> str:
     return by_purpose.get(purpose, "outbound")
 
 
-def send_tags(services: Services, message: Message) -> Result:
+def send_tags(services: Services, message: Message) -> Result | Stop:
     crm, crm_id = services.crm(), message.payload["crm_id"]
     crm.leave_room()
     # An import that the operator has called sent may have left no id.
@@ -160,6 +162,8 @@ def send_tags(services: Services, message: Message) -> Result:
         crm_id = found.crm_id
     if not crm_id:
         raise Refused("the contact is not in the CRM")
+    if stop := unsubscribes.check_before_send(services, message, crm_id):
+        return stop
     crm.add_tags(crm_id, message.payload["tags"])
     return {}
 

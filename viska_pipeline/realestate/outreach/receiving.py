@@ -17,7 +17,7 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.enrichment import emails
-from viska_pipeline.realestate.outreach import delivery, history, sending
+from viska_pipeline.realestate.outreach import delivery, history, sending, unsubscribes
 from viska_pipeline.realestate.outreach.crm import (
     Bounced,
     Called,
@@ -30,8 +30,7 @@ from viska_pipeline.realestate.outreach.crm import (
 )
 from viska_pipeline.realestate.outreach.rules import wording
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services, quote
-
-NOTICE_KIND = "crm-notice"
+from viska_pipeline.realestate.outreach.unsubscribes import NOTICE_KIND
 
 
 @dataclass(frozen=True)
@@ -65,18 +64,16 @@ def receive(
             return _hand_over(services, tx, contact, event, now)
         event = Revoked(event.who, f"their {event.channel} message")
     if isinstance(event, Revoked):
-        # The CRM reports the DND that Viska itself has set, too.
-        if consent.is_wholly_barred(tx, contact.contact_id):
-            return Received("duplicate")
-        consent.bar(tx, contact, event.source, now)
-        notice_of = {"revoked": contact.contact_id, "source": event.source}
-        return _store(tx, NOTICE_KIND, now, body, notice_of)
+        notice_id = unsubscribes.revoke(tx, contact, event.source, body, now)
+        return Received("stored" if notice_id else "duplicate", notice_id)
     if isinstance(event, Called):
         history.record_call(tx, contact.contact_id, event, now, confirmed=confirmed)
         delivery.hand_over_silenced_answers(
             services, tx, contact.contact_id, event.occurred_at, now
         )
         return Received("recorded")
+    if event.opted_out and not unsubscribes.was_lifted_since(tx, contact, event.occurred_at):
+        unsubscribes.revoke(tx, contact, "an opt-out in the CRM", body, now)
     return _receive_message(services, tx, contact, event, body, confirmed, now)
 
 

@@ -85,10 +85,10 @@ def _admit(app: App, tx: Tx, message: Message, now: datetime) -> Stop | None:
     return gates.get(message.channel, sending.admit)(app.once(services), tx, message, now)
 
 
-def _send(app: App, message: Message) -> Result:
+def _send(app: App, message: Message) -> Result | Stop:
     from viska_pipeline.realestate.outreach import delivery, importing, readdressing
 
-    senders = {
+    senders: dict[str, Callable[[Services, Message], Result | Stop]] = {
         "crm-tags": delivery.send_tags,
         "crm-dnd": delivery.send_do_not_disturb,
         "crm-email": readdressing.send,
