@@ -3,19 +3,25 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from socketserver import StreamRequestHandler, TCPServer
+from threading import Thread
 
 import pytest
 
 from viska_pipeline.adapters import captainverify
 from viska_pipeline.adapters.batchdata import BatchData
+from viska_pipeline.adapters.imap import ImapMailbox
 from viska_pipeline.adapters.object_store import ObjectStore
+from viska_pipeline.adapters.rentcast import RentCast
 from viska_pipeline.adapters.slack import Slack
 from viska_pipeline.adapters.twilio import Twilio
+from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.core.settings import Cluster
 from viska_pipeline.demo.simulators.base import Fault, Reply, Simulator
 from viska_pipeline.demo.simulators.batchdata import BatchDataSimulator
 from viska_pipeline.demo.simulators.captainverify import CaptainVerifySimulator
+from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
@@ -54,6 +60,53 @@ def test_slack_does_not_fetch_a_leads_link():
             slack.send("They wrote: https://example.com/a.png")
         sent = vendor.calls[0].json()
     assert (sent["unfurl_links"], sent["unfurl_media"]) == (False, False)
+
+
+def test_an_alert_waits_as_long_as_slack_asks(make_app, clock):
+    with SlackSimulator() as vendor:
+        app, vendor.allowance = make_app(vendor.settings()), 1
+        with app.db.connection() as tx:
+            for text in "abc":
+                alerts.alert(tx, "slack", text, key=text, at=clock())
+        app.deliver()
+        vendor.allowance = 3
+        clock.advance(seconds=29)
+        app.deliver()
+        assert len(vendor.calls) == 2
+        clock.advance(seconds=1)
+        app.deliver()
+    assert vendor.texts == ["a", "b", "c"]
+
+
+def test_only_rentcasts_own_404_means_no_record():
+    with RentCastSimulator() as vendor:
+        url = f"{vendor.url}/v1"
+        with closing(RentCast(url, vendor.api_key)) as rentcast:
+            assert rentcast.get("/listings/sale", address="1 Oak St") is None
+            vendor.fail(Fault(Reply("<html>Not Found</html>", 404)))
+            with pytest.raises(Refused, match="404"):
+                rentcast.get("/listings/sale", address="1 Oak St")
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [(b"NO [UNAVAILABLE] Later", Transient), (None, Transient), (b"NO Wrong", Refused)],
+)
+def test_a_mail_server_that_is_down_is_not_a_wrong_password(answer, fault):
+    class Server(StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(b"* OK Ready\r\n")
+            for line in self.rfile:
+                tag, command = line.split()[:2]
+                if command == b"LOGIN" and not answer:
+                    return
+                said = answer if command == b"LOGIN" else b"OK Done"
+                self.wfile.write(b"* CAPABILITY IMAP4rev1\r\n%s %s\r\n" % (tag, said))
+
+    with TCPServer(("127.0.0.1", 0), Server) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        with pytest.raises(fault, match=r"login|password"):
+            ImapMailbox(*server.server_address, "a", "b", "INBOX", "none").read_after(None)
 
 
 def test_a_number_that_twilio_has_nothing_on_is_no_fault():

@@ -24,6 +24,8 @@ _IMAGE = re.compile(r"!\[[^\]\n]*\]\(data:image/(png|jpeg);base64,([A-Za-z0-9+/=
 _WORD = re.compile(r"\w+")
 _OPTIONS = {
     "to_formats": "md",
+    # A server with artifact storage would otherwise answer with download links.
+    "target_type": "inbody",
     "image_export_mode": "embedded",
     "md_page_break_placeholder": _PAGE_BREAK,
 }

@@ -71,6 +71,7 @@ class Dropbox:
         self._paused_until = clock()
         self._token: str | None = None
         self._refreshing = threading.Lock()
+        self._root: dict[str, str] | None = None
 
     def close(self) -> None:
         self._vendor.close()
@@ -88,6 +89,8 @@ class Dropbox:
             if position and {"reset", "not_found"}.intersection(conflict.tags):
                 return self.list_changes(None)
             if "not_found" in conflict.tags:
+                # It may have been moved into the team's space, or out of it.
+                self._root = None
                 raise Refused(f"Dropbox has no folder {self._folder}") from None
             raise
         page = self._vendor.decode(response)
@@ -128,11 +131,36 @@ class Dropbox:
         return self._call(f"{self._content}/2/files/{action}", headers, content=content)
 
     def _call(self, url: str, headers: dict[str, str] | None = None, **body: Any) -> httpx.Response:
+        if (root := self._root) is None:
+            root = self._root = self._find_root()
+        return self._post(url, {**(root or {}), **(headers or {})}, **body)
+
+    def _find_root(self) -> dict[str, str] | None:
+        """The header under which the folder is found: the member's own first, then the team's."""
+        if not self._folder or self._has_folder({}):
+            return {}
+        account = self._post(f"{self._api}/2/users/get_current_account", {})
+        with reading("Dropbox"):
+            spaces = self._vendor.decode(account)["root_info"]
+            root, home = spaces["root_namespace_id"], spaces["home_namespace_id"]
+        team = {"Dropbox-API-Path-Root": json.dumps({".tag": "root", "root": root})}
+        return team if root != home and self._has_folder(team) else None
+
+    def _has_folder(self, root: dict[str, str]) -> bool:
+        try:
+            self._post(f"{self._api}/2/files/get_metadata", root, json={"path": self._folder})
+        except _Conflict as conflict:
+            if "not_found" in conflict.tags:
+                return False
+            raise
+        return True
+
+    def _post(self, url: str, headers: dict[str, str], **body: Any) -> httpx.Response:
         self._respect_pause()
         expired = None
         for _ in range(2):
             token = self._authorise(expired)
-            given = {"Authorization": f"Bearer {token}", **(headers or {})}
+            given = {"Authorization": f"Bearer {token}", **headers}
             response = self._vendor.send("POST", url, headers=given, **body)
             if response.status_code in (400, 401) and (
                 scope := _MISSING_SCOPE.search(response.text)
@@ -143,6 +171,9 @@ class Dropbox:
             expired = token
         else:
             raise Waiting("Dropbox refuses a new token: check that the account is active")
+        if response.status_code == 422:
+            self._root = None
+            raise Transient("the Dropbox account's team space has changed")
         if response.status_code == 409:
             raise _Conflict(self._vendor.decode(response).get("error_summary", "409"))
         if response.status_code == 429:

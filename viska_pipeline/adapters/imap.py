@@ -1,5 +1,6 @@
 """An IMAP mailbox, opened read-only: no message is marked, moved or deleted."""
 
+import re
 import ssl
 import zlib
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientError, LoginError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.fund.research.sources import MAX_MESSAGE_BYTES, Gone, Letter, Letters
@@ -19,6 +20,8 @@ Security = Literal["tls", "starttls", "none"]
 _TIMEOUT_SECONDS = 20
 _PAGE_MESSAGES = 50
 _PAGE_BYTES = 20 * 2**20
+# RFC 5530's codes for a refusal that is no fault of the password.
+_PASSING = re.compile(r"\[(?:UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]", re.I)
 
 
 class ImapMailbox:
@@ -85,7 +88,10 @@ class ImapMailbox:
                 validity = client.select_folder(self._mailbox, readonly=True)[b"UIDVALIDITY"]
                 # Two accounts on one server can have the same UIDVALIDITY.
                 yield client, f"{validity}-{zlib.crc32(self._login[0].encode()):x}"
-        except (LoginError, UnicodeEncodeError):
+        except (LoginError, UnicodeEncodeError) as fault:
+            # The client reports a connection that drops during the login as a failed login.
+            if _PASSING.search(str(fault)) or isinstance(fault.__context__, IMAPClientAbortError):
+                raise Transient("the mail server cannot take a login just now") from None
             raise Refused("the mail server refuses the user name or password") from None
         except ssl.SSLCertVerificationError:
             raise Refused("the mail server's certificate cannot be verified") from None

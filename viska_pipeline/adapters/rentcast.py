@@ -16,7 +16,10 @@ class RentCast(Lookup):
     def get(self, path: str, **query: Any) -> Any:
         """None when RentCast has no matching record, which it does not bill."""
         response = self.vendor.send("GET", path, params=query)
-        return None if response.status_code == 404 else self.decode(response)
+        # Its own 404 is JSON. A page is some other server's, and says nothing of the house.
+        if response.status_code == 404 and response.text.lstrip().startswith("{"):
+            return None
+        return self.decode(response)
 
     def find_listing(self, subject: Subject, search: str) -> Listing:
         """Only a listing that has ended shows a house to be off the market."""

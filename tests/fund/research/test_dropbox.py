@@ -250,3 +250,15 @@ def test_bytes_that_vanish_before_conversion_are_fetched_again(dropbox, poll, no
     assert app.apply_pending(["pdf"]).arrivals == {"parked": 1}
     upkeep.recover(app.once(research.library), research.folders(app), None)
     assert app.apply_pending(["pdf"]).rows == {"parcels": 1}
+
+
+def test_a_team_folder_is_read_and_written_and_its_root_may_change(app, dropbox):
+    dropbox.team_root = "7"
+    dropbox.put("/Current/a.pdf", b"%PDF-")
+    folder = app.once(research.dropbox)
+    (file,) = folder.list_changes(None).entries
+    assert folder.add("/Current/a.okf.md", b"text") and dropbox.read("/Current/a.okf.md") == b"text"
+    dropbox.team_root = "8"
+    with pytest.raises(Transient, match="team space has changed"):
+        folder.fetch(file)
+    assert folder.fetch(file) == b"%PDF-"

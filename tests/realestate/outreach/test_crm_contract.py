@@ -74,7 +74,8 @@ def check(specs, call, answer):
         name = part["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
         return spec["components"]["schemas"][name] | {"components": spec["components"]}
 
-    assert operation["security"][0]["bearer"] == [scope_of(call.method, call.path)]
+    for way in operation.get("security", ()):
+        assert list(way.values()) == [[scope_of(call.method, call.path)]]
     # The file leaves the search's body undescribed.
     if call.body and template != "/contacts/search":
         schema = schema_of(operation["requestBody"]) | {"additionalProperties": False}

@@ -1,4 +1,7 @@
-"""docling-serve's asynchronous routes. It converts nothing: it answers with `pages`."""
+"""docling-serve's asynchronous routes. It converts nothing: it answers with `pages`.
+
+It has artifact storage, so it gives links unless it is asked for the document itself.
+"""
 
 import email
 import email.policy
@@ -14,7 +17,7 @@ class DoclingSimulator(Simulator):
         super().__init__()
         self.pages = ["## A heading\n\nA paragraph, as Docling would write it."]
         self.ending = "success"
-        self._tasks: dict[str, tuple[list[str], str]] = {}
+        self._tasks: dict[str, tuple[list[str], str | None]] = {}
 
     def settings(self) -> dict[str, Any]:
         return {"docling": {"url": self.url, "api_key": _KEY}}
@@ -32,6 +35,8 @@ class DoclingSimulator(Simulator):
             return Reply(
                 {"task_id": task_id, "task_status": states.pop(0) if states else self.ending}
             )
+        if markdown is None:
+            return Reply({"documents": [{"artifacts": [{"uri": f"{self.url}/stored/{task_id}"}]}]})
         return Reply({"document": {"md_content": markdown}, "status": "success", "errors": []})
 
     def _submit(self, call: Call) -> Reply:
@@ -43,6 +48,7 @@ class DoclingSimulator(Simulator):
         if not form.get("files"):
             return Reply({"detail": "files: field required"}, 422)
         gap = f"\n\n{form.get('md_page_break_placeholder', b'').decode()}\n\n"
+        inline = form.get("target_type") == b"inbody"
         task_id = f"task-{len(self.calls)}"
-        self._tasks[task_id] = (["started"], gap.join(self.pages))
+        self._tasks[task_id] = (["started"], gap.join(self.pages) if inline else None)
         return Reply({"task_id": task_id, "task_status": "pending"})

@@ -28,6 +28,8 @@ class DropboxSimulator(Simulator):
         # A cursor is an index here: the folder, entries not yet served, and a place in the journal.
         self._cursors: dict[str, tuple[str, list[dict[str, Any]], int]] = {}
         self._token_number = 0
+        self.team_root: str | None = None
+        """With a namespace, every file is in that team space, outside the member's own folder."""
 
     def settings(self) -> dict[str, Any]:
         urls = {"api_url": self.url, "content_url": self.url}
@@ -90,7 +92,18 @@ class DropboxSimulator(Simulator):
         argument = call.headers.get("Dropbox-API-Arg", "{}")
         if not argument.isascii():
             return Reply('HTTP header "Dropbox-API-Arg": could not decode input as JSON', 400)
+        if call.path == "/2/users/get_current_account":
+            spaces = {"root_namespace_id": self.team_root or "1", "home_namespace_id": "1"}
+            return Reply({"root_info": {".tag": "team" if self.team_root else "user", **spaces}})
+        root = json.loads(call.headers.get("Dropbox-API-Path-Root", "{}")).get("root")
+        if root and root != (self.team_root or "1"):
+            return Reply({"error_summary": "invalid_root/.."}, 422)
+        if self.team_root and not root:
+            return _conflict("path/not_found")
         match call.path.removeprefix("/2/files/"):
+            case "get_metadata":
+                found = self._has_folder(call.json()["path"].lower())
+                return Reply({".tag": "folder"}) if found else _conflict("path/not_found")
             case "list_folder":
                 return self._start(call.json()["path"].lower())
             case "list_folder/continue":
@@ -103,9 +116,12 @@ class DropboxSimulator(Simulator):
                 return self._upload(json.loads(argument), call.body)
         return super().answer(call)
 
+    def _has_folder(self, folder: str) -> bool:
+        return folder in self._folders or any(name.startswith(f"{folder}/") for name in self.files)
+
     def _start(self, folder: str) -> Reply:
         below = [file for name, file in self.files.items() if name.startswith(f"{folder}/")]
-        if folder not in self._folders and not below:
+        if not self._has_folder(folder):
             return _conflict("path/not_found")
         itself = {".tag": "folder", "path_lower": folder, "path_display": folder}
         return self._page(folder, [itself, *below], len(self._journal))

@@ -1,17 +1,21 @@
 """`viska ingest dnc`: bars what a file lists, and dates what it clears."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from datetime import date, datetime
 from functools import partial
+from pathlib import Path
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.core.parsing.tables import Table, TableReader
-from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
+from viska_pipeline.core.parsing.tables import Row, Table
+from viska_pipeline.realestate.contacts import dnc_changes
+from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders, find_date
 from viska_pipeline.realestate.leads import claims, routing, store
+
+ListReader = Callable[[Path, str, Container[str]], Iterator[tuple[str, Table]]]
 
 KIND = WORKFLOW = "dnc"
 OUTCOMES = ("suppressed", "clear", "unscreened", "unreadable")
@@ -35,13 +39,13 @@ _ADD_HITS = """
     select sum(bit_count(listed))::bigint from news"""
 
 
-def handle(arrival: Arrival, read_tables: TableReader, now: datetime) -> Apply:
+def handle(arrival: Arrival, read_lists: ListReader, now: datetime) -> Apply:
     def apply(tx: Tx) -> Outcome:
         assert arrival.path
         load = _Load(tx, arrival, now)
         with routing.tuned_for_bulk():
-            for table in read_tables(arrival.path, arrival.name, KnownHeaders()):
-                load.add(table)
+            for name, table in read_lists(arrival.path, arrival.name, KnownHeaders()):
+                load.add(name, table)
             return load.finish()
 
     return apply
@@ -53,27 +57,63 @@ class _Load:
         self._rows = Counter(dict.fromkeys(OUTCOMES, 0))
         self._counters: Counter[str] = Counter()
         self._read_as: dict[str, None] = {}
+        self._remarks: dict[str, None] = {}
         self._first_unreadable: str | None = None
         self._undated = self._set_aside = False
         self._trusted = "scrub_date" in claims.find_trusted(arrival)
 
-    def add(self, table: Table) -> None:
-        sheet = DncSheet(table, self._arrival.name, self._now.date())
+    def add(self, name: str, table: Table) -> None:
+        sheet = DncSheet(table, name, self._now.date())
         read_as = f"a {sheet.registry} scrub" if sheet.registry else "your own suppression list"
         if not sheet.lists_hits:
             self._add_verdicts(table, sheet)
-        elif (exchanges := self._add_hits(table, sheet)) and sheet.is_whole_registry:
-            areas = {exchange[:5] for exchange in exchanges}
-            read_as = f"the national registry for {len(areas)} area code(s)"
+        elif sheet.change_column is not None:
+            read_as = f"the {sheet.registry} registry's changes"
+            self._add_changes(table, sheet, sheet.change_column)
+        elif (found := self._add_hits(table, sheet, sheet.list_rows())) and sheet.is_whole_registry:
+            areas = {exchange[:5] for exchange in found}
+            whose = "national registry" if sheet.registry == "national" else "Texas list"
+            read_as = f"the {whose} for {len(areas)} area code(s)"
             self._undated |= not sheet.date
             if sheet.date:
                 self._date(dict.fromkeys(areas, sheet.date), sheet)
         self._read_as[f"{read_as} of {sheet.date}" if sheet.date else read_as] = None
 
-    def _add_hits(self, table: Table, sheet: DncSheet) -> Collection[str]:
+    def _add_changes(self, table: Table, sheet: DncSheet, column: int) -> None:
+        """Bar what was added. An area code is current as of its last change, if none is missing."""
+        days: defaultdict[str, set[date]] = defaultdict(set)
+        unreadable, today = self._rows["unreadable"], self._now.date()
+
+        def list_additions() -> Iterator[Row]:
+            for row in sheet.list_rows():
+                change = dnc_changes.read_change("".join(row.cells[column : column + 1]))
+                if not (change and (phones := sheet.read_phones(row.cells))):
+                    self._rows["unreadable"] += 1
+                    self._first_unreadable = self._first_unreadable or table.locate(row)
+                    continue
+                day = find_date(" | ".join(row.cells))
+                days[phones[0][0][:5]].update([day] if day and day <= today else [])
+                if change == "added":
+                    yield row
+                else:
+                    self._rows["unscreened"] += 1
+                    self._remarks["its deletions bar nobody, and lift no bar"] = None
+
+        self._add_hits(table, sheet, list_additions())
+        first = {area: min(each) for area, each in days.items() if each}
+        is_whole = self._rows["unreadable"] == unreadable
+        continued = dnc_changes.find_continued(
+            self._tx, str(sheet.registry), first if is_whole else {}
+        )
+        self._date({area: max(days[area]) for area in continued}, sheet)
+        if behind := len(days) - len(continued):
+            remark = f"it renews no scrub for {behind} area code(s): load their full list"
+            self._remarks[remark] = None
+
+    def _add_hits(self, table: Table, sheet: DncSheet, rows: Iterable[Row]) -> Collection[str]:
         """Set each number's bit in `dnc_registry`, and give the exchanges."""
         exchanges: defaultdict[str, bytearray] = defaultdict(partial(bytearray, 10_000 // 8))
-        for batch in routing.in_batches(sheet.list_rows()):
+        for batch in routing.in_batches(rows):
             self._rows["suppressed"] += len(batch)
             for row in batch:
                 digits = "".join(row.cells)
@@ -134,7 +174,7 @@ class _Load:
             raise Refused(f"{self._arrival.name} holds no phone number or email address")
         routing.redecide(tx, store.find_outdated(tx), self._arrival.name, self._now)
         events.count(tx, WORKFLOW, self._counters, self._now)
-        remarks = [f"read as {' and '.join(self._read_as)}"]
+        remarks = [f"read as {' and '.join(self._read_as)}", *self._remarks]
         if self._first_unreadable:
             remarks.append(f"{rows['unreadable']:,} unreadable, first at {self._first_unreadable}")
         if self._set_aside:

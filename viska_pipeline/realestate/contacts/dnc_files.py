@@ -13,6 +13,7 @@ from unicodedata import normalize
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import BadCell, read_date
 from viska_pipeline.core.parsing.tables import Row, Table
+from viska_pipeline.realestate.contacts import dnc_changes
 from viska_pipeline.realestate.leads.contact_columns import CLEAR, read_warning, recognise
 from viska_pipeline.realestate.leads.contacts import SuppressionKind, read_emails, read_phones
 
@@ -34,8 +35,14 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OWN = re.compile(r"\b(internal|suppress\w*|opt ?outs?|unsubscrib\w*|do not contact|own)\b")
 _NATIONAL = re.compile(r"national|federal|\bftc\b")
 _STATE = re.compile(r"state|texas|\btx\b|no ?call")
+_TEXAS = re.compile(r"\b(texas|tx)(no ?call|dnc)?\b")
 _ONLY_CLEAN = re.compile(r"\b(clean(ed)?|clear(ed)?|callable|safe|good|scrubbed)\b")
-_FTC_NAME = re.compile(r"\d{4}-\d\d?-\d\d?_(\d{3}|global)_[0-9a-f-]{36}", re.I)
+_FTC_NAME = re.compile(r"\d{4}-\d\d?-\d\d?_(\d{3}|[a-z]{2}|global)_[0-9a-f-]{36}", re.I)
+# Some of a list, or Texas's other one, which is for electricity's sellers.
+_PARTIAL = re.compile(r"\b(hits?|scrub\w*|match\w*|results?|flagged|sample|electric)\b")
+_QUARTER = re.compile(
+    r"(?<![a-z])q([1-4])[-_ ]?(20\d\d)(?!\d)|(?<!\d)(20\d\d)[-_ ]?q([1-4])(?!\d)", re.I
+)
 _LISTED = re.compile(r"dnc|do not call|listed|litigator|blocked|match|federal|national|state")
 _DATE = re.compile(
     r"(?<!\d)(?:(20\d\d)[-_./ ]?(\d\d)[-_./ ]?(\d\d)|(20\d\d)[-_./](\d\d?)[-_./](\d\d?)"
@@ -73,6 +80,10 @@ def find_date(text: str) -> date | None:
     if match := _WRITTEN_DATE.search(text.replace("_", " ")):
         with suppress(BadCell):
             return read_date(match[0])
+    # Texas publishes its list on each quarter's first day.
+    if match := _QUARTER.search(text):
+        quarter, year = sorted(int(part) for part in match.groups() if part)
+        return date(year, 3 * quarter - 2, 1)
     return None
 
 
@@ -96,7 +107,8 @@ class _Flag:
 class DncSheet:
     """`registry` is None for the operator's own list, whose every contact is barred for good.
 
-    A sheet that `lists_hits` has no verdicts: each of its numbers is on the registry.
+    A sheet that `lists_hits` has no verdicts: each of its numbers is on the registry, unless it
+    is a change list, whose `change_column` says which were added.
     """
 
     def __init__(self, table: Table, name: str, today: date) -> None:
@@ -115,28 +127,48 @@ class DncSheet:
         self._date_column = next(
             iter(dated), table.find_column(*_DATE_KEYS) if self._flags else None
         )
+        sample = [table.headers, *(row.cells for row in table.sample)]
+        is_own = bool(_OWN.search(self._words))
+        listed = list(filter(_holds_contact, sample[:100]))
+        # A scrub may grade its leads A to D too. Its verdicts are what count.
+        has_verdicts = any(
+            row[flag.column] and not dnc_changes.read_change(row[flag.column])
+            for flag in self._flags
+            for row in listed
+        )
+        self.change_column = (
+            None
+            if has_verdicts
+            else dnc_changes.find_column(listed, name, self._words, is_own=is_own)
+        )
         self.registry = self._find_registry(name, keys, bool(dated))
+        if self.change_column is not None:
+            self.registry, self._flags = self.registry or "national", []
         self.date = find_date(title) if self.registry else None
         if self.date and self.date > today:
             raise Refused(f"{name} is dated {self.date}, which is in the future")
-        sample = [table.headers, *(row.cells for row in table.sample)]
         # Suppression is for good, so a file that may call some numbers clean is not guessed at.
         hedges = _ONLY_CLEAN.search(self._words) or any(
             map(_says_no, chain.from_iterable(sample[1:]))
         )
-        if hedges and not self._flags and not _OWN.search(self._words):
+        if hedges and not self._flags and not is_own:
             raise Refused(
                 f"{name} may hold clean numbers as well as listed ones; head its column of yes "
                 "and no DNC, or put `suppression` in its name to bar every number in it"
             )
-        if table.about_rows > MOST_UNNAMED and not (self.registry or _OWN.search(self._words)):
+        if table.about_rows > MOST_UNNAMED and not (self.registry or is_own):
             raise Refused(
                 f"{name} has over {MOST_UNNAMED:,} rows, so it may be a registry's list; put "
                 "`national` or `texas` in its name, or `suppression` if it is your own"
             )
         self.lists_hits = bool(self.registry) and not self._flags
+        # Texas's list has no shape of its own that is documented, so its name must do.
         self.is_whole_registry = (
             self.registry == "national" and self._headless and any(map(_is_ftc_row, sample))
+        ) or (
+            self.registry == "state"
+            and bool(_TEXAS.search(self._words))
+            and not _PARTIAL.search(self._words)
         )
 
     def _find_registry(self, name: str, keys: list[str], is_dated: bool) -> Registry | None:
@@ -154,7 +186,7 @@ class DncSheet:
     def list_rows(self) -> Iterator[Row]:
         table = self._table
         early = [*table.preamble, Row(table.header_line, table.headers)] if self._headless else []
-        return chain((row for row in early if not _is_title(row.cells)), table.rows)
+        return chain((row for row in early if row.cells and not _is_title(row.cells)), table.rows)
 
     def __iter__(self) -> Iterator[tuple[Row, Line]]:
         return ((row, self._read(row)) for row in self.list_rows())
@@ -162,7 +194,7 @@ class DncSheet:
     def read_phones(self, cells: list[str]) -> list[tuple[str, str]]:
         """Each number of a row, with the slot of its column."""
         if self._headless:
-            texts = ["".join(cells)] if _is_ftc_row(cells) else cells
+            texts = _join_area_codes(cells)
             return [(phone, "") for text in texts for phone in _read_numbers(text)]
         area = "" if self._area is None else cells[self._area]
         return [
@@ -257,8 +289,17 @@ def _is_ftc_row(cells: list[str]) -> bool:
     return len(cells) == 2 and len(cells[0]) == 3 and len(cells[1]) == 7 and cells[1].isdecimal()
 
 
+def _join_area_codes(cells: list[str]) -> list[str]:
+    """An area code and its seven digits may have other cells about them: a ZIP, a change."""
+    for at in range(len(cells) - 1):
+        if cells[at].isdecimal() and _is_ftc_row(pair := cells[at : at + 2]):
+            return [*cells[:at], "".join(pair), *cells[at + 2 :]]
+    return cells
+
+
 def _holds_contact(cells: list[str]) -> bool:
-    return _is_ftc_row(cells) or any(read_phones(cell) or read_emails(cell) for cell in cells)
+    texts = _join_area_codes(cells)
+    return _is_ftc_row(cells) or any(read_phones(text) or read_emails(text) for text in texts)
 
 
 def _is_title(cells: list[str]) -> bool:

@@ -172,10 +172,10 @@ def _kinds(app: App) -> list[Kind]:
         return EmailRepair(_services(app), settings, verifier).handle(arrival)
 
     def dnc(arrival: Arrival) -> Apply:
-        from viska_pipeline.adapters.tabular import read_tables
+        from viska_pipeline.adapters.dnc_downloads import read_lists
         from viska_pipeline.realestate.contacts.dnc import handle
 
-        return handle(arrival, read_tables, app.now())
+        return handle(arrival, read_lists, app.now())
 
     return [
         Kind("tps", "realestate", prep),
