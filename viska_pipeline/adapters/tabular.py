@@ -21,8 +21,10 @@ from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.core.parsing.tables import (
     MAX_COLUMNS,
     SAMPLE_ROWS,
+    Choice,
     Row,
     Table,
+    is_street_line,
     parse_json,
     table_from_records,
     write_cell,
@@ -49,17 +51,24 @@ _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?", re.I)
 _STREET_LINE = re.compile(r"\d+\w? [A-Za-z]\S* \w")
 _NUMBER = re.compile(r"[(+]?(?!(?:19|20)\d\d(?!\d))\d+(?![a-z\d])")
+_DATUM = re.compile(r"\d{5}(?:-\d{4})?$|\+?1?\W{0,2}\d{3}\W{0,2}\d{3}\W?\d{4}\b|\S+@\S+\.\w+$")
+_UNDECODED = "[\udc80-\udcff]"
+# What UTF-8's accents and quotes turn into when they are read as Windows-1252.
+_GARBLED = "[ÂÃ][\xa0-\xbf‘’“”‰š]|â€"
 
 _Line = tuple[int, list[str]]
 
 
-def read_tables(path: Path, name: str, known: Container[str]) -> Iterator[Table]:
+def read_tables(
+    path: Path, name: str, known: Container[str], choice: Choice | None = None
+) -> Iterator[Table]:
     """One table per visible sheet that has rows; finish each before asking for the next.
 
     The header is the early row with the most cells whose `header_key` is in `known`. Titles above
     it are skipped, as are empty, ruled, comment, total and repeated header rows below it. A second
     header with other columns is refused, as the rows under it would be misread.
-    `name` is the file's original name, for messages.
+    `name` is the file's original name, for messages. With a `choice`, even an empty one, hidden
+    sheets come too, and a table that starts with data is `headless`.
     """
     if path.stat().st_size > MAX_FILE_BYTES:
         raise Refused(f"{name} is larger than {MAX_FILE_BYTES >> 30} GB; split it")
@@ -69,23 +78,28 @@ def read_tables(path: Path, name: str, known: Container[str]) -> Iterator[Table]
         if start.startswith(magic):
             raise Refused(f"{name} is {kind}, not a CSV, TSV, XLSX or JSON table")
     read = _read_workbook if start in _WORKBOOKS else _read_text
+    if choice and choice.sheets and start not in _WORKBOOKS:
+        raise Refused(f"{name} is no workbook, so it has no sheets to choose")
     empty = True
-    for table in read(path, name, known):
+    for table in read(path, name, known, choice):
         empty = False
         yield table
     if empty:
         raise Refused(f"{name} is empty")
 
 
-def _read_text(path: Path, name: str, known: Container[str]) -> Iterator[Table]:
+def _read_text(
+    path: Path, name: str, known: Container[str], choice: Choice | None
+) -> Iterator[Table]:
     encoding = _find_encoding(path)
     head = list(islice(filter(str.strip, _read_lines(path, name, encoding, whole=False)), 100))
     if _JSON_START.match("".join(line[:100] for line in head)):
-        yield _read_json(path, name, encoding, known)
+        table = _read_json(path, name, encoding, known)
+        yield replace(table, meanings=choice.find_meanings("", table.headers)) if choice else table
         return
 
     rows = _split_rows(_read_lines(path, name, encoding), _find_separator(head, known))
-    for table in _find_table(rows, name, known):
+    for table in _find_table(rows, name, known, choice):
         yield replace(table, about_rows=path.stat().st_size // median_low(map(len, head)))
 
 
@@ -102,13 +116,14 @@ def _find_separator(head: list[str], known: Container[str]) -> str:
 
 
 def _find_encoding(path: Path) -> str:
-    """Judged on the first stretch that is not plain ASCII, however late it comes."""
+    """Judged on the first line that is not plain ASCII, however late it comes."""
     with path.open("rb") as file:
         while block := file.read(1 << 20) + file.readline(MAX_LINE_CHARACTERS):
             if not block.isascii():
                 from bs4 import UnicodeDammit
 
-                whole_units = block + b"\0" * (-len(block) % 4)
+                line = next(line for line in block.splitlines(True) if not line.isascii())
+                whole_units = line + b"\0" * (-len(line) % 4)
                 text = UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252"])
                 return text.original_encoding or "utf-8"
     return "utf-8"
@@ -116,20 +131,30 @@ def _find_encoding(path: Path) -> str:
 
 def _read_lines(path: Path, name: str, encoding: str, whole: bool = True) -> Iterator[str]:
     """Without `whole`, a line that is too long comes in pieces."""
+    foreign = re.compile(_UNDECODED if "utf" in encoding else f"{_UNDECODED}|{_GARBLED}")
 
     def read_blocks() -> Iterator[StringIO]:
+        line = 1
         try:
-            with path.open(encoding=encoding) as file:
+            with path.open(encoding=encoding, errors="surrogateescape") as file:
                 while block := file.read(_BLOCK_CHARACTERS):
                     rest = file.readline(MAX_LINE_CHARACTERS)
                     if whole and len(block.rpartition("\n")[2] + rest) >= MAX_LINE_CHARACTERS:
                         raise Refused(
                             f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters"
                         )
+                    block += rest
+                    if not block.isascii() and (found := foreign.search(block)):
+                        line += block.count("\n", 0, found.start())
+                        raise UnicodeError
+                    line += block.count("\n")
                     # Files that were joined end to end have a byte-order mark each.
-                    yield StringIO((block + rest).replace("\0", "").replace("\ufeff", ""))
+                    yield StringIO(block.replace("\0", "").replace("\ufeff", ""))
         except UnicodeError:
-            raise Refused(f"{name} is not all {encoding} text; save it again as UTF-8") from None
+            raise Refused(
+                f"{name} is not all {encoding} text: see line {line:,}. Type its accents and "
+                "quotes again, and save the file as UTF-8"
+            ) from None
 
     return chain.from_iterable(read_blocks())
 
@@ -183,18 +208,30 @@ def _count_known(cells: list[str], known: Container[str]) -> int:
 
 
 def _find_table(
-    lines: Iterator[_Line], name: str, known: Container[str], sheet: str = ""
+    lines: Iterator[_Line], name: str, known: Container[str], choice: Choice | None, sheet: str = ""
 ) -> Iterator[Table]:
     head = list(islice((line for line in lines if any(line[1])), HEADER_SEARCH_ROWS))
     if not head:
         return
-    at, recognised = _find_header([cells for _, cells in head], known)
+    at, recognised = _choose_header(head, name, known, choice, sheet)
+    if headless := at is None:
+        # Titles above the data are narrower than it.
+        at = _find_first_wide([cells for _, cells in head])
+        at = at if _holds_data(head[at][1]) and not any(_holds_data(c) for _, c in head[:at]) else 0
+    assert at is not None
+    body = head[at if headless else at + 1 :]
+    widths = Counter(len(cells) for _, cells in body)
     header_line, headers = head[at]
+    if headless:
+        header_line, headers = 0, [f"Column {n + 1}" for n in range(widths.most_common(1)[0][0])]
     if len(headers) > MAX_COLUMNS:
         raise Refused(f"{name} has more than {MAX_COLUMNS:,} columns")
-    body = head[at + 1 :]
-    usual_width = Counter(len(cells) for _, cells in body).most_common(1)[0][0] if body else 0
-    names = frozenset(filter(None, headers) if recognised else ())
+    meanings = choice.find_meanings(sheet, headers) if choice else {}
+    if headless:
+        headers = [meanings.get(column, header) for column, header in enumerate(headers)]
+    # Some programs end every row with a separator. Where only some rows do, they were shifted.
+    usual_width = next((w for w, rows in widths.items() if rows >= 0.9 * len(body)), 0)
+    names = frozenset(filter(None, headers) if recognised and not headless else ())
 
     def is_repeated_header(number: int, cells: list[str]) -> bool:
         if cells == headers:
@@ -228,25 +265,56 @@ def _find_table(
             yield Row(number, cells, fault)
 
     # The rows of an earlier table must not pass for titles.
-    for line in head[: max(at - 1, 0)]:
+    is_chosen = choice and not {sheet, ""}.isdisjoint(choice.header_lines)
+    for line in () if is_chosen else head[: max(at - 1, 0)]:
         is_repeated_header(*line)
     rows = clean_rows()
     sample = list(islice(rows, SAMPLE_ROWS))
     preamble = [Row(*line) for line in head[:at]]
-    yield Table(headers, chain(sample, rows), sample, recognised, sheet, header_line, preamble)
+    table = Table(headers, chain(sample, rows), sample, recognised, sheet, header_line, preamble)
+    yield replace(table, headless=headless, meanings=meanings)
+
+
+def _choose_header(
+    head: list[_Line], name: str, known: Container[str], choice: Choice | None, sheet: str
+) -> tuple[int | None, bool]:
+    """The header's position among the first rows, if any, and whether a cell of it is known."""
+    line = choice.header_lines.get(sheet, choice.header_lines.get("")) if choice else None
+    if line is None:
+        at, recognised = _find_header([cells for _, cells in head], known)
+        return None if choice and not recognised and _holds_data(head[at][1]) else at, recognised
+    for at, (number, cells) in enumerate(head):
+        if number == line:
+            return at, _count_known(cells, known) > 0
+    if line:
+        raise Refused(
+            f"line {line} of {name} cannot be the header: it is empty, or not among the first "
+            f"{HEADER_SEARCH_ROWS} rows"
+        )
+    return None, False
 
 
 def _find_header(head: list[list[str]], known: Container[str]) -> tuple[int, bool]:
-    """Which of the first rows is the header, and whether any of its cells is known."""
     at = most = 0
+    below_data = False
     for position, cells in enumerate(head):
-        # Values such as Mobile, Owner and DNC are headers too, but not beside a number.
-        if (count := _count_known(cells, known)) > most and not (most and _holds_number(cells)):
+        # Values such as Mobile, Owner and Vacant are headers too, but not among data.
+        count, is_data = _count_known(cells, known), _holds_data(cells)
+        is_stray = (is_data or below_data) and count * 2 <= _count_filled(cells)
+        if count > most and not is_stray and not ((most or is_data) and _holds_number(cells)):
             at, most = position, count
-    if most:
-        return at, True
+        below_data |= is_data and _count_filled(cells) * 2 > max(map(_count_filled, head))
+    return (at, True) if most else (_find_first_wide(head), False)
+
+
+def _find_first_wide(head: list[list[str]]) -> int:
     widths = list(map(_count_filled, head))
-    return next(at for at, width in enumerate(widths) if width * 2 > max(widths)), False
+    return next(at for at, width in enumerate(widths) if width * 2 > max(widths))
+
+
+def _holds_data(cells: list[str]) -> bool:
+    """A street line, a ZIP, a phone or an email address."""
+    return any(_DATUM.match(cell[:200]) or is_street_line(cell[:200]) for cell in cells)
 
 
 def _count_filled(cells: list[str]) -> int:
@@ -303,24 +371,29 @@ def _find_records(document: object, known: Container[str]) -> list[object]:
     return wrapped or [document]
 
 
-def _read_workbook(path: Path, name: str, known: Container[str]) -> Iterator[Table]:
+def _read_workbook(
+    path: Path, name: str, known: Container[str], choice: Choice | None
+) -> Iterator[Table]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         if zipfile.is_zipfile(path):
             _check_expansion(path, name)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            chosen = choice.sheets if choice else ()
+            if missing := [sheet for sheet in chosen if sheet not in book.sheet_names]:
+                sheets = ", ".join(book.sheet_names)
+                raise Refused(f"{name} has no sheet {missing[0]!r}; its sheets are {sheets}")
             for about in book.sheets_metadata:
-                if (about.typ, about.visible) != (
-                    SheetTypeEnum.WorkSheet,
-                    SheetVisibleEnum.Visible,
-                ):
+                hidden = about.visible != SheetVisibleEnum.Visible and not chosen
+                is_wanted = about.name in chosen if chosen else choice or not hidden
+                if about.typ != SheetTypeEnum.WorkSheet or not is_wanted:
                     continue
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.start is not None:
                     rows = (list(map(write_cell, row)) for row in sheet.iter_rows())
-                    for table in _find_table(enumerate(rows, 1), name, known, about.name):
-                        yield replace(table, about_rows=sheet.height)
+                    for table in _find_table(enumerate(rows, 1), name, known, choice, about.name):
+                        yield replace(table, about_rows=sheet.height, hidden=hidden)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise Refused(
             f"{name} cannot be opened as a workbook ({error}); it may be damaged, "

@@ -81,6 +81,7 @@ _DRESSING = re.compile(
 )
 # The commonest dressed number, read at a third of the cost.
 _DOLLARS = re.compile(r"\$?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d\d)?)", re.ASCII)
+_SHORTHAND = re.compile(r"(\d+(?:\.\d+)?)(?:([kK])|MM?|mm|m|[mM]il(?:lion)?)")
 _POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?(?:[eE][-+]?\d\d?)?|\.\d+")
 _COMMA_DECIMAL = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d\d?)?")
 
@@ -116,6 +117,8 @@ def read_number(cell: str, decimal_mark: str | None = None) -> Decimal | None:
     sign, bare = _bare_number(text)
     if bare in ("", "-"):
         return None
+    if short := _SHORTHAND.fullmatch(bare):
+        return sign * Decimal(short[1]) * (1000 if short[2] else 1_000_000)
     point, comma = _POINT_DECIMAL.fullmatch(bare), _COMMA_DECIMAL.fullmatch(bare)
     if point and comma and decimal_mark is None and "." in bare and bare[0] != "0":
         raise BadCell(f"{text!r} could be a decimal or thousands; remove the thousands mark")

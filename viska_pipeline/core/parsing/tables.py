@@ -1,7 +1,8 @@
 """A table of text cells, whatever file or request it came from."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -24,6 +25,38 @@ class Row(NamedTuple):
     fault: str | None = None
 
 
+@dataclass(frozen=True)
+class Choice:
+    """How a person asked for one file to be read. The sheet named "" stands for every sheet."""
+
+    sheets: Sequence[str] = ()
+    """The only sheets to read. Without any, hidden sheets come too, marked `hidden`."""
+    header_lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of each sheet's header, or 0 where it has none."""
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each sheet, the meanings of columns, named by header or by position from 1."""
+
+    def as_meta(self) -> dict[str, Any]:
+        """For an arrival's `meta`."""
+        return {"choice": asdict(self)} if any(asdict(self).values()) else {}
+
+    @classmethod
+    def from_meta(cls, meta: Mapping[str, Any]) -> "Choice":
+        return cls(**meta.get("choice", {}))
+
+    def find_meanings(self, sheet: str, headers: Sequence[str]) -> dict[int, str]:
+        keys, meanings = list(map(header_key, headers)), {}
+        for column, meaning in self.columns.get(sheet, self.columns.get("", {})).items():
+            if column.isdecimal() and 0 < int(column) <= len(headers):
+                meanings[int(column) - 1] = meaning
+            elif keys.count(header_key(column)) == 1:
+                meanings[keys.index(header_key(column))] = meaning
+            else:
+                where = f" of sheet {sheet!r}" if sheet else ""
+                raise Refused(f"{column!r} is not the header or position of one column{where}")
+        return meanings
+
+
 @dataclass
 class Table:
     """`rows` can be read once. `sample` repeats the first of them, for previews and evidence.
@@ -42,6 +75,11 @@ class Table:
     preamble: Sequence[Row] = ()
     about_rows: int = 0
     """An estimate, for progress bars."""
+    hidden: bool = False
+    headless: bool = False
+    """Read with a `Choice` and no header row: `headers` are `Column 1` and on, or meanings."""
+    meanings: Mapping[int, str] = field(default_factory=dict)
+    """What the `Choice` said of its columns."""
 
     @cached_property
     def keys(self) -> list[str]:
@@ -76,7 +114,26 @@ class Table:
 class TableReader(Protocol):
     """How a domain reads a file. `known` holds the `header_key` of each header it understands."""
 
-    def __call__(self, path: Path, name: str, known: Container[str]) -> Iterator[Table]: ...
+    def __call__(
+        self, path: Path, name: str, known: Container[str], choice: Choice | None = None
+    ) -> Iterator[Table]: ...
+
+
+_STREET_LINE = re.compile(
+    r"\d+\w? (?:\S+ ){1,4}?(?:st|street|dr|drive|rd|road|ln|lane|ave?|avenue|blvd|ct|court|cir"
+    r"|circle|cv|cove|trl|trail|way|pl|place|pkwy|loop|hwy|highway|pass|path|bend|run|ter)\b"
+    r"|\d+\w? (?:[NSEW] )?(?:fm|cr|rm|rr|hwy|highway|ih|us|loop) ?\d",
+    re.I,
+)
+
+
+def is_street_line(cell: str) -> bool:
+    """True of `201 Elm Dr`, and not of `30 Days Late` or `25 records found`."""
+    return bool(_STREET_LINE.match(cell))
+
+
+def is_nameless(header: str) -> bool:
+    return bool(re.fullmatch(r"(?:column\d+|unnamed\d+)?", header_key(header)))
 
 
 def label_cells(headers: Sequence[str], cells: Sequence[str]) -> dict[str, str]:

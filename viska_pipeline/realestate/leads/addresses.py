@@ -53,6 +53,7 @@ _ROAD = re.compile(
     rf"(?P<before>(?:(?:OLD|BUSINESS|BUS|{'|'.join(DIRECTIONS)}) )*)(?:{_ROAD_KINDS})"
     r"(?: #| NO)?[ -]?0*(?P<number>\d+[A-Z]??)(?P<side>[NSEW])?(?: ROAD| RD)?(?= |$)"
 )
+_SPLIT_DIRECTION = re.compile(r"^([NS])(?:ORTH|OUTH)? ([EW])(?:AST|EST)? (?=(?:LOOP|LP) \d)")
 _ZIP = re.compile(r"(\d{5})(?:-?\d{4}|-)?")
 _ORDINAL = re.compile(r"(\d+)(?:ST|ND|RD|TH)")
 _GLUED_UNIT = re.compile(r"\b(APT|UNIT|STE|SPC|LOT|BLDG)-?(?=\d)")
@@ -82,6 +83,13 @@ def parse_address(text: str, unit: str | None = None, city: str | None = None) -
     return Address(f"{number} {line}", key and f"{number} {key}", unit, city, state, zip_code)
 
 
+def bare_key(key: str) -> str:
+    """A key without its street's suffix, which people leave out: `82 ELM ST` gives `82 ELM`."""
+    street, sign, unit = key.partition(" #")
+    bare, _, suffix = street.rpartition(" ")
+    return f"{bare}{sign}{unit}" if suffix in PLAIN_SUFFIXES and " " in bare else key
+
+
 def _split_words(text: str) -> list[str]:
     if not text.isascii():
         spelt = unicodedata.normalize("NFKD", text.replace("½", " 1/2"))
@@ -95,6 +103,7 @@ def _parse_street(text: str, unit_cell: str | None, city_cell: str | None, lette
     """Everything after the house number. `letter` is the B of `205B`, which is a unit."""
     words, city, state, zip_code = _take_place(_split_words(text), city_cell)
     street = " ".join([word for word in words if word not in (",", "-")])
+    street = _SPLIT_DIRECTION.sub(r"\1\2 ", street)
     road = _ROAD.match(street)
     if road:
         kind = next(kind for kind in ROADS if road[kind])

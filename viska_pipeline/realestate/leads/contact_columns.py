@@ -20,6 +20,7 @@ from viska_pipeline.realestate.leads.contacts import (
     read_phones,
 )
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
+from viska_pipeline.realestate.leads.phone_marks import mark_statuses, read_marks
 
 _PERSON = r"(?:contact\d+|person\d+)(?:relative\d+)?|relative\d*|matched"
 _WHO = (
@@ -30,6 +31,9 @@ _DETAILS = {
     "type": "(?:line)?type",
     "dnc": "(?:is)?(?:dnc|donotcall)(?:status|flag|list)?",
     "litigator": "(?:is|tcpa|known)?litigators?",
+    "callable": "callable",
+    "wrong": "wrong(?:number)?",
+    "disconnected": "disconnected",
     "status": "(?:activity)?status",
     "scrub_date": "(?:dnc|last)?(?:scrub(?:bed)?|dncchecked)(?:date|on|at)?|dncdate",
     "consent": "(?:sms|text|tcpa)?(?:consent(?:ed)?|optin|optedin)(?:date|at|given)?",
@@ -41,7 +45,9 @@ _PHONE = re.compile(
     rf"(?:{_DETAIL})?(?P<m>\d*)"
 )
 _LOOSE_DETAIL = re.compile(rf"(?:{_DETAIL})(?P<n>\d*)")
-_EMAIL = re.compile(_WHO + r"e?mail(?:address(?:es)?)?s?\d*")
+_EMAIL = re.compile(_WHO + r"e?mail(?:address(?:es)?)?s?\d*(?:email)?")
+_LETTER = re.compile("[A-Za-z]")
+_CLEARED = re.compile("clean|clear|safe|ok$|not(?:on)?dnc|nondnc|passe?d?$")
 _NAME = re.compile(rf"(?P<who>{_PERSON})(?P<part>first|last|full)?name")
 
 
@@ -60,6 +66,7 @@ class ContactColumn(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def recognise(key: str) -> ContactColumn | None:
+    key = re.sub(r"^donot(\d+)call$", r"dnc\1", key.removeprefix("skiptrace"))
     if match := _PHONE.fullmatch(key):
         part = next((name for name in _DETAILS if match[name]), "phone")
         slot = f"{match['kind'] or 'phone'} {match['n'] or match['m']}".strip()
@@ -99,13 +106,7 @@ def read_relation(role: str) -> Relation:
     return "resident" if re.search("resident|rent|tenant|occupant", word) else "other"
 
 
-_STATUSES: dict[str, PhoneStatus] = {
-    "correct": "correct",
-    "wrong": "wrong",
-    "no answer": "no_answer",
-    "dead": "dead",
-    "disconnected": "dead",
-}
+_STATUSES: dict[str, PhoneStatus] = {"correct": "correct", "no answer": "no_answer"}
 
 
 CLEAR = re.compile(r"clean|clear|ok|safe|callable|not (on )?(listed|dnc|found)|no match")
@@ -168,6 +169,8 @@ class ContactReader:
                 details.append((at, column))
         self._slots.sort(key=lambda slot: (_is_third_party(slot.who), slot.column))
         for at, (part, who, name) in details:
+            if part == "dnc" and _CLEARED.search(table.keys[at]):
+                part = "callable"
             own = slots[who, name] or slots[who, f"{name} 1"] or slots[who, name.removesuffix(" 1")]
             for slot in own or (self._slots[:1] if part in ("type", "status") else self._slots):
                 slot.details.append((part, at))
@@ -186,20 +189,31 @@ class ContactReader:
         """`cells` are from `read_texts`. `person` and `relation` are the main contact's."""
         if "matched" in self._names:
             person = self._name("matched", cells) or person
-        phones, emails = [], []
+        phones, emails, loose_marks = [], [], []
         for slot in self._slots:
             if cell := cells[slot.column]:
                 whose = slot.who and self._whose(slot.who, cells, owner, relation)
                 name, related = whose or (person, relation)
                 numbers = read_phones(cell)
-                if not numbers:
+                marks = read_marks(cell) if _LETTER.search(cell) else None
+                if not numbers and marks and (marks.dnc or marks.litigator):
+                    loose_marks.append(marks)
+                elif not numbers:
                     note(slot.column, "not a phone number that can be dialled")
                 for number in numbers:
                     phone = Phone(number, slot.line_type, name, related)
                     for part, at in slot.details:
                         if text := cells[at]:
                             self._add_detail(phone, part, at, text, note)
+                    if marks:
+                        marks.bar(phone)
                     phones.append(phone)
+                if marks and marks.status and numbers:
+                    mark_statuses(cell, phones[-len(numbers) :])
+        # A bare `DNC` in a phone's cell does not say which number it means.
+        for marks in loose_marks:
+            for phone in phones:
+                marks.bar(phone)
         for at, who in self._emails:
             if text := cells[at]:
                 whose = (who and self._whose(who, cells, owner, relation)) or (person, relation)
@@ -238,15 +252,22 @@ class ContactReader:
     ) -> None:
         if part == "type":
             phone.line_type = read_line_type(text) or phone.line_type
+            if not read_line_type(text):
+                read_marks(text).bar(phone)
         elif part == "dnc":
             phone.dnc = phone.dnc or read_warning(text)
         elif part == "litigator":
             phone.litigator = phone.litigator or read_warning(text)
+        elif part == "callable":
+            phone.dnc = read_warning(text, inverted=True) or phone.dnc
+        elif part in ("wrong", "disconnected"):
+            if read_warning(text):
+                phone.status = "wrong" if part == "wrong" else "dead"
         elif part == "status":
-            words = text.lower().replace("_", " ")
-            phone.status = next((v for k, v in _STATUSES.items() if words.startswith(k)), None)
-            if "dnc" in words or "do not call" in words:
-                phone.dnc = True
+            words, marks = text.lower().replace("_", " "), read_marks(text)
+            good = next((v for k, v in _STATUSES.items() if words.startswith(k)), None)
+            phone.status = marks.status or phone.status or good
+            marks.bar(phone)
         else:
             try:
                 self._add_dated_detail(phone, part, at, text)

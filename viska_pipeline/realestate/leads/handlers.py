@@ -9,6 +9,7 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.tables import (
+    Choice,
     Table,
     TableReader,
     parse_json,
@@ -36,8 +37,9 @@ class LeadHandlers:
         path = arrival.path
         assert path
         listed_on = name_list(PurePath(arrival.name).stem)
+        choice = Choice.from_meta(arrival.meta)
         return self._import(
-            arrival, lambda known: self.read_tables(path, arrival.name, known), listed_on
+            arrival, lambda known: self.read_tables(path, arrival.name, known, choice), listed_on
         )
 
     def handle_rows(self, arrival: Arrival) -> Apply:

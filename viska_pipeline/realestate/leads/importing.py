@@ -9,13 +9,14 @@ from pathlib import Path
 from viska_pipeline.core.database.db import Tx, jsonb, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Progress, no_progress
-from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.core.parsing.tables import Table
 from viska_pipeline.realestate.leads.intake import Intake
 from viska_pipeline.realestate.leads.layouts import (
     Catalogue,
     Layout,
     LayoutFile,
+    list_remarks,
+    name_headers,
     read_layout_folder,
 )
 from viska_pipeline.realestate.leads.reading import RecordReader
@@ -36,11 +37,7 @@ class Imported:
 
 def load_catalogue(tx: Tx, folder: Path) -> Catalogue:
     """Saved mappings, then the layout files in `folder`, then the built-in layouts."""
-    saved = rows(
-        tx,
-        "select name, header_keys as match, columns from lead_mappings "
-        "order by cardinality(header_keys) desc, saved_at desc",
-    )
+    saved = rows(tx, "select name, header_keys as match, columns, true as whole from lead_mappings")
     own = read_layout_folder(folder)
     return Catalogue([LayoutFile(layout=[Layout(**row) for row in saved]), *own])
 
@@ -48,8 +45,8 @@ def load_catalogue(tx: Tx, folder: Path) -> Catalogue:
 def save_mapping(
     tx: Tx, name: str, headers: Sequence[str], columns: Mapping[str, str], now: datetime
 ) -> None:
-    """From now on, read `columns` (header to meaning) this way in any file with these headers."""
-    keys = sorted({header_key(header) for header in headers} - {""})
+    """From now on, read `columns` (header to meaning) this way in a file with just these headers."""
+    keys = name_headers(headers)
     if not keys:
         raise Refused("a mapping needs at least one header")
     Catalogue([LayoutFile(layout=[Layout(name=name, match=keys, columns=dict(columns))])])
@@ -74,14 +71,17 @@ def import_tables(
     """Import each table that has an address column. With none, refuse and write nothing."""
     intake = Intake(tx, now)
     passed_over: list[Table] = []
-    readers = []
+    readers, remarks = [], []
     set_aside: set[str] = set()
 
     def show_progress(total: int, _: object) -> None:
         progress(intake.rows_in, max(total, intake.rows_in))
 
     for table in tables:
-        plan = catalogue.plan(table)
+        if table.hidden:
+            remarks.append(f"sheet {table.sheet!r} is hidden, and was not read")
+            continue
+        plan = catalogue.plan(table, now.date())
         if needs_address_column and not plan.has_address:
             passed_over.append(table)
             continue
@@ -93,10 +93,11 @@ def import_tables(
         intake.add(reader, sheet, partial(show_progress, total))
         readers.append((reader.faults, reader.first_fault))
         set_aside |= reader.set_aside
+        remarks += list_remarks(table, plan)
     if not readers:
-        raise Refused(explain_no_address(passed_over))
+        raise Refused("; ".join([*remarks, explain_no_address(passed_over)]))
 
-    remarks = [f"sheet {table.sheet!r} has no address column" for table in passed_over]
+    remarks += [f"sheet {table.sheet!r} has no address column" for table in passed_over]
     if faults := sum(count for count, _ in readers):
         first = next(fault for _, fault in readers if fault)
         remarks.append(f"{faults:,} unreadable cell(s) kept only in their rows, first at {first}")
@@ -110,14 +111,14 @@ def explain_no_address(tables: Sequence[Table]) -> str:
         headers = [_hide_data(header) for header in table.headers if header]
         more = len(headers) - _HEADERS_NAMED
         named = ", ".join(headers[:_HEADERS_NAMED]) + (f" and {more} more" if more > 0 else "")
-        if not table.recognised and "…" in headers:
+        if table.headless or (not table.recognised and "…" in headers):
             named = "none, as the first row looks like data"
         seen.append(
             f"{named or 'none'} (sheet {table.sheet!r})" if table.sheet else named or "none"
         )
     return (
         f"no property address column. Headers seen: {'; '.join(seen)}. "
-        "Call that column Address, or add a layout for this file"
+        "Say which column it is, or call it Address"
     )
 
 

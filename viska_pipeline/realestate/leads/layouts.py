@@ -1,7 +1,8 @@
-"""Work out what each column of a lead file means, from its header and never its position."""
+"""Work out what each column of a lead file means, from its header or else its values."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from functools import cache, reduce
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
-from viska_pipeline.core.parsing.tables import Table
+from viska_pipeline.core.parsing.tables import Table, is_nameless, is_street_line
 from viska_pipeline.core.parsing.toml_files import read_toml
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
+from viska_pipeline.realestate.leads.meanings import label_meaning
+from viska_pipeline.realestate.leads.suggestions import Suggestions
 
 EXTRA = "extra"
 
@@ -40,6 +43,18 @@ class Layout(BaseModel):
     surname_first: bool | None = None
     parcel_prefixes: dict[str, str] = {}
     refusal: str | None = None
+    whole: bool = False
+    """The file has no other headers than `match`, as a saved mapping requires."""
+
+    def fits(self, headers: Sequence[str]) -> bool:
+        if self.whole:
+            return name_headers(self.match) == name_headers(headers)
+        return set(map(header_key, headers)).issuperset(map(header_key, self.match))
+
+
+def name_headers(headers: Iterable[str]) -> list[str]:
+    """What a saved mapping knows a file by."""
+    return sorted({header_key(header) for header in headers if not is_nameless(header)})
 
 
 class LayoutFile(BaseModel):
@@ -79,6 +94,10 @@ class Plan:
     fields: dict[str, list[int]]
     contacts: dict[int, ContactColumn]
     extras: list[int]
+    suggested: list[int] = field(default_factory=list)
+    """The columns that are read by their values."""
+    unread: dict[int, str] = field(default_factory=dict)
+    """Extras that look as if they matter, and what each looks like."""
 
     @property
     def has_address(self) -> bool:
@@ -88,6 +107,11 @@ class Plan:
         """A field, a contact column such as `phone 2 dnc`, or `extra`. A mapping accepts each."""
         named = (name for name, columns in self.fields.items() if column in columns)
         return next(named, None) or str(self.contacts.get(column, EXTRA))
+
+
+def name_column(keys: Sequence[str], at: int) -> str:
+    """How a mapping names a column: by position where its header is blank or repeated."""
+    return keys[at] if keys[at] and keys.count(keys[at]) == 1 else f"column{at + 1}"
 
 
 class Catalogue:
@@ -106,11 +130,14 @@ class Catalogue:
         self._matched = {header_key(h) for la in self._layouts for h in (*la.match, *la.columns)}
         for layout in self._layouts:
             for header, meaning in layout.columns.items():
-                if meaning != EXTRA and not self._understands(header_key(meaning)):
-                    raise Refused(
-                        f"layout {layout.name!r} reads {header!r} as {meaning!r}, which is neither "
-                        'a field nor a header that Viska knows; use "extra" to only keep it'
-                    )
+                self._check(meaning, f"layout {layout.name!r} reads {header!r}")
+
+    def _check(self, meaning: str, subject: str) -> None:
+        if meaning != EXTRA and not self._understands(header_key(meaning)):
+            raise Refused(
+                f"{subject} as {meaning!r}, which is neither a field nor a header that Viska "
+                'knows; use "extra" to only keep it'
+            )
 
     def _understands(self, key: str) -> bool:
         return key in self._headers or recognise(key) is not None
@@ -118,18 +145,35 @@ class Catalogue:
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and (key in self._matched or self._understands(key))
 
-    def plan(self, table: Table) -> Plan:
-        present = set(table.keys)
-        fitting = [la for la in self._layouts if present.issuperset(map(header_key, la.match))]
+    def plan(self, table: Table, today: date | None = None) -> Plan:
+        """`today` tells an auction from a past sale."""
+        fitting = [layout for layout in self._layouts if layout.fits(table.headers)]
         layout = reduce(_lay_over, fitting) if fitting else _ORDINARY
         if layout.refusal:
             raise Refused(f"this is no lead list ({layout.name}): {layout.refusal}")
-        chosen = {header_key(header): header_key(to) for header, to in layout.columns.items()}
-        keys = [chosen.get(key, key) for key in table.keys]
-        free = [at for at, key in enumerate(table.keys) if key not in chosen]
-        self._find_mailing_columns(table, keys, free)
+        by_header = {header_key(header): to for header, to in layout.columns.items()}
+        chosen = {
+            at: meaning
+            for at, key in enumerate(table.keys)
+            if (meaning := by_header.get(name_column(table.keys, at)) or by_header.get(key))
+        }
+        for at, meaning in table.meanings.items():
+            self._check(meaning, f"column {at + 1} cannot be read")
+            chosen[at] = meaning
+        keys = [header_key(chosen.get(at, key)) for at, key in enumerate(table.keys)]
+        free = [at for at in range(len(keys)) if at not in chosen]
 
         plan = Plan(layout, {}, {}, [])
+        if unknown := [at for at in free if keys[at] != EXTRA and not self._understands(keys[at])]:
+            known = [self._name_meaning(key) for key in keys]
+            found = Suggestions(table, known, unknown, today)
+            for at, meaning in found.read.items():
+                keys[at] = header_key(meaning)
+                free.remove(at)
+            plan.suggested.extend(sorted(found.read))
+            plan.unread.update(found.unread)
+        self._find_mailing_columns(table, keys, free)
+
         ranked = []
         for at, key in enumerate(keys):
             if key in self._headers:
@@ -142,6 +186,11 @@ class Catalogue:
         for _, _, at, name in sorted(ranked):
             plan.fields.setdefault(name, []).append(at)
         return plan
+
+    def _name_meaning(self, key: str) -> str | None:
+        if key in self._headers:
+            return self._headers[key][0]
+        return str(contact) if (contact := recognise(key)) else None
 
     def _find_mailing_columns(self, table: Table, keys: list[str], free: list[int]) -> None:
         """Beside a `Situs Address`, a plain `Address`, `City` or `Zip` may be the owner's."""
@@ -174,11 +223,37 @@ class Catalogue:
                     keys[at] = header_key(owners)
 
 
+def list_remarks(table: Table, plan: Plan) -> list[str]:
+    """What a receipt must say of how a table was read."""
+
+    def name(at: int) -> str:
+        header = table.headers[at]
+        return f"column {at + 1}" if is_nameless(header) else repr(header[:60])
+
+    remarks = ["there is no header row, so every row was read"] * table.headless
+    if above := [row for row in table.preamble if any(map(is_street_line, row.cells))]:
+        remarks.append(
+            f"{len(above)} line(s) above the header hold an address and were not read, "
+            f"first at line {above[0].line}"
+        )
+    filled = [at for at in plan.suggested if any(row.cells[at] for row in table.sample)]
+    if read := [f"{name(at)} as {label_meaning(plan.meaning(at)).lower()}" for at in filled]:
+        remarks.append(f"read by their values: {_list_some(read)}")
+    if unread := [f"{name(at)} looks like {what}" for at, what in sorted(plan.unread.items())]:
+        remarks.append(f"kept but not read: {_list_some(unread)}")
+    return [f"in sheet {table.sheet!r}, {remark}" if table.sheet else remark for remark in remarks]
+
+
+def _list_some(items: Sequence[str], most: int = 15) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
 @dataclass(frozen=True)
 class ColumnPreview:
     header: str
     meaning: str
     example: str
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -187,15 +262,23 @@ class Preview:
     layout: str
     has_address: bool
     columns: list[ColumnPreview]
+    header_line: int = 0
+    hidden: bool = False
 
 
-def preview(table: Table, catalogue: Catalogue) -> Preview:
+def preview(table: Table, catalogue: Catalogue, today: date | None = None) -> Preview:
     """How a table would be read, for a person to check."""
-    plan = catalogue.plan(table)
+    plan = catalogue.plan(table, today)
+    notes = dict.fromkeys(plan.suggested, "suggested by its values")
+    notes |= {at: f"not read, but looks like {what}" for at, what in plan.unread.items()}
     columns = [
         ColumnPreview(
-            header, plan.meaning(at), next(filter(None, (r.cells[at] for r in table.sample)), "")
+            f"Column {at + 1}" if table.headless else header,
+            plan.meaning(at),
+            next(filter(None, (row.cells[at] for row in table.sample)), ""),
+            notes.get(at, ""),
         )
         for at, header in enumerate(table.headers)
     ]
-    return Preview(table.sheet, plan.layout.name, plan.has_address, columns)
+    layout = plan.layout.name
+    return Preview(table.sheet, layout, plan.has_address, columns, table.header_line, table.hidden)

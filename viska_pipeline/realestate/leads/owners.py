@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
+from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads.street_words import capitalise
 
 OwnerKind = Literal["person", "estate", "trust", "company", "government"]
@@ -88,7 +89,7 @@ def parse_owner(text: str, surname_first: bool | None = None) -> Owner:
         surname_first = None
     first, last, co_owner = _read_people(plain, surname_first, text == upper)
     if kind == "trust" and ("FAMILY" in marks or any(map(str.isdigit, plain))) and not co_owner:
-        first = first if first and first.upper() in _GIVEN else None
+        first = first if first and _is_given(first.upper()) else None
     return Owner(text, kind, first, last, co_owner)
 
 
@@ -110,12 +111,20 @@ def find_name_order(column: Iterable[str]) -> bool | None:
     return ahead > behind if max(ahead, behind) > 4 * min(ahead, behind) + 4 else None
 
 
+def has_given_name(text: str) -> bool:
+    return any(map(_is_given, text.upper().replace(",", " ").split()))
+
+
+def _is_given(word: str) -> bool:
+    return word in _GIVEN or (not word.isascii() and header_key(word).upper() in _GIVEN)
+
+
 def _see_order(words: list[str]) -> bool | None:
     if len(words) == 3 and (len(words[1]) == 1) != (len(words[2]) == 1):
         return len(words[2]) == 1
-    leads, follows = words[0] in _GIVEN, words[1] in _GIVEN
+    leads, follows = _is_given(words[0]), _is_given(words[1])
     if len(words) > 2 and leads:
-        return None if words[-1] in _GIVEN else False
+        return None if _is_given(words[-1]) else False
     return follows if leads != follows else None
 
 
@@ -155,7 +164,7 @@ def _read_people(
         return first, last, f"{_show(others[0])} {last}"
     if surname_first and _show(others[0]) == last:
         return first, last, f"{_show(others[1])} {last}"
-    if surname_first and all(word in _GIVEN or len(word) == 1 for word in others):
+    if surname_first and all(_is_given(word) or len(word) == 1 for word in others):
         return first, last, f"{_show(others[0])} {last}"
     return first, last, " ".join(_read_person(others, None, capitals and surname_first))
 

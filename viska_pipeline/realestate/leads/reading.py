@@ -16,12 +16,13 @@ from viska_pipeline.core.parsing.cells import (
     read_texts,
     read_zip,
 )
-from viska_pipeline.core.parsing.tables import Row, Table, label_cells
+from viska_pipeline.core.parsing.tables import Row, Table, is_street_line, label_cells
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.contact_columns import ContactReader, read_relation
 from viska_pipeline.realestate.leads.contacts import Relation
 from viska_pipeline.realestate.leads.layouts import Plan
 from viska_pipeline.realestate.leads.owners import Owner, find_name_order, join_owner, parse_owner
+from viska_pipeline.realestate.leads.phone_marks import read_marks
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Values
 
 MAX_FIELD_CHARACTERS = 500
@@ -44,7 +45,8 @@ _RANGES = {
     **dict.fromkeys(("value_cents", "assessed_cents"), (1, _DOLLARS)),
     **dict.fromkeys(("asking_price_cents", "last_sale_cents"), (1, _DOLLARS)),
 }
-_FLAGS = ("owner_deceased", "owner_occupied", "absentee", "do_not_mail", "opt_out", "listed")
+_BARS = ("do_not_mail", "do_not_email", "opt_out")
+_FLAGS = ("owner_deceased", "owner_occupied", "absentee", "listed", *_BARS)
 _FLAGS_OF_DISTRESS = ("tax_delinquent", "preforeclosure", "inherited", "vacant")
 _DATES = ("last_sale_date", "auction_date", "listing_date")
 _STREET_PARTS = ("pre_direction", "street_name", "street_suffix", "post_direction")
@@ -53,6 +55,8 @@ _ADDRESS_PARTS = {"street_number", "street_name", "address_2", "city_state_zip"}
 _TEXT_FACTS = {"mailing_address", "mailing_zip", "legal_description", "property_type", "parcel_id"}
 
 _PLAIN_DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d{1,20})?")
+_REMARKS = re.compile("note|comment|remark|tags?$|status$|disposition|result$|outcome")
+_ZIP = re.compile(r"\d{5}(?:-\d{4})?")
 _OFF_MARKET = re.compile(
     r"expired|withdrawn|cancel|sold|closed|fail|off\W*market|not\W*(listed|for|on)|unlisted"
     r"|inactive|fsbo|by\W*owner|removed|terminated|leased|^(no?|false|0)$"
@@ -127,6 +131,8 @@ class RecordReader:
         self._typed = [(name, at, self._remember(parse, at)) for name, at, parse in typed if parse]
         labels = label_cells(table.headers, [str(at) for at in range(len(table.headers))])
         self._extras = [(label, int(at)) for label, at in labels.items() if int(at) in plan.extras]
+        self._remarks = [at for at in plan.extras if _REMARKS.search(table.keys[at])]
+        self._landmarks = _list_landmarks(table, plan)
         self._address_in_parts = not _ADDRESS_PARTS.isdisjoint(plan.fields)
         self._has_text_facts = bool(plan.extras) or not _TEXT_FACTS.isdisjoint(plan.fields)
         self._surname_first = plan.layout.surname_first
@@ -165,6 +171,11 @@ class RecordReader:
 
     def read(self, row: Row) -> LeadRecord:
         line, cells, fault = row
+        for at, fits in self._landmarks:
+            if not (fault or cells[at][:1].isdigit()) and cells[at] and fits(cells[at + 1]):
+                fault = f"{self._table.headers[at]} is one cell to the right; is a comma unquoted?"
+                # One cell too many is what lets the row be joined.
+                cells = [*cells, ""]
         if fault:
             return LeadRecord(fault=fault, line=line, cells=cells)
         texts = read_texts(cells)
@@ -183,6 +194,10 @@ class RecordReader:
             if not self._contacts.has_names():
                 owner, person = None, owner and owner.name
         phones, emails = self._contacts.read(texts, owner, person, relation, self._note)
+        for at in self._remarks:
+            if phones and (text := texts[at]):
+                for phone in phones:
+                    read_marks(text).bar(phone)
         get = said.get
         record = LeadRecord(
             _join_address(said) if self._address_in_parts else get("address"),
@@ -200,6 +215,8 @@ class RecordReader:
             facts.pop("opt_out", False),
         )
         record.line, record.cells = line, cells
+        if facts.pop("do_not_email", False):
+            record.barred_emails = [email.email for email in emails]
         if self._has_text_facts:
             self._add_text_facts(record, said, facts, cells)
         if self._notes:
@@ -232,11 +249,13 @@ class RecordReader:
         for name, at, parse in self._typed:
             if cell := cells[at]:
                 try:
-                    if (value := parse(cell)) is not None:
+                    value = parse(cell)
+                    # One column's no never lifts another's bar.
+                    if value or (value is not None and not (name in _BARS and name in facts)):
                         facts[name] = value
                 except BadCell as error:
                     self._note(at, str(error))
-                    if name in ("do_not_mail", "opt_out"):
+                    if name in _BARS:
                         facts[name] = True
                 if name == "equity" and name in facts:
                     amount = facts.pop(name)
@@ -264,6 +283,21 @@ class RecordReader:
             extra := {label: cells[at] for label, at in self._extras if cells[at]}
         ):
             facts["extra"] = extra
+
+
+def _list_landmarks(table: Table, plan: Plan) -> list[tuple[int, Callable[[str], object]]]:
+    """Columns whose value, if it is found in the next column, shows that a row was shifted."""
+    tests: dict[str, Callable[[str], object]] = {"address": is_street_line, "zip": _ZIP.fullmatch}
+    landmarks = []
+    for name, fits in tests.items():
+        for at in plan.fields.get(name, ())[:1]:
+            if at + 1 < len(table.headers) and not re.search(
+                "address|zip|street|cents|sqft|parcel", plan.meaning(at + 1)
+            ):
+                sound = (row.cells for row in table.sample if row.cells[at][:1].isdigit())
+                if not any(fits(cells[at + 1]) for cells in sound):
+                    landmarks.append((at, fits))
+    return landmarks
 
 
 def _derive_facts(facts: Values) -> None:

@@ -84,6 +84,8 @@ class LeadRecord:
     line: int = 0
     cells: Sequence[str] | None = None
     notes: tuple[str, ...] = ()
+    barred_emails: Sequence[str] = ()
+    """Those of `emails` whose holder asked not to be written to."""
 
 
 class Source(NamedTuple):

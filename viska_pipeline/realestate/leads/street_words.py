@@ -71,7 +71,7 @@ KEY_WORDS = (
 
 # How each kind of numbered road is written: the standard form, and a pattern for the others.
 ROADS = {
-    "CR": r"(?:COUNTY|CNTY|CTY|CO) ?(?:ROAD|RD)|C ?R",
+    "CR": r"(?:COUNTR?Y|CNTY|CTY|CO) ?(?:ROAD|RD)|C ?R",
     "FM": r"FARM(?:[ -]TO)?[ -](?:MARKET|MKT)(?: ROAD| RD)?|FARM (?:ROAD|RD)|F[ -]?M(?: ROAD| RD)?",
     "RM": r"RANCH(?:[ -]TO)?[ -](?:MARKET|MKT)(?: ROAD| RD)?|(?:RANCH|RNCH) (?:ROAD|RD)"
     r"|R[ -]?[MR](?: ROAD| RD)?",

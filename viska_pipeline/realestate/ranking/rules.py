@@ -21,11 +21,15 @@ _LIST_WORDS = {
     "fsbo": r"fsbo|by owner",
     "absentee": r"absentee",
 }
+# A filing that ends a trouble is named after it, as in `release of lis pendens`.
+_ENDED = re.compile(r"\b(release|rel of|withdraw|cancel|dismiss|resci[ns]|satisf|expunge)")
 
 
 def find_signals(list_name: str, weighted: Iterable[str]) -> set[str]:
     """The signals that being on this list stands for. `weighted` holds those that have points."""
     name = " ".join(re.findall(r"[^\W_]+", list_name.lower()))
+    if _ENDED.search(name):
+        return set()
     patterns = {s: _LIST_WORDS.get(s) or rf"\b{re.escape(s.replace('_', ' '))}" for s in weighted}
     found = {signal for signal, pattern in patterns.items() if re.search(pattern, name)}
     if any(signal.endswith("_lien") for signal in found):
