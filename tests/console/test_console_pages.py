@@ -139,7 +139,9 @@ def test_a_mapping_is_kept_for_the_next_file_and_corrected_in_steps(upload, post
 
 
 def test_a_parked_file_is_corrected_and_lands(ingest, read, post, value):
-    assert ingest("leads", "odd.csv", "Casa,Zip\n1 Oak St,78664\n").status == "refused"
+    assert (
+        ingest("leads", "odd.csv", "Casa,Zip,Otra\n1 Oak St,78664,2 Elm St\n").status == "refused"
+    )
     assert "Refused" in read(post("/arrivals/1/retry")["next"])
     assert "1 arrival and 0 messages" in post("/incidents/1/retry")["notice"]
     (preview,) = re.findall(r'href="(/import/columns/[^"]+)"', read("/review/parked"))
@@ -284,3 +286,24 @@ def test_the_funnel_is_shown_for_all_counties_or_one(tx, read):
     everywhere, hays = read("/funnel"), read("/funnel", county="Hays")
     assert "10%" in everywhere and "vacant" in everywhere and "probate" not in everywhere
     assert "25%" in hays and "probate" in hays and "vacant" not in hays and "$1.50" in hays
+
+
+def test_a_list_with_no_header_is_mapped_once_and_nothing_is_saved(upload, read, post, value):
+    preview = upload("bare.csv", "9 Mast St,1 Oak St,78664\n9 Mast St,2 Oak St,78664\n")
+    assert "looks like an address" in read(preview)
+    assert "Line 2: 9 Mast St" in read(f"{preview}&line.=2")
+    post(preview, **{"line.": "0", "0.0": "mailing_address", "0.1": "address", "0.2": "zip"})
+    assert value("SELECT array_agg(address ORDER BY address) FROM prep") == ["1 Oak St", "2 Oak St"]
+    assert "No mapping is saved" in read("/import/mappings")
+
+
+def test_a_saved_mapping_is_listed_and_deleted(upload, read, post):
+    post(upload("mine.csv", "Address,Zip,\n1 Oak St,78664,3\n"), **{"0.2": "beds", "save": ""})
+    assert "Bedrooms" in read("/import/mappings")
+    post("/import/mappings/delete", name="mine")
+    assert "No mapping is saved" in read("/import/mappings")
+
+
+def test_a_file_that_is_no_table_is_refused_in_the_import_form(console):
+    answer = console.post("/files/leads", files={"file": ("a.csv", b"%PDF-1.7")})
+    assert "is a PDF" in answer.json()["reason"]

@@ -214,11 +214,11 @@ def _find_table(
     if not head:
         return
     at, recognised = _choose_header(head, name, known, choice, sheet)
-    if headless := at is None:
-        # Titles above the data are narrower than it.
-        at = _find_first_wide([cells for _, cells in head])
-        at = at if _holds_data(head[at][1]) and not any(_holds_data(c) for _, c in head[:at]) else 0
-    assert at is not None
+    headless = at is None
+    if at is None:
+        # Titles above the data are narrower than it, and hold none.
+        first_data = next((n for n, (_, cells) in enumerate(head) if _count_data(cells)), 0)
+        at = min(first_data, _find_first_wide([cells for _, cells in head]))
     body = head[at if headless else at + 1 :]
     widths = Counter(len(cells) for _, cells in body)
     header_line, headers = head[at]
@@ -282,7 +282,7 @@ def _choose_header(
     line = choice.header_lines.get(sheet, choice.header_lines.get("")) if choice else None
     if line is None:
         at, recognised = _find_header([cells for _, cells in head], known)
-        return None if choice and not recognised and _holds_data(head[at][1]) else at, recognised
+        return None if choice and not recognised and _count_data(head[at][1]) else at, recognised
     for at, (number, cells) in enumerate(head):
         if number == line:
             return at, _count_known(cells, known) > 0
@@ -299,9 +299,10 @@ def _find_header(head: list[list[str]], known: Container[str]) -> tuple[int, boo
     below_data = False
     for position, cells in enumerate(head):
         # Values such as Mobile, Owner and Vacant are headers too, but not among data.
-        count, is_data = _count_known(cells, known), _holds_data(cells)
-        is_stray = (is_data or below_data) and count * 2 <= _count_filled(cells)
-        if count > most and not is_stray and not ((most or is_data) and _holds_number(cells)):
+        count = _count_known(cells, known)
+        is_data = _count_data(cells) * 2 > count
+        is_stray = is_data or (below_data and count * 2 <= _count_filled(cells))
+        if count > most and not is_stray and not (most and _holds_number(cells)):
             at, most = position, count
         below_data |= is_data and _count_filled(cells) * 2 > max(map(_count_filled, head))
     return (at, True) if most else (_find_first_wide(head), False)
@@ -312,9 +313,9 @@ def _find_first_wide(head: list[list[str]]) -> int:
     return next(at for at, width in enumerate(widths) if width * 2 > max(widths))
 
 
-def _holds_data(cells: list[str]) -> bool:
-    """A street line, a ZIP, a phone or an email address."""
-    return any(_DATUM.match(cell[:200]) or is_street_line(cell[:200]) for cell in cells)
+def _count_data(cells: list[str]) -> int:
+    """Street lines, ZIPs, phones and email addresses."""
+    return sum(bool(_DATUM.match(cell[:200])) or is_street_line(cell[:200]) for cell in cells)
 
 
 def _count_filled(cells: list[str]) -> int:

@@ -122,6 +122,7 @@ def show(
         "tab": tab,
         "waiting": waiting,
         "now": app.now(),
+        "file_kinds": app.file_kinds,
         "businesses": app.settings.businesses,
         "notice": unquote(request.cookies.get(notice, "")),
         "edition": request.app.state.edition,

@@ -93,7 +93,7 @@ def test_a_second_list_stacks_and_a_second_copy_changes_nothing(ingest, rows, va
 
 
 def test_a_file_without_an_address_is_refused_until_a_layout_explains_it(app, ingest, rows):
-    content = "Acct,Where,City,Best Tel\n7,201 Elm Dr 78611,Dallas,5125550101\n"
+    content = "Acct,Where,City,Best Tel,Or\n7,201 Elm Dr 78611,Dallas,5125550101,9 Oak St\n"
     refused = ingest("leads", "burnet.csv", content)
     assert refused.status == "refused"
     assert "Acct, Where, City, Best Tel" in refused.reason
@@ -110,7 +110,7 @@ def test_a_file_without_an_address_is_refused_until_a_layout_explains_it(app, in
 
 
 def test_a_refusal_never_quotes_a_row(ingest):
-    reason = ingest("leads", "bare.csv", "201 Elm Dr,Ana Peña,5125550101\n").reason
+    reason = ingest("leads", "bare.csv", "201 Elm Dr,9 Oak St,Ana Peña,5125550101\n").reason
     assert "looks like data" in reason
     assert "Peña" not in reason
 

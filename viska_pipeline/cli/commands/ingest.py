@@ -1,10 +1,11 @@
 """`viska ingest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 if TYPE_CHECKING:
@@ -19,12 +20,18 @@ def ingest(
         str, typer.Argument(help="A folder name of landing/, such as leads, filings, flex or pdf.")
     ],
     paths: Annotated[list[Path], typer.Argument(help="Files or folders.", readable=False)],
+    header_row: HeaderRow = None,
+    sheets: Sheets = None,
+    columns: Columns = None,
     as_json: AsJson = False,
 ) -> None:
     """Land files and process them now. Exits 1 if any is refused."""
     from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.core.incoming.landing import files_under
 
+    meta = choose(header_row, sheets, columns).as_meta()
+    if meta and kind != "leads":
+        fail("--header-row, --sheet and --column are for lead lists")
     with session() as app:
         chosen = app.file_kind(kind)
         files: list[Path] = []
@@ -35,7 +42,7 @@ def ingest(
         receipts: list[FileReceipt] = []
         cancelled = None
         try:
-            _ingest_all(app, chosen, files, receipts)
+            _ingest_all(app, chosen, files, meta, receipts)
         except KeyboardInterrupt as interrupt:
             receipts = _cancel_unfinished(app, receipts)
             left = f"{len(files) - len(receipts):,} of {len(files):,} file(s)"
@@ -52,7 +59,9 @@ def ingest(
     raise typer.Exit(any(receipt.status == "refused" for receipt in receipts))
 
 
-def _ingest_all(app: "App", kind: "Kind", files: list[Path], receipts: list["FileReceipt"]) -> None:
+def _ingest_all(
+    app: "App", kind: "Kind", files: list[Path], meta: dict[str, Any], receipts: list["FileReceipt"]
+) -> None:
     """Adds to `receipts` as it goes, so that they outlast a Ctrl-C."""
     from concurrent.futures import ThreadPoolExecutor
     from functools import partial
@@ -60,7 +69,7 @@ def _ingest_all(app: "App", kind: "Kind", files: list[Path], receipts: list["Fil
     from viska_pipeline.cli.output import progress_bar
     from viska_pipeline.core.incoming.ingest import ingest_file
 
-    take = partial(ingest_file, app.db, app.inbox, kind.name)
+    take = partial(ingest_file, app.db, app.inbox, kind.name, meta=meta)
     if len(files) == 1:
         with progress_bar(files[0].name) as progress:
             return receipts.append(take(files[0], progress))

@@ -260,11 +260,11 @@ class Inbox:
         self._clock = clock
         self._kinds = kinds
 
-    def add_file(self, kind: str, path: Path) -> int:
+    def add_file(self, kind: str, path: Path, meta: Mapping[str, Any] | None = None) -> int:
         """Copy a file into the store, then point an inbox row at it."""
         blob = self._blobs.put_file(path, self._kinds()[kind].max_bytes)
         modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        meta = {"modified_at": modified_at, "folder": path.absolute().parent.name}
+        meta = {"modified_at": modified_at, "folder": path.absolute().parent.name, **(meta or {})}
         with self._db.connection() as connection:
             item = envelope(kind, self._clock(), blob=blob, name=path.name, meta=meta)
             return add(connection, item)

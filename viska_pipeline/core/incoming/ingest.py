@@ -1,8 +1,9 @@
 """Lands files and handles them at once, for `viska ingest` and the console."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
@@ -36,11 +37,16 @@ class FileReceipt:
 
 
 def ingest_file(
-    db: Database, inbox: Inbox, kind: str, path: Path, progress: Progress = no_progress
+    db: Database,
+    inbox: Inbox,
+    kind: str,
+    path: Path,
+    progress: Progress = no_progress,
+    meta: Mapping[str, Any] | None = None,
 ) -> FileReceipt:
     file = plain(str(path))
     try:
-        inbox_id = inbox.add_file(kind, path)
+        inbox_id = inbox.add_file(kind, path, meta)
     except Refused as fault:
         return FileReceipt(file, "refused", reason=str(fault))
     except OSError as fault:

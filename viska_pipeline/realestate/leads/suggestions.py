@@ -281,7 +281,7 @@ class Suggestions:
                     return name
                 self._ask(column, f"a flag: {name.replace('_', ' ')}")
                 return None
-        is_about_listing = column.says(r"mls|list(?:ing|ed)|market")
+        is_about_listing = column.says(r"mls|list(?:ing|ed)|(?:on|off) market|market stat")
         if is_about_listing and self._lacks("listing_status"):
             if column.says("stat") and column.holds(_LISTING_WORDS.search):
                 return "listing_status"

@@ -1,16 +1,20 @@
-"""`viska columns`."""
+"""`viska columns` and `viska mappings`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 
 @cli.command()
 def columns(
     path: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A lead file.")],
+    header_row: HeaderRow = None,
+    sheets: Sheets = None,
+    columns: Columns = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how each column of a lead file would be read, without importing it."""
@@ -19,13 +23,35 @@ def columns(
     from viska_pipeline.realestate.leads.layouts import preview
     from viska_pipeline.wiring.realestate.leads.feature import catalogue
 
+    choice = choose(header_row, sheets, columns)
     with session() as app:
-        known = catalogue(app)
-        sheets = [preview(table, known) for table in read_tables(path, path.name, known)]
+        known, today = catalogue(app), app.now().date()
+        shown = [preview(t, known, today) for t in read_tables(path, path.name, known, choice)]
     if as_json:
-        print_json(sheets)
-    for sheet in [] if as_json else sheets:
+        print_json(shown)
+    for sheet in [] if as_json else shown:
         verdict = f"read as {sheet.layout}" if sheet.has_address else "no address column"
-        print(printable(f"{sheet.sheet or path.name}: {verdict}"))
-        rows = [(column.header, column.meaning, column.example) for column in sheet.columns]
-        print_table(("header", "meaning", "example"), rows)
+        header = f", header at line {sheet.header_line}" * bool(sheet.header_line)
+        hidden = "; hidden, so read only with --sheet" * sheet.hidden
+        print(printable(f"{sheet.sheet or path.name}: {verdict}{header}{hidden}"))
+        rows = [(each.header, each.meaning, each.example, each.note) for each in sheet.columns]
+        print_table(("header", "meaning", "example", "note"), rows)
+
+
+@cli.command()
+def mappings(
+    delete: Annotated[str | None, typer.Option(help="The name of a mapping to delete.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the saved column mappings of lead lists, or delete one."""
+    from viska_pipeline.cli.output import print_json, print_table
+    from viska_pipeline.realestate.leads.mappings import delete_mapping, list_mappings
+
+    with session() as app, app.db.transaction() as tx:
+        if delete:
+            delete_mapping(tx, delete)
+        saved = list_mappings(tx)
+    if as_json:
+        return print_json(saved)
+    rows = [(each["name"], *column) for each in saved for column in each["columns"].items()]
+    return print_table(("mapping", "header", "meaning"), rows)

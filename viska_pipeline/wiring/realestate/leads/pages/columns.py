@@ -1,5 +1,7 @@
-"""How a lead file's columns were understood, to correct before it is imported."""
+"""How a lead file's sheets, header and columns were understood, to correct before its import."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Annotated
 
@@ -8,70 +10,137 @@ from fastapi import HTTPException, Path, Query, Request, Response
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.handling import land
-from viska_pipeline.console.page import Fields, done, show
+from viska_pipeline.console.page import MAX_ID, Fields, done, show
 from viska_pipeline.console.pages.imports import TAB
-from viska_pipeline.console.wording import label
+from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.tables import Choice, Row, Table
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.realestate.leads.layouts import EXTRA, Catalogue, Preview, list_fields, preview
+from viska_pipeline.realestate.leads.layouts import Catalogue, Preview, name_headers, preview
+from viska_pipeline.realestate.leads.meanings import group_meanings
 from viska_pipeline.wiring.realestate.leads.feature import catalogue, layouts_folder
 
 router = page_router()
 
 Blob = Annotated[str, Path(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[str, Query(min_length=1, max_length=300)]
-_PHONE_PARTS = ("", " type", " dnc", " status", " scrub date", " consent")
+Replaces = Annotated[int | None, Query(ge=1, le=MAX_ID)]
+_LEFT_OUT = "out"
+_ROWS_OFFERED = 10
 
 
-def _read_sheets(app: App, blob: str, name: str, known: Catalogue) -> list[Preview]:
+@dataclass(frozen=True)
+class Sheet:
+    shown: Preview
+    is_read: bool
+    first_rows: list[Row]
+    """Those that could be its header."""
+    is_headless: bool
+    is_blank: bool
+    """No column has a name."""
+
+
+def _read_sheets(app: App, blob: str, name: str, known: Catalogue, choice: Choice) -> list[Sheet]:
+    """Every sheet, read or not. Only a sample of each is looked at."""
     from viska_pipeline.adapters.tabular import read_tables
 
     if not app.blobs.exists(blob):
         raise HTTPException(404, "that file is not stored; drop it again")
-    return [preview(table, known) for table in read_tables(app.blobs.path(blob), name, known)]
+    return [
+        Sheet(
+            preview(table, known, app.now().date()),
+            table.sheet in choice.sheets if choice.sheets else not table.hidden,
+            _list_first_rows(table),
+            table.headless,
+            not name_headers(table.headers),
+        )
+        for table in read_tables(app.blobs.path(blob), name, known, replace(choice, sheets=()))
+    ]
 
 
-def _list_meanings(sheets: list[Preview]) -> dict[str, str]:
-    """Each meaning that a column may be given, with its label."""
-    phones = [f"phone {slot}{part}" for slot in (1, 2, 3) for part in _PHONE_PARTS]
-    present = [column.meaning for sheet in sheets for column in sheet.columns]
-    # A file's amounts are dollars, whatever they are stored as.
-    labels = {
-        meaning: label(meaning.removesuffix("_cents"))
-        for meaning in (*list_fields(), *phones, "email", *present)
-    }
-    known = {meaning: labels[meaning] for meaning in sorted(labels) if meaning != EXTRA}
-    return {EXTRA: "Keep, but do not read", **known}
+def _list_first_rows(table: Table) -> list[Row]:
+    if not (table.header_line or table.headless):
+        return []
+    header = [Row(table.header_line, table.headers)] if table.header_line else []
+    return [*table.preamble, *header, *table.sample[:_ROWS_OFFERED]]
+
+
+def _read_choice(app: App, blob: str, replaces: int | None, asked: Mapping[str, str]) -> Choice:
+    """`asked` holds `line.SHEET` for each sheet. Without any, a second reading is as the first."""
+    lines = {key[5:]: line for key, line in asked.items() if key.startswith("line.")}
+    if replaces and not lines:
+        query = "select (select meta from inbox where id = %s and blob = %s)"
+        with app.db.connection() as tx:
+            return Choice.from_meta(value(tx, query, [replaces, blob]) or {})
+    sheets = [sheet for sheet, line in lines.items() if line != _LEFT_OUT]
+    if lines and not sheets:
+        raise Refused("choose at least one sheet to read")
+    numbered = {s: int(line) for s, line in lines.items() if line.isdecimal() and len(line) < 9}
+    return Choice(list(filter(None, sheets)), numbered)
 
 
 @router.get("/import/columns/{blob}")
-def columns(request: Request, app: AppDep, blob: Blob, name: Name) -> Response:
-    sheets = _read_sheets(app, blob, name, catalogue(app))
-    meanings = _list_meanings(sheets)
-    return show(request, "columns", TAB, blob=blob, name=name, sheets=sheets, meanings=meanings)
+def columns(
+    request: Request, app: AppDep, blob: Blob, name: Name, replaces: Replaces = None
+) -> Response:
+    choice = _read_choice(app, blob, replaces, request.query_params)
+    sheets = _read_sheets(app, blob, name, catalogue(app), choice)
+    meanings = group_meanings(column.meaning for each in sheets for column in each.shown.columns)
+    file = {"blob": blob, "name": name, "replaces": replaces}
+    return show(request, "columns", TAB, sheets=sheets, meanings=meanings, **file)
 
 
 @router.post("/import/columns/{blob}")
-def confirm(request: Request, app: AppDep, blob: Blob, name: Name, fields: Fields) -> Response:
+def confirm(
+    request: Request, app: AppDep, blob: Blob, name: Name, fields: Fields, replaces: Replaces = None
+) -> Response:
     """Save the corrections, and unless only that was asked, import the file."""
     from viska_pipeline.realestate.leads.importing import load_catalogue
     from viska_pipeline.realestate.leads.mappings import correct_mapping
 
-    sheets = _read_sheets(app, blob, name, catalogue(app))
+    choice = _read_choice(app, blob, None, fields)
+    sheets = _read_sheets(app, blob, name, catalogue(app), choice)
+    # Any two files without a header look alike, so their columns are never saved.
+    unsaved: dict[str, dict[str, str]] = {}
     with app.db.transaction() as tx:
         for number, sheet in enumerate(sheets):
-            chosen = {
-                column.header: meaning
-                for at, column in enumerate(sheet.columns)
-                if (meaning := fields.get(f"{number}.{at}", column.meaning)) != column.meaning
+            shown = sheet.shown
+            meanings = {
+                at: fields.get(f"{number}.{at}", column.meaning)
+                for at, column in enumerate(shown.columns)
             }
-            if chosen:
-                headers = [column.header for column in sheet.columns]
-                title = " ".join(filter(None, (PurePath(name).stem, sheet.sheet)))
-                correct_mapping(tx, title, headers, chosen, app.now())
+            changes = {at: to for at, to in meanings.items() if to != shown.columns[at].meaning}
+            if sheet.is_read and (sheet.is_headless or sheet.is_blank):
+                unsaved[shown.sheet] = {str(at + 1): to for at, to in meanings.items()}
+            elif sheet.is_read and changes:
+                headers = [column.header for column in shown.columns]
+                title = " ".join(filter(None, (PurePath(name).stem, shown.sheet)))
+                correct_mapping(tx, title, headers, changes, app.now())
         if "save" in fields:
-            return done(request, None, "Saved. Files with these headers are read this way.")
-        corrected = _read_sheets(app, blob, name, load_catalogue(tx, layouts_folder(app)))
-        if not any(sheet.has_address for sheet in corrected):
+            if unsaved:
+                raise Refused("a mapping needs a header row; press Import to read just this file")
+            return done(request, None, "Saved. Files with just these headers are read this way.")
+        choice = replace(choice, columns=unsaved)
+        corrected = _read_sheets(app, blob, name, load_catalogue(tx, layouts_folder(app)), choice)
+        if not any(sheet.is_read and sheet.shown.has_address for sheet in corrected):
             raise Refused("choose the column that holds the property's address")
-    return land(request, "leads", blob, name)
+    return land(request, "leads", blob, name, choice.as_meta(), replaces)
+
+
+@router.get("/import/mappings")
+def mappings(request: Request, app: AppDep) -> Response:
+    from viska_pipeline.realestate.leads.mappings import list_mappings
+    from viska_pipeline.realestate.leads.meanings import label_meaning
+
+    with app.db.connection() as tx:
+        saved = list_mappings(tx)
+    return show(request, "mappings", TAB, mappings=saved, label_meaning=label_meaning)
+
+
+@router.post("/import/mappings/delete")
+def delete(request: Request, app: AppDep, fields: Fields) -> Response:
+    from viska_pipeline.realestate.leads.mappings import delete_mapping
+
+    with app.db.transaction() as tx:
+        delete_mapping(tx, fields.get("name", ""))
+    return done(request, "/import/mappings", "Deleted. Leads that it read stay as they are.")

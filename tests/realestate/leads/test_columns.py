@@ -1,0 +1,191 @@
+"""Headers, unknown columns and typed marks, read with no database."""
+
+import io
+import random
+from datetime import UTC, datetime
+
+import openpyxl
+import pytest
+
+from tests.realestate.leads.new_layouts import TODAY, list_meanings, read_exports, write_export
+from viska_pipeline.adapters.tabular import read_tables
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.cells import header_key, read_cents
+from viska_pipeline.core.parsing.tables import Choice
+from viska_pipeline.realestate.leads.addresses import parse_address
+from viska_pipeline.realestate.leads.layouts import (
+    Catalogue,
+    Layout,
+    LayoutFile,
+    list_fields,
+    list_remarks,
+)
+from viska_pipeline.realestate.leads.meanings import group_meanings
+from viska_pipeline.realestate.leads.owners import parse_owner
+from viska_pipeline.realestate.leads.reading import RecordReader
+from viska_pipeline.realestate.ranking.rules import find_signals
+
+KNOWN = Catalogue()
+EXPORTS = read_exports()
+NOW = datetime(2026, 12, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, known=KNOWN, **choice):
+        path = tmp_path / "stored"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        table = next(read_tables(path, "list.csv", known, Choice(**choice)))
+        plan = known.plan(table, TODAY)
+        return list(RecordReader(table, plan, "", "", NOW)), "; ".join(list_remarks(table, plan))
+
+    return read
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_a_new_layout_is_read_with_no_mapping(tmp_path, name):
+    path = write_export(EXPORTS[name], tmp_path / "list.csv")
+    table = next(read_tables(path, name, KNOWN, Choice()))
+    meanings = list_meanings(KNOWN.plan(table, TODAY), len(table.headers))
+    assert meanings == [meaning for _, meaning, _ in EXPORTS[name]]
+    assert len(list(table.rows)) == 6
+
+
+def test_no_order_of_columns_loses_a_row_or_a_phone(read):
+    pick = random.Random(1)
+    for _ in range(30):
+        order = pick.sample(range(4), 4)
+        notes = pick.choices(["vacant", "owner", "mobile", "tall grass", ""], k=4)
+        rows = [[f"{n + 1} Elm St", "Ana Roe", f"512-555-010{n}", notes[n]] for n in range(4)]
+        rows = pick.choice([[], [["House", "Who", "Best #", "Seen"]]]) + rows
+        records, _ = read("\n".join(",".join(row[at] for at in order) for row in rows))
+        assert [(r.address, r.phones[0].phone) for r in records] == [
+            (f"{n + 1} Elm St", f"+1512555010{n}") for n in range(4)
+        ]
+
+
+def test_the_header_row_and_a_nameless_column_can_be_chosen(read):
+    content = "Address,Zip,\nA,B,\n1 Elm St,78641,3\n"
+    [record], _ = read(content, header_lines={"": 2}, columns={"": {"3": "beds"}})
+    assert (record.address, record.zip, record.facts) == ("1 Elm St", "78641", {"beds": 3})
+    assert len(read(content, header_lines={"": 0})[0]) == 3
+    for choice in ({"header_lines": {"": 9}}, {"columns": {"": {"Nope": "zip"}}}, {"sheets": "a"}):
+        with pytest.raises(Refused):
+            read(content, **choice)
+
+
+@pytest.mark.parametrize(
+    ("content", "remark"),
+    [
+        ("Address,Agent Phone\n1 Elm St,512-555-0101", "'Agent Phone' looks like the phone of"),
+        ("Address,Misc\n1 Elm St,512-555-0101", "'Misc' looks like phone numbers"),
+        ("Address,Sale Date\n1 Elm St,2026-11-03", "'Sale Date' looks like a sale date"),
+        ("Address,Not Listed\n1 Elm St,yes", "'Not Listed' looks like a flag"),
+        ("Address,Phone,Phone Good\n1 Elm St,5125550101,n", "looks like a flag about a phone"),
+        ("A,B\n1 Elm St,2 Oak St", "'A' looks like an address, 'B' looks like an address"),
+        ("2 Oak St,78641\nAddress,Zip\n1 Elm St,78641", "above the header hold an address"),
+    ],
+)
+def test_what_is_not_read_is_said(read, content, remark):
+    assert remark in read(content)[1]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "marks"),
+    [
+        ("", "512-555-0101 DNC,512-555-0102,", "dnc -"),
+        ("", "512-555-0101 (wrong #),Don't call! 512-555-0102,", "wrong dnc"),
+        ("", '"512-555-0101 disconnected, 512-555-0102",,', "dead -"),
+        ("", "512-555-0101,do not call,", "dnc"),
+        ("", "512-555-0101 not on DNC,512-555-0102 don't call before 5,", "- -"),
+        ("Notes", "5125550101,5125550102,said do not call again", "dnc dnc"),
+        ("Do Not 2 Call", "5125550101,5125550102,dnc", "- dnc"),
+        ("Ph 2 - No Call", "5125550101,5125550102,x", "- dnc"),
+        ("OK to call?", "5125550101,5125550102,no", "dnc dnc"),
+        ("OK to call?", "5125550101,5125550102,yes", "- -"),
+        ("DNC clean", "5125550101,5125550102,N", "dnc dnc"),
+        ("DNC check result", "5125550101,5125550102,Federal", "dnc dnc"),
+        ("Phone 2 Wrong #", "5125550101,5125550102,Y", "- wrong"),
+        ("Phone 2 Result", "5125550101,5125550102,Bad number", "- dead"),
+        ("Known TCPA filer", "5125550101,5125550102,1", "litigator litigator"),
+    ],
+)
+def test_a_mark_counts_however_it_is_written(read, header, cells, marks):
+    [record], _ = read(f"Address,Phone 1,Phone 2,{header}\n1 Elm St,{cells}")
+    found = [(p.dnc and "dnc") or (p.litigator and "litigator") or p.status for p in record.phones]
+    assert " ".join(mark or "-" for mark in found) == marks
+
+
+def test_one_columns_no_does_not_lift_anothers_opt_out(read):
+    [record], _ = read("Address,Opted Out,Do not text,Email,doNotEmail\n1 Elm St,no,y,a@b.co,1")
+    assert (record.opted_out, record.barred_emails) == (True, ["a@b.co"])
+
+
+@pytest.mark.parametrize("end", [",", ""])
+def test_a_shifted_row_is_a_fault(read, end):
+    rows = ["Roe, Al,1 Elm St,Kyle,78640", "Bo Roe,2 Elm St, Apt 2,Kyle,78640", "Cy,3 Elm St,Kyle,"]
+    records, _ = read("Owner,Address,City,Zip,Notes\n" + "".join(f"{r}{end}\n" for r in rows))
+    assert [(bool(r.fault), len(r.cells)) for r in records] == [(True, 6), (True, 6), (False, 5)]
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_mixed_encodings_are_refused_by_line(read, encodings):
+    lines = ["1 Peña St\n".encode(encoding) for encoding in encodings]
+    with pytest.raises(Refused, match="line 3,003"):
+        read(b"Address\n" + lines[0] + b"2 Elm St\n" * 3000 + lines[1])
+
+
+def test_a_saved_mapping_needs_the_whole_header_set(read):
+    saved = Layout(name="m", match=["address", "owner"], columns={"Owner": "extra"}, whole=True)
+    known = Catalogue([LayoutFile(layout=[saved])])
+    assert read("Owner,Address\nAna Roe,1 Elm St", known)[0][0].owner is None
+    assert read("Owner,Address,Zip\nAna Roe,1 Elm St,", known)[0][0].owner.name == "Ana Roe"
+
+
+def test_every_field_is_offered_under_a_label_of_its_own():
+    offered = {m: text for labels in group_meanings([]).values() for m, text in labels.items()}
+    assert offered.keys() >= set(list_fields()) and len(set(offered.values())) == len(offered)
+    assert all(header_key(meaning) in KNOWN for meaning in offered)
+
+
+def test_values_as_people_write_them():
+    assert [read_cents(text) for text in ("$185k", "1.25M")] == [185_000_00, 1_250_000_00]
+    assert parse_address("31 S East Loop 410").key == parse_address("31 SE Loop 410").key
+    assert parse_address("31 S East St").key != parse_address("31 SE St").key
+    assert parse_address("720 Country Road 291 Carbon TX 76435")[1:4] == (
+        "720 CR 291",
+        None,
+        "Carbon",
+    )
+    assert parse_owner("José Guadalupe Ibarra Montes").first_name == "José"
+    assert find_signals("release lis pendens", ["lis_pendens"]) == set()
+
+
+def test_a_hidden_sheet_is_named_and_sheets_can_be_chosen(ingest, read):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for sheet, address in ((book.active, "1 Elm St"), (book.create_sheet("Old"), "2 Elm St")):
+        sheet.append(["Address", "Zip"])
+        sheet.append([address, 78641])
+    book["Old"].sheet_state = "hidden"
+    book.save(content)
+    receipt = ingest("leads", "two.xlsx", content.getvalue())
+    assert (receipt.rows_in, receipt.reason) == (1, "sheet 'Old' is hidden, and was not read")
+    assert read(content.getvalue(), sheets=["Old"])[0][0].address == "2 Elm St"
+
+
+@pytest.mark.corpus
+def test_vendors_exports_keep_their_phones_and_flags(ingest, shared, tx, value):
+    names = ("batchdata-export", "propertyradar", "propwire", "title-company")
+    for name in (*names, "preforeclosure-sale-date"):
+        assert ingest("leads", shared / f"cases/lists/list-{name}.csv").status == "landed"
+    ingest("leads", shared / "cases/lists/marks-in-phone-cells.csv")
+    assert dict(tx.execute("select right(phone, 3), unusable from lead_phones").fetchall()) == {
+        **dict.fromkeys(("111", "112", "113", "122", "132", "179")),
+        **dict.fromkeys(("121", "131", "163", "164", "165"), "do not call"),
+        **dict.fromkeys(("123", "133"), "litigator"),
+        "166": "marked wrong",
+    }
+    assert value("select email from leads where address like '431 %%'") == "nell@example.com"
+    assert value("select address from leads where preforeclosure") == "411 Quillwort Ln"
+    assert value("select address from disqualified") == "415 Quillwort Ln"
+    assert value("select mailing_address from leads where address like '574 %%'") == "9 Mast St"
