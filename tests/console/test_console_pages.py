@@ -127,7 +127,7 @@ def test_a_lead_tells_only_its_own_story(leads, ingest, read):
 
 def test_a_mapping_is_kept_for_the_next_file_and_corrected_in_steps(upload, post, read, value):
     preview = upload("export.csv", "Casa,Zip,Who\n1 Oak St,78664,Dana Reed\n")
-    assert "No address column yet" in read(preview) and value("SELECT count(*) FROM inbox") == 0
+    assert "Suggested by its values" in read(preview) and value("SELECT count(*) FROM inbox") == 0
     post(preview, **{"0.0": "address", "save": ""})
     assert "neither a field" in post(preview, 422, **{"0.2": "nonsense"})["reason"]
     assert "1 row in" in read(post(preview, **{"0.2": "owner_name"})["next"])

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 TODAY = date(2026, 12, 1)
+DESCRIBED = Path(__file__).with_suffix(".txt")
 USUAL = {
     "address": "201 Elm Dr/1880 County Road 110/77 W Milton St",
     "city": "Leander/Georgetown/Austin",
@@ -31,7 +32,7 @@ USUAL = {
 }
 
 
-def read_exports(path=Path(__file__).with_suffix(".txt")):
+def read_exports(path=DESCRIBED):
     """Each export's columns, as (header, meaning, values)."""
     exports = {}
     for name, line in re.findall(r"^\[(.*)\]\n(.*)", path.read_text(), re.M):

@@ -45,7 +45,7 @@ def load_catalogue(tx: Tx, folder: Path) -> Catalogue:
 def save_mapping(
     tx: Tx, name: str, headers: Sequence[str], columns: Mapping[str, str], now: datetime
 ) -> None:
-    """From now on, read `columns` (header to meaning) this way in a file with just these headers."""
+    """Read `columns` (header to meaning) this way in a file with just these headers."""
     keys = name_headers(headers)
     if not keys:
         raise Refused("a mapping needs at least one header")

@@ -265,6 +265,10 @@ class Preview:
     header_line: int = 0
     hidden: bool = False
 
+    @property
+    def suggested(self) -> list[int]:
+        return [at for at, each in enumerate(self.columns) if each.note and each.meaning != EXTRA]
+
 
 def preview(table: Table, catalogue: Catalogue, today: date | None = None) -> Preview:
     """How a table would be read, for a person to check."""

@@ -60,7 +60,8 @@ _FLAGS = {
     "dnc": r"\w*dnc|(?:do ?n[o ]?t|no|never) (?:\d+ )?(?:call|phone|dial|llamar)|black ?list"
     r"|block(?:ed|list)|suppress|stop\b(?! number)",
     "wrong": r"wrong|incorrect",
-    "disconnected": r"disconnect|(?:bad|dead|invalid) (?:num|ph|cell)|(?:phone|number).* (?:bad|dead)",
+    "disconnected": r"disconnect|(?:bad|dead|invalid) (?:num|ph|cell)"
+    r"|(?:phone|number).* (?:bad|dead)",
 }
 _PHONE_FLAGS = ("litigator", "callable", "dnc", "wrong", "disconnected")
 _YES_OR_NO = {

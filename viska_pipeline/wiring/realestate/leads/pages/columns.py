@@ -110,6 +110,9 @@ def confirm(
                 for at, column in enumerate(shown.columns)
             }
             changes = {at: to for at, to in meanings.items() if to != shown.columns[at].meaning}
+            if changes or "save" in fields:
+                # The next file may hold too few rows to suggest the same.
+                changes |= {at: meanings[at] for at in shown.suggested}
             if sheet.is_read and (sheet.is_headless or sheet.is_blank):
                 unsaved[shown.sheet] = {str(at + 1): to for at, to in meanings.items()}
             elif sheet.is_read and changes:
