@@ -88,6 +88,12 @@ def test_a_change_list_renews_nothing_after_a_gap_or_with_no_full_list(tx, inges
     assert tx.execute(SCRUBS).fetchall() == [("+1512", "national", date(2026, 8, 1))]
 
 
+def test_a_change_list_with_a_doubtful_date_renews_nothing(ingest):
+    ingest("dnc", f"{FTC}.txt", FLAT)
+    day_first = "5125550102,08/09/2026,A\n5125550103,28/08/2026,A\n"
+    assert "renews no scrub" in ingest("dnc", "changes.txt", day_first).reason
+
+
 def test_the_texas_list_dates_its_area_codes_and_some_hits_do_not(tx, houses, ingest, doors):
     houses("5125550101", "7375550102")
     ingest("dnc", "texas scrub hits 2026-09-01.csv", "2145550101\n")

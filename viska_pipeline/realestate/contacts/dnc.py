@@ -81,6 +81,7 @@ class _Load:
 
     def _add_changes(self, table: Table, sheet: DncSheet, column: int) -> None:
         """Bar what was added. An area code is current as of its last change, if none is missing."""
+        # `date.max` stands for a date that cannot be trusted.
         days: defaultdict[str, set[date]] = defaultdict(set)
         unreadable, today = self._rows["unreadable"], self._now.date()
 
@@ -92,7 +93,7 @@ class _Load:
                     self._first_unreadable = self._first_unreadable or table.locate(row)
                     continue
                 day = find_date(" | ".join(row.cells))
-                days[phones[0][0][:5]].update([day] if day and day <= today else [])
+                days[phones[0][0][:5]].add(day if day and day <= today else date.max)
                 if change == "added":
                     yield row
                 else:
@@ -100,7 +101,7 @@ class _Load:
                     self._remarks["its deletions bar nobody, and lift no bar"] = None
 
         self._add_hits(table, sheet, list_additions())
-        first = {area: min(each) for area, each in days.items() if each}
+        first = {area: min(each) for area, each in days.items() if date.max not in each}
         is_whole = self._rows["unreadable"] == unreadable
         continued = dnc_changes.find_continued(
             self._tx, str(sheet.registry), first if is_whole else {}

@@ -15,7 +15,7 @@ _MARKS: dict[str, Change] = {
     **dict.fromkeys(("d", "del", "delete", "deleted", "deletion", "remove", "removed"), "deleted"),
 }
 _NAMED = re.compile(r"\b(change(s|list)?|delta|deletes|deletions?)\b")
-_DATE = re.compile(r"20\d\d-\d\d-\d\d|\d/20\d\d")
+_DATE = re.compile(r"\b20\d\d[-./]\d\d?[-./]|\d[-./]\d\d?[-./]20\d\d")
 # An area code changes daily, so a list whose first change is later has a missing one before it.
 _LONGEST_LULL = timedelta(days=3)
 
