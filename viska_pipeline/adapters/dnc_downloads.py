@@ -13,11 +13,11 @@ from xml.parsers import expat
 
 from viska_pipeline.adapters.tabular import MAX_FILE_BYTES, read_tables
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.parsing.tables import MAX_NESTING, SAMPLE_ROWS, Row, Table
+from viska_pipeline.core.parsing.tables import MAX_NESTING, SAMPLE_ROWS, Choice, Row, Table
 from viska_pipeline.realestate.contacts.dnc_changes import read_change
 
 MAX_MEMBERS = 1000
-# Sorted numbers in XML shrink about twentyfold.
+# Sorted numbers in XML shrink about sevenfold.
 MAX_RATIO = 200
 MAX_ENTRY_BYTES = 1 << 20
 
@@ -28,7 +28,7 @@ _NOTES = re.compile(r"(?:^|/)(?:\.|__MACOSX/|read.?me|licen[cs]e)|\.(?:pdf|docx?
 
 
 def read_lists(path: Path, name: str, known: Container[str]) -> Iterator[tuple[str, Table]]:
-    """Each table, with the name that says whose list it is and of what date."""
+    """Each table, with the name that says whose list it is and of what date. Hidden sheets too."""
     if not _is_archive(path):
         yield from _read_one(path, name, known)
         return
@@ -76,7 +76,7 @@ def _read_one(path: Path, name: str, known: Container[str]) -> Iterator[tuple[st
     with path.open("rb") as file:
         is_xml = _XML_START.match(file.read(200).replace(b"\0", b""))
     if not is_xml:
-        yield from ((name, table) for table in read_tables(path, name, known))
+        yield from ((name, table) for table in read_tables(path, name, known, Choice()))
         return
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise Refused(f"{name} is larger than {MAX_FILE_BYTES >> 30} GB; download it by state")

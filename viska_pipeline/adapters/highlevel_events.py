@@ -107,7 +107,9 @@ def read_identity(payload: Payload) -> Identity:
 
 def read_contact(contact: Payload) -> Identity:
     asked = bool(_list_blocks(contact))
-    return replace(read_identity(contact), crm_id=_short(contact, "id"), do_not_disturb=asked)
+    return replace(
+        read_identity(contact), crm_id=_short(contact, "id", "contact_id"), do_not_disturb=asked
+    )
 
 
 def read_block(contact: Payload) -> Blocked | None:
@@ -124,7 +126,8 @@ def _list_blocks(contact: Payload) -> set[tuple[str, str]]:
         if (setting := _part(settings, channel)).get("status") in ("active", "permanent")
         and not _UNDELIVERABLE.search(f"{setting.get('message')} {setting.get('code')}")
     }
-    return blocks | {("all", "active")} if contact.get("dnd") is True else blocks
+    # A workflow's own keys are text.
+    return blocks | {("all", "active")} if str(contact.get("dnd")).lower() == "true" else blocks
 
 
 def read_direction(fields: Payload, default: str) -> str:

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from viska_pipeline.adapters.tabular import read_tables
+from viska_pipeline.adapters.dnc_downloads import read_lists
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
 from viska_pipeline.realestate.contacts.screening import find_scrub_date
@@ -19,7 +19,7 @@ def read(tmp_path):
 
     def go(name, text):
         (tmp_path / "file").write_text(text)
-        (table,) = [*read_tables(tmp_path / "file", name, KnownHeaders())]
+        ((_, table),) = [*read_lists(tmp_path / "file", name, KnownHeaders())]
         sheet = DncSheet(table, name, date(2026, 9, 10))
         lines = [line for _, line in sheet]
         clear = {(*line.screened, line.scrub_date) for line in lines if line.outcome == "clear"}

@@ -6,6 +6,7 @@ import zipfile
 from datetime import date
 
 import pytest
+from openpyxl import Workbook
 
 from viska_pipeline.adapters.dnc_downloads import read_lists
 from viska_pipeline.core.faults import Refused
@@ -152,3 +153,24 @@ def test_a_damaged_zip_is_refused_or_read_whole(read):
         except Refused:
             continue
         assert [row.cells for row in rows] == [["512", "5550101"], ["512", "5550999"]]
+
+
+def test_a_hidden_sheet_bars_its_numbers_and_clears_none(tx, houses, ingest, doors):
+    houses("5125550101", "5125550102", "5125550103")
+    book, content = Workbook(), io.BytesIO()
+    (old := book.create_sheet("2025")).sheet_state = "hidden"
+    for sheet, rows in {book.active: ["1,n"], old: ["2,y", "3,n"]}.items():
+        for row in ["Phone,DNC", *(f"512555010{row}" for row in rows)]:
+            sheet.append(row.split(","))
+    book.save(content)
+    assert (
+        "hidden sheet '2025'" in ingest("dnc", "scrub 2026-09-01.xlsx", content.getvalue()).reason
+    )
+    assert doors()[1] == "prep"
+    assert tx.execute(SCRUBS).fetchall() == [("+15125550101", "national", date(2026, 9, 1))]
+
+
+@pytest.mark.corpus
+def test_an_own_lists_hidden_sheet_is_barred(value, ingest, shared):
+    ingest("dnc", "dnc.xlsx", (shared / "cases/lists/dnc-hidden-sheet.xlsx").read_bytes())
+    assert value("select count(*) from suppressions where kind = 'internal'") == 2

@@ -39,6 +39,11 @@ def test_an_unsubscribe_from_email_stops_the_next_text(office, crm, value):
     assert value("SELECT count(*) FROM smsretry") == 0
 
 
+def test_a_workflow_can_report_dnd_at_once(office, value):
+    office.ask("/inbound-text", office.seller(), type="ContactDndUpdate", dnd="true")
+    assert value(BARRED) == [PHONE, EMAIL]
+
+
 def test_a_text_waits_while_dnd_cannot_be_read(office, crm, value):
     office.says(office.seller(), "Who is this?")
     crm.fail(Fault(simulated.error(503, "down"), "/contacts/contact"))

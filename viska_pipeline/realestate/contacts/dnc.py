@@ -65,6 +65,8 @@ class _Load:
     def add(self, name: str, table: Table) -> None:
         sheet = DncSheet(table, name, self._now.date())
         read_as = f"a {sheet.registry} scrub" if sheet.registry else "your own suppression list"
+        if table.hidden:
+            self._remarks[f"its hidden sheet {table.sheet!r} was read too, and clears none"] = None
         if not sheet.lists_hits:
             self._add_verdicts(table, sheet)
         elif sheet.change_column is not None:
@@ -102,7 +104,7 @@ class _Load:
 
         self._add_hits(table, sheet, list_additions())
         first = {area: min(each) for area, each in days.items() if date.max not in each}
-        is_whole = self._rows["unreadable"] == unreadable
+        is_whole = self._rows["unreadable"] == unreadable and not table.hidden
         continued = dnc_changes.find_continued(
             self._tx, str(sheet.registry), first if is_whole else {}
         )

@@ -144,7 +144,7 @@ class DncSheet:
         self.registry = self._find_registry(name, keys, bool(dated))
         if self.change_column is not None:
             self.registry, self._flags = self.registry or "national", []
-        self.date = find_date(title) if self.registry else None
+        self.date = find_date(title) if self.registry and not table.hidden else None
         if self.date and self.date > today:
             raise Refused(f"{name} is dated {self.date}, which is in the future")
         # Suppression is for good, so a file that may call some numbers clean is not guessed at.
@@ -231,7 +231,8 @@ class DncSheet:
                 barred.append((contact, listed))
             if self.registry and on_dnc and None not in on_dnc:
                 screened.append(contact)
-        day = self._read_date(cells) if screened else None
+        # A hidden sheet is often last year's, so it bars and never clears.
+        day = self._read_date(cells) if screened and not self._table.hidden else None
         if barred:
             return Line("suppressed", tuple(barred), tuple(screened), day)
         return Line("clear" if day else "unscreened", (), tuple(screened), day)

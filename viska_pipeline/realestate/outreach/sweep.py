@@ -22,9 +22,10 @@ def sweep(services: Services) -> Counter[str]:
     totals: Counter[str] = Counter(fetched=0, missed=0, unsubscribed=0)
     faults = []
     # DND last, since a STOP's own words tell more: it may come from a wrong number.
-    for part in (*(partial(_sweep_channel, channel=each) for each in _CHANNELS), _sweep_dnd):
+    parts = [partial(_sweep_channel, services, channel) for channel in _CHANNELS]
+    for part in (*parts, partial(_sweep_dnd, services)):
         try:
-            totals.update(part(services))
+            totals.update(part())
         except ViskaError as fault:
             faults.append(fault)
     if faults:
