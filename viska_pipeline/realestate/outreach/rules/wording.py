@@ -14,7 +14,7 @@ def simplify(text: str) -> str:
     return " ".join("." if part[0] in ".,;:!?\n()" else part for part in parts)
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\S)(?:{'|'.join(patterns)})(?!\S)")
 
 
@@ -50,7 +50,7 @@ def _respell(word: str) -> str:
     return next((each for each in _OFTEN_MISTYPED if OSA.distance(word, each) <= 1), word)
 
 
-def _as_meant(text: str) -> str:
+def as_meant(text: str) -> str:
     spaced = re.sub(r"(?<=[a-zA-Z]{2})\.(?=[a-z]{2})", " ", text).replace("#", " number ")
     # "Do. Not. Text. Me."
     if re.fullmatch(r"(?:[\w'’]+\. *){3,}\w*", spaced):
@@ -67,6 +67,12 @@ _KEYWORD = (
     r"|terminate|refrain|back off|stay away|kick rocks|take a hike|shove it|beat it|youre blocked"
     r"|unfollow|mute"
     r"|reported(?: as spam)?|(?:fuck|f|screw) you|go to hell|no (?:calls|texts?|texting|e ?mails)"
+)
+# A whole reply, with its spaces and marks gone: keywords, glued to each other or to a few strays.
+_GLUED = re.compile(
+    r"(?:\d|reply|please|pls|im)*(?:(?:[a-z]?s+t+o+p+|unsubscribe|optout|o+u+t+|e+n+d+|q+u+i+t+"
+    r"|cancel+|revoke|remove|alto)(?:\d|to|all|me|now|please|pls|thanks|thankyou)*+)++"
+    r"|\d*(?:stop|unsubscribe|optout)(?!by|in|at|on|up)[a-z]{1,2}"
 )
 _FILLER = (
     r"please|pls|plz|pleas|just|now|it|this|that|all|(?:of )?these|them|me|us|already|ok|okay|no"
@@ -121,16 +127,16 @@ _REMOVE = r"remove|delete|erase|block|exclude|scrub|unlist|purge|wipe"
 _TAKE = r"take|get|cross|leave|drop|scratch|strike|pull|keep"
 
 # A phone's reaction, or a mail client, repeats the sender's own opt-out line.
-_ECHO = _any(
+_ECHO = any_of(
     r"(?:reply|text|txt|responda) (?:with )?(?:stop|unsubscribe) (?:to|para)"
     r" (?:opt out|unsubscribe|stop|end|cancel|quit|cancelar)",
     rf"(?:click here )?to (?:unsubscribe|opt out){_gap(4)} (?:\. )?(?:click|reply|visit)(?: stop)?",
     rf"if you (?:no longer|do not|dont) (?:wish|want) to receive{_gap(4)} \.{_gap(8)}(?= \.|$)",
 )
-_DISTRESS = _any(r"auction|foreclos\w+|eviction|bank|lender|subasta")
-_STOP_IT = _any(r"stop (?:it|that|them)")
+_DISTRESS = any_of(r"auction|foreclos\w+|eviction|bank|lender|subasta")
+_STOP_IT = any_of(r"stop (?:it|that|them)")
 # The same words, negated or about somebody else.
-_DISARMED = _any(
+_DISARMED = any_of(
     r"(?:do ?nt|do not|didnt|did not|why did you|whyd you)"
     r" (?:want (?:you )?to |mean to |say |have to )?(?:stop|quit|unsubscribe|opt out|remove)",
     rf"(?:do ?nt|do not) (?:{_REMOVE}|lose|forget|take) (?:{_MINE})(?: off)?",
@@ -151,7 +157,7 @@ _BARE_KEYWORD = re.compile(
     rf"(?:^|\. )(?:(?:{_FILLER}) ){{0,8}}(?:{_KEYWORD})(?: (?:{_FILLER}|{_KEYWORD})){{0,30}}"
     r"(?: \.|$)"
 )
-_OPT_OUT = _any(
+_OPT_OUT = any_of(
     r"un ?s(?:[ui]b?s?)?c?r?ib\w*|opt(?:ing|ed)? ?(?:me |us )?out|cease (?:and )?desist",
     r"(?:revok|withdraw)\w* (?:\w+ )?(?:consent|permission)",
     r"(?:do ?nt|do not|never|didnt|did not) (?:consent|(?:give|gave) (?:you )?permission)",
@@ -160,7 +166,7 @@ _OPT_OUT = _any(
     rf"|no further)(?: (?:with|the|these"
     rf"|those|this|your|all|any|of|future|further|damn|f\w+g|trying to)){{0,4}}"
     rf" (?:{_MESSAGES}|subscription|offers|(?:{_VERB})(?= me))",
-    rf"(?:{_DO_NOT})(?: (?:you|ever|dare|f\w+g|keep|be|try to)){{0,4}}"
+    rf"(?:{_DO_NOT})(?: (?:you|ever|dare|f\w+g|keep|be|try (?:to|and)|attempt to)){{0,4}}"
     rf" (?:{_VERB}|(?:text|call|email|contact|messag|bother|check)ing)" + _UNQUALIFIED,
     rf"(?:{_DO_NOT}) (?:ever )?(?:send|ask|use){_gap(4)} (?:again|any ?more|more|anything|these"
     r"|this|texts|messages|e ?mails|else)",
@@ -209,7 +215,11 @@ _OPT_OUT = _any(
     r"(?:be|get) (?:removed|taken off|left alone)|(?:fuck|f|piss|buzz|bug|screw) off",
     r"leave (?:me|us|my \w+) (?:\w+ ){0,2}(?:alone|be|in peace)",
     r"(?:dnc|no call|no contact) (?:list|registry)|(?:on|to)"
-    r" (?:\w+ )?dnc|refrain from|no soliciting",
+    r" (?:\w+ )?dnc|no soliciting",
+    rf"refrain from (?:\w+ )?(?:{_MESSAGES}){_UNQUALIFIED}",
+    rf"(?:number|phone|cell|info\w*){_gap(6)}(?: \.)?{_gap(2)} (?:lose|loose|delete|forget) it",
+    rf"(?:name|number|phone|address|info\w*) (?:off|out of|(?:removed|deleted) from){_gap(4)}"
+    rf" {_LIST}",
     rf"no (?:me |nos )?(?:{_ORDER_ES}){_UNQUALIFIED}",
     rf"no (?:me |nos )?(?:(?:vuelv|sig|est)[a-z]+ (?:a )?|mas )(?:{_MESSAGES_ES})",
     rf"no (?:quiero|deseo|queremos|autorizo){_gap(3)}"
@@ -234,16 +244,16 @@ _OPENING_STOP = re.compile(
     r"(?:payments?|foreclos\w+|auction|sale|eviction|bank|lender|mortgage|loan|leak))\b)"
 )
 _SIGNS = re.compile("[⛔🚫🖕✋🙅❌]")
-_NO_CALLS = _any(rf"(?:{_DO_NOT}) call(?: me)?|no me llam[a-z]+")
-_TEXT_ME = _any(
+_NO_CALLS = any_of(rf"(?:{_DO_NOT}) call(?: me)?|no me llam[a-z]+")
+_TEXT_ME = any_of(
     r"(?:te?xt|sms) (?:me|us|my (?:cell|phone)|is (?:better|best|fine|easier)|only|instead)",
     r"(?:send|shoot) (?:me|us) a text|(?:prefer|rather|just) (?:to |a |by )?text(?:ing|s)?",
     r"mand[a-z]+ (?:un )?(?:texto|mensaje de texto)|(?:mejor|solo) (?:por )?(?:texto|mensaje)",
 )
-_NEGATION = _any(_DO_NOT, "cant|cannot|no|not|stop")
-_VISIT = _any(r"stop (?:by|in|over)")
+_NEGATION = any_of(_DO_NOT, "cant|cannot|no|not|stop")
+_VISIT = any_of(r"stop (?:by|in|over)")
 # Far wider than the rules that act: all that it costs is a look by the operator.
-_DOUBT = _any(
+_DOUBT = any_of(
     _STOP,
     r"quit|cancel\w*|remov\w+|delet\w+|unsub\w*|block\w*|spam\w*|report\w*|privacy|consent|enough",
     r"permission|unwanted|unsolicited|bother\w*|annoy\w*|pester\w*|harr?ass?\w*|peace|alone|away",
@@ -254,24 +264,28 @@ _DOUBT = _any(
     rf"(?:no|ya|ni){_gap(4)} (?:{_MESSAGES_ES}|mas)",
 )
 _PLAIN_NO = re.compile(
-    r"(?:(?:\.|no|not|nope|nah|thanks?|you|thx|sorry|but|i|im|we|were|am|are|arent|dont|do|it|its"
+    # It must hold a no, as "interested" is made of the same words, and no "you" but in thanks.
+    r"(?=.*\b(?:no|not|nope|nah|arent|dont|isnt|sold|nfs|pass|keeping|im good)\b)"
+    r"(?:(?:\.|no|not|nope|nah|nfs|ill|pass|keeping|sir|maam|plans?|planning|on|our|property|a"
+    r"|have|nice|great|day|moment|currently|ty|way|its been|was|thank you|por ahora|se|vende"
+    r"|thanks?|thx|sorry|i|im|we|were|am|are|arent|dont|do|it|its"
     r"|is|isnt|the|my|house|home|interested|in|sell|selling|for|sale|looking|want|to|at|this|time"
     r"|right|now|already|sold|good|gracias|me|nos|interesa|estoy|interesad[oa]|vendo|quiero|vender"
     r"|esta|en|venta|la|casa) )+"
 )
-_WRONG_NUMBER = _any(
+_WRONG_NUMBER = any_of(
     r"wrong (?:phone |cell )?(?:number|num|person|guy|lady|no)",
     r"numero (?:equivocado|incorrecto|erroneo)|(?:equivoc[a-z]+) de (?:numero|persona)",
     r"(?:no ?one|nobody) (?:here )?(?:by|with) (?:that|this) name",
 )
-_NOT_WRONG = _any(
+_NOT_WRONG = any_of(
     r"(?:not|isnt|gave you|sent you|sent|gave|i had|i have|i typed) (?:the |a )?wrong"
 )
 _AUTO_SUBJECT = re.compile(
     r"(?:re )?(?:auto(?:matic|mated)? ?(?:reply|response)|out of (?:the )?office|ooo\b"
     r"|respuesta automatica|fuera de (?:la )?oficina|vacation (?:reply|response)|read$)"
 )
-_AUTO_BODY = _any(
+_AUTO_BODY = any_of(
     r"this is an auto(?:matic|mated)? ?(?:reply|response|message|e ?mail)",
     r"^auto ?(?:reply|response)",
     r"(?:i am|im|i will be|ill be) (?:currently )?(?:out of|away from) (?:the |my )?office"
@@ -280,24 +294,35 @@ _AUTO_BODY = _any(
     r"(?:mailbox|inbox|number) is not monitored|(?:mensaje|respuesta) automatic[oa]",
 )
 _FOR_A_HUMAN = {
-    "legal": _any(
+    "legal": any_of(
         r"attorneys?|lawyers?|sue|sued|suing|lawsuit|legal action|tcpa|fcc|ftc|police|illegal",
         r"report(?:ing|ed)? (?:you|this)|small claims|abogad[oa]s?|demand(?:a|ar|are)|policia",
     ),
-    "anger": _any(
+    "anger": any_of(
         r"\w*fuck\w*|\w*shit\w*|asshole|bitch|idiots?|scam\w*|vultures?|harass\w*|estafa"
     ),
-    "offer": _any(r"offers?|offering|contract|oferta|ofrec[a-z]+|contrato"),
-    "price": _any(
+    "offer": any_of(r"offers?|offering|contract|oferta|ofrec[a-z]+|contrato"),
+    "price": any_of(
         r"\$|prices?|how much|worth|\d+ ?k|\d{2,3} \. \d{3}|\d{6,7}|thousand|million|grand",
         r"(?:would|will|can) you (?:pay|give)|cuanto|precio|dolares|dollars",
     ),
 }
 
 
+def _is_glued(text: str) -> bool:
+    return len(text) <= 60 and bool(_GLUED.fullmatch(re.sub(r"[ .$%]", "", simplify(text))))
+
+
+def opens_with_stop(text: str) -> bool:
+    """The keyword as a sentence of its own, which binds whatever follows it."""
+    return bool(re.match(rf"(?:\. )?(?:{_STOP}|unsubscribe)(?: \.|$)", as_meant(text)))
+
+
 def is_opt_out(text: str) -> bool:
-    words = _as_meant(text)
+    words = as_meant(text)
     if "🛑" in text or (_SIGNS.search(text) and not words.strip(". ")):
+        return True
+    if _is_glued(text):
         return True
     words = _DISARMED.sub("_", _ECHO.sub("_", words))
     if _DISTRESS.search(words):
@@ -311,18 +336,18 @@ def is_opt_out(text: str) -> bool:
 def revokes(subject: str, body: str) -> bool:
     """A subject counts too. Of one that they are replying to, only a keyword that they added."""
     if subject.lower().startswith("re:"):
-        return is_opt_out(body) or bool(_BARE_KEYWORD.search(_as_meant(subject.replace("-", "."))))
+        return is_opt_out(body) or bool(_BARE_KEYWORD.search(as_meant(subject.replace("-", "."))))
     return is_opt_out(body) or is_opt_out(subject)
 
 
 def is_only_a_keyword(text: str) -> bool:
     """An opt-out that says nothing else, and so nothing that the operator need read."""
-    return bool(_BARE_KEYWORD.fullmatch(simplify(text))) or len(text.split()) < 2
+    return bool(_BARE_KEYWORD.fullmatch(simplify(text))) or _is_glued(text) or len(text.split()) < 2
 
 
 def is_a_plain_no(text: str) -> bool:
     """A refusal to sell that says nothing else, and so cannot be an opt-out in other words."""
-    return bool(_PLAIN_NO.fullmatch(f"{_as_meant(text)} "))
+    return bool(_PLAIN_NO.fullmatch(f"{as_meant(text)} "))
 
 
 def is_wrong_number(text: str) -> bool:
@@ -346,5 +371,12 @@ def find_topic_for_a_human(text: str) -> str | None:
     for topic, pattern in _FOR_A_HUMAN.items():
         if pattern.search(words):
             return topic
-    doubtful = _SIGNS.search(text) or _DOUBT.search(_VISIT.sub("_", _as_meant(text)))
-    return "unclear" if doubtful else None
+    return "unclear" if _hints_at_an_opt_out(text) else None
+
+
+def may_refuse(text: str) -> bool:
+    return find_topic_for_a_human(text) in ("legal", "anger") or _hints_at_an_opt_out(text)
+
+
+def _hints_at_an_opt_out(text: str) -> bool:
+    return bool(_SIGNS.search(text) or _DOUBT.search(_VISIT.sub("_", as_meant(text))))
