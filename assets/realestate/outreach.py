@@ -166,6 +166,11 @@ conversations = tables(
                 )
             ],
         ),
+        Table(
+            "doubts",
+            "One row per reply, or remark on a call, that held its speaker.",
+            ["contacts", "messages"],
+        ),
         Table("opt_ins", "One row per opt-out that the operator lifted.", ["opt_outs"]),
         Table("message_log", "One row per message, with what became of it.", ["messages"]),
         Table("nimbus", "One row per text.", ["message_log"], checks=[_replies_are_handled("sms")]),

@@ -59,6 +59,7 @@ FIELDS = {
     "POST /leads/{lead_id}/address": {"lead_id": "4", "address": "9 Ash St", "zip": "78664"},
     "POST /leads/{lead_id}/row": {"lead_id": "5", "cell0": "", "cell1": "78664"},
     "POST /appointments/cancel": {"event_id": "none"},
+    "POST /replies/{doubt_id}": {"doubt_id": "1", "action": "clear"},
     "POST /messages/{outbox_id}/edit": {"body": "Hi", "subject": "Hi"},
     "POST /import/columns/{blob}": {"0.0": "address", "0.1": "zip", "save": ""},
 }

@@ -20,6 +20,7 @@ EMPTY = {
     "/review/parked": "Nothing is parked",
     "/review/proposals": "browser extension",
     "/review/messages": "viska arm",
+    "/review/replies": "Nobody is held",
     "/review/drafts": "Approve a county",
     "/import": "drop a file",
     "/markets": "Import a ListSource ranking",

@@ -98,7 +98,7 @@ def cancel(ids: Ids) -> None:
     from viska_pipeline.core.outgoing import outbox as messages
 
     with session() as app, app.db.transaction() as tx:
-        changed = messages.cancel(tx, ids, "cancelled by the operator", app.now())
+        changed = messages.withdraw(tx, ids, app.now())
     _confirm(changed, ids, "cancelled")
 
 

@@ -55,6 +55,15 @@ def cancel(tx: Tx, outbox_ids: Sequence[int], reason: str, now: datetime) -> int
     ).rowcount
 
 
+def withdraw(tx: Tx, outbox_ids: Sequence[int], now: datetime) -> int:
+    """The operator's cancel, which also clears a message that has failed."""
+    return tx.execute(
+        "UPDATE outbox SET status = 'cancelled', reason = 'cancelled by the operator',"
+        " finished_at = %s WHERE id = ANY(%s) AND status IN ('queued', 'held', 'failed')",
+        [now, list(outbox_ids)],
+    ).rowcount
+
+
 def reword(tx: Tx, outbox_id: int, payload: Mapping[str, Any]) -> str | None:
     """Gives its status, or None and no change if it may have gone out."""
     status: str | None = value(

@@ -23,7 +23,7 @@ from viska_pipeline.realestate.calls.services import CallServices
 from viska_pipeline.realestate.calls.settings import CALL_EXT, READING
 from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
-from viska_pipeline.realestate.outreach import history
+from viska_pipeline.realestate.outreach import doubts, history
 from viska_pipeline.realestate.outreach.crm import Called
 
 # About six hours of talk.
@@ -88,7 +88,7 @@ def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
         )
         if not transcript_id:
             return Outcome(status="duplicate", answer={"stage_id": stage_id})
-        _act_on(services, tx, contact, transcript_id, heard)
+        _act_on(services, tx, contact, f"{transcript_id}:rules", heard)
         for name in EXTRACTORS:
             meta = {"transcript_id": transcript_id, "lens": name}
             inbox.add(tx, inbox.envelope(READING, services.outreach.clock(), name=name, meta=meta))
@@ -145,7 +145,7 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
             [(transcript_id, name, *each) for each in kept],
         )
         if name == "deal":
-            _act_on(services, tx, contact, transcript_id, _list_heard(findings))
+            _act_on(services, tx, contact, f"{transcript_id}:model", _list_heard(findings))
             _summarise(tx, call["stage_id"], kept)
         events.count(
             tx, CALL_EXT, {extractor.counter: 1, "findings_dropped": len(dropped)}, clock()
@@ -156,8 +156,9 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
 
 
 def _list_heard(findings: list[Finding]) -> list[Heard]:
+    """The model's word holds a person, and never bars one."""
     return [
-        Heard(kind, each.quote or "words that the transcript does not hold", bool(each.quote))
+        Heard(kind, each.quote or "words that the transcript does not hold", False)
         for each in findings
         for kind in get_args(speech.Plea)
         if each.field == kind
@@ -171,7 +172,7 @@ def _summarise(tx: Tx, stage_id: int, kept: list[Finding]) -> None:
 
 
 def _act_on(
-    services: CallServices, tx: Tx, contact: Contact, transcript_id: int, heard: list[Heard]
+    services: CallServices, tx: Tx, contact: Contact, hearing: str, heard: list[Heard]
 ) -> None:
     """The wrong number goes first, so that a stranger's opt-out does not speak for the owner."""
     now = services.outreach.clock()
@@ -179,15 +180,18 @@ def _act_on(
         if each.kind in people.standing_of(tx, contact, now).marks:
             continue
         is_plain = each.is_plain and bool(contact.phone)
+        key, advice = f"heard:{hearing}:{each.kind}:{is_plain}", ""
         if each.is_plain and each.kind == "opt_out":
             consent.opt_out(tx, contact, "a call", now)
         elif is_plain:
             wrong_numbers.report(tx, str(contact.phone), "a call", now)
         else:
             people.take_over(tx, contact.contact_id, "something heard on a call", now)
+            words = " … ".join(other.quote for other in heard if other.kind == each.kind)
+            if doubts.add(tx, contact, "a call", words, now, key=key):
+                advice = f"\n{doubts.advise(contact, services.outreach.alert_channel())}"
         what = "an opt-out" if each.kind == "opt_out" else "a wrong number"
         headline = f"Recorded {what}" if is_plain else f"Please check what may be {what}"
         whose = join(contact.name, contact.phone) or f"CRM contact {contact.crm_id}"
-        text = f'{headline} from the call with {whose}: "{join(each.quote)[:300]}"'
-        key = f"heard:{transcript_id}:{each.kind}:{is_plain}"
+        text = f'{headline} from the call with {whose}: "{join(each.quote)[:300]}"{advice}'
         alerts.alert(tx, services.outreach.alert_channel(), text, key=key, at=now)

@@ -79,7 +79,7 @@ def read_phone(text: str) -> str | None:
 
 def require_phone(typed: str) -> str:
     if len(phones := read_phones(typed.strip()[:100])) != 1:
-        raise Refused("give one phone number that can be dialled, such as +15125550142")
+        raise Refused("give one phone number that can be dialled, with its area code")
     return phones[0]
 
 

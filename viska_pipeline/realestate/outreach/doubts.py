@@ -43,21 +43,22 @@ def add(
     if not {"opt_out", "wrong_number"}.isdisjoint(people.standing_of(tx, contact, now).marks):
         return False
     _take_turn(tx, contact)
-    is_open = tx.execute(
+    found = rows(
+        tx,
         """INSERT INTO doubts AS d
             (key, contact_id, phone, email, source, words, message_id, firm, raised_at)
         VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
         ON CONFLICT (key) DO UPDATE SET firm = d.firm OR excluded.firm,
             phone = coalesce(d.phone, excluded.phone), email = coalesce(d.email, excluded.email)
-        WHERE d.decision IS NULL""",
+        WHERE d.decision IS NULL RETURNING phone, email""",
         [
             *(key or f"message:{message_id}", contact.contact_id, contact.phone, contact.email),
             *(source, plain(words)[:_MAX_WORDS_CHARS], message_id, firm, now),
         ],
-    ).rowcount
-    if is_open:
-        holds.hold(tx, _as_held(contact, _list_open(tx, contact, key, message_id)), source, now)
-    return bool(is_open)
+    )
+    for each in found:
+        holds.hold(tx, _as_held(contact, each), source, now)
+    return bool(found)
 
 
 def list_open(tx: Tx, contact: Contact) -> list[dict[str, Any]]:

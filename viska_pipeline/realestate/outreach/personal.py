@@ -1,6 +1,6 @@
 """What conversations hold about people."""
 
-from viska_pipeline.realestate.personal import CONTACT, LEAD, Empty, PersonalData
+from viska_pipeline.realestate.personal import CONTACT, LEAD, Delete, Empty, PersonalData
 
 DATA = PersonalData(
     said=(
@@ -17,6 +17,7 @@ DATA = PersonalData(
         f"select outbox_id from crm_imports where {LEAD} or {CONTACT}",
     ),
     erase=(
+        Delete("doubts", CONTACT),
         Empty(
             "messages",
             """subject = '', body = %(mark)s, sent_from = null, thread_id = null, reason = null,

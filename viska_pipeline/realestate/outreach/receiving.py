@@ -1,8 +1,8 @@
 """The door for the CRM's events, whether a webhook or the sweep brings them.
 
 What must not wait happens here, in the transaction that stores the event: the message joins the
-history, a reply cancels what was queued, and an opt-out takes effect. The handler, which may queue
-behind a slow or failing one, only decides what to say.
+history, a reply cancels what was queued, and an opt-out or a hold takes effect. The handler, which
+may queue behind a slow or failing one, only decides what to say.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.enrichment import emails
-from viska_pipeline.realestate.outreach import delivery, history, sending, unsubscribes
+from viska_pipeline.realestate.outreach import delivery, doubts, history, sending, unsubscribes
 from viska_pipeline.realestate.outreach.crm import (
     Bounced,
     Called,
@@ -28,7 +28,7 @@ from viska_pipeline.realestate.outreach.crm import (
     Revoked,
     Said,
 )
-from viska_pipeline.realestate.outreach.rules import wording
+from viska_pipeline.realestate.outreach.rules import stance, wording
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services, quote
 from viska_pipeline.realestate.outreach.unsubscribes import NOTICE_KIND
 
@@ -60,7 +60,7 @@ def receive(
     contact = people.identify(tx, event.who, now)
     events.count(tx, REPLY_KINDS["sms"], {"identity_stored": int(is_new)}, now)
     if isinstance(event, Elsewhere):
-        if not wording.revokes("", event.body):
+        if stance.read("", event.body) != "opt_out":
             return _hand_over(services, tx, contact, event, now)
         event = Revoked(event.who, f"their {event.channel} message")
     if isinstance(event, Revoked):
@@ -83,6 +83,10 @@ def _hand_over(
     people.take_over(tx, contact.contact_id, f"they wrote by {said.channel}", now)
     headline = f"Needs you: a {said.channel} message.\nThey wrote: {quote(said.body, 1200)}"
     key = f"elsewhere:{contact.contact_id}:{said.message_id or now.isoformat()}"
+    if stance.read("", said.body) not in stance.CLEAR and doubts.add(
+        tx, contact, f"their {said.channel} message", said.body, now, key=key
+    ):
+        headline += f"\n{doubts.advise(contact, services.alert_channel())}"
     services.tell_operator(tx, contact, "sms", headline, key, now)
     return Received("recorded", reason="Viska cannot answer there, so it went to the operator")
 
@@ -113,13 +117,18 @@ def _receive_message(
     kind = REPLY_KINDS[said.channel]
     counters = ["texts_inbound"] if said.channel == "sms" else ["emails_received", f"{kind}_logged"]
     events.count(tx, kind, dict.fromkeys(counters, 1), now)
-    if wording.revokes(said.subject, said.body):
+    taken_as = stance.read(said.subject, said.body)
+    if taken_as == "opt_out":
         stranger = said.channel == "sms" and wording.is_wrong_number(said.body)
         consent.bar(tx, contact, f"their {said.channel}", now, stranger=stranger)
-    elif said.author == "machine":
+    elif said.author == "machine" and not wording.revokes(said.subject, said.body):
         return Received("recorded", reason="an auto-reply")
     else:
         people.hush(tx, contact.contact_id, sending.HEARD_SINCE, now)
+        if taken_as not in stance.CLEAR:
+            words, firm = said.body or said.subject, taken_as == "doubtful"
+            source = f"their {said.channel}"
+            doubts.add(tx, contact, source, words, now, message_id=message_id, firm=firm)
     meta = {"message_id": message_id, "contact_id": contact.contact_id}
     stored = _store(tx, kind, now, body, meta, sequence_key=f"replies:{contact.contact_id}")
     tx.execute(

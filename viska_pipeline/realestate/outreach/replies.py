@@ -15,9 +15,9 @@ from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.contacts import read_phones
-from viska_pipeline.realestate.outreach import history, sending, writing
+from viska_pipeline.realestate.outreach import doubts, history, sending, writing
 from viska_pipeline.realestate.outreach.crm import Medium, Said
-from viska_pipeline.realestate.outreach.rules import drafts, triage, wording
+from viska_pipeline.realestate.outreach.rules import drafts, stance, triage, wording
 from viska_pipeline.realestate.outreach.rules.triage import Decision, Reading
 from viska_pipeline.realestate.outreach.sending import Draft
 from viska_pipeline.realestate.outreach.services import DOMAIN, REPLY_KINDS, Services, quote
@@ -33,6 +33,7 @@ class _Case:
     """A reply, and how things stood before the model was asked."""
 
     message: dict[str, Any]
+    taken_as: stance.Stance
     contact: Contact
     brief: writing.Brief
     standing: gate.Standing
@@ -81,7 +82,8 @@ def _confirm(services: Services, contact: Contact, message_id: int) -> None:
         message = history.load_message(connection, message_id)
         if not (message["unconfirmed"] and contact.crm_id):
             return
-        standing = people.standing_of(connection, contact, services.clock())
+        with doubts.as_if_read(connection, contact):
+            standing = people.standing_of(connection, contact, services.clock())
         if standing.consented or gate.find_suppression(standing):
             return
     since = message["occurred_at"] - history.RETRY_WINDOW
@@ -110,11 +112,18 @@ def _open_case(
                 consent.record_consent(tx, contact.phone, source, now, message["occurred_at"])
         elif named:
             unanswerable = "they gave a number that is not the one on file"
-    standing = people.standing_of(tx, contact, now)
+    taken_as = stance.read(message["subject"], message["body"])
+    if taken_as not in ("opt_out", *stance.CLEAR):
+        # Again, as the CRM may only now have said whose message it is.
+        _doubt(tx, contact, message, now, firm=taken_as == "doubtful")
+    with doubts.as_if_read(tx, contact):
+        standing = people.standing_of(tx, contact, now)
+        bar = sending.find_bar(tx, services.settings, contact, answer_by, "answer", heard, now)
     brief = writing.prepare(services, tx, contact)
     expires_at = sending.find_expiry(tx, contact, "answer", message["occurred_at"])
     missing = services.settings.find_missing(answer_by)
-    if suppression := gate.find_suppression(standing):
+    suppression = gate.find_suppression(standing)
+    if suppression and (taken_as != "doubtful" or "held" not in standing.marks):
         for_a_human: str | None = f"they are suppressed ({suppression}) and have written"
         if "opt_out" in standing.marks:
             for_a_human = f"{for_a_human}; if they ask to hear from you, see viska contact opt-in"
@@ -128,6 +137,7 @@ def _open_case(
         for_a_human = None if message["body"] else "a message with no words, such as a picture"
     return _Case(
         message,
+        taken_as,
         contact,
         brief,
         standing,
@@ -139,35 +149,56 @@ def _open_case(
         unanswerable
         or (missing and f"{missing} is not set")
         or ("it reached Viska too late" if now >= expires_at else None)
-        or sending.find_bar(tx, services.settings, contact, answer_by, "answer", heard, now),
+        or bar,
     )
 
 
+def _doubt(tx: Tx, contact: Contact, message: dict[str, Any], now: datetime, *, firm: bool) -> bool:
+    source, words = f"their {message['channel']}", message["body"] or message["subject"]
+    return doubts.add(tx, contact, source, words, now, message_id=message["message_id"], firm=firm)
+
+
 def _decide(services: Services, case: _Case) -> Decision:
-    message = case.message
-    by_text = message["channel"] == "sms" and case.contact.phone
-    if by_text and wording.is_wrong_number(message["body"]):
+    body, taken_as = case.message["body"], case.taken_as
+    by_text = case.message["channel"] == "sms" and case.contact.phone
+    if by_text and taken_as in ("opt_out", "wrong_number") and wording.is_wrong_number(body):
         return Decision("wrong_number")
-    if wording.revokes(message["subject"], message["body"]):
+    if taken_as == "opt_out":
         return Decision("opted_out")
-    topic = wording.find_topic_for_a_human(message["body"])
+    if taken_as == "wrong_number":
+        return Decision("escalated", "they say that it is the wrong person", held=True)
+    # In the operator's own conversation the model only saves them from clearing each "ok".
+    is_asked = not case.for_a_human or (case.for_a_human, taken_as) == (people.TAKEN_OVER, "unread")
+    reading, why_unread = _try_reading(services, case) if is_asked else (None, "")
+    topic = wording.find_topic_for_a_human(body)
     urgent = topic and triage.REASONS[topic]
     if case.for_a_human:
-        return Decision("escalated", "; ".join(filter(None, (urgent, case.for_a_human))))
+        reason = "; ".join(filter(None, (urgent, case.for_a_human)))
+        decision = Decision("escalated", reason, reading)
+    elif urgent:
+        decision = Decision("escalated", urgent, reading)
+    elif reading:
+        decision = triage.decide(reading, services.settings.min_confidence, case.answers_today)
+    elif taken_as == "decline":
+        decision = Decision("declined", "not interested")
+    else:
+        decision = Decision("escalated", why_unread)
+    if not triage.holds(taken_as, reading, services.settings.min_confidence):
+        return decision
+    reason = decision.reason if decision.handling == "escalated" else triage.REASONS["unclear"]
+    return Decision("escalated", reason, reading, held=True)
+
+
+def _try_reading(services: Services, case: _Case) -> tuple[Reading | None, str]:
+    """The model's reading, or why there is none."""
     if not services.llm().configured:
-        return Decision("escalated", urgent or "no language model is set up")
+        return None, "no language model is set up"
     try:
-        reading = _read(services, case)
+        return _read(services, case), ""
     except Exception as fault:
         log_fault(case.workflow, fault)
         services.report(case.workflow, "classify", fault)
-        return Decision("escalated", urgent or f"the language model failed: {describe(fault)}")
-    decision = triage.decide(reading, services.settings.min_confidence, case.answers_today)
-    if urgent and decision.handling != "opted_out":
-        return Decision("escalated", urgent, reading)
-    if decision.handling == "wrong_number" and not by_text:
-        return Decision("escalated", "they say that it is the wrong person", reading)
-    return decision
+        return None, f"the language model failed: {describe(fault)}"
 
 
 def _read(services: Services, case: _Case) -> Reading:
@@ -229,6 +260,11 @@ def _carry_out(
 ) -> None:
     now, message, contact, reading = services.clock(), case.message, case.contact, decision.reading
     source, headline = f"their {message['channel']}", None
+    is_held = decision.held and _doubt(tx, contact, message, now, firm=True)
+    if decision.handling == "wrong_number":
+        doubts.settle(tx, contact, message["message_id"], "wrong", "the rules", now)
+    elif case.taken_as == "unread" and not decision.held:
+        doubts.settle(tx, contact, message["message_id"], "clear", "the language model", now)
     if decision.handling == "escalated":
         people.take_over(tx, contact.contact_id, decision.reason, now)
         events.count(tx, case.workflow, {"escalated": 1}, now)
@@ -242,10 +278,8 @@ def _carry_out(
             headline += " If that is a misreading, see viska contact opt-in."
     elif decision.handling == "wrong_number" and contact.phone:
         wrong_numbers.report(tx, contact.phone, source, now, inbox_id)
-        if reading or wording.find_topic_for_a_human(message["body"]):
+        if wording.find_topic_for_a_human(message["body"]):
             headline = "Taken as a wrong number, and suppressed."
-    elif decision.handling == "declined" and not wording.is_a_plain_no(message["body"]):
-        headline = f"Taken as a no. If it is an opt-out: viska contact opt-out {contact.handle}"
     elif draft:
         headline = _queue_answer(services, tx, case, draft, inbox_id)
         if reading and reading.intent == "wants_call" and not headline:
@@ -254,12 +288,15 @@ def _carry_out(
         headline += f"\nThey wrote: {quote(message['body'], 1200)}"
         if reading:
             headline += f"\nIntent {reading.intent}, motivation {reading.motivation}."
+        if is_held:
+            headline += f"\n{doubts.advise(contact, services.alert_channel())}"
         key = f"reply:{message['message_id']}"
         services.tell_operator(tx, contact, message["channel"], headline, key, now)
     found = (reading.intent, reading.motivation, reading.confidence) if reading else (None,) * 3
     tx.execute(
         "UPDATE messages SET (handling, reason, intent, motivation, confidence)"
-        " = (%s, %s, %s, %s, %s) WHERE message_id = %s",
+        # The operator may have decided while the model was reading.
+        " = (coalesce(handling, %s), %s, %s, %s, %s) WHERE message_id = %s",
         [decision.handling, decision.reason or None, *found, message["message_id"]],
     )
 

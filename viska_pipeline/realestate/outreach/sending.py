@@ -165,7 +165,7 @@ def edit_message(
         [outbox_id],
     )
     if not found:
-        raise Refused(f"message {outbox_id} is not a text or an email that is waiting to go out")
+        raise Refused("that is not a text or an email that is waiting to go out")
     channel, payload = found[0]["channel"], found[0]["payload"]
     body = plain(body).replace("\r\n", "\n").strip()
     if not 0 < len(body) <= _MAX_EDIT_CHARS[channel]:

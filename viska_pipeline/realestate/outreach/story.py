@@ -5,11 +5,11 @@ from dataclasses import asdict
 from datetime import datetime
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, jsonb, rows
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.history import find_leads
-from viska_pipeline.realestate.outreach import history, sending
+from viska_pipeline.realestate.outreach import doubts, history, sending
 from viska_pipeline.realestate.outreach.settings import OutreachSettings
 from viska_pipeline.realestate.permission.gate import Reach
 
@@ -28,6 +28,11 @@ UNION ALL SELECT occurred_at, format(
 ), message_id FROM message_log JOIN person USING (contact_id)
 UNION ALL SELECT occurred_at, concat_ws(': ', direction || ' call', stage, summary), 0
 FROM stage JOIN person USING (contact_id)
+UNION ALL SELECT at, what, rank FROM doubts JOIN person USING (contact_id), LATERAL (VALUES
+    (raised_at, format('held, as %%s may be a refusal: %%s', source, left(words, 200)), 1e17),
+    (decided_at, format('decided by %%s: %%s', decided_by, %(meanings)s::jsonb ->> decision), 2e17)
+) AS doubt (at, what, rank)
+WHERE at IS NOT NULL
 UNION ALL SELECT opted_out_at, 'opted out, by ' || source, 1e18
 FROM opt_outs WHERE contact_id = %(contact_id)s
 UNION SELECT at, what, rank FROM opt_ins JOIN person USING (contact_id), LATERAL (VALUES
@@ -45,8 +50,10 @@ def tell(
     reached = rows(
         tx,
         "SELECT max(contact_id) AS contact_id FROM contacts JOIN lead_phones USING (phone)"
-        " WHERE lead_id = ANY(%s) GROUP BY phone ORDER BY 1",
-        [find_leads(tx, query)],
+        " WHERE lead_id = ANY(%(leads)s) GROUP BY phone"
+        " UNION SELECT max(contact_id) FROM contacts JOIN lead_emails USING (email)"
+        " WHERE lead_id = ANY(%(leads)s) AND phone IS NULL GROUP BY email ORDER BY 1",
+        {"leads": find_leads(tx, query)},
     )
     for row in reached:
         yield tell_of(tx, people.load(tx, row["contact_id"]), settings, now)
@@ -55,7 +62,7 @@ def tell(
 def tell_of(
     tx: Tx, contact: Contact, settings: OutreachSettings, now: datetime
 ) -> tuple[str, list[str]]:
-    past = tx.execute(_STEPS, asdict(contact)).fetchall()
+    past = tx.execute(_STEPS, asdict(contact) | {"meanings": jsonb(doubts.MEANINGS)}).fetchall()
     steps = [f"{at.astimezone(CHICAGO):%Y-%m-%d %H:%M} {what}" for at, what, _ in past]
     heard = history.count_heard(tx, contact.contact_id)
     for reach in _REACHES:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from viska_pipeline.realestate.outreach.rules import wording
+from viska_pipeline.realestate.outreach.rules import stance, wording
 
 Role = Literal["operator", "seller", "unknown"]
 Plea = Literal["opt_out", "wrong_number"]
@@ -27,6 +27,7 @@ _ABOUT_OTHERS = re.compile(
     r"\b(?:banks?|lenders?|collectors?|creditors?|mortgage|county|realtors?|agents?|tenants?|they"
     r"|them|he|she|him|her|if|unless|ill|i (?:will|can|wont)|banco|ellos)\b"
 )
+_ABOUT_WHEN = re.compile(r"\b(?:before|after|until|during|at work|antes|despues)\b")
 _HEDGED = re.compile(r"\b(?:(?:not|dont)\b[^.]* wrong|thought|gave|had|if|maybe)\b")
 # Whoever has the wrong person on the line does not talk for long.
 _BRIEF_CALL_WORDS = 150
@@ -42,7 +43,7 @@ class Heard(NamedTuple):
     kind: Plea
     quote: str
     is_plain: bool
-    """Beyond doubt. Anything less is shown to the operator."""
+    """Beyond doubt. Anything less holds the person for the operator to decide."""
 
 
 def read_turns(transcript: str) -> list[Turn]:
@@ -84,11 +85,25 @@ def bears_out_price(price: int, quote: str) -> bool:
 def listen(turns: Sequence[Turn]) -> Iterator[Heard]:
     """Opt-outs and wrong numbers, in whatever the operator is not known to have said."""
     is_brief = sum(len(turn.words.split()) for turn in turns) <= _BRIEF_CALL_WORDS
-    for turn in turns:
-        for sentence in _SENTENCE.findall(turn.words) if turn.role != "operator" else ():
+    for turn in (each for each in turns if each.role != "operator"):
+        sentences = _SENTENCE.findall(turn.words)
+        for at, sentence in enumerate(sentences):
+            around = " ".join(sentences[max(at - 1, 0) : at + 2])
             quote, words = sentence.strip(), wording.simplify(sentence)
-            if _ABOUT_CONTACT.search(words) and wording.is_opt_out(sentence):
-                yield Heard("opt_out", quote, not _ABOUT_OTHERS.search(words))
+            is_ours, is_opt_out = not _ABOUT_OTHERS.search(words), wording.is_opt_out(sentence)
+            if is_opt_out and _ABOUT_CONTACT.search(words):
+                yield Heard("opt_out", quote, is_ours and not stance.is_mixed(around))
+            elif is_ours and _may_refuse(sentence, is_opt_out, is_brief):
+                yield Heard("opt_out", quote, False)
             if wording.is_wrong_number(sentence):
                 hedged = quote.endswith("?") or _HEDGED.search(words)
-                yield Heard("wrong_number", quote, is_brief and not hedged)
+                is_plain = is_brief and not hedged and not stance.is_mixed(around)
+                yield Heard("wrong_number", quote, is_plain)
+
+
+def _may_refuse(sentence: str, is_opt_out: bool, is_brief: bool) -> bool:
+    """A long talk is full of "don't" and "stop", so there the words must be about contact."""
+    words = wording.simplify(sentence)
+    if _ABOUT_CONTACT.search(words):
+        return wording.hints_at_an_opt_out(sentence) and not _ABOUT_WHEN.search(words)
+    return is_brief and (is_opt_out or wording.find_topic_for_a_human(sentence) == "anger")

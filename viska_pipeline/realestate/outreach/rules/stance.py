@@ -9,6 +9,7 @@ from viska_pipeline.realestate.outreach.rules.wording import any_of, as_meant
 Stance = Literal["opt_out", "wrong_number", "decline", "willing", "doubtful", "unread"]
 """`doubtful` has a sign of a refusal, and only the operator can clear it. `unread` has no sign
 either way, so a language model can."""
+CLEAR = ("decline", "willing")
 
 _MONEY = r"\$|\d{2,4} ?k|\d{2,3} \. \d{3}|\d{6,7}|\d+ (?:thousand|grand|mil|million)"
 _WILLING = any_of(
@@ -36,7 +37,7 @@ _TERMS = any_of(
     r"unless|otherwise|except|instead|until|only|but (?:yes|i|we|you can)|a menos que|mejor|solo",
     r"if (?:you (?:cant|cannot|arent|wont|are not|can)|youre|its|it is|the|your|that)|si no",
     r"tenants?|renters?|inquilinos?|neighbou?rs?|lowball\w*|low ball\w*|serious|closing|showing",
-    r"(?:other|new|this) (?:number|cell) is|my (?:other|new) (?:number|cell|phone)",
+    r"my other (?:number|cell|phone)|deed|title|probate|bankruptcy|liens?|mortgage",
     r"appointment|reschedule|(?:mon|tues|wednes|thurs|fri|satur|sun)day|cita",
 )
 _ONGOING = any_of(r"again|one more time|any ?more")
@@ -86,6 +87,9 @@ def read(subject: str, body: str) -> Stance:
     # A reaction quotes Viska's words, which say nothing of theirs.
     if _REACTION.fullmatch(body):
         return "unread"
+    # A subject of their own may refuse, whatever the body says.
+    if not subject.lower().startswith("re:") and wording.may_refuse(subject):
+        return "doubtful"
     if wording.is_a_plain_no(body):
         return "decline"
     if has_a_sign(body):

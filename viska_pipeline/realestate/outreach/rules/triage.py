@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from viska_pipeline.realestate.outreach.rules.stance import CLEAR, Stance
+
 # Past this many in a day, the other side is probably a machine too.
 MAX_ANSWERS_A_DAY = 4
 
@@ -14,6 +16,8 @@ REASONS = {
     "offer": "they are talking about an offer",
     "price": "they are talking about price",
     "unclear": "it may be an opt-out",
+    "opt_out": "the model read it as an opt-out",
+    "wrong_number": "the model read it as a wrong number",
     "accepts_time": "they named a time to talk or meet",
     "other": "it fits no known intent",
 }
@@ -50,6 +54,18 @@ class Decision:
     ]
     reason: str = ""
     reading: Reading | None = None
+    held: bool = False
+
+
+def holds(taken_as: Stance, reading: Reading | None, min_confidence: float) -> bool:
+    """Whether the operator must say what was meant. The model never bars, nor clears a sign."""
+    intent = reading.intent if reading else None
+    if taken_as == "doubtful" or intent in ("opt_out", "wrong_number", "anger", "legal"):
+        return True
+    if taken_as in CLEAR:
+        return taken_as == "willing" and intent == "not_interested"
+    is_sure = reading is not None and reading.confidence >= min_confidence
+    return not is_sure or intent in ("not_interested", "other")
 
 
 def decide(reading: Reading, min_confidence: float, answers_today: int) -> Decision:
@@ -57,10 +73,6 @@ def decide(reading: Reading, min_confidence: float, answers_today: int) -> Decis
     intent = reading.intent
     if reading.confidence < min_confidence:
         return Decision("escalated", "the model is unsure what they mean", reading)
-    if intent == "opt_out":
-        return Decision("opted_out", "the model read it as an opt-out", reading)
-    if intent == "wrong_number":
-        return Decision("wrong_number", "the model read it as a wrong number", reading)
     if intent in REASONS:
         return Decision("escalated", REASONS[intent], reading)
     if reading.motivation == "high":

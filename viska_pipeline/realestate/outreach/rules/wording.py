@@ -271,7 +271,7 @@ _PLAIN_NO = re.compile(
     r"|thanks?|thx|sorry|i|im|we|were|am|are|arent|dont|do|it|its"
     r"|is|isnt|the|my|house|home|interested|in|sell|selling|for|sale|looking|want|to|at|this|time"
     r"|right|now|already|sold|good|gracias|me|nos|interesa|estoy|interesad[oa]|vendo|quiero|vender"
-    r"|esta|en|venta|la|casa) )+"
+    r"|esta|en venta|la casa) )+"
 )
 _WRONG_NUMBER = any_of(
     r"wrong (?:phone |cell )?(?:number|num|person|guy|lady|no)",
@@ -371,12 +371,12 @@ def find_topic_for_a_human(text: str) -> str | None:
     for topic, pattern in _FOR_A_HUMAN.items():
         if pattern.search(words):
             return topic
-    return "unclear" if _hints_at_an_opt_out(text) else None
+    return "unclear" if hints_at_an_opt_out(text) else None
 
 
 def may_refuse(text: str) -> bool:
-    return find_topic_for_a_human(text) in ("legal", "anger") or _hints_at_an_opt_out(text)
+    return find_topic_for_a_human(text) in ("legal", "anger") or hints_at_an_opt_out(text)
 
 
-def _hints_at_an_opt_out(text: str) -> bool:
+def hints_at_an_opt_out(text: str) -> bool:
     return bool(_SIGNS.search(text) or _DOUBT.search(_VISIT.sub("_", as_meant(text))))

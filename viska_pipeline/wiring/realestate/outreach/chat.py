@@ -1,11 +1,12 @@
-"""Agree the cap, and take or give back a conversation."""
+"""Agree the cap, decide a doubtful reply, and take or give back a conversation."""
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.outgoing.chat import Command, Order, Respond
 from viska_pipeline.realestate.contacts import people
-from viska_pipeline.realestate.outreach import caps
+from viska_pipeline.realestate.outreach import caps, doubts
 
 
 def _cap(app: App, order: Order) -> Respond:
@@ -30,7 +31,17 @@ def _release(app: App, order: Order) -> Respond:
     return respond
 
 
+def _decide(app: App, order: Order) -> Respond:
+    handle, _, meaning = order.rest.strip().rpartition(" ")
+    if not handle:
+        raise Refused(f"give a phone or email, and then one of: {', '.join(doubts.MEANINGS)}")
+    return lambda tx: doubts.decide(
+        tx, doubts.find_contact(tx, handle), meaning.lower(), "by Telegram", app.now()
+    )
+
+
 COMMANDS = (
+    Command(["/decide"], "say what a held reply meant: /decide PHONE stop", "realestate", _decide),
     Command(["/cap"], "agree today's import cap, as in /cap 20 10", "realestate", _cap),
     Command(["/takeover"], "keep automation away from a phone or email", "realestate", _take_over),
     Command(["/release"], "give a phone or email back to automation", "realestate", _release),

@@ -126,6 +126,46 @@ def opt_in(
 
 
 @contact.command()
+def held(as_json: AsJson = False) -> None:
+    """List the words that may be a refusal, and hold their speaker until you decide."""
+    from viska_pipeline.cli.output import print_json, printable
+    from viska_pipeline.realestate.outreach import doubts
+    from viska_pipeline.realestate.outreach.services import quote
+
+    with session("realestate") as app, app.db.connection() as connection:
+        waiting = doubts.list_waiting(connection)
+    if as_json:
+        print_json(waiting)
+        return
+    for each in waiting:
+        who = " ".join(filter(None, (each["contact"], each["name"])))
+        print(printable(f"{who}, in {each['source']}: {quote(each['words'], 300)}"))
+    how = f"Decide with: viska contact decide PHONE {'|'.join(doubts.MEANINGS)}"
+    print(how if waiting else "Nobody is held.")
+
+
+@contact.command()
+def decide(
+    handle: Handle,
+    meaning: Annotated[
+        str,
+        typer.Argument(help="stop (opt-out), wrong (number), no (not interested) or clear."),
+    ],
+) -> None:
+    """Say what a doubtful reply meant, which ends its hold."""
+    from viska_pipeline.cli.output import printable
+    from viska_pipeline.realestate.contacts.consent import DND_CHANNEL
+    from viska_pipeline.realestate.outreach import doubts
+
+    with session("realestate") as app:
+        with app.db.transaction() as tx:
+            found = doubts.find_contact(tx, handle)
+            result = doubts.decide(tx, found, meaning.lower(), "by command", app.now())
+        app.courier.deliver(app.channels[DND_CHANNEL])
+    print(printable(result))
+
+
+@contact.command()
 def takeover(handle: Handle) -> None:
     """Keep automation out of a conversation."""
     from viska_pipeline.realestate.contacts import people

@@ -1,4 +1,4 @@
-"""Leads go to the CRM under an agreed cap; one is answered, then escalated, and one opts out."""
+"""Leads go to the CRM under an agreed cap; one is answered, and a doubtful refusal is held."""
 
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -9,6 +9,7 @@ from viska_pipeline.demo.simulators.highlevel import HighLevelSimulator
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.realestate.outreach import doubts
 
 _SELLER, _OPTS_OUT = "+15125550171", "+15125550172"
 _SENDER = "Sam at Bluebonnet Homes"
@@ -89,9 +90,16 @@ def _converse(stage: Stage) -> None:
     stage.say(f"Viska: {crm.sent(ids[_SELLER])[-1]['body']}")
     reply(_SELLER, "It needs a roof. What would you pay?")
     stage.say(f"Telegram: {stage.vendor(TelegramSimulator).texts[-1].splitlines()[0]}")
-    reply(_OPTS_OUT, "Ya no me manden mensajes por favor")
+    reply(_OPTS_OUT, "You people have some nerve. I have had enough of this")
+    held = stage.rows("SELECT contact FROM suppressions WHERE kind = 'held' ORDER BY 1")
+    stage.say(f"The model takes that for a question, but {held[0]['contact']} is held at once.")
+    with stage.app.db.transaction() as tx:
+        contact = doubts.find_contact(tx, _OPTS_OUT)
+        decided = doubts.decide(tx, contact, "stop", "in the console", stage.app.now())
+    stage.app.deliver()
+    stage.say(f"The operator decides, under Review, Replies. {decided}")
     dnd = crm.contacts[ids[_OPTS_OUT]]["dnd"]
-    stage.say(f"That number is suppressed, and DND in the CRM is {'on' if dnd else 'off'}.")
+    stage.say(f"DND in the CRM is {'on' if dnd else 'off'}.")
     stage.say("Read a whole conversation with: viska contact show 512-555-0171")
 
 
