@@ -4,6 +4,7 @@ Vendors are loopback simulators that answer at once.
 """
 
 import time
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,8 +15,7 @@ from viska_pipeline.demo.simulators.highlevel import HighLevelSimulator
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.realestate.outreach import checks, sweep
-from viska_pipeline.realestate.outreach.rules import wording
-from viska_pipeline.realestate.outreach.rules.email_text import read_reply
+from viska_pipeline.realestate.outreach.rules import stance
 from viska_pipeline.realestate.ranking import scoring
 from viska_pipeline.wiring.realestate.outreach.feature import services
 
@@ -78,20 +78,17 @@ def _time_once(work, do):
     return Figure(work, f"{time.perf_counter() - started:.2f} s")
 
 
-def _score_opt_outs():
+def score_replies():
     """The rules were never changed to fit these replies. Whoever does so must write new ones."""
-    out, others = (
-        [read_reply(line.replace("\\n", "\n")) for line in path.read_text().splitlines()]
-        for path in map(
-            Path(__file__).with_name("replies").joinpath, ("opt_outs.txt", "not_opt_outs.txt")
-        )
-    )
-    missed = [text for text in out if not wording.is_opt_out(text)]
-    escalated = sum(bool(wording.find_topic_for_a_human(text)) for text in missed)
-    yield Figure("Opt-outs caught by rules", f"{len(out) - len(missed)} of {len(out)}")
-    yield Figure("Misses that rules send to the operator", f"{escalated} of {len(missed)}")
-    wrong = sum(map(wording.is_opt_out, others))
-    yield Figure("Other replies taken for opt-outs", f"{wrong} of {len(others)}")
+    lines = (Path(__file__).with_name("replies") / "held_out.tsv").read_text().splitlines()
+    results = {"opt_out": "barred", "wrong_number": "barred", "doubtful": "held"}
+    results |= {"unread": "held until read", "decline": "a plain no", "willing": "willing"}
+    tallies = defaultdict(Counter)
+    for label, reply in (line.split("\t") for line in lines[1:]):
+        tallies[label][results[stance.read("", reply)]] += 1
+    for label, tally in tallies.items():
+        found = ", ".join(f"{count} {result}" for result, count in tally.most_common())
+        yield Figure(f"Replies labelled {label}: {tally.total()}", found)
 
 
 def _seed(app):
@@ -166,7 +163,7 @@ def _time_jobs(app, crm):
 
 
 def measure():
-    yield from _score_opt_outs()
+    yield from score_replies()
     own = {"outreach": {"sender_name": "Sam at Example Homes", "postal_address": "1 Example Way"}}
     with HighLevelSimulator() as crm, OpenRouterSimulator() as model, TelegramSimulator() as chat:
         crm.limit = 10**6

@@ -94,7 +94,7 @@ def test_what_cannot_be_read_is_kept_with_its_reason(post, gateway, value):
         ("Please don't call me again.", ["opt_out"] * 2, "Recorded an opt-out"),
         ("You have the wrong number.", ["dnc", "wrong_number"], "Recorded a wrong"),
         ("Wrong number. Stop calling.", ["dnc", "opt_out", "wrong_number"], "Recorded a wrong"),
-        ("I told the realtor to stop calling me.", [], "Please check"),
+        ("I told the realtor to stop calling me.", ["held"], "Please check"),
     ],
 )
 def test_what_is_heard_takes_its_usual_path_before_any_model(

@@ -107,7 +107,7 @@ def test_a_price_must_be_the_one_quoted():
         ("Speaker 2: Is this the wrong number?", [("wrong_number", False)]),
         ("Seller: If you lowball me, don't call again.", [("opt_out", False)]),
         ("Operator: Just say stop calling me, any time.", []),
-        ("Seller: Enough. It has to stop. We had to cancel.", []),
+        ("Seller: It has to stop. We had to cancel.", [("opt_out", False)]),
         ("Seller: Don't call me before five.", []),
     ],
 )

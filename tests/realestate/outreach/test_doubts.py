@@ -18,8 +18,10 @@ def marks(value):
 
 
 def test_the_hold_waits_for_no_handler(office, marks, monkeypatch):
+    seller = office.seller()
+    office.says(seller, "Maybe")
     monkeypatch.setattr(replies, "handle", lambda *_: 1 / 0)
-    office.says(office.seller(), "Hmm")
+    office.says(seller, "Hmm")
     assert marks() == ["held"]
 
 
@@ -55,15 +57,19 @@ def test_with_no_model_only_the_willing_and_a_plain_no_go_free(office, marks):
     ("meaning", "left"),
     [("stop", ["opt_out"]), ("wrong", ["wrong_number"]), ("no", []), ("clear", [])],
 )
-def test_a_decision_ends_the_hold_and_is_told(office, marks, viska, meaning, left):
+def test_a_decision_ends_the_hold(office, marks, tx, meaning, left):
     office.says(office.seller(), DOUBTFUL)
-    assert DOUBTFUL in viska("contact", "held").output
-    viska("contact", "decide", "512-555-0101", meaning)
+    doubts.decide(tx, people.require(tx, PHONE), meaning, "here", office.clock())
     assert marks() == left
     assert "held" not in marks("owner1@example.com")
-    told = f"decided by the operator, by command: {doubts.MEANINGS[meaning]}"
-    assert told in viska("why", "1 Oak St").output
-    assert "Nobody is held" in viska("contact", "held").output
+    assert not doubts.list_waiting(tx)
+
+
+def test_a_command_decides_and_why_tells_of_it(office, viska):
+    office.says(office.seller(), DOUBTFUL)
+    assert DOUBTFUL in viska("contact", "held").stdout
+    assert "hold is lifted" in viska("contact", "decide", "512-555-0101", "clear").stdout
+    assert "decided by the operator, by command: no refusal" in viska("why", "1 Oak St").stdout
 
 
 def test_the_alerts_own_line_decides(office, marks, telegram):

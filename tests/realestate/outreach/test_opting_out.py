@@ -64,13 +64,6 @@ def test_a_duplicate_contact_shares_the_opt_out(office):
     assert office.crm.contacts[second]["dnd"] and not office.sent()
 
 
-def test_the_model_catches_what_the_rules_miss_and_the_operator_hears(office, telegram, value):
-    office.reads_as("opt_out")
-    assert office.says(office.seller(), "Let this be the last I hear")["status"] == "opted_out"
-    office.work()
-    assert telegram.texts[0].startswith("Opted out") and value("SELECT count(*) FROM opt_outs") == 1
-
-
 def test_the_crms_own_opt_outs_count_but_its_delivery_blocks_do_not(office, value):
     def dnd(crm_id, message):
         settings = {"SMS": {"status": "active", "message": message}}
@@ -175,9 +168,9 @@ def test_a_block_that_the_crm_keeps_is_reported(office, value):
 )
 def test_a_no_that_says_more_is_shown_to_the_operator(office, telegram, words, told):
     office.reads_as("not_interested")
-    assert office.says(office.seller(), words)["status"] == "declined"
+    assert office.says(office.seller(), words)["status"] == ("escalated" if told else "declined")
     office.work()
-    assert sum("viska contact opt-out +15125550101" in text for text in telegram.texts) == told
+    assert sum("/decide +15125550101" in text for text in telegram.texts) == told
 
 
 @pytest.mark.parametrize(

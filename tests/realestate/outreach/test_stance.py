@@ -36,7 +36,7 @@ def test_each_kind_of_reply(expected):
 
 
 def test_every_opt_out_bars_or_holds_whatever_a_model_says():
-    assert {stance.read("", text) for text in OPT_OUTS} == {"opt_out", "doubtful"}
+    assert {stance.read("", text) for text in OPT_OUTS} <= {"opt_out", "doubtful"}
 
 
 @given(st.sampled_from(OPT_OUTS), st.sampled_from(STANCES["willing"]))

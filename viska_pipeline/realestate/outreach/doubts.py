@@ -48,8 +48,7 @@ def add(
         """INSERT INTO doubts AS d
             (key, contact_id, phone, email, source, words, message_id, firm, raised_at)
         VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
-        ON CONFLICT (key) DO UPDATE SET firm = d.firm OR excluded.firm,
-            phone = coalesce(d.phone, excluded.phone), email = coalesce(d.email, excluded.email)
+        ON CONFLICT (key) DO UPDATE SET firm = d.firm OR excluded.firm
         WHERE d.decision IS NULL RETURNING phone, email""",
         [
             *(key or f"message:{message_id}", contact.contact_id, contact.phone, contact.email),
@@ -59,6 +58,20 @@ def add(
     for each in found:
         holds.hold(tx, _as_held(contact, each), source, now)
     return bool(found)
+
+
+def follow(tx: Tx, contact: Contact, now: datetime) -> None:
+    """Hold somebody who was known only by a CRM id when they spoke."""
+    _take_turn(tx, contact)
+    found = rows(
+        tx,
+        f"""UPDATE doubts SET phone = %(phone)s, email = %(email)s
+        WHERE contact_id = %(contact_id)s AND coalesce(phone, email) IS NULL AND {OPEN}
+        RETURNING source""",
+        asdict(contact),
+    )
+    for each in found:
+        holds.hold(tx, contact, each["source"], now)
 
 
 def list_open(tx: Tx, contact: Contact) -> list[dict[str, Any]]:

@@ -113,9 +113,7 @@ def _open_case(
         elif named:
             unanswerable = "they gave a number that is not the one on file"
     taken_as = stance.read(message["subject"], message["body"])
-    if taken_as not in ("opt_out", *stance.CLEAR):
-        # Again, as the CRM may only now have said whose message it is.
-        _doubt(tx, contact, message, now, firm=taken_as == "doubtful")
+    doubts.follow(tx, contact, now)
     with doubts.as_if_read(tx, contact):
         standing = people.standing_of(tx, contact, now)
         bar = sending.find_bar(tx, services.settings, contact, answer_by, "answer", heard, now)
@@ -151,11 +149,6 @@ def _open_case(
         or ("it reached Viska too late" if now >= expires_at else None)
         or bar,
     )
-
-
-def _doubt(tx: Tx, contact: Contact, message: dict[str, Any], now: datetime, *, firm: bool) -> bool:
-    source, words = f"their {message['channel']}", message["body"] or message["subject"]
-    return doubts.add(tx, contact, source, words, now, message_id=message["message_id"], firm=firm)
 
 
 def _decide(services: Services, case: _Case) -> Decision:
@@ -260,7 +253,9 @@ def _carry_out(
 ) -> None:
     now, message, contact, reading = services.clock(), case.message, case.contact, decision.reading
     source, headline = f"their {message['channel']}", None
-    is_held = decision.held and _doubt(tx, contact, message, now, firm=True)
+    is_held = decision.held and doubts.add(
+        tx, contact, source, message["body"], now, message_id=message["message_id"]
+    )
     if decision.handling == "wrong_number":
         doubts.settle(tx, contact, message["message_id"], "wrong", "the rules", now)
     elif case.taken_as == "unread" and not decision.held:

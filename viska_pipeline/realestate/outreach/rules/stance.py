@@ -44,13 +44,13 @@ _ONGOING = any_of(r"again|one more time|any ?more")
 # Far wider than the rules that bar: all that it costs is a look by the operator.
 _HOSTILE = any_of(
     r"out|off|lose|loose|forget|end|cease|leave|quit|rid|shove|stick it|hell|die|suck\w*|screw",
-    r"f|fu|stfu|gtfo|ass|piss\w*|creep\w*|parasites?|leech\w*|scum\w*|los(?:er|ers)|disgust\w+",
+    r"f|fu|stfu|gtfo|ass|piss\w*|creep\w*|parasites?|leech\w*|scum\w*|los(?:er|ers)|disgust\w*",
     r"trespass\w*|shoot(?! me)|guns?|cops|sheriff|complaint|registry|dnc|bye|goodbye|wrong",
     r"(?:my|this|our) (?:\w+ )?(?:number|info\w*)|passed|died|dead|deceased|minor|freezes|fly",
     r"ching\w+|pendej\w+|verga|puta|mierda|carajo|vete|vaya\w*|equivoc\w+|fallecio|numero",
 )
 _HOSTILE_SIGNS = re.compile("[👎😡🤬😠📵💩]")
-_REACTION = re.compile(r"(?:liked|loved|laughed at|emphasi[sz]ed|questioned) [\"“].*", re.I | re.S)
+_REACTION = re.compile(r'(?:Liked|Loved|Laughed at|Emphasized|Questioned) ["“][^"“”]*["”]')
 
 
 def _affirms(words: str) -> bool:
@@ -80,13 +80,13 @@ def has_a_sign(text: str) -> bool:
 
 
 def read(subject: str, body: str) -> Stance:
+    # A reaction quotes Viska's words, which say nothing of theirs.
+    if _REACTION.fullmatch(body):
+        return "unread"
     if wording.revokes(subject, body):
         return "doubtful" if is_mixed(body) and not wording.opens_with_stop(body) else "opt_out"
     if wording.is_wrong_number(body):
         return "doubtful" if is_mixed(body) else "wrong_number"
-    # A reaction quotes Viska's words, which say nothing of theirs.
-    if _REACTION.fullmatch(body):
-        return "unread"
     # A subject of their own may refuse, whatever the body says.
     if not subject.lower().startswith("re:") and wording.may_refuse(subject):
         return "doubtful"

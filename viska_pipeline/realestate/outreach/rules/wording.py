@@ -70,7 +70,7 @@ _KEYWORD = (
 )
 # A whole reply, with its spaces and marks gone: keywords, glued to each other or to a few strays.
 _GLUED = re.compile(
-    r"(?:\d|reply|please|pls|im)*(?:(?:[a-z]?s+t+o+p+|unsubscribe|optout|o+u+t+|e+n+d+|q+u+i+t+"
+    r"(?:\d|reply|please|pls)*(?:(?:[a-z]?s+t+o+p+|unsubscribe|optout|o+u+t+|e+n+d+|q+u+i+t+"
     r"|cancel+|revoke|remove|alto)(?:\d|to|all|me|now|please|pls|thanks|thankyou)*+)++"
     r"|\d*(?:stop|unsubscribe|optout)(?!by|in|at|on|up)[a-z]{1,2}"
 )
@@ -217,7 +217,6 @@ _OPT_OUT = any_of(
     r"(?:dnc|no call|no contact) (?:list|registry)|(?:on|to)"
     r" (?:\w+ )?dnc|no soliciting",
     rf"refrain from (?:\w+ )?(?:{_MESSAGES}){_UNQUALIFIED}",
-    rf"(?:number|phone|cell|info\w*){_gap(6)}(?: \.)?{_gap(2)} (?:lose|loose|delete|forget) it",
     rf"(?:name|number|phone|address|info\w*) (?:off|out of|(?:removed|deleted) from){_gap(4)}"
     rf" {_LIST}",
     rf"no (?:me |nos )?(?:{_ORDER_ES}){_UNQUALIFIED}",
@@ -243,6 +242,8 @@ _OPENING_STOP = re.compile(
     r"|out|back|(?:(?:the|my|this) (?:\w+ )?)?"
     r"(?:payments?|foreclos\w+|auction|sale|eviction|bank|lender|mortgage|loan|leak))\b)"
 )
+# "I don't know how you got my number, so lose it."
+_LOSE_IT = any_of(rf"{_MY_DETAILS}{_gap(4)}(?: (?:\.|so|now|but|and|please))+ (?:loo?se|delete) it")
 _SIGNS = re.compile("[⛔🚫🖕✋🙅❌]")
 _NO_CALLS = any_of(rf"(?:{_DO_NOT}) call(?: me)?|no me llam[a-z]+")
 _TEXT_ME = any_of(
@@ -322,7 +323,7 @@ def is_opt_out(text: str) -> bool:
     words = as_meant(text)
     if "🛑" in text or (_SIGNS.search(text) and not words.strip(". ")):
         return True
-    if _is_glued(text):
+    if _is_glued(text) or _LOSE_IT.search(words):
         return True
     words = _DISARMED.sub("_", _ECHO.sub("_", words))
     if _DISTRESS.search(words):
