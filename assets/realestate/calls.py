@@ -86,7 +86,7 @@ transcripts = tables(
             ["stage"],
             [CALL_EXT],
             [row_landed(_TRANSCRIPTS)],
-            writes=["stage"],
+            writes=["stage", "doubts", "suppressions"],
             reads=["contacts", "messages"],
         )
     ],
@@ -104,7 +104,7 @@ readings = tables(
             ["call_transcripts"],
             [READING],
             [Check("calls_are_read", "Both extractors read every transcript.", _calls_are_read)],
-            writes=["stage"],
+            writes=["stage", "doubts", "suppressions"],
             reads=["contacts"],
         ),
         Table(

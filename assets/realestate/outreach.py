@@ -200,8 +200,19 @@ def define(app: App) -> dg.Definitions:
     table = Table(
         "crm_sweeps",
         grain,
-        reads=["lead_emails"],
-        writes=["contacts", "messages", "stage", "opt_outs", "suppressions", "outbound_sequences"],
+        reads=[
+            "lead_emails",
+            "lead_phones",
+            "leads",
+            "suppressions",
+            "consents",
+            "dnc_registry",
+            "dnc_scrubs",
+        ],
+        writes=[
+            *("contacts", "messages", "stage", "opt_outs", "doubts"),
+            *("suppressions", "outbound_sequences"),
+        ],
         fresh=timedelta(hours=1) if has_crm(app) else None,
     )
     step = tables(
