@@ -94,7 +94,7 @@ def test_an_import_that_was_already_queued_is_stopped(office, bring):
 def test_importing_sends_nothing_and_leaves_the_checks_passing(office, bring, tx, value):
     bring()
     office.work(hours=3)
-    assert value("SELECT count(*) FROM outbox") == 0
+    assert value("SELECT count(*) FROM outbox WHERE channel <> 'crm-dnd'") == 0
     assert value("SELECT count(*) FROM inbox WHERE kind <> 'cutover'") == 0
     assert value("SELECT count(*) FROM observability.intake_events") == 0
     assert value("SELECT count(*) FROM obsidian_error_handler") == 0
@@ -104,6 +104,25 @@ def test_importing_sends_nothing_and_leaves_the_checks_passing(office, bring, tx
     assert audit(tx, LEDGER).ok
     tx.execute("DELETE FROM cutover_rows WHERE line = 2")
     assert not audit(tx, LEDGER).ok
+
+
+def test_an_imported_opt_out_sets_dnd_in_the_crm(office):
+    office.add_leads(office.lead_line(1), office.lead_line(9))
+    import_today(office)
+    office.ingest("cutover", "opt-outs.csv", "Phone\n512-555-0101\n512-555-0177\n")
+    office.work()
+    told = {each["phone"]: bool(each.get("dnd")) for each in office.crm.contacts.values()}
+    assert told == {"+15125550101": True, "+15125550109": False}
+
+
+def test_only_a_row_that_the_old_system_had_cleared_is_imported(office, value):
+    marks = ["✅,Yes", "✅,", "❌ listed,Yes", ",Yes", "✅,FALSE"]
+    lines = (f"{n} Elm St,78664,Ann Lee{n},512555010{n},{m}" for n, m in enumerate(marks, 1))
+    header = "Address,Zip,Owner,Phone,Status,Good_To_Process\n"
+    office.ingest("cutover", "master.csv", header + "\n".join(lines))
+    office.ingest("cutover", "prep.csv", header + "6 Elm St,78664,Bo Ray,,,")
+    standing = "SELECT array_agg(address ORDER BY address) FROM leads WHERE state <> 'disqualified'"
+    assert value(standing) == ["1 Elm St", "6 Elm St"]
 
 
 def test_nobody_is_texted_a_second_time(office, bring):

@@ -21,6 +21,9 @@ WHERE status IN ('queued', 'held', 'sending') AND due_at <= now();
 UPDATE outbox SET approved_at = NULL WHERE finished_at IS NULL;
 """
 
+_ADD = """INSERT INTO outbox (channel, key, subject, payload, due_at, next_at, expires_at)
+    VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (key) DO NOTHING"""
+
 
 def add(
     tx: Tx,
@@ -38,12 +41,26 @@ def add(
     """
     added: int | None = value(
         tx,
-        "INSERT INTO outbox (channel, key, subject, payload, due_at, next_at, expires_at)"
-        " VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (key) DO NOTHING RETURNING id",
+        f"{_ADD} RETURNING id",
         [channel, key, subject, jsonb(payload), due_at, due_at, expires_at],
     )
     _wake(tx)
     return added
+
+
+def add_many(
+    tx: Tx,
+    channel: str,
+    messages: Sequence[tuple[str, str, Mapping[str, Any]]],
+    due_at: datetime,
+    expires_at: datetime,
+) -> None:
+    """`add` for each key, subject and payload."""
+    tx.cursor().executemany(
+        _ADD,
+        [(channel, *named, jsonb(load), due_at, due_at, expires_at) for *named, load in messages],
+    )
+    _wake(tx)
 
 
 def cancel(tx: Tx, outbox_ids: Sequence[int], reason: str, now: datetime) -> int:

@@ -1,12 +1,15 @@
-"""What `people` and `consent` do for one person, for a whole file. Nothing here sends or counts."""
+"""What `people` and `consent` do for one person, for a whole file. Nothing here is counted."""
 
 from collections.abc import Collection, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts.consent import DND_CHANNEL
 from viska_pipeline.realestate.leads import routing
 
+_WAITS_FOR_THE_CRM = timedelta(days=30)
 _DETAILS = "max(first_name) AS first_name, max(last_name) AS last_name"
 _ADD = "INSERT INTO contacts (crm_id, phone, email, first_name, last_name, created_at)"
 # `people.identify` for the temporary table `past`. A lock per person would be too many.
@@ -88,6 +91,18 @@ def list_lifted(tx: Tx) -> set[str]:
     """The phones and emails of the contacts whose opt-out the operator has lifted."""
     found = tx.execute("SELECT phone, email FROM opt_ins JOIN contacts USING (contact_id)")
     return {handle for handles in found for handle in handles if handle}
+
+
+def bar_in_crm_too(tx: Tx, handles: Collection[str], source: str, now: datetime) -> None:
+    """Opt them out, and set DND once for each. The CRM may hold one whom Viska has never met."""
+    add_contacts(tx, handles, now)
+    bar_quietly(tx, handles, source, now)
+    query = "SELECT contact_id, extract(epoch FROM opted_out_at) FROM opt_outs WHERE source = %s"
+    messages = [
+        (f"dnd:{each}:imported:{at}", f"contact:{each}", {"contact_id": each, "lift": False})
+        for each, at in tx.execute(query, [source])
+    ]
+    outbox.add_many(tx, DND_CHANNEL, messages, now, now + _WAITS_FOR_THE_CRM)
 
 
 def bar_quietly(tx: Tx, handles: Collection[str], source: str, now: datetime) -> None:

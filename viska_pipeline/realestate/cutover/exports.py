@@ -44,6 +44,7 @@ _FIELDS = {
     "city": "property city",
     "zip": "zip code, property zip, postal code",
     "status": "outcome, result, import status, ghl status, action, intent, disposition",
+    "good_to_process": "ok to process",
     "poisoned": "poison, is poisoned, wrong number, poisoned at",
     "opted_out": "opt out, is opted out, opted out at, dnc, dnd, do not contact, unsubscribed",
     "taken_over": "human takeover, takeover, taken over at, escalated",
@@ -94,6 +95,11 @@ class Sheet:
     @property
     def is_disqualified(self) -> bool:
         return _says(self.label, "disqualified")
+
+    @property
+    def is_handoff(self) -> bool:
+        """The old system imported from master alone, so only there does a blank mean "not yet"."""
+        return not _says(self.label, "prep|discovery|disqualified")
 
     @property
     def fields(self) -> dict[str, list[int]]:

@@ -1,9 +1,10 @@
-"""Imports one export, or a workbook of them, in one transaction. It sends nothing."""
+"""Imports one export, or a workbook of them, in one transaction. It contacts nobody."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 
 from viska_pipeline.core.clock import Clock
@@ -17,7 +18,14 @@ from viska_pipeline.core.parsing.tables import Row, Table, TableReader
 from viska_pipeline.realestate.contacts import bulk
 from viska_pipeline.realestate.cutover import store
 from viska_pipeline.realestate.cutover.exports import KIND, Exports, Sheet, read_mappings
-from viska_pipeline.realestate.cutover.rows import Mark, RowReader, is_set
+from viska_pipeline.realestate.cutover.rows import (
+    DISQUALIFIED,
+    Mark,
+    RowReader,
+    is_set,
+    is_ticked,
+    judge_lead,
+)
 from viska_pipeline.realestate.filings import rules as filing_rules
 from viska_pipeline.realestate.filings import store as filing_store
 from viska_pipeline.realestate.filings.reading import index
@@ -39,6 +47,7 @@ UNNAMED = (
 )
 # How the old system marks a row of master whose house was found to be listed.
 _STAMP = "ZILLOW_DQ"
+_OWN_FIELDS = ("crm_id", "imported", "good_to_process")
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,9 @@ def _preview_columns(sheet: Sheet, table: Table, catalogue: Catalogue) -> list[C
     if sheet.export == "filings":
         meanings = {at: index.field_of(h) or "extra" for at, h in enumerate(sheet.table.headers)}
     elif sheet.export == "leads":
-        own = {at: name for at, name in meanings.items() if name in ("crm_id", "imported")}
+        own = {at: name for at, name in meanings.items() if name in _OWN_FIELDS}
+        if (at := _find_status(sheet)) is not None:
+            own[at] = "status"
         columns = preview(sheet.table, catalogue).columns
         meanings = {at: column.meaning for at, column in enumerate(columns)} | own
     return [
@@ -113,6 +124,15 @@ def _preview_columns(sheet: Sheet, table: Table, catalogue: Catalogue) -> list[C
         )
         for at, header in enumerate(table.headers)
     ]
+
+
+def _find_status(sheet: Sheet) -> int | None:
+    """A vendor's list may have a `Status` too. The old system's holds ticks and crosses."""
+    if (at := sheet.table.find_column("status")) is None or "good_to_process" in sheet.fields:
+        return at
+    cells = [row.cells[at] for row in sheet.table.sample]
+    marked = (is_ticked(cell) or judge_lead(cell, None, is_handoff=False) for cell in cells)
+    return at if any(marked) else None
 
 
 def _read_filings(sheet: Sheet, registry: Registry) -> Iterator[Received]:
@@ -141,23 +161,26 @@ class _Import:
         self.filings: list[Received] = []
 
     def add_leads(self, sheet: Sheet, catalogue: Catalogue) -> None:
-        """Each is judged afresh, but one that was disqualified or imported stays so."""
+        """Each is judged afresh, but one that was held back or imported stays so."""
         tx, fields = self._tx, sheet.fields
         crm_ids, flags = fields.get("crm_id", ()), fields.get("imported", ())
-        held: list[int] = []
+        verdicts = _find_status(sheet), next(iter(fields.get("good_to_process", ())), None)
+        held: defaultdict[str, list[int]] = defaultdict(list)
         imported: list[int] = []
 
         def watch(rows: Iterator[Row]) -> Iterator[Row]:
             for row in rows:
                 if all_held or _STAMP in "".join(row.cells):
-                    held.append(row.line)
+                    held[DISQUALIFIED].append(row.line)
+                elif reason := judge(*(None if at is None else row.cells[at] for at in verdicts)):
+                    held[reason].append(row.line)
                 if any(read_text(row.cells[at]) for at in crm_ids) or any(
                     is_set(row.cells[at]) for at in flags
                 ):
                     imported.append(row.line)
                 yield row
 
-        all_held = sheet.is_disqualified
+        all_held, judge = sheet.is_disqualified, partial(judge_lead, is_handoff=sheet.is_handoff)
         table = replace(sheet.table, rows=watch(sheet.table.rows))
         done = import_tables(
             tx,
@@ -170,7 +193,9 @@ class _Import:
             trusted=CLAIMS,
         )
         store.mark_imported(tx, store.find_leads(tx, imported), self._arrival.id)
-        store.hold_disqualified(tx, store.find_leads(tx, held), self._now)
+        for reason, lines in sorted(held.items(), reverse=True):
+            store.hold(tx, store.find_leads(tx, lines), reason, self._now)
+            self.remarks.append(f"{len(lines):,} row(s) are set aside as {reason}")
         self._counts.update(done.rows)
         self._rows_in += done.rows_in
         self.remarks += filter(None, [done.remark])

@@ -21,6 +21,11 @@ from viska_pipeline.realestate.outreach.rules import email_text, wording
 
 MAX_BODY_CHARACTERS = 10_000
 
+DISQUALIFIED = "disqualified in the old system"
+NOT_CLEARED = "not cleared in the old system, by its Status or Good_To_Process"
+
+_TICKS = re.compile("[✅✔✓☑]")
+_RULED_OUT = re.compile(r"(?i)[❌✖✗🚫⛔]|\bdisqualified\b|(?<![a-z])dq\b")
 _NOT_AN_IMPORT = re.compile(
     r"fail|error|skip|reject|block|invalid|pending|\bno match|\bnot? import|trace|\btps|enrich"
 )
@@ -91,6 +96,21 @@ def is_set(cell: str) -> bool:
         return bool(read_flag(cell))
     except BadCell:
         return True
+
+
+def judge_lead(status: str | None, good: str | None, *, is_handoff: bool) -> str | None:
+    """Why the old system would not have worked a lead. None stands for a column that is absent."""
+    if _RULED_OUT.search(status or ""):
+        return DISQUALIFIED
+    if good and (_RULED_OUT.search(good) or (read_text(good) and not is_set(good))):
+        return NOT_CLEARED
+    unticked = status is not None and not _TICKS.search(status)
+    blank = good is not None and not read_text(good)
+    return NOT_CLEARED if is_handoff and (unticked or blank) else None
+
+
+def is_ticked(cell: str) -> bool:
+    return _TICKS.search(cell) is not None
 
 
 def _read_bar(flag: str, cell: str) -> bool:

@@ -62,8 +62,8 @@ def mark_imported(tx: Tx, lead_ids: list[int], inbox_id: int) -> None:
     )
 
 
-def hold_disqualified(tx: Tx, lead_ids: list[int], now: datetime) -> None:
-    disqualify(tx, lead_ids, f"disqualified in {SOURCE}", SOURCE, now)
+def hold(tx: Tx, lead_ids: list[int], reason: str, now: datetime) -> None:
+    disqualify(tx, lead_ids, reason, SOURCE, now)
 
 
 def _list_marked(tx: Tx, mark: Fact) -> list[str]:
@@ -92,5 +92,5 @@ def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> None:
     texted = _list_marked(tx, "texted")
     bulk.add_contacts(tx, texted, now)
     sequences.end_sequences(tx, texted, now)
-    bulk.bar_quietly(tx, barred, SOURCE, now)
+    bulk.bar_in_crm_too(tx, barred, SOURCE, now)
     wrong_numbers.open_trips(tx, find_holders(tx, poisoned), SOURCE, now)
