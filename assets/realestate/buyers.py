@@ -92,6 +92,7 @@ deeds = tables(
             "zip_buyers",
             "One row per deed of the pulls in use.",
             deps=["deed_pulls", "deed_chunks"],
+            reads=["forgotten_houses", "suppressions"],
             checks=[_check(gates.rows_landed)],
         ),
     ],

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from viska_pipeline.bootstrap import forgotten
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import value
 from viska_pipeline.core.database.migrate import migrate
@@ -22,6 +23,7 @@ from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.storage.files import draft, make_private, publish
 
 _DUMP = "database.dump"
+_ORIGIN = "origin"
 _SCHEMAS = ("public", "observability", "trading")
 _SIGNS_OF_USE = ("inbox", "outbox", "observability.intake_events")
 # Rebuilt when needed, tied to this machine, or secret: browser profiles and settings hold logins.
@@ -46,11 +48,14 @@ def back_up(app: App, target: Path) -> int:
                     _add_tree(archive, app.home, entry)
             _postgres(app, "pg_dump", "--format=custom", "--file", Path(scratch, _DUMP))
             archive.add(Path(scratch, _DUMP), _DUMP)
+            Path(scratch, _ORIGIN).write_bytes(bytes(app.home.absolute()))
+            archive.add(Path(scratch, _ORIGIN), _ORIGIN)
             # A file is stored before the row that points to it, so these come after the dump.
             digests = app.blobs.digests()
             for digest in digests:
                 archive.add(app.blobs.path(digest), f"files/{digest}")
         publish(file, target)
+    forgotten.add(app.home / forgotten.ARCHIVES, [str(target.absolute())])
     return len(digests)
 
 
@@ -63,8 +68,11 @@ def _add_tree(archive: tarfile.TarFile, home: Path, entry: Path) -> None:
                 archive.add(path, f"home/{name}")
 
 
-def restore(app: App, source: Path) -> int:
-    """Fill an empty home from an archive, with all sending paused. Gives the files restored."""
+def restore(app: App, source: Path) -> tuple[int, list[str]]:
+    """Fill an empty home from an archive, with all sending paused.
+
+    Gives how many files were restored, and lines for the operator.
+    """
     with app.db.connection() as connection:
         if any(value(connection, f"SELECT EXISTS (TABLE {table})") for table in _SIGNS_OF_USE):
             raise Refused(f"{app.home} already holds data; restore into a new home")
@@ -82,12 +90,25 @@ def restore(app: App, source: Path) -> int:
             if app.blobs.put_file(path) != path.name:
                 raise Refused(f"{source} is damaged: stored file {path.name} has changed")
             path.unlink()
+        _gather_forgotten(app, source, scratch)
         _load(app, scratch)
         if (scratch / "home").exists():
             shutil.copytree(
                 scratch / "home", app.home, dirs_exist_ok=True, copy_function=shutil.copy2
             )
-    return len(stored)
+    forgotten.add(app.home / forgotten.ARCHIVES, [str(source.absolute())])
+    return len(stored), [line for feature in app.features for line in feature.restored(app)]
+
+
+def _gather_forgotten(app: App, source: Path, scratch: Path) -> None:
+    """Join every copy of the record that is in reach: an archive's own is only as new as it is."""
+    own = scratch / "home" / forgotten.RECORD
+    lines = forgotten.read(own, forgotten.beside(source))
+    with suppress(OSError):
+        old_home = Path(os.fsdecode((scratch / _ORIGIN).read_bytes()))
+        lines |= forgotten.read(old_home / forgotten.RECORD)
+    forgotten.add(app.home / forgotten.RECORD, lines)
+    own.unlink(missing_ok=True)
 
 
 def _load(app: App, scratch: Path) -> None:

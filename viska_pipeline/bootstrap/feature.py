@@ -61,3 +61,5 @@ class Feature:
     """The daily partitions that a run with no dates must cover, besides yesterday."""
     dbt_variables: Callable[["App"], Iterable[tuple[str, str]]] = _nothing
     """Settings that dbt models read with `env_var`."""
+    restored: Callable[["App"], Iterable[str]] = _nothing
+    """Work that follows a restore. It gives lines for the operator."""

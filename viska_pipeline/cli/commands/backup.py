@@ -28,6 +28,8 @@ def restore(file: Annotated[Path, typer.Argument(help="An archive from `viska ba
     from viska_pipeline.worker.stack import only_stack
 
     with session() as app, only_stack(app), progress_bar("Restoring"):
-        stored = archives.restore(app, file)
+        stored, remarks = archives.restore(app, file)
     print(f"Restored the database and {stored:,} stored files into {app.home}.")
+    for remark in remarks:
+        print(remark)
     print("Every channel is disarmed. Review `viska outbox`, then `viska arm` each one.")

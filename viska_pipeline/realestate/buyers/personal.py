@@ -2,6 +2,7 @@
 
 from viska_pipeline.core.database.db import value
 from viska_pipeline.realestate.buyers.capture.store import FORGOTTEN_KEY
+from viska_pipeline.realestate.buyers.deeds.forgotten import PERSONAL
 from viska_pipeline.realestate.personal import Empty, PersonalData
 
 _PROFILE = "person_key = any(%(profiles)s)"
@@ -48,8 +49,7 @@ DATA = PersonalData(
     erase=(
         Empty(
             "zip_buyers",
-            """buyer = null, buyer_key = null, address = null, latitude = null, longitude = null,
-            buyer_phones = null, buyer_emails = null""",
+            ", ".join(f"{name} = null" for name in PERSONAL),
             "deed_id = any(%(deeds)s::bigint[])",
         ),
         Empty(

@@ -1,9 +1,11 @@
 """What filings and appraisal rolls hold about people."""
 
+from collections.abc import Sequence
+
 from viska_pipeline.core.database.db import Tx, jsonb
 from viska_pipeline.realestate.filings import store
 from viska_pipeline.realestate.filings.records import forgotten_identity
-from viska_pipeline.realestate.personal import LEAD, Delete, Empty, Given, PersonalData
+from viska_pipeline.realestate.personal import LEAD, Delete, Empty, Erasure, Given, PersonalData
 
 _FILING = "filing_id = any(%(filings)s::bigint[])"
 _OWNER = "cardinality(%(owners)s::text[]) > 0 and load_id || ' ' || link = any(%(owners)s)"
@@ -26,6 +28,27 @@ def _empty_filings(tx: Tx, given: Given) -> dict[str, int]:
     return _EMPTY_FILINGS(tx, given | {"identities": identities})
 
 
+FILINGS: Sequence[Erasure] = (
+    Empty("filing_rows", "cells = null", _FILING),
+    Delete("filing_changes", _FILING),
+    _empty_filings,
+)
+OWNERS = (
+    Empty(
+        "roll_properties",
+        "address = null, street_key = null",
+        f"""(link, (select county from roll_loads where load_id = roll_properties.load_id)) in (
+                select link, county from roll_owners join roll_loads using (load_id) where {_OWNER}
+            ) and link in (select link from roll_owners where {_OWNER})""",
+    ),
+    Empty(
+        "roll_owners",
+        """confidential = true, owner_name = null, owner_key = null, co_owner_key = null,
+            mailing_address = null, mailing_city = null, mailing_state = null, mailing_zip = null,
+            mailing_key = null""",
+        _OWNER,
+    ),
+)
 DATA = PersonalData(
     named={
         "filings": """select filing_id::text, owner_name,
@@ -36,22 +59,7 @@ DATA = PersonalData(
     },
     erase=(
         Delete("roll_matches", LEAD),
-        Empty("filing_rows", "cells = null", _FILING),
-        Delete("filing_changes", _FILING),
-        _empty_filings,
-        Empty(
-            "roll_properties",
-            "address = null, street_key = null",
-            f"""(link, (select county from roll_loads where load_id = roll_properties.load_id)) in (
-                select link, county from roll_owners join roll_loads using (load_id) where {_OWNER}
-            ) and link in (select link from roll_owners where {_OWNER})""",
-        ),
-        Empty(
-            "roll_owners",
-            """confidential = true, owner_name = null, owner_key = null, co_owner_key = null,
-            mailing_address = null, mailing_city = null, mailing_state = null, mailing_zip = null,
-            mailing_key = null""",
-            _OWNER,
-        ),
+        *FILINGS,
+        *OWNERS,
     ),
 )

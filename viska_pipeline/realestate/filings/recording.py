@@ -11,7 +11,7 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.realestate.filings import fields, reposts, rules, sense, store
+from viska_pipeline.realestate.filings import fields, forgotten, reposts, rules, sense, store
 from viska_pipeline.realestate.filings.matching import (
     Clues,
     Geocoded,
@@ -24,6 +24,7 @@ from viska_pipeline.realestate.filings.records import (
     BY_A_PERSON,
     CONFIDENTIAL,
     FORGOTTEN,
+    PASSED_OVER,
     Filing,
     Received,
     forgotten_identity,
@@ -36,6 +37,7 @@ from viska_pipeline.realestate.filings.sources.registry import label
 from viska_pipeline.realestate.filings.unwinding import read_owner
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.addresses import parse_address
+from viska_pipeline.realestate.leads.forgotten import ForgottenHouses
 from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Source
 from viska_pipeline.realestate.leads.routing import in_batches
@@ -96,7 +98,11 @@ class Recorder:
         """The stored filing for each one received, and whether it is new."""
         store.forget_attempt(self._tx, inbox_id)
         stored: list[tuple[Filing, bool]] = []
+        houses = ForgottenHouses(self._tx)
         for batch in in_batches(received):
+            for item in batch if houses else ():
+                if forgotten.is_theirs(houses, item.filing):
+                    item.filing.set_aside("skipped", PASSED_OVER)
             landed = self.take_in(batch, inbox_id)
             store.add_rows(
                 self._tx,
@@ -112,6 +118,12 @@ class Recorder:
                 ),
             )
             stored += landed
+            theirs = [
+                f.filing_id
+                for f, _ in (landed if houses else ())
+                if f.reason == PASSED_OVER or f.lead_id in houses.lead_ids
+            ]
+            forgotten.erase_filings(self._tx, theirs)
         return stored
 
     def take_in(self, batch: Sequence[Received], inbox_id: int) -> list[tuple[Filing, bool]]:
@@ -244,8 +256,8 @@ class Recorder:
         landed = []
         changed: dict[Filing, None] = {}
         for new, _, _ in batch:
-            if forgotten := known.get(forgotten_identity(new)):
-                landed.append((forgotten[0], False))
+            if emptied := known.get(forgotten_identity(new)):
+                landed.append((emptied[0], False))
                 continue
             near = (*known[new.identity], *known[new.filename])
             alike = (f for f in near if rules.is_same_document(fields.undo_overruling(f), new))

@@ -18,6 +18,7 @@ STATUSES: tuple[Status, ...] = (*STANDING, "skipped", "error")
 OUTCOMES = (*STATUSES, "merged")
 MAX_AMOUNT_CENTS = 10**13
 FORGOTTEN = "forgotten:"
+PASSED_OVER = "its owner was forgotten on request"
 # The fields that a person can check, and what they are called.
 LABELS = {
     "owner_name": "owner",

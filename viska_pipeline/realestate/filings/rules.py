@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from viska_pipeline.core.digests import digest
 from viska_pipeline.realestate.filings import fields, names
 from viska_pipeline.realestate.filings.legal import is_same_lot, parse_legal
-from viska_pipeline.realestate.filings.records import CONFIDENTIAL, Filing, Status, number_key
+from viska_pipeline.realestate.filings.records import (
+    CONFIDENTIAL,
+    PASSED_OVER,
+    Filing,
+    Status,
+    number_key,
+)
 
 
 def triage(filing: Filing) -> None:
     """Set aside what can make no lead. A filing that a later sight has filled in is taken up."""
-    if filing.status == "error" or filing.reason == CONFIDENTIAL:
+    if filing.status == "error" or filing.reason in (CONFIDENTIAL, PASSED_OVER):
         return
     if filing.release:
         ends = "it ends no filing that is known" if filing.release == "full" else "the rest stands"

@@ -10,9 +10,9 @@ from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts.bulk import bar_quietly
 from viska_pipeline.realestate.filings.personal import SCANNED
 from viska_pipeline.realestate.leads import routing
-from viska_pipeline.realestate.leads.forgotten import REASON, mark_houses
+from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.leads.store import find_holders, take_turn
-from viska_pipeline.realestate.privacy import holdings
+from viska_pipeline.realestate.privacy import holdings, remembering
 from viska_pipeline.realestate.privacy.finding import Person
 
 OWN_SCANS = f"select blob from inbox where id in ({SCANNED})"
@@ -25,7 +25,7 @@ def erase_rows(tx: Tx, person: Person, now: datetime) -> Counter[str]:
     given = person.parameters() | {"now": now, "mark": MARK, "reason": REASON}
     holders = find_holders(tx, person.handles)
     bar_quietly(tx, person.handles, REASON, now)
-    mark_houses(tx, given["leads"])
+    remembering.mark_places(tx, person, now)
     given["scans"], arrivals, messages = (
         value(tx, f"select array({query})", given)
         for query in (SCANNED, _OWN_ARRIVALS, holdings.MESSAGES)

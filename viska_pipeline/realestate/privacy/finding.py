@@ -29,6 +29,7 @@ from (
     where email = any(%(handles)s)
 ) as held join leads as l using (lead_id)
 """
+_DEEDS = "select deed_id from zip_buyers where buyer_phones || buyer_emails && %(handles)s::text[]"
 _SPOKEN = f"{PUBLIC} where kind || ' ' || id = any(%(own)s) or lower(text) like any(%(needles)s)"
 
 
@@ -106,6 +107,25 @@ def find_person(
     for follow in (_follow_handles, _follow_speech) * 2:
         follow(tx, person)
         _add_names(tx, person)
+    return _conclude(tx, person)
+
+
+def complete_person(tx: Tx, person: Person) -> Person:
+    """For handles and leads that were settled before: no handle leads to a further lead."""
+    query = (
+        "select contact_id from contacts where phone = any(%(handles)s) or email = any(%(handles)s)"
+    )
+    person.ids["contacts"].update(list_cells(tx, query, person.parameters()))
+    person.ids["deeds"].update(list_cells(tx, _DEEDS, person.parameters()))
+    listed = {held["lead_id"] for held in rows(tx, _HELD, person.parameters())}
+    person.listed_on = listed - set(map(int, person.ids["leads"]))
+    _add_names(tx, person)
+    if person.names:
+        _follow_speech(tx, person)
+    return _conclude(tx, person)
+
+
+def _conclude(tx: Tx, person: Person) -> Person:
     _follow_houses(tx, person)
     named = Terms(names=person.names)
     person.namesakes = [
@@ -166,6 +186,7 @@ def _follow_handles(tx: Tx, person: Person) -> None:
         if contact["phone"] not in wrong_too:
             person.handles.update(filter(None, (contact["phone"], contact["email"])))
             person.add_name(f"{contact['first_name'] or ''} {contact['last_name'] or ''}")
+    ids["deeds"].update(list_cells(tx, _DEEDS, person.parameters()))
     for held in rows(tx, _HELD, person.parameters()):
         owner, holder = (held["owner_first_name"] or "").lower(), (held["person"] or "").lower()
         if not held["wrong"]:
@@ -267,11 +288,14 @@ def _follow_houses(tx: Tx, person: Person) -> None:
         address = parse_address(line)
         key = address.key or line.upper()
         if any(key == k and len({zip_code or address.zip, z} - {None}) < 2 for k, z in theirs):
-            ids[kind].add(record_id)
+            ids["owners" if kind == "mail" else kind].add(record_id)
 
 
 def list_places(tx: Tx, ids: dict[str, Any]) -> list[tuple[str, str, str, str | None]]:
-    """The kind, id, street line and ZIP of each address on these roll rows, deeds and filings."""
+    """The kind, id, street line and ZIP of each address on these roll rows, deeds and filings.
+
+    A roll owner's mailing address has the kind `mail`.
+    """
     query = """
         with owners as (
             select load_id || ' ' || link as id, * from roll_owners
@@ -279,7 +303,7 @@ def list_places(tx: Tx, ids: dict[str, Any]) -> list[tuple[str, str, str, str | 
         )
         select * from (
             select 'owners', id, address, zip from owners join roll_properties using (link)
-            union select 'owners', id, mailing_address, mailing_zip from owners
+            union select 'mail', id, mailing_address, mailing_zip from owners
             union select 'deeds', deed_id::text, address, zip from zip_buyers
             where deed_id = any(%(deeds)s::bigint[])
             union select 'filings', filing_id::text, stated_address, null from lis_pendens

@@ -15,7 +15,7 @@ from viska_pipeline.core.parsing.bodies import Body, RowId
 from viska_pipeline.core.parsing.tables import TableReader
 from viska_pipeline.core.parsing.wholeness import says_whole
 from viska_pipeline.core.storage.blobs import Blobs
-from viska_pipeline.realestate.buyers.deeds import store
+from viska_pipeline.realestate.buyers.deeds import forgotten, store
 from viska_pipeline.realestate.buyers.deeds.arrivals import Chunk, drop_repeats, read_file
 from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading
 from viska_pipeline.realestate.buyers.deeds.rules import (
@@ -183,7 +183,8 @@ class Deeds:
 
     def _recover(self, tx: Tx, pull: Pull, read: _Originals) -> tuple[Listed, str | None]:
         """A pull's deeds, read again from the inbox, and any reason to doubt that they are all."""
-        found, left_out = [], 0
+        found: list[tuple[int, Deed]] = []
+        left_out = 0
         for source in store.list_sources(tx, pull.pull_id):
             if source.inbox_id not in read:
                 readings = self._read_again(source)
@@ -242,7 +243,7 @@ class Deeds:
         in_use = store.list_in_use(tx, pull.zip)
         news, outdone = find_news(
             store.load_deeds(tx, pull.zip) if in_use else {},
-            deeds,
+            forgotten.leave_out(tx, deeds),
             is_older=any(each.started_at > pull.started_at for each in in_use),
         )
         landed = store.write(tx, pull, news, outdone, self.clock())

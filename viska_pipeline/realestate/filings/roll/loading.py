@@ -12,6 +12,7 @@ from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
 from viska_pipeline.realestate import replacing
+from viska_pipeline.realestate.filings.forgotten import erase_owners
 from viska_pipeline.realestate.filings.roll import store
 from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE, RollFile, RollReader
 from viska_pipeline.realestate.filings.roll.reading import BAD_VALUES, UNREADABLE
@@ -71,9 +72,13 @@ def load_roll(
         raise Refused(f"{arrival.name} has headers but no rows")
     take_turn(tx)
     remarks: list[str] = []
+    counties = set()
     for file, loads, hint in sorted(loaded, key=lambda each: "properties" not in each[1]):
         for part, load_id, county in _find_counties(tx, file, loads, hint):
             remarks += _place(tx, part, load_id, county, reader.counts[UNREADABLE])
+            if part in ("properties", "owners"):
+                counties.add(county)
+    erase_owners(tx, counties)
     return _conclude(tx, arrival, reader, remarks, now)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _ELSEWHERE = (
     "Not reached: the CRM, the calendar, Telegram and Slack, backups, and files outside the home."
+    " Keep the home's forgotten.jsonl with your backups, so that a restore forgets them again."
 )
 
 
@@ -25,6 +26,9 @@ def forget(
         list[str] | None, typer.Option(help="Take every record with this name as theirs.")
     ] = None,
     lead: Annotated[list[int] | None, typer.Option(help="Take this lead as theirs.")] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Apply the home's forgotten.jsonl, as a restore does.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -34,6 +38,16 @@ def forget(
     from viska_pipeline.realestate.privacy.finding import find_person
     from viska_pipeline.wiring.realestate.privacy import forgetting
 
+    if again:
+        if known_by or name or lead:
+            fail("--again names nobody; it applies the home's record", 2)
+        with session("realestate") as app:
+            removed = forgetting.forget_again(app) or forgetting.Removal()
+        if as_json:
+            print_json(vars(removed))
+        else:
+            print(f"The record is applied: {sum(removed.rows.values()):,} rows were cleared.")
+        return
     if not (known_by or name or lead):
         fail("give a phone number, an email address, a profile link, --name or --lead", 2)
     with session("realestate") as app:

@@ -13,13 +13,14 @@ import psycopg
 from psycopg import sql
 
 from viska_pipeline.adapters.redaction import copy_without
+from viska_pipeline.bootstrap import forgotten
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.storage.files import draft, publish
 from viska_pipeline.realestate.leads.forgotten import REASON
-from viska_pipeline.realestate.privacy import describing, erasing, sweeping
+from viska_pipeline.realestate.privacy import describing, erasing, remembering, sweeping
 from viska_pipeline.realestate.privacy.finding import Person
 from viska_pipeline.realestate.privacy.rules import Terms
 from viska_pipeline.realestate.ranking import scoring
@@ -27,7 +28,7 @@ from viska_pipeline.realestate.ranking import scoring
 # The store is searched by digest. The rest is the fund's, or the operator's own settings.
 _NOT_SEARCHED = {
     *("files", "postgres", "parcels", "reports", "cache", "browser", "prompts", "layouts"),
-    *("viska.toml", "cutover.toml"),
+    *("viska.toml", "cutover.toml", forgotten.RECORD, forgotten.ARCHIVES),
 }
 _FUND_FILES = """
 select blob from inbox where kind = any(%s) and blob is not null
@@ -67,9 +68,30 @@ def forget(app: App, person: Person, *, rehearse: bool) -> Removal:
             # Scores and search words are rebuilt from the leads as they now are.
             scoring.catch_up(connection, app.now())
             counts += sweeping.sweep(connection, terms, texts, app.now())
+            if not rehearse:
+                lines = remembering.describe_person(person) | remembering.describe_stored(
+                    connection
+                )
+                missed = forgotten.keep(app.home, lines)
+                removal.left += (
+                    f"the record beside {each}: it cannot be written" for each in missed
+                )
         removal.rows = dict(sorted(counts.items()))
         if not rehearse:
             _reclaim(app, connection, removal)
+    return removal
+
+
+def forget_again(app: App) -> Removal | None:
+    """Apply the home's record to its database. None when nobody in it is found."""
+    # The new marks commit last, so that an interrupted run finds the same people again.
+    lines = forgotten.read(app.home / forgotten.RECORD)
+    with app.db.connection() as connection, connection.transaction(force_rollback=True):
+        person = remembering.find_again(connection, lines, app.now())
+    removal = forget(app, person, rehearse=False) if person else None
+    with app.db.transaction() as tx:
+        remembering.restore_marks(tx, lines, app.now())
+        forgotten.keep(app.home, remembering.describe_stored(tx))
     return removal
 
 
