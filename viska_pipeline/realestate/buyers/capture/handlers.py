@@ -19,6 +19,7 @@ from viska_pipeline.realestate.buyers.capture.location import (
     Source,
     list_unverified_cities,
     locate,
+    read_place,
 )
 from viska_pipeline.realestate.buyers.capture.thread import Capture, Commenter, merge_commenters
 from viska_pipeline.realestate.buyers.capture.verdicts import judge
@@ -162,19 +163,24 @@ def _summarise(capture: Capture, is_new: bool, new_commenters: int, location: Lo
 
 
 class Placement(Body):
-    """Where the operator says that a post is: a ZIP, or else a county."""
+    """The operator's word on a post: its ZIP, city or county, or that it is irrelevant."""
 
     post_id: RowId
+    dismiss: bool = False
+    where: str | None = None
     zip: str | None = None
     county: str | None = None
     state: str | None = None
 
     def locate(self, home_states: Sequence[str]) -> Location:
+        if self.dismiss:
+            return Location(Source.DISMISSED)
         if self.zip:
-            code, county = zips.require_county_of(self.zip)
-            return Location(Source.OPERATOR, code, None, county.name, county.state)
+            return Location.at_zip(self.zip)
+        if self.where:
+            return read_place(self.where, home_states)
         if not self.county:
-            raise Refused("give the post a zip or a county")
+            raise Refused("give the post a zip or a county, or a city as `where`")
         county = zips.require_county(self.county, self.state, home_states)
         return Location.of_county(Source.OPERATOR, county)
 

@@ -40,7 +40,9 @@ def permalink_key(url: str) -> str | None:
     host, path, query = _split(url)
     named = _POST_ID.search(path)
     number = next((query[name] for name in _POST_PARAMETERS if name in query), None)
-    number = number or (named[1] if named else None)
+    # A photo has an id of its own, and names its post as its set.
+    album = re.fullmatch(r"(?:gm|pcb)\.(\d+)", query.get("set", ""))
+    number = album[1] if album else number or (named[1] if named else None)
     if host == "facebook.com":
         return number and f"facebook:{number}"
     return number and _join(host, path, query)

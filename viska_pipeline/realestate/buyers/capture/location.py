@@ -1,10 +1,12 @@
 """Where a captured deal is. A city or county can be inferred; a ZIP has to be stated."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.buyers.capture.city_mentions import (
     City,
     find_cities,
@@ -14,13 +16,18 @@ from viska_pipeline.realestate.buyers.capture.city_mentions import (
 from viska_pipeline.realestate.buyers.capture.thread import Commenter
 from viska_pipeline.realestate.buyers.capture.zip_mentions import find_zips
 from viska_pipeline.realestate.geo import zips
+from viska_pipeline.realestate.geo.names import state_code
 from viska_pipeline.realestate.geo.zips import County, Place
+
+# A city with this many ZIPs is what its bare name means: Austin, and not Austin County.
+_WELL_KNOWN_ZIPS = 5
 
 
 class Source(StrEnum):
     """How a location was found, the most trusted first."""
 
     OPERATOR = "operator"
+    DISMISSED = "dismissed"
     GIVEN = "given"
     POST = "in_text_regex"
     AUTHOR_REPLY = "author_reply"
@@ -53,7 +60,14 @@ class Location:
     def of_county(cls, source: Source, county: County, city: str | None = None) -> "Location":
         return cls(source, None, city, county.name, county.state)
 
+    @classmethod
+    def at_zip(cls, typed: str) -> "Location":
+        code, county = zips.require_county_of(typed)
+        return cls(Source.OPERATOR, code, None, county.name, county.state)
+
     def describe(self) -> str:
+        if self.source == Source.DISMISSED:
+            return "It is dismissed, and counts for no place."
         if self.county is None:
             return "No location found, so it is kept for review."
         county = f"{self.county} County, {self.state}"
@@ -81,6 +95,29 @@ def locate(
         agreed = count > 1 and not (rest and rest[0][1] == count)
         return Location.of_zip(Source.COMMENTERS if agreed else Source.UNVERIFIED, place)
     return _locate_by_name(f"{text}\n{replies}", home_states)
+
+
+def read_place(typed: str, home_states: Sequence[str]) -> Location:
+    """The ZIP, city or county that the operator typed, with or without its state."""
+    typed = " ".join(typed.split())
+    if code := re.search(r"\d[\d-]*$", typed):
+        return Location.at_zip(code[0])
+    parts = re.fullmatch(r"(.+?)(?:, ?(.+)| ([a-z]{2}(?<!co)|texas))", typed, re.I)
+    state = state_code(parts[2] or parts[3]) if parts else None
+    name, states = (parts[1], [state]) if parts and state else (typed, home_states)
+    places: dict[County, str | None] = {}
+    for each in states:
+        own, usual = zips.city_zips(name, each), zips.city_county(name, each)
+        if len(own) < _WELL_KNOWN_ZIPS and (named := zips.find_county(name, each)):
+            places[named] = None
+        if usual:
+            places.setdefault(usual, name.title())
+    if not places:
+        raise Refused(f"{name[:60]!r} is no ZIP, city or county of {' or '.join(states)}")
+    if len(places) > 1:
+        meant = " or ".join(f"{each.name} County, {each.state}" for each in places)
+        raise Refused(f"{name!r} names more than one place; write {meant}")
+    return Location.of_county(Source.OPERATOR, *places.popitem())
 
 
 def list_unverified_cities(text: str, people: Sequence[Commenter], home_state: str) -> list[City]:

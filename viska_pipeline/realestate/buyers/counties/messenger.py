@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.database.db import Database, Tx
+from viska_pipeline.core.database.db import Database, Tx, lock
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
@@ -98,12 +98,19 @@ class DraftMessages:
         except Refused as fault:
             return str(fault)
         with self.db.transaction() as tx:
+            # The county may have been declined while the model wrote.
+            lock(tx, "proposals")
             written = store.add_draft(tx, buyer, message, form, self.clock(), arrival.id)
+            store.drop_declined_drafts(tx)
             events.count(tx, WORKFLOW, {"drafts_written": written}, self.clock())
         return None
 
 
 def mark_draft(tx: Tx, given: DraftStatus, arrival: Arrival) -> Outcome:
-    if not store.set_draft_status(tx, given.draft_id, given.status):
+    lock(tx, "proposals")
+    if not (county := store.get_draft_county(tx, given.draft_id)):
         raise Refused(f"there is no draft {given.draft_id}")
+    if given.status == "draft" and store.get_status(tx, county) == "declined":
+        raise Refused(f"{county} is declined; approve it under Proposals first")
+    store.set_draft_status(tx, given.draft_id, given.status)
     return Outcome({"marked": 1}, answer={"summary": f"Draft {given.draft_id}: {given.status}."})

@@ -86,6 +86,7 @@ def decide(settings: BuyerSettings, tx: Tx, given: CountyDecision, arrival: Arri
     added = store.add_proposal(tx, interest, "the operator's own choice", arrival)
     status = f"{given.action}d"
     store.set_decision(tx, county, status, arrival.received_at)
-    return Outcome(
-        {"added" if added else "decided": 1}, answer={"summary": f"{county} is {status}."}
-    )
+    summary = f"{county} is {status}."
+    if dropped := store.drop_declined_drafts(tx):
+        summary += f" Its unsent drafts are dropped: {dropped}."
+    return Outcome({"added" if added else "decided": 1}, answer={"summary": summary})

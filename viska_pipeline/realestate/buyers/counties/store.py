@@ -8,6 +8,8 @@ from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.buyers.counties.rules import Buyer, Interest
 from viska_pipeline.realestate.geo.zips import County
 
+NOT_FORGOTTEN = "NOT starts_with(person_key, 'forgotten:')"
+
 # Wholesalers and lenders often answer like buyers, so a person counts by most of their verdicts.
 _BUYERS = """
 WITH traders AS (
@@ -114,9 +116,21 @@ def list_drafts(tx: Tx, county: County | None) -> list[dict[str, Any]]:
     return rows(tx, query, {"county": county and str(county)})
 
 
-def set_draft_status(tx: Tx, draft_id: int, status: str) -> int:
-    query = "UPDATE outreach SET status = %s WHERE draft_id = %s"
-    return tx.execute(query, [status, draft_id]).rowcount
+def set_draft_status(tx: Tx, draft_id: int, status: str) -> None:
+    tx.execute("UPDATE outreach SET status = %s WHERE draft_id = %s", [status, draft_id])
+
+
+def drop_declined_drafts(tx: Tx) -> int:
+    return tx.execute(
+        "UPDATE outreach SET status = 'dropped' WHERE status = 'draft'"
+        " AND (county, state) IN (SELECT county, state FROM proposals WHERE status = 'declined')"
+    ).rowcount
+
+
+def get_draft_county(tx: Tx, draft_id: int) -> County | None:
+    query = f"SELECT county, state FROM outreach WHERE draft_id = %s AND {NOT_FORGOTTEN}"
+    row = tx.execute(query, [draft_id]).fetchone()
+    return County(*row) if row else None
 
 
 def count_drafts(tx: Tx, inbox_id: int) -> int:

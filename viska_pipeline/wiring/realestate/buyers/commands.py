@@ -61,9 +61,11 @@ def review(as_json: AsJson = False) -> None:
 
 
 @buyers.command()
-def place(post_id: int, where: Annotated[str, typer.Argument(help="A ZIP or a county.")]) -> None:
+def place(
+    post_id: int, where: Annotated[str, typer.Argument(help="A ZIP, city or county.")]
+) -> None:
     """Say where a post is."""
-    _submit("post-location", post_id=post_id, **{"zip" if where[:1].isdigit() else "county": where})
+    _submit("post-location", post_id=post_id, where=where)
 
 
 @buyers.command()

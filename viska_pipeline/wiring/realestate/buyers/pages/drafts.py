@@ -6,6 +6,7 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, read_leaf, show
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.buyers.counties.rewording import reword_draft
+from viska_pipeline.realestate.buyers.counties.store import NOT_FORGOTTEN
 from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 TAB = Tab(35, "Review", "Drafts", "/review/drafts", "SELECT FROM outreach WHERE status = 'draft'")
@@ -22,12 +23,18 @@ FROM outreach WHERE status = '{}'
 
 @router.get(TAB.path)
 def drafts(
-    request: Request, app: AppDep, before: Before = MAX_ID, sent_before: Before = MAX_ID
+    request: Request,
+    app: AppDep,
+    before: Before = MAX_ID,
+    sent_before: Before = MAX_ID,
+    dropped_before: Before = MAX_ID,
 ) -> Response:
     with app.db.connection() as tx:
         unsent = read_leaf(tx, _DRAFTS.format("draft"), "draft_id", before)
         sent = read_leaf(tx, _DRAFTS.format("sent"), "draft_id", sent_before)
-    return show(request, "drafts", TAB, drafts=unsent, sent=sent)
+        query = f"{_DRAFTS.format('dropped')} AND {NOT_FORGOTTEN}"
+        dropped = read_leaf(tx, query, "draft_id", dropped_before)
+    return show(request, "drafts", TAB, drafts=unsent, sent=sent, dropped=dropped)
 
 
 @router.post("/drafts/{draft_id}")
@@ -39,4 +46,5 @@ def settle(
             reword_draft(tx, draft_id, message)
     if status:
         submit(app, "draft-status", draft_id=draft_id, status=status)
-    return done(request, None, f"The draft is {f'marked as {status}' if status else 'saved'}.")
+    became = {"": "saved", "draft": "back"}.get(status, f"marked as {status}")
+    return done(request, None, f"The draft is {became}.")

@@ -1,5 +1,6 @@
 """Markets: a county's ZIP ranking, as a table and a plot, and its buy box."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request, Response
@@ -7,9 +8,12 @@ from fastapi import Request, Response
 from viska_pipeline.console import charts
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.distributions import read_distributions
-from viska_pipeline.console.page import Tab, show
+from viska_pipeline.console.page import Tab, Text, done, show
+from viska_pipeline.core.faults import Refused
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.buyers.settings import BuyerSettings
 from viska_pipeline.realestate.geo import zips
+from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 TAB = Tab(50, "Markets", "Markets", "/markets")
 router = page_router()
@@ -25,8 +29,13 @@ def markets(request: Request, app: AppDep, county: str = "") -> Response:
 
     with app.db.connection() as tx:
         known = {str(each): each for each in map(zips.County._make, tx.execute(_COUNTIES))}
-        if not (chosen := known.get(county) or next(iter(known.values()), None)):
-            return show(request, "markets", TAB, county=None)
+        if county and county not in known:
+            with suppress(Refused):
+                home_states = app.section(BuyerSettings).home_states
+                county = str(zips.require_county(county, None, home_states))
+        if not (chosen := known.get(county or next(iter(known), ""))):
+            asked = {"county": county[:80], "counties": sorted(known)}
+            return show(request, "markets", TAB, ranking=None, **asked)
         ranking, box = serve_ranking(tx, chosen, None), serve_box(tx, chosen)
         distributions = read_distributions(tx, chosen, box)
     return show(
@@ -40,6 +49,14 @@ def markets(request: Request, app: AppDep, county: str = "") -> Response:
         box=box,
         distributions=distributions,
     )
+
+
+@router.post("/markets/score")
+def set_score(
+    request: Request, app: AppDep, zip: Text, score: Text = "", note: Text = ""
+) -> Response:
+    submit(app, "operator-score", zip=zip, score=score or None, note=note or None)
+    return done(request, None, f"Your score for {zip} is {score or 'cleared'}.")
 
 
 def _plot(ranked: list[dict[str, Any]]) -> list[tuple[dict[str, Any], charts.Dot]]:

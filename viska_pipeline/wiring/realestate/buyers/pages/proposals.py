@@ -13,12 +13,15 @@ SELECT FROM proposals WHERE status = 'proposed'
 UNION ALL SELECT FROM deed_pulls WHERE status = 'held'
 UNION ALL SELECT FROM posts WHERE needs_review
 """
+_DISMISSED = "SELECT * FROM posts WHERE resolver_source = 'dismissed'"
 TAB = Tab(33, "Review", "Proposals", "/review/proposals", _WAITING)
 router = page_router()
 
 
 @router.get(TAB.path)
-def proposals(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
+def proposals(
+    request: Request, app: AppDep, before: Before = MAX_ID, dismissed_before: Before = MAX_ID
+) -> Response:
     from viska_pipeline.realestate.buyers.counties.store import get_last_run, list_proposals
     from viska_pipeline.realestate.buyers.deeds.store import describe_pulls
 
@@ -28,14 +31,15 @@ def proposals(request: Request, app: AppDep, before: Before = MAX_ID) -> Respons
             "last_run": get_last_run(tx),
             "pulls": [pull for pull in describe_pulls(tx, None) if pull["status"] == "held"],
             "posts": read_leaf(tx, "SELECT * FROM posts WHERE needs_review", "post_id", before),
+            "dismissed": read_leaf(tx, _DISMISSED, "post_id", dismissed_before),
         }
     return show(request, "proposals", TAB, **found)
 
 
 @router.post("/counties/decide")
 def decide(request: Request, app: AppDep, county: Text, action: Text) -> Response:
-    submit(app, "county-decision", county=county, action=action)
-    return done(request, None, f"{county} is {action}d.")
+    receipt = submit(app, "county-decision", county=county, action=action)
+    return done(request, None, receipt.answer["summary"])
 
 
 @router.post("/counties/draft")
@@ -53,6 +57,11 @@ def decide_pull(request: Request, app: AppDep, pull_id: Id, action: Text) -> Res
 
 @router.post("/posts/{post_id}/place")
 def place(request: Request, app: AppDep, post_id: Id, where: Text) -> Response:
-    given = {"zip" if where[:1].isdigit() else "county": where}
-    submit(app, "post-location", post_id=post_id, **given)
-    return done(request, None, f"Post {post_id} is placed.")
+    receipt = submit(app, "post-location", post_id=post_id, where=where)
+    return done(request, None, f"The post is placed. {receipt.answer['summary']}")
+
+
+@router.post("/posts/{post_id}/dismiss")
+def dismiss(request: Request, app: AppDep, post_id: Id) -> Response:
+    submit(app, "post-location", post_id=post_id, dismiss=True)
+    return done(request, None, "The post is dismissed.")
