@@ -13,7 +13,7 @@ from viska_pipeline.realestate.leads import checks
 from viska_pipeline.wiring.realestate.buyers.feature import submit
 
 EMPTY = {
-    "/": "viska run morning_brief",
+    "/": "/jobs/morning_brief",
     "/calls": "Import a lead list",
     "/review/discovery": "Nothing is in discovery",
     "/review/errors": "No row is broken",

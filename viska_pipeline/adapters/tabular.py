@@ -394,7 +394,9 @@ def _read_workbook(
                 if sheet.start is not None:
                     rows = (list(map(write_cell, row)) for row in sheet.iter_rows())
                     for table in _find_table(enumerate(rows, 1), name, known, choice, about.name):
-                        yield replace(table, about_rows=sheet.height, hidden=hidden)
+                        yield replace(
+                            table, about_rows=sheet.height, hidden=hidden, chosen=bool(chosen)
+                        )
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise Refused(
             f"{name} cannot be opened as a workbook ({error}); it may be damaged, "

@@ -122,6 +122,7 @@ def show(
         "tab": tab,
         "waiting": waiting,
         "now": app.now(),
+        "jobs": f"http://127.0.0.1:{app.settings.platform.dagster_port}/locations/viska/jobs",
         "file_kinds": app.file_kinds,
         "businesses": app.settings.businesses,
         "notice": unquote(request.cookies.get(notice, "")),

@@ -119,8 +119,10 @@ def test_sensors_carry_a_quiet_pull_to_a_new_box(
         return only.execute_in_process(raise_on_error=False).get_asset_check_evaluations()[0].passed
 
     assert roll_is_fresh() and not gateway.get("/zip-ranking").json()["stale"]
+    assert tick("stale_markets") == []
     clock.advance(minutes=1)
     ingest("deeds", "b.csv", write_xleads(make_deeds("76542", 30, today)))
+    assert len(tick("stale_markets")) == 1
     assert not roll_is_fresh()
     assert gateway.get("/county-buy-box", params=bell).json()["stale"]
     assert gateway.get("/zip-ranking").json()["stale"]

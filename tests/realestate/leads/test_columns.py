@@ -3,6 +3,7 @@
 import io
 import random
 from datetime import UTC, datetime
+from importlib.resources import files
 
 import openpyxl
 import pytest
@@ -167,10 +168,22 @@ def test_a_hidden_sheet_is_named_and_sheets_can_be_chosen(ingest, read):
         sheet.append(["Address", "Zip"])
         sheet.append([address, 78641])
     book["Old"].sheet_state = "hidden"
+    book.copy_worksheet(book["Old"]).title = "Sold - do not call"
     book.save(content)
     receipt = ingest("leads", "two.xlsx", content.getvalue())
-    assert (receipt.rows_in, receipt.reason) == (1, "sheet 'Old' is hidden, and was not read")
+    assert receipt.rows_in == 1 and "sheet 'Old' is hidden, and was not read" in receipt.reason
+    assert "is named as not to be called" in receipt.reason
     assert read(content.getvalue(), sheets=["Old"])[0][0].address == "2 Elm St"
+
+
+def test_spellings_of_one_house_join_and_an_email_is_barred(ingest, tx, value):
+    head = "Address,Zip,Owner,Email,doNotEmail\n"
+    ingest("leads", "a.csv", f"{head}82 Elm St,78641,Al Roe,a@b.co,1\n9 SE Loop 410,78222,,,\n")
+    assert value("select unusable from lead_emails") == "opted out"
+    tx.execute("update leads set street_key = '9 S E LOOP 410' where zip = '78222'")
+    tx.execute((files("viska_pipeline") / "migrations/610_loop_keys.sql").read_text())
+    again = f"{head}82 Elm,78641,Al Roe,,\n9 S East Loop 410,78222,,,\n82 Elm,78641,Bo Poe,,\n"
+    assert ingest("leads", "b.csv", again).rows["merged"] == 2
 
 
 @pytest.mark.corpus

@@ -76,6 +76,8 @@ class Table:
     about_rows: int = 0
     """An estimate, for progress bars."""
     hidden: bool = False
+    chosen: bool = False
+    """Its sheet was asked for by name."""
     headless: bool = False
     """Read with a `Choice` and no header row: `headers` are `Column 1` and on, or meanings."""
     meanings: Mapping[int, str] = field(default_factory=dict)

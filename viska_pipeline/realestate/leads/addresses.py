@@ -83,11 +83,13 @@ def parse_address(text: str, unit: str | None = None, city: str | None = None) -
     return Address(f"{number} {line}", key and f"{number} {key}", unit, city, state, zip_code)
 
 
-def bare_key(key: str) -> str:
-    """A key without its street's suffix, which people leave out: `82 ELM ST` gives `82 ELM`."""
+def list_fuller_keys(key: str) -> list[str]:
+    """The keys that one without a suffix may be short for, as `82 ELM` is for `82 ELM ST`."""
     street, sign, unit = key.partition(" #")
-    bare, _, suffix = street.rpartition(" ")
-    return f"{bare}{sign}{unit}" if suffix in PLAIN_SUFFIXES and " " in bare else key
+    last = street[street.rfind(" ") + 1 :]
+    if last in SUFFIXES or not last.isalpha():
+        return []
+    return [f"{street} {suffix}{sign}{unit}" for suffix in PLAIN_SUFFIXES]
 
 
 def _split_words(text: str) -> list[str]:

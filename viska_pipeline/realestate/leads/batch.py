@@ -70,6 +70,8 @@ class Batch:
                     yield phone.phone, "litigator"
             if record.opted_out:
                 yield from ((contact.contact, "opt_out") for contact in draft.contacts)
+            for email in record.barred_emails:
+                yield email, "opt_out"
 
     def look_up(self) -> None:
         tx = self._run.tx

@@ -62,7 +62,7 @@ def fix_row(
         raise Refused("the row still has more cells than the header")
     row = Row(origin["line"], (cells + [""] * len(headers))[: len(headers)])
     table = Table(headers, iter([row]), [row, *_list_neighbours(tx, origin["import_id"], row)])
-    plan, listed_on = catalogue.plan(table), name_list(PurePath(origin["source"]).stem)
+    plan, listed_on = catalogue.plan(table, now.date()), name_list(PurePath(origin["source"]).stem)
     record = RecordReader(table, plan, origin["source"], listed_on, now).read(row)
     if fault := describe(record).get("fault"):
         raise Refused(f"the row is still broken: {fault}")

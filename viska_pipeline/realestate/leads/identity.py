@@ -9,7 +9,7 @@ from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import BadCell, header_key, read_zip
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import bare_county, place_key, state_code
-from viska_pipeline.realestate.leads.addresses import HOME_STATE, parse_address
+from viska_pipeline.realestate.leads.addresses import HOME_STATE, list_fuller_keys, parse_address
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Values
 
@@ -199,7 +199,7 @@ class Directory:
         values = new.values
         street = self._by_street.get(values.get("street_key", ""))
         if not street:
-            return None
+            return self._find_with_suffix(new) if "street_key" in values else None
         zip_code = values.get("zip", "")
         found = next((lead for lead in street if lead.values.get("zip") == zip_code), None)
         if not zip_code and len(street) >= MAX_ALIKE:
@@ -216,6 +216,18 @@ class Directory:
             )
             return None
         return found
+
+    def _find_with_suffix(self, new: Lead) -> Lead | None:
+        """`82 Elm` is `82 Elm St` if the ZIP and a person agree."""
+        if not (keys := list_fuller_keys(new.values["street_key"])) or "zip" not in new.values:
+            return None
+        near = [
+            lead
+            for key in keys
+            for lead in self._by_street.get(key, ())
+            if lead.values.get("zip") == new.values["zip"]
+        ]
+        return near[0] if len(near) == 1 and _shares_a_person(near[0], new) else None
 
     def find_by_papers(self, values: Values) -> Lead | None:
         """The lead with this record's source key or parcel, where one of the two lacks a street."""

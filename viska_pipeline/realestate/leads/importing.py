@@ -15,6 +15,7 @@ from viska_pipeline.realestate.leads.layouts import (
     Catalogue,
     Layout,
     LayoutFile,
+    explain_passing_over,
     list_remarks,
     name_headers,
     read_layout_folder,
@@ -78,8 +79,8 @@ def import_tables(
         progress(intake.rows_in, max(total, intake.rows_in))
 
     for table in tables:
-        if table.hidden:
-            remarks.append(f"sheet {table.sheet!r} is hidden, and was not read")
+        if why := explain_passing_over(table):
+            remarks.append(f"sheet {table.sheet!r} is {why}, and was not read")
             continue
         plan = catalogue.plan(table, now.date())
         if needs_address_column and not plan.has_address:
@@ -95,7 +96,11 @@ def import_tables(
         set_aside |= reader.set_aside
         remarks += list_remarks(table, plan)
     if not readers:
-        raise Refused("; ".join([*remarks, explain_no_address(passed_over)]))
+        raise Refused(
+            "; ".join(
+                [*remarks, explain_no_address(passed_over) if passed_over else "choose a sheet"]
+            )
+        )
 
     remarks += [f"sheet {table.sheet!r} has no address column" for table in passed_over]
     if faults := sum(count for count, _ in readers):

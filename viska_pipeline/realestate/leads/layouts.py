@@ -15,6 +15,7 @@ from viska_pipeline.core.parsing.tables import Table, is_nameless, is_street_lin
 from viska_pipeline.core.parsing.toml_files import read_toml
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
 from viska_pipeline.realestate.leads.meanings import label_meaning
+from viska_pipeline.realestate.leads.phone_marks import read_marks
 from viska_pipeline.realestate.leads.suggestions import Suggestions
 
 EXTRA = "extra"
@@ -223,6 +224,16 @@ class Catalogue:
                     keys[at] = header_key(owners)
 
 
+def explain_passing_over(table: Table) -> str | None:
+    """Why a sheet is read only if it is asked for."""
+    if table.hidden:
+        return "hidden"
+    marks = read_marks(table.sheet)
+    return (
+        "named as not to be called" if (marks.dnc or marks.litigator) and not table.chosen else None
+    )
+
+
 def list_remarks(table: Table, plan: Plan) -> list[str]:
     """What a receipt must say of how a table was read."""
 
@@ -263,7 +274,7 @@ class Preview:
     has_address: bool
     columns: list[ColumnPreview]
     header_line: int = 0
-    hidden: bool = False
+    passed_over: str | None = None
 
     @property
     def suggested(self) -> list[int]:
@@ -285,4 +296,11 @@ def preview(table: Table, catalogue: Catalogue, today: date | None = None) -> Pr
         for at, header in enumerate(table.headers)
     ]
     layout = plan.layout.name
-    return Preview(table.sheet, layout, plan.has_address, columns, table.header_line, table.hidden)
+    return Preview(
+        table.sheet,
+        layout,
+        plan.has_address,
+        columns,
+        table.header_line,
+        explain_passing_over(table),
+    )

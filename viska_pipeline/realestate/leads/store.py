@@ -13,6 +13,7 @@ from psycopg import sql
 from psycopg.errors import UniqueViolation
 
 from viska_pipeline.core.database.db import Tx, lock
+from viska_pipeline.realestate.leads.addresses import list_fuller_keys
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.identity import MAX_ALIKE
 from viska_pipeline.realestate.leads.records import Facts, Lead, Move, Source, Values
@@ -99,6 +100,7 @@ _CANDIDATES = """
 def find_candidates(tx: Tx, described: Sequence[Values]) -> set[int]:
     """The ids of stored leads that share a street line, a parcel or a source key with these."""
     doors = {f"{v.get('zip', '')}|{v['street_key']}" for v in described if "street_key" in v}
+    doors.update([fuller for door in doors for fuller in list_fuller_keys(door)])
     parcels, sources = ({v[k] for v in described if k in v} for k in ("parcel_key", "source_key"))
     found = fetch(tx, _CANDIDATES, _joined(doors), _joined(parcels), MAX_ALIKE, _joined(sources))
     return {lead_id for (lead_id,) in found}

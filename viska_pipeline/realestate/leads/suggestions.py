@@ -317,7 +317,13 @@ class Suggestions:
         others = r"2|second|type|status|source|occ|prev|prior|mail|list|middle|suffix|method|note"
         if column.is_anothers or column.says(others) or not column.holds(_NAME.fullmatch):
             return None
-        if not self._lacks("owner_name", "company") or column.holds_flags:
+        if column.holds_flags:
+            return None
+        if not self._lacks("owner_name", "company"):
+            if column.says(_OWNER) and not any(
+                c.says(_OWNER) for c in self._columns if c.meaning == "owner_name"
+            ):
+                self._ask(column, "the owner's name")
             return None
         if column.says(_PERSON):
             for part, words in (("first", r"fi?rst|fn\b|given"), ("last", r"la?st\b|ln\b|surname")):

@@ -1,6 +1,7 @@
 """Take the loop's three inputs, and serve the ranking and the buy box."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
@@ -93,3 +94,14 @@ def serve_box(tx: Tx, county: County) -> dict[str, Any]:
     box, current = store.get_box(tx, county), store.get_current_pulls(tx, county)
     is_stale = any((box or {}).get(fact) != value for fact, value in current.items())
     return present_box(county, box, is_stale)
+
+
+def name_staleness(tx: Tx) -> str | None:
+    """None while every ranking and box is up to date, and else a name for the deeds' state."""
+    query = "SELECT DISTINCT county, state FROM zip_progress ORDER BY 1, 2"
+    behind = [
+        (county, store.get_current_pulls(tx, county), box.get("built_at"))
+        for county in map(County._make, tx.execute(query).fetchall())
+        if (box := serve_box(tx, county))["stale"] or serve_ranking(tx, county, None)["stale"]
+    ]
+    return sha256(repr(behind).encode()).hexdigest() if behind else None

@@ -32,8 +32,8 @@ def columns(
     for sheet in [] if as_json else shown:
         verdict = f"read as {sheet.layout}" if sheet.has_address else "no address column"
         header = f", header at line {sheet.header_line}" * bool(sheet.header_line)
-        hidden = "; hidden, so read only with --sheet" * sheet.hidden
-        print(printable(f"{sheet.sheet or path.name}: {verdict}{header}{hidden}"))
+        left = f"; {sheet.passed_over}, so read only with --sheet" * bool(sheet.passed_over)
+        print(printable(f"{sheet.sheet or path.name}: {verdict}{header}{left}"))
         rows = [(each.header, each.meaning, each.example, each.note) for each in sheet.columns]
         print_table(("header", "meaning", "example", "note"), rows)
 

@@ -16,7 +16,13 @@ from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.tables import Choice, Row, Table
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.realestate.leads.layouts import Catalogue, Preview, name_headers, preview
+from viska_pipeline.realestate.leads.layouts import (
+    Catalogue,
+    Preview,
+    explain_passing_over,
+    name_headers,
+    preview,
+)
 from viska_pipeline.realestate.leads.meanings import group_meanings
 from viska_pipeline.wiring.realestate.leads.feature import catalogue, layouts_folder
 
@@ -49,7 +55,7 @@ def _read_sheets(app: App, blob: str, name: str, known: Catalogue, choice: Choic
     return [
         Sheet(
             preview(table, known, app.now().date()),
-            table.sheet in choice.sheets if choice.sheets else not table.hidden,
+            table.sheet in choice.sheets if choice.sheets else not explain_passing_over(table),
             _list_first_rows(table),
             table.headless,
             not name_headers(table.headers),
