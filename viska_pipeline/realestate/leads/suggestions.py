@@ -289,6 +289,11 @@ class Suggestions:
             if self._lacks("listed") and (column.says("stat") or column.holds_flags):
                 self._ask(column, "a listing status")
                 return None
+        is_parcel = column.says(r"apn\b|parcel ?(?:num|no\b|id\b)") and not column.says(
+            "alt|old|prev"
+        )
+        if is_parcel and self._lacks("parcel_id") and column.holds(re.compile(r"\d{3}").search):
+            return "parcel_id"
         for name, words in _NUMBERS.items():
             if column.says(words) and self._lacks(name) and column.holds(read_number):
                 return name
