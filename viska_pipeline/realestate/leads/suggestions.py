@@ -200,7 +200,12 @@ class Suggestions:
             meaning = f"mailing_{part}" if whose == "mailing_address" else part
             other = rf"county|first|last|name\b|price|value|amount|{_IDENTIFIER}"
             fits = column.says(hint) or (follows and not column.says(other))
-            if whose and fits and self._lacks(meaning) and column.holds(test):
+            if (
+                whose
+                and fits
+                and self._lacks(meaning)
+                and column.holds(test, 0.2 if column.says(hint) else 0.6)
+            ):
                 return self._give(column, meaning)
         return None
 
@@ -274,7 +279,8 @@ class Suggestions:
         return f"{phone.meaning if phone else 'phone'} {part}"
 
     def _see_fact(self, column: _Column) -> str | None:
-        if column.says("sale|sold|auction|purchase") and column.holds(_is_date):
+        is_dated = column.holds(read_date if column.says(r"\w*date|dt\b") else _is_date)
+        if column.says("sale|sold|auction|purchase") and is_dated:
             return self._see_sale(column)
         for name, words in _YES_OR_NO.items():
             if column.says(words) and column.holds_flags and self._lacks(name):
