@@ -309,7 +309,7 @@ class Suggestions:
         """`Sale Date` is an auction's on a foreclosure list, and the last purchase elsewhere."""
         if column.says("prior|prev"):
             return None
-        days = []
+        days: list[date] = []
         for value in column.values:
             with suppress(BadCell):
                 days += filter(None, [read_date(value, self._table.day_first(column.at))])
