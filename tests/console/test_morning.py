@@ -86,10 +86,11 @@ def test_a_wholesalers_morning(app, page, ingest, rows, value, tmp_path):
     (tmp_path / "odd.csv").write_text(ODD)
     page.locator("input[type=file]").set_input_files(tmp_path / "odd.csv")
     at(page, "odd.csv")
+    page.get_by_label("Casa", exact=True).select_option(label="Keep, but do not read")
     press(page, "Import")
     expect(page.get_by_role("alert")).to_contain_text("property's address")
-    for header, meaning in {"Casa": "Address", "Who": "Owner name", "Ring": "Phone 1"}.items():
-        page.get_by_label(header).select_option(label=meaning)
+    for header, meaning in {"Casa": "Property address", "Ring Them On": "Phone 1"}.items():
+        page.get_by_label(header, exact=True).select_option(label=meaning)
     press(page, "Import")
     expect(page.locator("#receipt")).to_contain_text("5 rows in")
     assert value("SELECT count(*) FROM master") == 4
