@@ -8,11 +8,11 @@ from pydantic import Field
 
 from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
 from assets.realestate.footprints import JUDGING_WRITES, MERGING_READS, MERGING_WRITES
-from assets.tables import DAILY, OWN_SCHEDULE, Facts, Table, lineage, record, tables
+from assets.tables import DAILY, OWN_SCHEDULE, Facts, Table, key, lineage, record, tables
 from resources.app import FileStore, keys_of
 from resources.platform.browser import Browser
 from resources.platform.llm import LanguageModel
-from resources.realestate.filings import GoogleDrive, Scraper
+from resources.realestate.filings import CountySites, GoogleDrive, Scraper
 from resources.realestate.geo import Geocoder
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Tx
@@ -29,6 +29,7 @@ from viska_pipeline.wiring.realestate.filings.feature import (
 
 # Not a partition: Dagster cannot backfill a graph whose roots are partitioned in two ways.
 SOURCE_TAG = "viska/source"
+_FEEDS = (Browser, CountySites, GoogleDrive, Scraper)
 
 
 def _warning(name: str, fact: str, gate: Callable[[App, Tx], Verdict]) -> Check:
@@ -83,6 +84,13 @@ roll = tables(
     uses=[FileStore],
 )
 
+switches = tables(
+    "source_switches",
+    "realestate",
+    "filings",
+    [Table("source_switches", "One row per source whose connector is switched on.")],
+)
+
 filings = tables(
     "filings",
     "realestate",
@@ -90,8 +98,11 @@ filings = tables(
     [
         Table(
             "filing_downloads",
-            "One row per file fetched from a portal or from Drive.",
+            "One row per file fetched from a site, a portal or Drive.",
             ["filing_pulls"],
+            kinds=["pull"],
+            reads=["source_switches"],
+            writes=["filing_pulls"],
         ),
         Table(
             "filing_rows",
@@ -162,7 +173,7 @@ filings = tables(
         ),
     ],
     catch_up,
-    uses=[FileStore, Geocoder, LanguageModel],
+    uses=[FileStore, Geocoder, LanguageModel, *_FEEDS],
     about="lis_pendens",
 )
 
@@ -191,11 +202,12 @@ class PullOptions(dg.Config):
 
 def define(app: App) -> dg.Definitions:
     @dg.asset(
+        deps=[key("source_switches")],
         group_name="filings",
         kinds={"postgres"},
         tags={OWN_SCHEDULE: ""},
         metadata=lineage(writes=["filing_downloads"]),
-        required_resource_keys=keys_of(FileStore, Browser, GoogleDrive, Scraper),
+        required_resource_keys=keys_of(FileStore, *_FEEDS),
     )
     def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:
         """One row per attempt to fetch from a source."""

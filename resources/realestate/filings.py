@@ -3,6 +3,12 @@
 from resources.app import Handle
 
 
+class CountySites(Handle):
+    """The counties' open pages and services. `viska sources` shows which are switched on."""
+
+    adapters = ("county_sites",)
+
+
 class GoogleDrive(Handle):
     """A folder of scanned filings. See `[filings]` and `[google]` in viska.toml."""
 

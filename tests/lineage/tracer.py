@@ -106,7 +106,7 @@ def tracing():
 
     def connect(original, *arguments):
         names = [name for name, _ in _stack() if name.startswith(_ADAPTERS)]
-        adapters = [name.removeprefix(_ADAPTERS) for name in names]
+        adapters = [name.removeprefix(_ADAPTERS).partition(".")[0] for name in names]
         if (adapter := next((a for a in adapters if a not in _PLUMBING), None)) and _user():
             used[_user()]["adapters"].add(adapter)
         return original(*arguments)

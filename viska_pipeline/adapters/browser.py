@@ -13,7 +13,13 @@ from playwright.sync_api import Error as BrowserError
 
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.storage.files import locked, make_private, write_atomically
-from viska_pipeline.core.vendors.browsing import Blocked, BrowserSettings
+from viska_pipeline.core.vendors.browsing import (
+    CHALLENGE_WORDS,
+    LOGIN_WORDS,
+    WALL_CHARACTERS,
+    Blocked,
+    BrowserSettings,
+)
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OFFLINE_FLAGS = ("--disable-background-networking", "--disable-component-update", "--no-pings")
@@ -24,18 +30,6 @@ _CHALLENGE = (
     " .h-captcha:visible, .cf-turnstile:visible, iframe[src*='challenges.']:visible,"
     " #challenge-form, #px-captcha"
 )
-_CHALLENGE_WORDS = re.compile(
-    r"verify(?:ing)? (?:that )?you(?: are|'re) (?:a )?human|human verification|not a robot"
-    r"|checking your browser|just a moment|unusual traffic|access denied|press (?:&|and) hold",
-    re.IGNORECASE,
-)
-_LOGIN_WORDS = re.compile(
-    r"(?:sign|log) ?in to (?:continue|search|view)|(?:must|please) (?:sign|log) ?in"
-    r"|session has (?:expired|timed out)",
-    re.IGNORECASE,
-)
-# A wall says little. A long page that uses the same words is someone's content.
-_WALL_CHARACTERS = 1500
 
 
 def find_chromium(settings: BrowserSettings) -> str | None:
@@ -118,8 +112,8 @@ def check_status(status: int) -> None:
 def raise_if_blocked(page: Page) -> None:
     """Call it wherever content is missing, before concluding that there is none."""
     text = page.evaluate("document.title + ' ' + (document.body?.innerText ?? '')")
-    brief = text if len(text) < _WALL_CHARACTERS else page.title()
-    if page.locator(_CHALLENGE).count() or _CHALLENGE_WORDS.search(brief):
+    brief = text if len(text) < WALL_CHARACTERS else page.title()
+    if page.locator(_CHALLENGE).count() or CHALLENGE_WORDS.search(brief):
         raise Blocked("the site shows a bot challenge")
-    if page.locator(_LOGIN).count() or _LOGIN_WORDS.search(brief):
+    if page.locator(_LOGIN).count() or LOGIN_WORDS.search(brief):
         raise Blocked("the site shows a login page")

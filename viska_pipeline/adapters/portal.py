@@ -65,7 +65,7 @@ class Portal:
             if report["rows"]:
                 yield Delivery(orjson.dumps({"rows": report["rows"]}))
             raise
-        yield Delivery(orjson.dumps(report))
+        yield Delivery(orjson.dumps(report), days=(search.first, search.last))
 
     def _search(self, page: Page, recipe: Recipe, search: Search) -> None:
         words = {

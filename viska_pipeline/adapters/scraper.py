@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
+import orjson
+
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
 from viska_pipeline.core.monitoring.redact import redact
@@ -10,6 +12,7 @@ from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search, Unreachable
 
 _TIMEOUT_SECONDS = 300
+_ACCEPTED = ("started", "accepted", "queued", "running", "pending", "processing")
 _GATEWAY_ERRORS = (502, 521, 522, 523, 530)
 
 
@@ -19,7 +22,7 @@ class Scraper(Vendor):
         super().__init__("the scraping server", url, _TIMEOUT_SECONDS, headers=headers)
 
     def fetch(self, search: Search) -> Iterator[Delivery]:
-        source = search.source
+        source, days = search.source, (search.first, search.last)
         request = {
             "source": source.name,
             "county": source.county,
@@ -42,7 +45,7 @@ class Scraper(Vendor):
         if response.content and "json" not in kind and response.status_code != 202:
             named = response.headers.get("Content-Disposition", "").partition("filename=")[2]
             name = PureWindowsPath(named.partition(";")[0].strip('" ')).name
-            yield Delivery(response.content, name or source.name)
+            yield Delivery(response.content, name or source.name, days=days)
             return
         answer = self.decode(response) if response.content and "json" in kind else {}
         report = answer if isinstance(answer, dict) else {"rows": answer}
@@ -54,7 +57,10 @@ class Scraper(Vendor):
             raise Blocked(reason[:300])
         if status == "failed" or report.get("ok") is False or report.get("error"):
             raise Refused(reason[:300])
-        if "rows" in report:
-            yield Delivery(response.content)
-        elif response.status_code != 202 and report.get("ok") is not True:
+        is_accepted = str(status).lower() in _ACCEPTED
+        if report.get("rows") or ("rows" in report and not is_accepted):
+            # Rows that come with an acceptance are only the first of them.
+            rows = orjson.dumps({"rows": report["rows"]}) if is_accepted else response.content
+            yield Delivery(rows, days=None if is_accepted else days)
+        elif not (is_accepted or response.status_code == 202 or report.get("ok") is True):
             raise Refused(f"{self.name} answered with neither rows nor an acceptance")

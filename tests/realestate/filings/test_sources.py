@@ -39,8 +39,8 @@ def verdict(app):
 
 def test_the_built_in_grid_is_staggered():
     sources = Registry(FilingsSettings()).sources
-    assert len(sources) == 47 == len({source.cron for source in sources.values()})
-    assert [name for name in sources if "burnet" in name] == ["burnet-tax-delinquent"]
+    assert len(sources) == 63 == len({source.cron for source in sources.values()})
+    assert [name for name in sources if "code" in name] == ["travis-code-case"]
     assert not {1, 2} & {int(source.cron.split()[1]) for source in sources.values()}
 
 
@@ -131,6 +131,8 @@ class TestScraper:
         ("reply", "outcome", "files"),
         [
             (Reply({"ok": True}, 202), "ok", 0),
+            (Reply({"status": "started"}), "ok", 0),
+            (Reply({"status": "started", "rows": []}), "ok", 0),
             (Reply({"rows": []}), "ok", 1),
             (Reply(b"Doc Number,Grantee\n1,DOE JANE\n"), "ok", 1),
             (Reply({"ok": False, "reason": "selector changed"}), "failed", 0),
@@ -158,9 +160,51 @@ class TestScraper:
         assert [call.json()["from"] for call in scraper.calls] == ["2026-09-03"] * 3
         assert scraper.calls[-1].json()["to"] == "2026-10-01"
 
+    @pytest.mark.parametrize(
+        ("posted", "begins", "gaps"),
+        [
+            ([], "09-03", [("09-03", "10-01")]),
+            ([{"rows": []}], "09-23", [("10-01", "10-01")]),
+            ([{"rows": [{"Colour": "red"}]}], "09-03", [("09-03", "10-01")]),
+            ([{"rows": [ROW]}, {"status": "failed"}], "09-03", [("09-03", "10-01")]),
+            (
+                [{"rows": [], "from": "2026-09-03", "to": "2026-09-15"}],
+                "09-08",
+                [("09-16", "10-01")],
+            ),
+            (
+                [{"rows": [], "from": "2026-09-20", "to": "2026-09-30"}],
+                "09-03",
+                [("09-03", "09-19"), ("10-01", "10-01")],
+            ),
+        ],
+    )
+    def test_the_window_moves_only_over_days_that_were_delivered(
+        self, app, scraper, clock, gateway, posted, begins, gaps
+    ):
+        pull_source(app, LP)
+        clock.advance(days=20)
+        pull_source(app, LP)
+        for report in posted:
+            gateway.post("/write", json={"source": LP} | report)
+            app.apply_pending(["filings"])
+        clock.advance(days=1)
+        pull_source(app, LP)
+        assert scraper.calls[-1].json()["from"] == f"2026-{begins}"
+        (standing,) = (s for s in survey_sources(app) if s.source.name == LP)
+        assert [tuple(f"{day:%m-%d}" for day in gap) for gap in standing.gaps] == gaps
+
+    def test_a_file_that_is_the_answer_again_moves_the_window_too(self, app, scraper, clock):
+        scraper.answers[LP] = Reply(b"Doc Number,Grantee\n1,DOE JANE\n")
+        for _ in range(3):
+            pull_source(app, LP)
+            app.apply_pending(["filings"])
+            clock.advance(days=5)
+        assert scraper.calls[-1].json()["from"] == "2026-09-08"
+
     def test_only_the_last_source_to_fail_is_critical(self, app, scraper, incidents):
         scraper.fail(Fault(Reply("", 500)), 47)
-        *others, last = (standing.source.name for standing in survey_sources(app))
+        *others, last = (s.source.name for s in survey_sources(app) if s.source.feed != "files")
         for name in others:
             pull_source(app, name)
         assert {incident["severity"] for incident in incidents()} == {"error"}

@@ -1,11 +1,25 @@
 """Browsing with the operator's own sessions: its settings, and how it ends at a closed door."""
 
+import re
 from pathlib import Path
 
 from pydantic import Field
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.settings import Section
+
+CHALLENGE_WORDS = re.compile(
+    r"verify(?:ing)? (?:that )?you(?: are|'re) (?:a )?human|human verification|not a robot"
+    r"|checking your browser|just a moment|unusual traffic|access denied|press (?:&|and) hold",
+    re.IGNORECASE,
+)
+LOGIN_WORDS = re.compile(
+    r"(?:sign|log) ?in to (?:continue|search|view)|(?:must|please) (?:sign|log) ?in"
+    r"|session has (?:expired|timed out)",
+    re.IGNORECASE,
+)
+# A wall says little. A long page that uses the same words is someone's content.
+WALL_CHARACTERS = 1500
 
 
 class BrowserSettings(Section):

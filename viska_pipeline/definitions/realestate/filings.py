@@ -6,22 +6,24 @@ from assets.realestate.filings import SOURCE_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.definitions.jobs import Job, asset_job
 from viska_pipeline.realestate.filings.sources.registry import Source
-from viska_pipeline.wiring.realestate.filings.feature import registry
+from viska_pipeline.wiring.realestate.filings.feature import find_source, registry
 
 
-def _schedule(job: Job, source: Source) -> dg.ScheduleDefinition:
+def _schedule(app: App, job: Job, source: Source) -> dg.ScheduleDefinition:
     @dg.schedule(
         source.cron,
         job=job,
         name=f"pull_{source.name.replace('-', '_')}",
-        description=f"Fetches {source.name}, which is fed by {source.feed}.",
+        description=f"Fetches {source.name}, unless it is fed by files.",
         execution_timezone="America/Chicago",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def tick() -> dg.RunRequest | dg.SkipReason:
-        if source.feed == "files":
-            return dg.SkipReason("It is fed by dropped and posted files, which need no fetching.")
-        return dg.RunRequest(tags={SOURCE_TAG: source.name})
+        if find_source(app, source.name).feed != "files":
+            return dg.RunRequest(tags={SOURCE_TAG: source.name})
+        if source.connector:
+            return dg.SkipReason(f"Its connector is off; see `viska sources on {source.name}`.")
+        return dg.SkipReason("It is fed by dropped and posted files, which need no fetching.")
 
     return tick
 
@@ -31,4 +33,4 @@ def define(app: App) -> dg.Definitions:
         "pull_filings", "realestate", ["filing_pulls"], "Fetches from one source, or from all."
     )
     sources = app.once(registry).sources.values()
-    return dg.Definitions(jobs=[job], schedules=[_schedule(job, source) for source in sources])
+    return dg.Definitions(jobs=[job], schedules=[_schedule(app, job, source) for source in sources])

@@ -1,6 +1,5 @@
 """Handles arriving filings and rolls, and takes up the filings that wait for an address."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,7 +11,7 @@ from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
-from viska_pipeline.core.monitoring.redact import describe, redact
+from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.parsing.tables import TableReader
 from viska_pipeline.realestate.filings import fields, payoffs, rereading, store
 from viska_pipeline.realestate.filings.matching import Geocoded
@@ -25,9 +24,8 @@ from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.filings.roll.layouts import Layouts
 from viska_pipeline.realestate.filings.roll.loading import load_roll
 from viska_pipeline.realestate.filings.settings import EXTRACTOR, INTAKE
-from viska_pipeline.realestate.filings.sources import pulling
-from viska_pipeline.realestate.filings.sources import store as source_store
-from viska_pipeline.realestate.filings.sources.registry import DRIVE, Registry, source_name
+from viska_pipeline.realestate.filings.sources.deliveries import note_delivery
+from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.realestate.geo.geocoding import Geocoding
 from viska_pipeline.realestate.leads.records import Source
 from viska_pipeline.realestate.leads.store import take_turn
@@ -60,7 +58,7 @@ class FilingHandlers:
             recorder = Recorder(tx, self.registry.types, source, now, geocoded)
             stored = recorder.record(reading.received, arrival.id)
             remarks = payoffs.retire_paid(tx, recorder, arrival, stored)
-            self._note_delivery(tx, arrival, reading, stored, now)
+            note_delivery(tx, self.registry, arrival, reading, stored, now)
             counts = dict.fromkeys(OUTCOMES, 0) | store.count_outcomes(tx, arrival.id)
             recorder.counters.update({f"docs_{name}": count for name, count in counts.items()})
             recorder.counters.update(
@@ -164,32 +162,6 @@ class FilingHandlers:
                 )
                 errors.report(connection, incident, self.clock())
         return geocoded
-
-    def _note_delivery(
-        self, tx: Tx, arrival: Arrival, reading: Reading, stored: Stored, now: datetime
-    ) -> None:
-        sent_for, report = reading.source, reading.report
-        if sent_for and report and report.status != "ok":
-            failure = pulling.Pull(
-                report.status, 0, redact(report.reason or "no reason given")[:300]
-            )
-            pulling.record_pull(tx, self.registry, sent_for, failure, now)
-            if not stored:
-                return
-        named = source_name(*reading.hint)
-        sources = [source_name(f.county, f.doc_type) for f, _ in stored]
-        rows_in = Counter(sources)
-        rows_new = Counter(name for name, (_, new) in zip(sources, stored, strict=True) if new)
-        if sent_for and sent_for.name == DRIVE:
-            rows_in[DRIVE], rows_new[DRIVE] = len(stored), rows_new.total()
-        deliveries = []
-        for name in self.registry.sources.keys() & {*rows_in, named}:
-            capped = reading.capped
-            if len(stored) == self.registry.sources[name].result_cap and not reading.is_document:
-                capped = f"exactly {len(stored)} rows came, which is the portal's cap"
-            counts = (rows_in[name], rows_new[name], not reading.is_document)
-            deliveries.append((arrival.id, name, *counts, capped, arrival.received_at))
-        source_store.add_deliveries(tx, deliveries)
 
 
 def _describe_wait(filing: Filing) -> str:

@@ -20,6 +20,7 @@ _SIGNALS = {
     "inherited": 25,
     "state_tax_lien": 20,
     "abstract_of_judgment": 20,
+    "code_case": 20,
     "mechanics_lien": 15,
     "lien": 15,
     "vacant": 15,

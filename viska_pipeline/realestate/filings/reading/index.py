@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import date, datetime
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,6 +12,7 @@ from viska_pipeline.core.parsing.cells import BadCell, header_key, read_cents, r
 from viska_pipeline.core.parsing.tables import Row, Table, label_cells, table_from_records
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
 from viska_pipeline.realestate.filings.names import is_creditor, spell
+from viska_pipeline.realestate.filings.reading.dates import is_sale_day
 from viska_pipeline.realestate.filings.reading.index_roles import (
     GUARDIANSHIP,
     OTHER,
@@ -47,6 +50,7 @@ _FIELDS = {
     "filed_date": "filed date, date filed, file date, filing date, recorded date, date recorded,"
     " recording date, record date, recorded, filed, date",
     "auction_date": "auction date, sale date, date of sale",
+    "sale_month": "sale month",
     "amount_cents": "amount, lien amount, judgment amount, consideration",
     "legal_description": "legal description, legal desc, legal, legals",
     "parcel_id": "parcel id, parcel, parcel number, apn, property id, prop id",
@@ -131,6 +135,8 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
             parsers[at] = partial(read_date, day_first=table.day_first(at))
         elif name in ("instrument_number", "parcel_id"):
             parsers[at] = read_id
+        elif name == "sale_month":
+            parsers[at] = _read_sale_month
         elif name == "zip":
             parsers[at] = read_any_zip
         elif name == "amount_cents":
@@ -171,6 +177,15 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
         yield Received(filing, label_cells(table.headers, row.cells))
     for filings in documents.values():
         _pool_parties(filings, registry)
+
+
+def _read_sale_month(cell: str) -> date | None:
+    """The law fixes the day of a month's sale. What is not plainly a month is left blank."""
+    for form in ("%Y-%m", "%B %Y", "%b %Y", "%Y-%B", "%m/%Y"):
+        with suppress(ValueError):
+            first = datetime.strptime(cell, form).date()  # noqa: DTZ007
+            return next(filter(is_sale_day, (first.replace(day=day) for day in range(1, 8))))
+    return None
 
 
 def _read_type(cell: str, types: Mapping[str, DocType]) -> Title:
@@ -233,7 +248,10 @@ def _fill(filing: Filing, said: dict[str, Any], title: Title, registry: Registry
     filing.doc_type, filing.release = title.doc_type, title.release
     for name in ("instrument_number", "cause_number", "parcel_id", "filename"):
         setattr(filing, name, said.get(name))
-    filing.filed_date, filing.auction_date = said.get("filed_date"), said.get("auction_date")
+    filing.filed_date, filing.auction_date = (
+        said.get("filed_date"),
+        said.get("auction_date") or said.get("sale_month"),
+    )
     if 0 < said.get("amount_cents", 0) < MAX_AMOUNT_CENTS:
         filing.amount_cents = said["amount_cents"]
     if "county" in said:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.filings.settings import (
+    Connector,
     CountyOptions,
     DocType,
     FilingsSettings,
@@ -21,6 +22,10 @@ from viska_pipeline.realestate.geo.names import bare_county, place_key
 # The source that stands for the one Drive folder of mixed filings.
 DRIVE = "drive"
 TAX = "tax_delinquent"
+# The type of a source that brings an appraisal roll, which holds no filings.
+APPRAISAL = "appraisal_roll"
+CONNECTOR = "connector"
+_ROLL_QUIET_DAYS = 400
 
 # From 06:00 to 22:00, clear of the hours that daylight saving repeats or skips.
 _FIRST_MINUTE, _MINUTES, _WIDEST_GAP = 6 * 60, 16 * 60, 10
@@ -45,6 +50,20 @@ class Source:
     result_cap: int | None = None
     recipe: Recipe | None = None
     drive_folder: str | None = None
+    connector: Connector | None = None
+    """It takes the place of `feed` while it is switched on."""
+    portal: str | None = None
+
+    @property
+    def is_roll(self) -> bool:
+        return self.doc_type == APPRAISAL
+
+    @property
+    def searches(self) -> bool:
+        """Its feed is asked for a range of days."""
+        if self.feed == CONNECTOR and self.connector:
+            return self.connector.kind == "odyssey" or bool(self.connector.dates)
+        return self.feed in ("scraper", "recipe")
 
 
 def label(doc_type: str) -> str:
@@ -65,9 +84,32 @@ def _amend(built_in: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, dic
     return {name: built_in.get(name, {}) | given.get(name, {}) for name in {**built_in, **given}}
 
 
+@lru_cache
+def _read_built_in(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
+
+
+def _find_fault(name: str, entry: Connector, types: Mapping[str, DocType]) -> str | None:
+    if not (entry.county and entry.type and entry.url):
+        return "no built-in connector has that name, and a new one needs county, type and url"
+    if entry.type != APPRAISAL and entry.type not in types:
+        return f"no type {entry.type!r}"
+    if name != (expected := source_name(spell_county(entry.county), entry.type)):
+        return f"its county and type make it {expected}"
+    if entry.kind in ("socrata", "arcgis", "list") and not entry.fields:
+        return "it needs fields"
+    if entry.type == APPRAISAL and entry.kind != "files":
+        return "an appraisal roll comes as files"
+    if entry.dates and entry.kind not in ("socrata", "arcgis"):
+        return "only socrata and arcgis take dates"
+    if (entry.follow or entry.kind == "odyssey") and not entry.links:
+        return "it needs links"
+    return None
+
+
 class Registry:
     def __init__(self, settings: FilingsSettings) -> None:
-        built_in = tomllib.loads(files(__package__).joinpath("built_in.toml").read_text("utf-8"))
+        built_in = _read_built_in("built_in.toml")
         self._settings = settings
         self.types = {
             name: DocType(**{"titles": [label(name)]} | table)
@@ -78,6 +120,13 @@ class Registry:
             name: CountyOptions(**table)
             for name, table in _amend(built_in["counties"], own).items()
         }
+        self._named = list(self.counties)
+        entries = _amend(_read_built_in("connectors.toml"), settings.connectors)
+        self._connectors = {name: Connector(**table) for name, table in entries.items()}
+        for name, entry in self._connectors.items():
+            if fault := _find_fault(name, entry, self.types):
+                raise Refused(f"bad setting filings.connectors.{name}: {fault}")
+            self.counties.setdefault(spell_county(entry.county), CountyOptions(types=[]))
         self.sources = {source.name: source for source in self._list_sources()}
 
     def find(self, name: str) -> Source:
@@ -101,8 +150,11 @@ class Registry:
                     return found.pop()
             return None
 
-        counties = {name: " ".join(_words(name)) for name in self.counties}
-        return Hint(find(counties), find({name: label(name) for name in self.types}))
+        counties = {name: " ".join(_words(name)) for name in self._named}
+        # Harris and Collin are people too, so a connector's county needs its source's whole name.
+        whole = find({name: name.replace("-", " ") for name in self._connectors})
+        county = find(counties) or (whole and spell_county(self._connectors[whole].county))
+        return Hint(county, find({name: label(name) for name in self.types}))
 
     def _list_sources(self) -> Iterator[Source]:
         for county, options in self.counties.items():
@@ -113,22 +165,29 @@ class Registry:
             source_name(county, doc_type): (county, doc_type)
             for doc_type in self.types
             for county, options in self.counties.items()
-            if options.types is None or doc_type in options.types
+            if doc_type in (options.types or ())
+            or (options.types is None and self.types[doc_type].everywhere)
         }
+        # A scraping server is not asked for a source that only a connector brings.
+        unlisted = self._connectors.keys() - grid.keys()
+        grid |= {name: (spell_county(c.county), c.type) for name, c in self._connectors.items()}
         if unknown := self._settings.sources.keys() - grid.keys():
             raise Refused(f"bad setting filings.sources: no source is called {min(unknown)!r}")
         gap = min(_WIDEST_GAP, _MINUTES / max(len(grid), 1))
         for slot, (name, (county, doc_type)) in enumerate(grid.items()):
             own = self._settings.sources.get(name, SourceOptions())
             options = self.counties[county].model_copy(update=own.model_dump(exclude_unset=True))
+            if name in unlisted and not own.model_fields_set & {"feed", "recipe", "drive_folder"}:
+                options = options.model_copy(update={"feed": "files"})
             hour, minute = divmod(_FIRST_MINUTE + int(slot * gap), 60)
             if options.enabled:
-                yield self._build(name, county, doc_type, options, f"{minute} {hour} * * *")
+                cron = f"{minute} {hour} * * {'0' if doc_type == APPRAISAL else '*'}"
+                yield self._build(name, county, doc_type, options, cron)
         if folder := self._settings.drive_folder:
             yield Source(DRIVE, None, None, "drive", "*/15 * * * *", 14, drive_folder=folder)
 
     def _build(
-        self, name: str, county: str, doc_type: str, options: SourceOptions, cron: str
+        self, name: str, county: str, doc_type: str, options: CountyOptions, cron: str
     ) -> Source:
         recipe = self._settings.recipes.get(options.recipe or "")
         offered = {
@@ -141,17 +200,23 @@ class Registry:
         if not offered[feed] or (feed == "recipe" and not recipe):
             needs = {"recipe": "a recipe in filings.recipes", "drive": "its drive_folder"}
             raise Refused(f"bad setting: {name} needs {needs.get(feed, 'filings.scraper_url')}")
+        about = self.types.get(doc_type) or DocType(quiet_days=_ROLL_QUIET_DAYS)
+        portal = options.court_portal if about.in_court else options.portal
+        own = self._settings.sources.get(name, SourceOptions())
+        is_clerks = about.everywhere and doc_type not in (TAX, APPRAISAL)
         return Source(
             name,
             county,
             doc_type,
             feed,
             options.cron or cron,
-            options.quiet_days or self.types[doc_type].quiet_days,
+            options.quiet_days or about.quiet_days,
             options.search or label(doc_type).upper(),
             options.result_cap,
             recipe,
             options.drive_folder,
+            self._connectors.get(name),
+            own.portal or (portal if is_clerks else None),
         )
 
 

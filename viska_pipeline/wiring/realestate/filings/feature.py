@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,13 +10,15 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import value
-from viska_pipeline.core.incoming.arrivals import Kind
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.core.vendors.google import GoogleSettings
 from viska_pipeline.realestate.filings.settings import (
     EXTRACTOR,
+    INTAKE,
     MAX_ROLL_BYTES,
+    PULLS,
     REREADS,
     ROLL,
     FilingsSettings,
@@ -29,7 +32,7 @@ if TYPE_CHECKING:
     from viska_pipeline.realestate.filings.records import Filing
     from viska_pipeline.realestate.filings.sources.health import Standing
     from viska_pipeline.realestate.filings.sources.pulling import Feed, Pull
-    from viska_pipeline.realestate.filings.sources.registry import Registry
+    from viska_pipeline.realestate.filings.sources.registry import Registry, Source
 
 
 def registry(app: App) -> "Registry":
@@ -88,17 +91,42 @@ def _portal(app: App) -> "Feed":
     return Portal(app.once(browser), app.section(BrowserSettings).timeout_seconds)
 
 
+def county_sites(_: App) -> "Feed":
+    from viska_pipeline.adapters.county_sites.feed import CountySites
+
+    return CountySites()
+
+
+def find_source(app: App, name: str) -> "Source":
+    """As it is fed now: by its connector, if that is switched on."""
+    from viska_pipeline.realestate.filings.sources.registry import CONNECTOR
+    from viska_pipeline.realestate.filings.sources.store import is_on
+
+    source = app.once(registry).find(name)
+    if not source.connector:
+        return source
+    with app.db.connection() as connection:
+        return replace(source, feed=CONNECTOR) if is_on(connection, source.name) else source
+
+
 def pull_source(app: App, name: str, lookback_days: int | None = None) -> "Pull | None":
     """None for a source that is fed by files, and so has nothing to fetch."""
     from viska_pipeline.realestate.filings.sources.pulling import pull
 
-    sources = app.once(registry)
-    source = sources.find(name)
+    source = find_source(app, name)
     if source.feed == "files":
         return None
-    make = {"scraper": _scraper, "drive": _drive, "recipe": _portal}[source.feed]
+    feeds = {"scraper": _scraper, "drive": _drive, "recipe": _portal, "connector": county_sites}
+    feed = partial(app.once, feeds[source.feed])
     days = lookback_days or app.section(FilingsSettings).lookback_days
-    return pull(app.db, app.blobs, sources, source, lambda: app.once(make), days, app.now)
+    return pull(app.db, app.blobs, app.once(registry), source, feed, days, app.now)
+
+
+def _handle_pull(app: App, request: Arrival) -> Apply:
+    """A failed pull has its own incident, so the request is done either way."""
+    pulled = pull_source(app, request.json()["source"])
+    reason = pulled.reason if pulled else "it is switched off"
+    return lambda _: Outcome(status="done" if pulled else "skipped", reason=reason)
 
 
 def survey_sources(app: App) -> list["Standing"]:
@@ -131,6 +159,7 @@ def correct_filing(app: App, filing_id: int, typed: Mapping[str, str]) -> "Filin
 
 
 def _kinds(app: App) -> Iterator[Kind]:
+    yield Kind(PULLS, "realestate", partial(_handle_pull, app), INTAKE)
     yield Kind(
         "filings",
         "realestate",
