@@ -14,10 +14,9 @@ from viska_pipeline.realestate.calls.rules import offer
 from viska_pipeline.realestate.calls.rules.offer import Comparable, House, Terms
 from viska_pipeline.realestate.calls.rules.outcomes import find_stage
 from viska_pipeline.realestate.calls.settings import OfferSettings
-from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.outreach import history
-from viska_pipeline.realestate.permission import gate
 from viska_pipeline.realestate.ranking import buyers, scoring
 
 WORKFLOW = "due-diligence"
@@ -114,15 +113,14 @@ def _read_scores(tx: Tx, lead_id: int, now: datetime) -> dict[str, Any] | None:
 
 def _read_phones(tx: Tx, lead_id: int, now: datetime) -> list[dict[str, Any]]:
     query = """
-        SELECT phone, line_type, person, relation, status, unusable FROM lead_phones
+        SELECT phone, line_type, person, relation, status FROM lead_phones
         WHERE lead_id = %s ORDER BY position
     """
     phones = rows(tx, query, [lead_id])
     for each in phones:
-        standing = people.read_standing(tx, each["phone"], None, now)
-        refusal = gate.judge(standing, "call", now, need_consent=False)
-        unusable = each.pop("unusable")
-        each["do_not_call"] = refusal.reason if refusal else unusable
+        verdict = verdicts.ask(tx, "dial", now, phone=each["phone"], lead_id=lead_id)
+        each |= {"verdict": verdict.answer, "do_not_call": verdict.reason, "remedy": verdict.remedy}
+        each |= {"offered": verdict.offered, "screening": verdict.screening}
     return phones
 
 

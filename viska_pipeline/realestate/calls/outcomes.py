@@ -10,12 +10,13 @@ from viska_pipeline.realestate.calls import naming, store
 from viska_pipeline.realestate.calls.requests import OutcomeRequest, to_cents
 from viska_pipeline.realestate.calls.rules import outcomes as rules
 from viska_pipeline.realestate.calls.settings import CallSettings
-from viska_pipeline.realestate.contacts import people, wrong_numbers
+from viska_pipeline.realestate.contacts import consent, facts, people, verdicts, wrong_numbers
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.leads import marks, routing
 from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Called
 from viska_pipeline.realestate.ranking import plans
+from viska_pipeline.realestate.ranking.call_list import NUMBER_ORDER
 
 WORKFLOW = "call-outcome"
 _DOUBLE_PRESS = timedelta(minutes=1)
@@ -55,7 +56,7 @@ def record(
     lock(tx, f"outcomes:{lead_id}")
     if not booking_id and (repeated := _find_repeat(tx, lead_id, asked, now)):
         return _describe(tx, repeated, lead_id, duplicate=True)
-    phone = _choose_phone(tx, lead_id, asked)
+    phone = _choose_phone(tx, lead_id, asked, now)
     before = [each["outcome"] for each in store.read_outcomes(tx, lead_id)]
     after = [*before, asked.outcome]
     stage = rules.find_stage(after)
@@ -73,7 +74,9 @@ def record(
             *(booking_id, now),
         ],
     )
-    if phone:
+    if asked.outcome == "do_not_contact":
+        _bar(tx, lead_id, phone, now)
+    elif phone:
         _mark_phone(tx, lead_id, phone, asked.outcome, now)
     held_until = value(tx, "SELECT due_at FROM call_plans WHERE lead_id = %s", [lead_id])
     if plan := rules.make_plan(after, asked.at, held_until, settings, now):
@@ -129,9 +132,18 @@ def _find_repeat(tx: Tx, lead_id: int, asked: OutcomeRequest, now: datetime) -> 
     return None
 
 
-def _choose_phone(tx: Tx, lead_id: int, asked: OutcomeRequest) -> str | None:
+def find_offered(tx: Tx, lead_id: int, now: datetime) -> str | None:
+    """The number that the call list shows for this lead."""
+    query = f"""SELECT lead_id, p.phone FROM lead_phones AS p JOIN leads AS l USING (lead_id)
+        WHERE lead_id = %s ORDER BY {NUMBER_ORDER}"""
+    numbers = tx.execute(query, [lead_id]).fetchall()
+    judged = zip(numbers, verdicts.ask_many(tx, "dial", now, numbers), strict=True)
+    return next((phone for (_, phone), verdict in judged if verdict.offered), None)
+
+
+def _choose_phone(tx: Tx, lead_id: int, asked: OutcomeRequest, now: datetime) -> str | None:
     best: str | None = value(tx, "SELECT phone FROM leads WHERE lead_id = %s", [lead_id])
-    phone = naming.phone_of(asked) or best
+    phone = naming.phone_of(asked) or find_offered(tx, lead_id, now) or best
     query = "SELECT true FROM lead_phones WHERE lead_id = %s AND phone = %s"
     if asked.outcome == "wrong_number" and not value(tx, query, [lead_id, phone]):
         raise Refused(f"give the phone that was wrong: one of lead {lead_id}'s own")
@@ -147,6 +159,15 @@ def _write_stage(tx: Tx, phone: str, asked: OutcomeRequest, stage: str, now: dat
     return history.record_call(
         tx, contact.contact_id, call, now, summary=asked.note, stage=moved, confirmed=True
     )
+
+
+def _bar(tx: Tx, lead_id: int, phone: str | None, now: datetime) -> None:
+    """Opt out whoever spoke. If that was at no number of the owner's, bar the owner by the lead."""
+    plans.clear(tx, lead_id)
+    if phone:
+        consent.opt_out(tx, people.identify(tx, Identity(phone=phone), now), "a call", now)
+    if verdicts.ask(tx, "trace", now, lead_id=lead_id).answer != "no":
+        plans.finish(tx, lead_id, facts.BANNED)
 
 
 def _mark_phone(tx: Tx, lead_id: int, phone: str, outcome: str, now: datetime) -> None:

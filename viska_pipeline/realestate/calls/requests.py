@@ -16,6 +16,7 @@ Result = Literal[
     "no_answer",
     "wrong_number",
     "not_interested",
+    "do_not_contact",
     "call_back",
     "appointment",
     "offer",

@@ -9,7 +9,7 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts import people, verdicts
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads import marks, routing
@@ -57,13 +57,16 @@ def record_consent(
         [phone, source, given_at, now],
     )
     marks.note_consent(tx, phone, source, given_at, now)
-    return gate.find_suppression(people.read_standing(tx, phone, None, now))
+    return gate.find_suppression(verdicts.read_standing(tx, phone, None, now))
 
 
 def opt_out(tx: Tx, contact: Contact, source: str, now: datetime) -> None:
-    """Suppress every channel, cancel what is queued, set DND, and re-route the leads."""
-    barred = bar(tx, contact, source, now)
-    routing.redecide(tx, leads.find_holders(tx, barred), "opt-out", now)
+    """Suppress every channel, cancel what is queued, set DND, and re-route the leads.
+
+    It waits for no import: a lead that one holds is re-routed as that ends.
+    """
+    holders = leads.find_holders(tx, bar(tx, contact, source, now))
+    routing.redecide(tx, leads.lock_free_leads(tx, holders), "opt-out", now)
 
 
 def bar(

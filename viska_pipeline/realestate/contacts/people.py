@@ -4,15 +4,13 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.realestate.contacts.identity import Identity
-from viska_pipeline.realestate.contacts.screening import REFUSALS, find_scrub_date
+from viska_pipeline.realestate.contacts.verdicts import read_standing
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
 from viska_pipeline.realestate.permission.gate import Standing
-from viska_pipeline.realestate.permission.scrubs import is_fresh
 
 TAGS_CHANNEL = "crm-tags"
 LEAD_CHANNELS = ("sms", "email", TAGS_CHANNEL)
@@ -22,48 +20,6 @@ _COLUMNS = "contact_id, crm_id, phone, email, first_name, last_name"
 _LEADS_OF = """
     SELECT lead_id FROM lead_phones WHERE phone = %(phone)s
     UNION SELECT lead_id FROM lead_emails WHERE email = %(email)s
-"""
-_STANDING = f"""
-WITH person AS (
-    SELECT contact_id FROM contacts WHERE phone = %(phone)s
-    UNION SELECT %(contact_id)s::bigint
-), numbers AS (
-    SELECT * FROM lead_phones WHERE phone = %(phone)s
-)
-SELECT
-    ARRAY(
-        SELECT kind FROM suppressions WHERE contact IN (%(phone)s, %(email)s)
-        UNION SELECT 'opt_out' FROM opt_outs JOIN person USING (contact_id)
-        UNION SELECT 'owner_' || kind FROM ({REFUSALS}) AS refusals WHERE lead_id = ANY(ARRAY(
-            SELECT lead_id FROM numbers WHERE relation = 'owner'
-            UNION SELECT lead_id FROM lead_emails WHERE email = %(email)s AND relation = 'owner'
-        ))
-        UNION SELECT 'bounce' FROM lead_emails WHERE email = %(email)s AND status = 'invalid'
-        UNION SELECT mark FROM numbers, LATERAL (VALUES
-            ('dnc', dnc), ('litigator', litigator), ('wrong_number', status = 'wrong'),
-            ('dead', status = 'dead'), ('landline', line_type = 'landline')
-        ) AS flags (mark, holds) WHERE holds
-    ) AS marks,
-    EXISTS (SELECT FROM consents WHERE phone = %(phone)s)
-        OR EXISTS (SELECT FROM numbers WHERE consent_at IS NOT NULL) AS consented,
-    EXISTS (
-        SELECT FROM messages JOIN contacts USING (contact_id)
-        WHERE phone = %(phone)s AND channel = 'sms' AND author = 'contact'
-          AND NOT unconfirmed AND handling IS DISTINCT FROM 'opted_out'
-          AND (sent_from IS NULL OR sent_from = phone)
-    ) AS has_texted,
-    greatest(
-        (SELECT max(occurred_at) FROM messages JOIN person USING (contact_id)
-         WHERE author = 'contact' AND NOT unconfirmed
-           AND coalesce(handling, '') NOT IN ('declined', 'opted_out')
-           AND (sent_from IS NULL OR sent_from = %(phone)s)),
-        (SELECT max(occurred_at) FROM stage JOIN person USING (contact_id)
-         WHERE direction = 'inbound' AND NOT unconfirmed)
-    ) AS enquired_at,
-    ARRAY(
-        SELECT DISTINCT coalesce(mailing_zip, zip) FROM leads
-        WHERE lead_id = ANY(ARRAY({_LEADS_OF})) AND coalesce(mailing_zip, zip) IS NOT NULL
-    ) AS zip_codes
 """
 
 
@@ -171,24 +127,6 @@ def find_leads(tx: Tx, contact: Contact) -> list[dict[str, Any]]:
         ORDER BY l.state <> 'master', rank_key, lead_id LIMIT 20
     """
     return rows(tx, query, asdict(contact))
-
-
-def read_standing(
-    tx: Tx, phone: str | None, email: str | None, now: datetime, contact_id: int | None = None
-) -> Standing:
-    """What the send gate judges."""
-    (found,) = rows(tx, _STANDING, {"phone": phone, "email": email, "contact_id": contact_id})
-    scrub_date = find_scrub_date(tx, phone) if phone else None
-    return Standing(
-        phone,
-        email,
-        frozenset(found["marks"]),
-        is_fresh(scrub_date, day_of(now)),
-        found["consented"],
-        found["has_texted"],
-        found["enquired_at"],
-        tuple(found["zip_codes"]),
-    )
 
 
 def standing_of(tx: Tx, contact: Contact, now: datetime) -> Standing:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, rows
-from viska_pipeline.realestate.permission.scrubs import describe_screening
+from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.ranking import scoring
 from viska_pipeline.realestate.ranking.buyers import match_lead
 
@@ -34,10 +34,9 @@ def tell(tx: Tx, lead_id: int, now: datetime) -> Iterator[str]:
         yield f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC  {text}"
     today = day_of(now)
     query = """
-        select l.listed, l.listing_status, l.listing_source, l.listing_date, l.phone, p.dnc,
-            p.national_scrub_date, p.consent_at, c.plan, c.due_at, c.reason
-        from leads as l left join phone_screening as p using (lead_id, phone)
-        left join call_plans as c using (lead_id) where lead_id = %s"""
+        select l.listed, l.listing_status, l.listing_source, l.listing_date, l.phone,
+            c.plan, c.due_at, c.reason
+        from leads as l left join call_plans as c using (lead_id) where lead_id = %s"""
     (lead,) = rows(tx, query, [lead_id])
     if lead["listed"] is None:
         yield "Listing: unknown"
@@ -46,8 +45,11 @@ def tell(tx: Tx, lead_id: int, now: datetime) -> Iterator[str]:
         age = max(0, (today - lead["listing_date"]).days)
         yield f"Listing: {status}, by {lead['listing_source']}, {age} day(s) old"
     if lead["phone"]:
-        evidence = lead["dnc"], lead["national_scrub_date"], lead["consent_at"]
-        yield f"Number to call: {lead['phone']}, {describe_screening(*evidence, today=today)}"
+        (verdict,) = verdicts.ask_many(tx, "dial", now, [(lead_id, lead["phone"])])
+        if verdict.offered:
+            yield f"Number to call: {lead['phone']}, {verdict.screening}"
+        else:
+            yield f"Do not dial {lead['phone']}: {verdict.reason}"
     if score := scoring.read_score(tx, lead_id):
         fit = "" if score["buybox_score"] is None else f" {score['buybox_score']}"
         yield "Motivation {score_tier} {motivation_score}: {motivation_why}".format(**score)

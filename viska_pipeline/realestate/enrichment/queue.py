@@ -1,12 +1,13 @@
 """Who is in the prep queue, in what order, and whether it is running."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.realestate.contacts.screening import REFUSALS
+from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.enrichment.requests import Selection
 from viska_pipeline.realestate.enrichment.vendors import Subject
 
@@ -22,12 +23,6 @@ _ON_A_TRIP = """l.state = 'discovery' and l.hold_state is null and l.doubt is nu
 _WITHOUT_A_PHONE = (
     "s.state = 'master' and not s.callable and l.state = 'master' and l.phone is null"
 )
-
-# Nobody pays to find a new way to reach an owner who has said no, or who sues.
-_MAY_BE_SOUGHT = f"""not exists (
-        select from ({REFUSALS}) as refusals
-        where lead_id = l.lead_id offset 0
-    ) and {NAMED}"""
 
 _UNASKED = """array(
     select provider from unnest(%(providers)s::text[]) as asked (provider) where not exists (
@@ -54,24 +49,34 @@ class Scope(NamedTuple):
     named: list[int] | None = None
 
 
-def _select(scope: Scope, columns: str, condition: str) -> str:
+def _walk(
+    tx: Tx, scope: Scope, columns: str, condition: str, parameters: dict[str, Any]
+) -> Iterator[tuple[Any, ...]]:
+    """The rank, id and `columns` of each lead, best first. Nobody pays to find a new way to reach
+    an owner who has said no."""
     places = [_WITHOUT_A_PHONE] if scope.backfill else [_AWAITING, _ON_A_TRIP]
     parts = (
-        f"""(select s.rank_key, {columns} from lead_scores as s join leads as l using (lead_id)
-        where {place} and {_MAY_BE_SOUGHT} and {condition} order by s.rank_key limit %(most)s)"""
+        f"""(select s.rank_key, l.lead_id, {columns}
+        from lead_scores as s join leads as l using (lead_id)
+        where {place} and {NAMED} and {condition} and s.rank_key > %(after)s
+        order by s.rank_key limit %(most)s)"""
         for place in places
     )
-    return f"select * from ({' union all '.join(parts)}) as queued order by 1 limit %(most)s"
+    query = f"select * from ({' union all '.join(parts)}) as queued order by 1 limit %(most)s"
+    parameters = parameters | {"named": scope.named}
+    while batch := tx.execute(query, parameters, prepare=False).fetchall():
+        judged = verdicts.ask_many(tx, "trace", parameters["now"], [(r[1], None) for r in batch])
+        yield from (row for row, verdict in zip(batch, judged, strict=True) if verdict.offered)
+        parameters |= {"after": batch[-1][0], "most": max(len(batch), 100)}
 
 
 def find_next(
     tx: Tx, scope: Scope, providers: Sequence[str], after: int, now: datetime
 ) -> Queued | None:
     """The best lead past this rank that one of these providers has yet to be asked about."""
-    columns = f"l.lead_id, {SUBJECT}, l.co_owner_name, l.owner_deceased is true, {_UNASKED}"
-    query = _select(scope, columns, f"s.rank_key > %(after)s and {_UNASKED} <> '{{}}'")
-    parameters = {"providers": list(providers), "named": scope.named, "after": after, "now": now}
-    row = tx.execute(query, parameters | {"most": 1}, prepare=False).fetchone()
+    columns = f"{SUBJECT}, l.co_owner_name, l.owner_deceased is true, {_UNASKED}"
+    parameters = {"providers": list(providers), "after": after, "now": now, "most": 1}
+    row = next(_walk(tx, scope, columns, f"{_UNASKED} <> '{{}}'", parameters), None)
     return Queued(row[1], row[0], Subject(*row[2:8]), *row[8:]) if row else None
 
 
@@ -79,12 +84,12 @@ def list_for_csv(
     tx: Tx, scope: Scope, providers: Sequence[str], most: int, now: datetime
 ) -> list[tuple[Any, ...]]:
     """The best leads that every one of these providers has missed, and no file has carried."""
-    columns = """l.lead_id, l.owner_first_name, l.owner_last_name, l.owner_name, l.address, l.city,
+    columns = """l.owner_first_name, l.owner_last_name, l.owner_name, l.address, l.city,
         l.state_code, l.zip, l.mailing_address, l.mailing_city, l.mailing_state, l.mailing_zip"""
     tried = "l.lead_id in (select lead_id from imports_logbook)" if providers else "true"
-    query = _select(scope, columns, f"{tried} and {_UNASKED} = '{{csv}}'")
-    parameters = {"providers": [*providers, "csv"], "named": scope.named, "now": now, "most": most}
-    return [row[1:] for row in tx.execute(query, parameters, prepare=False)]
+    parameters = {"providers": [*providers, "csv"], "after": 0, "now": now, "most": most}
+    found = _walk(tx, scope, columns, f"{tried} and {_UNASKED} = '{{csv}}'", parameters)
+    return [row[1:] for row in islice(found, most)]
 
 
 def is_wanted(tx: Tx, lead_id: int) -> bool:

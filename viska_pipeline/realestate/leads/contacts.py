@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal
 
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.realestate.permission import rules
 
 LineType = Literal["mobile", "landline", "voip"]
 Relation = Literal["owner", "relative", "resident", "other"]
@@ -104,13 +105,7 @@ def read_emails(text: str) -> list[str]:
     return [email.lstrip("'.") for email in _EMAIL.findall(text[:1000].lower())]
 
 
-_SUPPRESSED = {
-    "wrong_number": "wrong number",
-    "opt_out": "opted out",
-    "internal": "on the do-not-contact list",
-    "litigator": "litigator",
-    "bounce": "bounced",
-}
+_STATUS_MARKS = {"wrong": "wrong_number", "dead": "dead", "invalid": "bounce"}
 
 
 def judge_contact(
@@ -118,22 +113,34 @@ def judge_contact(
 ) -> str | None:
     """Why this is no way to reach the seller, or None when it is one.
 
-    `suppressed` holds the kinds of suppression on the contact. Sending has a stricter gate of its
-    own; this decides only whether a lead is worth working.
+    `suppressed` holds the kinds of suppression on the contact. Only the verdict's "no" closes a
+    door: a lead keeps its place through a "not yet".
     """
-    if suppressed:
-        for kind, reason in _SUPPRESSED.items():
-            if kind in suppressed:
-                return reason
-    if contact.status in ("wrong", "dead", "invalid"):
-        return f"marked {contact.status}"
-    if isinstance(contact, Phone):
-        if contact.litigator:
-            return "litigator"
-        if (contact.dnc or "dnc" in suppressed) and contact.consent_at is None:
-            return "do not call"
-    if contact.relation == "owner" or contact.status == "correct":
+    kinds, whose = frozenset(suppressed), (contact.relation, contact.status, owner_deceased)
+    if isinstance(contact, Email):
+        return _find_no("email", kinds, *whose)
+    consented = contact.consent_at is not None
+    return _find_no("dial", kinds, *whose, contact.dnc, contact.litigator, consented)
+
+
+@cache
+def _find_no(
+    purpose: rules.Purpose,
+    kinds: frozenset[str],
+    relation: str,
+    status: str | None,
+    deceased: bool,
+    dnc: bool | None = None,
+    litigator: bool | None = None,
+    consented: bool = False,
+) -> str | None:
+    flags = {"deceased": deceased, "dnc": dnc, "litigator": litigator, "consented": consented}
+    by_status = _STATUS_MARKS.get(status or "", status or "")
+    marks = {"has_phone", "has_email", relation, by_status, *filter(flags.get, flags)}
+    # That it reached a stranger matters most: they spoke for nobody on the lead.
+    rule = rules.find_rule(kinds & {"wrong_number"} or kinds | marks, purpose)
+    if rule is None or rule.answer != "no":
         return None
-    if contact.relation == "relative":
-        return None if owner_deceased else "a relative's"
-    return "a resident's" if contact.relation == "resident" else "someone else's"
+    if rule.mark == by_status and by_status not in kinds:
+        return f"marked {status}"
+    return "do not call" if rule is rules.LISTED else rule.reason

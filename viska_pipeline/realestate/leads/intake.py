@@ -79,4 +79,6 @@ class Intake:
         store.mark_ids_used(tx, self._run.next_id)
         if self._run.outdated:
             redecide(tx, self._run.outdated, "flagged on another row", self._run.now)
+        if opted_out := store.find_opted_out_since(tx, self._run.now):
+            redecide(tx, opted_out, "opt-out", self._run.now)
         return dict.fromkeys(OUTCOMES, 0) | store.count_outcomes(tx, self._import_ids)

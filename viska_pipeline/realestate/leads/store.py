@@ -181,6 +181,18 @@ def find_holders(tx: Tx, contacts: Iterable[str]) -> list[int]:
     return [lead_id for (lead_id,) in fetch(tx, query, _joined(contacts))]
 
 
+def lock_free_leads(tx: Tx, lead_ids: list[int]) -> list[int]:
+    """Lock those that no other transaction holds, and give their ids."""
+    query = "select lead_id from leads where lead_id = any(%s) for no key update skip locked"
+    return [lead_id for (lead_id,) in fetch(tx, query, lead_ids)]
+
+
+def find_opted_out_since(tx: Tx, moment: datetime) -> list[int]:
+    query = "select contact from suppressions where kind = 'opt_out' and created_at > %s"
+    contacts = [contact for (contact,) in fetch(tx, query, moment)]
+    return find_holders(tx, contacts) if contacts else []
+
+
 # The leads whose contacts do not yet show a suppression that is on them.
 OUTDATED = f"""
     select p.lead_id from lead_phones as p join suppressions as s on s.contact = p.phone

@@ -13,14 +13,15 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing import alerts, outbox
 from viska_pipeline.core.outgoing.courier import Message, Result, Stop
-from viska_pipeline.realestate.contacts import consent, people
+from viska_pipeline.realestate.contacts import consent, facts, people, verdicts
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.enrichment import logbook
-from viska_pipeline.realestate.outreach import caps, history, tagging
+from viska_pipeline.realestate.outreach import caps, history, sending, tagging
 from viska_pipeline.realestate.outreach.crm import Address
 from viska_pipeline.realestate.outreach.services import Services
 from viska_pipeline.realestate.permission import gate
 from viska_pipeline.realestate.ranking import scoring
+from viska_pipeline.realestate.ranking.call_list import NUMBER_ORDER
 
 WORKFLOW = "ghl-import"
 CHANNEL = "crm-import"
@@ -30,16 +31,14 @@ _BATCH = 500
 
 Row = dict[str, Any]
 
-# Only narrows the search. The gate decides.
-_MAY_BE_TEXTABLE = """
+# Only narrows the search. The verdict decides.
+_MAY_BE_TEXTABLE = f"""
 SELECT lead_id FROM lead_phones
     WHERE consent_at IS NOT NULL AND line_type IS DISTINCT FROM 'landline'
 UNION ALL SELECT lead_id FROM consents JOIN lead_phones USING (phone)
 UNION ALL SELECT lead_id FROM messages JOIN contacts USING (contact_id)
     JOIN lead_phones USING (phone) WHERE author = 'contact'
-UNION ALL SELECT lead_id FROM phone_screening
-    WHERE NOT %(need_consent)s AND unusable IS NULL AND line_type IS DISTINCT FROM 'landline'
-      AND national_scrub_date >= %(day)s - 31
+UNION ALL SELECT lead_id FROM ({facts.CLEARED_LEADS}) AS cleared WHERE NOT %(need_consent)s
 """
 # An import that carried a wrong number, or none, does not count once there is a good one.
 _CANDIDATES = f"""
@@ -73,9 +72,7 @@ ORDER BY s.rank_key LIMIT {_BATCH}
 """
 _IN_LANE = {
     "textable": f"s.callable AND s.lead_id IN ({_MAY_BE_TEXTABLE})",
-    "landline": f"""s.callable AND (s.lead_id = ANY(%(untextable)s) OR NOT EXISTS (
-        SELECT FROM ({_MAY_BE_TEXTABLE}) AS maybe WHERE maybe.lead_id = s.lead_id
-    ))""",
+    "landline": f"s.callable AND s.lead_id IN ({facts.CLEARED_LEADS})",
 }
 _PHONELESS = "s.state = 'master' AND NOT s.callable"
 
@@ -129,10 +126,10 @@ def release(services: Services, arrival: Arrival) -> Apply:
 
 def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]:
     scoring.catch_up(tx, now)
-    search: dict[str, Any] = {
+    search = facts.parameters(now) | {
         "day": cap.cap_date,
         "need_consent": services.settings.texts_need_consent,
-        "untextable": [],
+        "marks": sending.list_marks(services.settings),
     }
     counts = []
     for lane in LANES:
@@ -155,22 +152,34 @@ def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]
     return counts
 
 
-def _list_candidates(tx: Tx, pool: str, search: dict[str, Any]) -> Iterator[Row]:
+def _list_candidates(tx: Tx, pool: str, search: dict[str, Any]) -> Iterator[list[Row]]:
     after, query = -(2**63), _CANDIDATES.format(pool=pool)
     while batch := rows(tx, query, search | {"after": after}):
         after = batch[-1]["rank_key"]
-        yield from batch
+        yield batch
 
 
 def _choose(tx: Tx, lane: str, search: dict[str, Any], now: datetime) -> Iterator[tuple[Row, Row]]:
     """Each lead of a lane that may be imported, best first, with the number to import."""
-    for lead in _list_candidates(tx, _IN_LANE[lane], search):
-        numbers = _sort_numbers(tx, lead, search["need_consent"], now)
-        found = "textable" if numbers["textable"] else "landline"
-        if found == lane and numbers[lane]:
-            yield lead, numbers[lane][0]
-        elif lane == "textable":
-            search["untextable"].append(lead["lead_id"])
+    query = f"""
+        SELECT lead_id, p.phone, person, relation
+        FROM lead_phones AS p JOIN leads AS l USING (lead_id)
+        WHERE lead_id = ANY(%s) ORDER BY {NUMBER_ORDER}
+    """
+    for batch in _list_candidates(tx, _IN_LANE[lane], search):
+        numbers = rows(tx, query, [[lead["lead_id"] for lead in batch]])
+        subjects = [(number["lead_id"], number["phone"]) for number in numbers]
+        texts = verdicts.ask_many(tx, "text", now, subjects, *search["marks"])
+        calls = verdicts.ask_many(tx, "dial", now, subjects)
+        best: dict[str, dict[int, Row]] = {each: {} for each in LANES}
+        for number, text, call in zip(numbers, texts, calls, strict=True):
+            if text.offered or call.offered:
+                found = "textable" if text.offered else "landline"
+                best[found].setdefault(number["lead_id"], number)
+        for lead in batch:
+            own = "textable" if lead["lead_id"] in best["textable"] else "landline"
+            if own == lane and lead["lead_id"] in best[lane]:
+                yield lead, best[lane][lead["lead_id"]]
 
 
 def _choose_by_email(tx: Tx, search: dict[str, Any], now: datetime) -> Iterator[tuple[Row, Row]]:
@@ -178,24 +187,11 @@ def _choose_by_email(tx: Tx, search: dict[str, Any], now: datetime) -> Iterator[
         SELECT NULL AS phone, person, relation FROM lead_emails
         WHERE lead_id = %(lead_id)s AND email = %(email)s AND relation = 'owner'
     """
-    for lead in _list_candidates(tx, _PHONELESS, search):
-        standing = people.read_standing(tx, None, lead["email"], now)
-        if not gate.find_bar(standing, "email", now, need_consent=False):
-            yield from ((lead, whose) for whose in rows(tx, query, lead))
-
-
-def _sort_numbers(tx: Tx, lead: Row, need_consent: bool, now: datetime) -> dict[str, list[Row]]:
-    query = """
-        SELECT p.phone, person, relation FROM lead_phones AS p JOIN leads AS l USING (lead_id)
-        WHERE lead_id = %s AND unusable IS NULL ORDER BY p.phone <> l.phone, position
-    """
-    lanes: dict[str, list[Row]] = {lane: [] for lane in LANES}
-    for number in rows(tx, query, [lead["lead_id"]]):
-        standing = people.read_standing(tx, number["phone"], lead["email"], now)
-        if not gate.find_suppression(standing):
-            barred = gate.find_bar(standing, "sms", now, need_consent)
-            lanes["landline" if barred else "textable"].append(number)
-    return lanes
+    for batch in _list_candidates(tx, _PHONELESS, search):
+        judged = verdicts.ask_many(tx, "email", now, [(b["lead_id"], b["email"]) for b in batch])
+        for lead, verdict in zip(batch, judged, strict=True):
+            if verdict.offered:
+                yield from ((lead, whose) for whose in rows(tx, query, lead))
 
 
 def _queue(tx: Tx, lead: Row, number: Row, lane: str, cap: caps.Cap, now: datetime) -> None:
@@ -230,7 +226,9 @@ def _end_of(day: date) -> datetime:
 
 def admit(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     who = message.payload["who"]
-    if reason := gate.find_suppression(people.read_standing(tx, who["phone"], who["email"], now)):
+    lead_id = value(tx, "SELECT lead_id FROM crm_imports WHERE outbox_id = %s", [message.id])
+    standing = verdicts.read_standing(tx, who["phone"], who["email"], now, lead_id=lead_id)
+    if reason := gate.judge_any_hour(standing, "dial" if who["phone"] else "email").reason:
         return Stop(reason)
     query = (
         "SELECT true FROM crm_imports JOIN imported_earlier USING (lead_id) WHERE outbox_id = %s"

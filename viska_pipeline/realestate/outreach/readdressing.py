@@ -4,15 +4,15 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.outgoing.courier import Message, Result, Stop
-from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts import people, verdicts
 from viska_pipeline.realestate.outreach.services import Services
 from viska_pipeline.realestate.permission import gate
 
 
 def admit(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     contact = people.load(tx, message.payload["contact_id"])
-    who = people.read_standing(tx, contact.phone, message.payload["new"], now, contact.contact_id)
-    reason = gate.find_bar(who, "email", now, need_consent=False)
+    who = verdicts.read_standing(tx, contact.phone, message.payload["new"], now, contact.contact_id)
+    reason = gate.judge_any_hour(who, "email", "answering").reason
     return Stop(reason) if reason else None
 
 

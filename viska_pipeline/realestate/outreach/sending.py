@@ -35,6 +35,11 @@ class Draft:
     thread_id: str | None = None
 
 
+def list_marks(settings: OutreachSettings) -> tuple[str, ...]:
+    """What the settings add to the verdict on a text."""
+    return () if settings.texts_need_consent else ("cold_texts_allowed",)
+
+
 def judge(
     tx: Tx,
     settings: OutreachSettings,
@@ -46,9 +51,10 @@ def judge(
 ) -> Stop | None:
     """The send gate. `heard` is `history.count_heard` as it was when the message was asked for."""
     standing = people.standing_of(tx, contact, now)
-    refusal = gate.judge(standing, reach, now, settings.texts_need_consent)
-    if refusal and not refusal.until:
-        return Stop(refusal.reason)
+    marks = [*list_marks(settings), *["answering"] * (purpose in ANSWERS)]
+    verdict = gate.judge(standing, gate.PURPOSE_OF[reach], now, *marks)
+    if not verdict.offered:
+        return Stop(str(verdict.reason))
     if people.is_taken_over(tx, contact.contact_id):
         return Stop(people.TAKEN_OVER)
     if history.count_heard(tx, contact.contact_id) > heard:
@@ -57,7 +63,7 @@ def judge(
         stage = history.find_stage(tx, contact.contact_id)
         if stage in _FINISHED:
             return Stop(f"their stage is {stage}")
-    return Stop(*refusal) if refusal else None
+    return Stop(str(verdict.reason), verdict.until) if verdict.until else None
 
 
 def find_bar(

@@ -83,8 +83,8 @@ def _list_owed(
     for contact_id, heard in tx.execute(query, PASSING).fetchall():
         contact = people.load(tx, contact_id)
         standing = people.standing_of(tx, contact, now)
-        barred = gate.find_bar(standing, "sms", now, services.settings.texts_need_consent)
-        if lane == ("landline" if barred else "textable"):
+        by_text = gate.judge_any_hour(standing, "text", *sending.list_marks(services.settings))
+        if lane == ("textable" if by_text.offered else "landline"):
             reach = _find_reach(contact, lane)
             stop = sending.judge(tx, services.settings, contact, reach, "tags", heard, now)
             if not stop or stop.until:

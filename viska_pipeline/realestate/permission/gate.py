@@ -1,32 +1,18 @@
-"""The send gate: whether a person may be reached, and when."""
+"""The verdict: whether a person may be reached, for one purpose and at one time."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
-from viska_pipeline.realestate.permission import hours
+from viska_pipeline.realestate.permission import hours, rules
+from viska_pipeline.realestate.permission.rules import Answer, Purpose
 
+# How the outbox names a purpose.
 Reach = Literal["sms", "email", "call"]
+PURPOSE_OF: dict[Reach, Purpose] = {"sms": "text", "email": "email", "call": "dial"}
 
-# An enquiry exempts a number from the do-not-call rules for three months.
-ENQUIRY_LASTS = timedelta(days=90)
-
-_BARS = {
-    "opt_out": "opted out",
-    "wrong_number": "wrong number",
-    "internal": "on the do-not-contact list",
-    "litigator": "litigator",
-    "owner_opt_out": "opted out at another number or address",
-    "owner_internal": "on the do-not-contact list at another number or address",
-    "owner_litigator": "a litigator at another number or address",
-    "held": "held for a doubtful refusal",
-    "owner_held": "held for a doubtful refusal",
-}
-_LISTED = "on a do-not-call list, with no consent"
-_UNSCRUBBED = "not scrubbed in the last 31 days, and no consent"
-_NO_CONSENT = "no consent to be texted"
-# The bars that a later consent or scrub lifts.
-LIFTABLE = (_LISTED, _UNSCRUBBED, _NO_CONSENT)
+# The reasons that a later consent or scrub lifts.
+LIFTABLE = (rules.LISTED.reason, rules.UNSCRUBBED.reason, rules.NO_CONSENT.reason)
 
 
 @dataclass(frozen=True)
@@ -36,29 +22,54 @@ class Standing:
     phone: str | None = None
     email: str | None = None
     marks: frozenset[str] = frozenset()
-    """Kinds of suppression on either, `dead` or `landline` for the phone, and `owner_KIND` for a
-    refusal at any of an owner's numbers or addresses."""
-    scrubbed: bool = False
-    """Against the national list, in the last 31 days."""
-    consented: bool = False
-    has_texted: bool = False
-    enquired_at: datetime | None = None
+    """The facts that `rules.RULES` names."""
     zip_codes: tuple[str, ...] = ()
+    screening: str | None = None
+
+    @property
+    def consented(self) -> bool:
+        return "consented" in self.marks
 
 
-class Refusal(NamedTuple):
-    reason: str
+class Verdict(NamedTuple):
+    answer: Answer
+    reason: str | None = None
+    remedy: str | None = None
     until: datetime | None = None
-    """When to ask again. None means that waiting will not help."""
+    """Set when only the hour is wrong."""
+    screening: str | None = None
+    """Of a phone: the consent or the scrub that it rests on."""
+
+    @property
+    def offered(self) -> bool:
+        """Lists and exports are made ahead of the call, so the hour does not count."""
+        return self.answer == "yes" or self.until is not None
+
+    @property
+    def awaits_scrub(self) -> bool:
+        return self.reason == rules.UNSCRUBBED.reason
 
 
-def judge(who: Standing, reach: Reach, now: datetime, need_consent: bool) -> Refusal | None:
-    if reason := find_bar(who, reach, now, need_consent):
-        return Refusal(reason)
+def judge_any_hour(who: Standing, purpose: Purpose, *more_marks: str) -> Verdict:
+    held = (mark for mark, has in (("has_phone", who.phone), ("has_email", who.email)) if has)
+    if rule := rules.find_rule(who.marks.union(held, more_marks), purpose):
+        return Verdict(rule.answer, rule.reason, rule.remedy, screening=who.screening)
+    return Verdict("yes", screening=who.screening)
+
+
+def judge(who: Standing, purpose: Purpose, now: datetime, *more_marks: str) -> Verdict:
+    """`more_marks` are those that only the asker knows: `cold_texts_allowed` and `answering`."""
+    verdict = judge_any_hour(who, purpose, *more_marks)
+    if verdict.answer != "yes" or purpose in ("mail", "trace"):
+        return verdict
     opening = find_opening(who, now)
     if opening is None:
-        return Refusal("no hour is daytime in every place where they may be")
-    return Refusal("outside the recipient's hours", opening) if opening > now else None
+        reason = "no hour is daytime in every place where they may be"
+        return verdict._replace(answer="no", reason=reason, remedy="write to them instead")
+    if opening > now:
+        reason, remedy = "outside the recipient's hours", "wait for their daytime"
+        return Verdict("not_yet", reason, remedy, opening, who.screening)
+    return verdict
 
 
 def find_opening(who: Standing, now: datetime) -> datetime | None:
@@ -67,27 +78,5 @@ def find_opening(who: Standing, now: datetime) -> datetime | None:
 
 def find_suppression(who: Standing) -> str | None:
     """Why nothing at all may reach this person."""
-    return next((reason for mark, reason in _BARS.items() if mark in who.marks), None)
-
-
-def find_bar(who: Standing, reach: Reach, now: datetime, need_consent: bool) -> str | None:
-    """The gate, hours aside."""
-    if reason := find_suppression(who):
-        return reason
-    if reach == "email":
-        return "no email address" if not who.email else "bounced" if "bounce" in who.marks else None
-    if not who.phone:
-        return "no phone number"
-    if "dead" in who.marks and not who.has_texted:
-        return "the number is dead"
-    if not (who.consented or (who.enquired_at and now - who.enquired_at <= ENQUIRY_LASTS)):
-        if "dnc" in who.marks:
-            return _LISTED
-        if not who.scrubbed:
-            return _UNSCRUBBED
-    if reach == "sms" and not who.has_texted:
-        if "landline" in who.marks:
-            return "a landline"
-        if need_consent and not who.consented:
-            return _NO_CONSENT
-    return None
+    barring = (rule for rule in (*rules.BARS, *rules.HOLDS) if rule.mark in who.marks)
+    return next((rule.reason for rule in barring), None)

@@ -1,11 +1,13 @@
 """The ranked call list, a page at a time.
 
-The order comes from `lead_scores`. Whether a lead may be called comes from `leads` itself, so one
-that was suppressed or listed a moment ago is gone before it has been scored again.
+The order comes from `lead_scores`, and who is on it from the verdict. So a lead that was suppressed
+or listed a moment ago is gone before it has been scored again.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, islice
 from typing import Any, Literal, get_args
 
 from psycopg.rows import dict_row
@@ -13,12 +15,11 @@ from psycopg.rows import dict_row
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.contacts.screening import REFUSALS
+from viska_pipeline.realestate.contacts import facts, verdicts
 from viska_pipeline.realestate.geo.names import bare_county
 from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.reading import name_list
 from viska_pipeline.realestate.leads.street_words import DIRECTIONS, SUFFIXES
-from viska_pipeline.realestate.permission.scrubs import describe_screening
 from viska_pipeline.realestate.ranking.score_query import LEAD_BITS, TIER_SHIFT
 from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
 
@@ -78,34 +79,31 @@ class Page:
 # A lead that is resting or finished with, as `call_plans as c` says.
 HELD_BACK = "(c.plan = 'done' or c.due_at > %(now)s)"
 
-_PAGE = f"""
+# Of `lead_phones as p` on `leads as l`: the lead's best number, then the rest as they came.
+NUMBER_ORDER = "case when p.phone = l.phone then -1 else p.position end"
+# Of `leads as l`, for one of `facts.ENQUIRERS`.
+ENQUIRING = "l.state in ('master', 'prep') and l.phone is null"
+
+_DUE = f"""
+    select r.position, r.lead_id from ({{ranked}} offset 0) as r
+    where not exists (
+        select from call_plans as c where c.lead_id = r.lead_id
+        and ({HELD_BACK} or c.plan = 'call_back' and r.position > 0) offset 0
+    ) and {{cleared}} order by r.position limit %(rows)s"""
+
+_NUMBERS = f"""
     select r.position, l.lead_id, s.call_tier, s.score_tier, s.motivation_score, s.buybox_fit,
-        s.buybox_score, l.owner_name, l.phone, p.line_type, p.person, p.relation, p.dnc,
-        p.national_scrub_date, p.consent_at, l.address, l.city, l.zip, l.county, l.lists,
+        s.buybox_score, l.owner_name, p.phone, p.line_type, p.person, p.relation,
+        l.address, l.city, l.zip, l.county, l.lists,
         s.auction_date, s.auction_date - %(today)s as days_to_auction,
         l.listed, l.listing_status, %(today)s - l.listing_date as listing_age_days,
         s.motivation_why, s.buybox_why,
         case c.plan when 'call_back' then c.due_at end as call_back_at
-    from (
-        select r.* from ({{ranked}} offset 0) as r
-        where not exists (
-            select from call_plans as c where c.lead_id = r.lead_id
-            and ({HELD_BACK} or c.plan = 'call_back' and r.position > 0) offset 0
-        ) and exists (
-            select from leads where lead_id = r.lead_id and state = 'master' and phone is not null
-            offset 0
-        ) and not exists (
-            select from ({REFUSALS}) as o where o.lead_id = r.lead_id offset 0
-        )
-        order by r.position limit %(rows)s
-    ) as r
+    from unnest(%(positions)s::bigint[], %(lead_ids)s::bigint[]) as r (position, lead_id)
     join leads as l using (lead_id) join lead_scores as s using (lead_id)
-    left join call_plans as c using (lead_id)
-    left join lateral (
-        select * from phone_screening where lead_id = l.lead_id and phone = l.phone collate "C"
-        offset 0
-    ) as p on true
-    order by r.position"""
+    join lead_phones as p using (lead_id) left join call_plans as c using (lead_id)
+    where l.state = 'master' or {ENQUIRING}
+    order by r.position, {NUMBER_ORDER}"""
 
 _FOUND = "(s.words @@ %(words)s::tsquery or s.lead_id = any(%(exact)s::bigint[]))"
 
@@ -113,47 +111,80 @@ _FOUND = "(s.words @@ %(words)s::tsquery or s.lead_id = any(%(exact)s::bigint[])
 def read_page(
     tx: Tx, filters: Filters, now: datetime, after: int | None = None, limit: int = 50
 ) -> Page:
-    """Calls that were promised and are due, then the rest by call tier and motivation."""
+    """Calls that were promised or asked for, then the rest by call tier and motivation."""
     if not 1 <= limit <= MAX_PAGE:
         raise Refused(f"a page holds 1 to {MAX_PAGE} leads")
     if after is not None and abs(after) > _AHEAD:
         raise Refused("`after` must be the `next` of an earlier page")
     catch_up_quickly(tx, now)
     search = (filters.search or "").strip()
-    parameters = filters.parameters() | {"now": now, "today": day_of(now), "rows": limit + 1}
+    parameters = filters.parameters() | facts.parameters(now)
+    parameters |= {"today": day_of(now), "rows": limit + 10}
     parameters["after"] = -_AHEAD if after is None else after
     if search:
         parameters |= {"words": _write_query(tx, search), "exact": find_leads(tx, search)}
 
-    def fetch(ranked: str) -> list[dict[str, Any]]:
-        cursor = tx.cursor(row_factory=dict_row)
-        return cursor.execute(_PAGE.format(ranked=ranked), parameters, prepare=False).fetchall()
-
+    ahead = f"""select s.rank_key - {_AHEAD} as position, lead_id from (
+            select lead_id as id, bool_or(promised) as promised, not bool_and(promised) as enquired
+            from (
+                select lead_id, true as promised from call_plans
+                where plan = 'call_back' and due_at <= %(now)s
+                union all select unnest({facts.ENQUIRERS}), false
+            ) as each group by 1
+        ) as c, lateral (select * from lead_scores where lead_id = c.id offset 0) as s
+        where case when s.callable then promised else enquired end and {filters.condition()}
+        and s.rank_key - {_AHEAD} > %(after)s and {_FOUND if search else "true"} order by 1"""
     wanted = f"s.callable and {filters.condition()}"
-    leads = fetch(
-        f"""select s.rank_key - {_AHEAD} as position, lead_id
-        from call_plans as c, lateral (
-            select * from lead_scores where lead_id = c.lead_id offset 0
-        ) as s (id)
-        where c.plan = 'call_back' and c.due_at <= %(now)s and s.rank_key - {_AHEAD} > %(after)s
-        and {wanted} and {_FOUND.replace("s.lead_id", "s.id") if search else "true"} order by 1"""
-    )
-    walk = _walk(filters, wanted)
-    if not search:
-        leads += fetch(walk)
-    elif (
-        len(head := fetch(f"select * from ({walk} limit {_HEAD_ROWS}) as s where {_FOUND}")) > limit
-    ):
-        leads += head
-    else:
-        leads += fetch(
-            f"""select rank_key as position, lead_id from (
+    ranked = _walk(filters, wanted)
+    leads = list(islice(_offer(tx, ahead, parameters), limit + 1))
+    rest = _offer(tx, ranked, parameters)
+    if search:
+        head = f"select * from ({ranked} limit {_HEAD_ROWS}) as s where {_FOUND}"
+        matches = f"""select rank_key as position, lead_id from (
                 select rank_key, lead_id, county, lists, callable from lead_scores as s
                 where callable and {_FOUND} offset 0
             ) as s where {wanted} and rank_key > %(after)s order by 1"""
-        )
-    last = leads[limit - 1]["position"] if len(leads) > limit else None
-    return Page([_present(lead, now) for lead in leads[:limit]], last)
+        found = list(islice(_offer(tx, head, parameters, onward=False), limit + 1))
+        rest = iter(found) if len(found) > limit else _offer(tx, matches, parameters)
+    leads = list(islice(chain(leads, rest), limit + 1))
+    positions = [lead.pop("position") for lead in leads]
+    return Page(leads[:limit], positions[limit - 1] if len(leads) > limit else None)
+
+
+def _offer(
+    tx: Tx, ranked: str, parameters: dict[str, Any], *, onward: bool = True
+) -> Iterator[dict[str, Any]]:
+    """Each due lead of `ranked` that has a number to dial, with the best such number."""
+    parameters = dict(parameters)
+    head = f"select * from ({ranked} limit {_HEAD_ROWS}) as head"
+    # Where scrubs are rare, it is quicker to start from the numbers that have one.
+    tail = f"select * from ({ranked}) as tail where lead_id in ({facts.CLEARED_LEADS}) order by 1"
+    for source, cleared in ((head, facts.is_cleared("r.lead_id")), (tail, "true")):
+        query = _DUE.format(ranked=source, cleared=cleared)
+        while due := tx.execute(query, parameters, prepare=False).fetchall():
+            yield from _choose_numbers(tx, due, parameters)
+            parameters["after"] = due[-1][0]
+            if len(due) < parameters["rows"]:
+                break
+            parameters["rows"] = min(2 * parameters["rows"], _HEAD_ROWS)
+        is_long = f"select true from ({ranked} offset {_HEAD_ROWS} limit 1) as beyond"
+        if not onward or not tx.execute(is_long, parameters, prepare=False).fetchone():
+            return
+
+
+def _choose_numbers(
+    tx: Tx, due: list[tuple[Any, ...]], parameters: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    named = {"positions": [row[0] for row in due], "lead_ids": [row[1] for row in due]}
+    cursor = tx.cursor(row_factory=dict_row)
+    numbers = cursor.execute(_NUMBERS, parameters | named, prepare=False).fetchall()
+    subjects = [(number["lead_id"], number["phone"]) for number in numbers]
+    judged = verdicts.ask_many(tx, "dial", parameters["now"], subjects)
+    best: dict[int, dict[str, Any]] = {}
+    for number, verdict in zip(numbers, judged, strict=True):
+        if verdict.offered:
+            best.setdefault(number["lead_id"], number | {"screening": verdict.screening})
+    return iter(best.values())
 
 
 def _walk(filters: Filters, wanted: str) -> str:
@@ -182,13 +213,6 @@ def _write_query(tx: Tx, search: str) -> str | None:
         if short := SUFFIXES.get(word.upper()) or DIRECTIONS.get(word.upper()):
             terms[at] = f"({terms[at]} | '{short.lower()}')"
     return " & ".join(terms)
-
-
-def _present(lead: dict[str, Any], now: datetime) -> dict[str, Any]:
-    del lead["position"]
-    evidence = (lead.pop(name) for name in ("dnc", "national_scrub_date", "consent_at"))
-    lead["screening"] = describe_screening(*evidence, today=day_of(now))
-    return lead
 
 
 def list_choices(tx: Tx) -> dict[str, list[str]]:

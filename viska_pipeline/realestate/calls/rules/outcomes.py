@@ -22,8 +22,8 @@ def find_stage(outcomes: Sequence[str], stage: str = "new") -> str:
     """Outcomes come oldest first. Only a no sets a lead back, and a later yes undoes that."""
     for outcome in outcomes:
         step = "contacted" if outcome in UNANSWERED else outcome.replace("call_back", "replied")
-        if step == "not_interested":
-            stage = stage if stage == "closed" else step
+        if step in ("not_interested", "do_not_contact"):
+            stage = stage if stage == "closed" else "not_interested"
         elif stage == "not_interested":
             stage = stage if step == "contacted" else step
         else:
@@ -42,6 +42,9 @@ def make_plan(
     outcome, stage = outcomes[-1], find_stage(outcomes)
     if outcome == "call_back":
         return Plan("call_back", at)
+    if [each for each in outcomes if each not in UNANSWERED][-1:] == ["do_not_contact"]:
+        # The bar keeps the lead off the list.
+        return None
     if outcome == "wrong_number":
         # The lead's next number takes its place.
         return None

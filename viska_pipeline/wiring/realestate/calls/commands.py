@@ -15,7 +15,8 @@ Asked = TypeVar("Asked", bound="Body")
 Lead = Annotated[str, typer.Argument(help="A lead id, a phone number or an address.")]
 _WHEN = 'Such as "2027-03-11 14:30", in calendar.time_zone.'
 _OUTCOMES = (
-    "no-answer, wrong-number, not-interested, call-back, appointment, offer, contract or closed."
+    "no-answer, wrong-number, not-interested, do-not-contact, call-back, appointment, offer, "
+    "contract or closed."
 )
 
 

@@ -149,12 +149,14 @@ def call_list(
     """Show the top of the ranked call list."""
     from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.realestate.ranking.call_list import Filters, read_page
+    from viska_pipeline.realestate.ranking.numbers import describe_gaps
     from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
     filters = Filters(county, on_list, tier, " ".join(search or ()))
     with session("realestate") as app, app.db.connection() as connection:
         rescore(app)
         leads = read_page(connection, filters, app.now(), limit=limit).leads
+        gaps = [] if as_json else list(describe_gaps(connection, filters, app.now()))
     shown = ["lead_id", "call_tier", "score_tier", "buybox_fit", "owner_name", "phone"]
     shown += ["screening", "address", "city", "auction_date"]
     if as_json:
@@ -162,7 +164,9 @@ def call_list(
     elif leads:
         print_table(shown, ([lead[name] for name in shown] for lead in leads))
     else:
-        print("No lead to call. A lead needs a phone: see `viska prep status`.")
+        print("No lead to call. A lead needs a scrubbed phone; `viska prep start` finds phones.")
+    for gap in gaps:
+        print(gap)
 
 
 def _counted(rows: Iterable[Any], progress: "Progress", total: int | None) -> Iterator[Any]:
@@ -174,7 +178,9 @@ def _counted(rows: Iterable[Any], progress: "Progress", total: int | None) -> It
 
 @cli.command()
 def export(
-    kind: Annotated[Literal["calls", "mail", "ghl"], typer.Argument(metavar="calls|mail|ghl")],
+    kind: Annotated[
+        Literal["calls", "scrub", "mail", "ghl"], typer.Argument(metavar="calls|scrub|mail|ghl")
+    ],
     out: Annotated[
         Path | None, typer.Option(help="A .csv or .xlsx file. Without it, CSV is printed.")
     ] = None,
@@ -183,13 +189,14 @@ def export(
     tier: Tier = None,
     limit: Limit = None,
 ) -> None:
-    """Export the call list, a mailing list or contacts for GoHighLevel, best lead first."""
+    """Export the call list, the numbers to scrub, a mailing list or GoHighLevel contacts."""
     from contextlib import closing
 
     from viska_pipeline.adapters.sheets import write_csv, write_sheet
     from viska_pipeline.cli.output import progress_bar
     from viska_pipeline.realestate.ranking.call_list import Filters
     from viska_pipeline.realestate.ranking.exports import EXPORTS
+    from viska_pipeline.realestate.ranking.numbers import describe_gaps
     from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
     chosen, filters = EXPORTS[kind], Filters(county, on_list, tier)
@@ -203,4 +210,7 @@ def export(
                     count = write_sheet(out, chosen.headers, _counted(rows, progress, limit))
             else:
                 count = write_csv(sys.stdout, chosen.headers, rows)
+            gaps = list(describe_gaps(tx, filters, app.now())) if kind in ("calls", "ghl") else []
     typer.echo(f"{count:,} row(s){f' written to {out}' if out else ''}.", err=not out)
+    for gap in gaps:
+        typer.echo(gap, err=True)

@@ -10,9 +10,11 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.gateway.access import AppDep, app_of, operator_router, webhook_router
 from viska_pipeline.gateway.arrive import Accepted, body_schema, handle_live
 from viska_pipeline.realestate.contacts import wrong_numbers
+from viska_pipeline.realestate.contacts.verdicts import describe_texas_gap
 from viska_pipeline.realestate.enrichment import emails, listings, queue
 from viska_pipeline.realestate.enrichment.requests import BatchRequest, PrepRequest, Selection
 from viska_pipeline.realestate.ranking.call_list import Filters, read_page
+from viska_pipeline.realestate.ranking.numbers import count_waiting
 
 senders = webhook_router("enrichment")
 operator = operator_router("enrichment")
@@ -91,8 +93,13 @@ def call_list(
     search: str | None = None,
     after: int | None = None,
     limit: int = 50,
+    count_all: bool = False,
 ) -> dict[str, Any]:
     """One page of the ranked call list. Pass its `next` as `after` for the following one."""
+    filters = Filters(county, list, tier, search)
     with app.db.connection() as connection:
-        page = read_page(connection, Filters(county, list, tier, search), app.now(), after, limit)
-    return {"ok": True, "leads": page.leads, "next": page.next}
+        page = read_page(connection, filters, app.now(), after, limit)
+        waiting = count_waiting(connection, filters, app.now(), whole=count_all)
+        gap = describe_texas_gap(connection, app.now())
+    scrubs = {"awaiting_scrub": waiting._asdict(), "texas_warning": gap}
+    return {"ok": True, "leads": page.leads, "next": page.next, **scrubs}

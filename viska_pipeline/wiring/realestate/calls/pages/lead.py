@@ -11,9 +11,10 @@ from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
 from viska_pipeline.console.wording import label, moment
-from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.core.database.db import rows
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.gateway.refusals import told_apart
+from viska_pipeline.realestate.calls.outcomes import find_offered
 from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
 from viska_pipeline.realestate.calls.settings import CalendarSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
@@ -88,7 +89,7 @@ def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: 
         notice += f" It is back on the list {moment(recorded.next_call_at)}."
     if asked.outcome == "wrong_number":
         with app.db.connection() as tx:
-            if value(tx, "SELECT phone FROM leads WHERE lead_id = %s", [recorded.lead_id]):
+            if find_offered(tx, recorded.lead_id, app.now()):
                 following = place.link(f"/leads/{lead_id}")
                 notice = "That number is barred. The lead has another to try."
     return done(request, following, notice)

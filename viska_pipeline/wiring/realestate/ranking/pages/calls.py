@@ -16,6 +16,7 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Tab, done, show
 from viska_pipeline.console.wording import link
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.contacts.verdicts import describe_texas_gap
 from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.ranking.call_list import (
     TIERS,
@@ -25,6 +26,7 @@ from viska_pipeline.realestate.ranking.call_list import (
     read_page,
 )
 from viska_pipeline.realestate.ranking.exports import EXPORTS
+from viska_pipeline.realestate.ranking.numbers import count_waiting
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 TAB = Tab(20, "Calls", "Call list", "/calls")
@@ -67,14 +69,18 @@ PlaceDep = Annotated[Place, Depends()]
 
 
 @router.get(TAB.path)
-def calls(request: Request, app: AppDep, place: PlaceDep) -> Response:
+def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = False) -> Response:
     page = place.read(app)
     with app.db.connection() as tx:
-        choices = list_choices(tx)
+        shown: dict[str, Any] = {
+            "waiting": count_waiting(tx, place.filters, app.now(), whole=count_all),
+            "texas_gap": describe_texas_gap(tx, app.now()),
+            **list_choices(tx),
+        }
         # Somebody who rings back may be resting, and so off the list.
         elsewhere = find_leads(tx, place.search.strip()) if place.search and not page.leads else []
     return show(
-        request, "calls", TAB, page=page, place=place, tiers=TIERS, elsewhere=elsewhere, **choices
+        request, "calls", TAB, page=page, place=place, tiers=TIERS, elsewhere=elsewhere, **shown
     )
 
 
@@ -86,7 +92,7 @@ def skip(request: Request, app: AppDep, lead_id: int, place: PlaceDep) -> Respon
 @router.get("/export/{kind}.{form}")
 def export(
     app: AppDep,
-    kind: Literal["calls", "mail", "ghl"],
+    kind: Literal["calls", "scrub", "mail", "ghl"],
     form: Literal["csv", "xlsx"],
     place: PlaceDep,
 ) -> Response:
