@@ -54,6 +54,13 @@ union all
 select lead_id, '+1737' || right(phone, 7), 1, 'landline' from leads
 where phone is not null and lead_id % 2 = 0;
 
+-- Area code 512 is scrubbed, 737 is not, and one owner in 200 has opted out.
+insert into dnc_scrubs values ('+1512', 'national', current_date);
+insert into suppressions
+select phone, 'opt_out', 'seeded' from leads where phone is not null and lead_id % 200 = 7;
+update lead_phones set unusable = 'opted out' where lead_id % 200 = 7;
+update leads set phone = null, state = 'prep' where lead_id % 200 = 7;
+
 create table county_buy_box as
 select distinct county, 'TX' as state, 'served' as status, 99 as priced_deeds,
     3.0::float8 as beds_low, 4.0::float8 as beds_high, false as beds_weak,

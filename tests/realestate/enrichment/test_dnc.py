@@ -1,11 +1,11 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
 from viska_pipeline.adapters.dnc_downloads import read_lists
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders
-from viska_pipeline.realestate.contacts.screening import find_scrub_date
+from viska_pipeline.realestate.contacts.verdicts import read_standing
 from viska_pipeline.realestate.enrichment import checks
 from viska_pipeline.realestate.leads import store
 
@@ -80,6 +80,11 @@ def test_a_scrub_bars_its_hits_and_dates_the_rest(read, name, text):
 def test_an_ambiguous_file_is_refused(read, name, text, reason):
     with pytest.raises(Refused, match=reason):
         read(name, text)
+
+
+def find_scrub_date(tx, phone):
+    screening = read_standing(tx, phone, None, datetime(2026, 9, 10, 17, tzinfo=UTC)).screening
+    return date.fromisoformat(screening.split()[1]) if screening.startswith("scrubbed") else None
 
 
 def test_a_scrub_moves_leads_and_holds_for_later_ones(app, tx, clock, houses, ingest, doors):

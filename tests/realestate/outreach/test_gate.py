@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -7,50 +7,71 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.realestate.permission import gate, hours
+from viska_pipeline.realestate.permission import gate, hours, rules, scrubs
 
 NOON = datetime(2027, 3, 10, 12, tzinfo=CHICAGO)
-CLEAR = gate.Standing("+15125550101", "a@example.com", scrubbed=True, consented=True)
-COLD = replace(CLEAR, consented=False)
+CLEAR = gate.Standing("+15125550101", "a@example.com", frozenset({"scrubbed", "consented"}))
 
 
-def marked(who, *marks):
-    return replace(who, marks=frozenset(marks))
+def answer(marks, purpose):
+    return gate.judge(replace(CLEAR, marks=frozenset(marks.split())), purpose, NOON).answer
 
 
-@pytest.mark.parametrize("reach", ["sms", "email", "call"])
-@pytest.mark.parametrize("mark", ["opt_out", "wrong_number", "internal", "litigator"])
-def test_consent_lifts_no_suppression(reach, mark):
-    assert gate.judge(CLEAR, reach, NOON, True) is None
-    refusal = gate.judge(replace(marked(CLEAR, mark), has_texted=True), reach, NOON, False)
-    assert refusal and refusal.until is None
+@pytest.mark.parametrize("purpose", rules.PURPOSES)
+def test_consent_lifts_no_suppression(purpose):
+    willing = "scrubbed consented enquired texted answering owner_in_talks"
+    assert answer(willing, purpose) == "yes"
+    for mark in ("opt_out", "wrong_number", "internal", "litigator", "owner_opt_out"):
+        assert answer(f"{willing} {mark}", purpose) == "no"
+    assert answer(f"{willing} owner_held", purpose) == "not_yet"
 
 
 @pytest.mark.parametrize(
-    ("who", "reach", "need_consent", "allowed"),
+    ("marks", "purpose", "expected"),
     [
-        (COLD, "sms", True, False),
-        (COLD, "sms", False, True),
-        (COLD, "call", True, True),
-        (replace(COLD, has_texted=True), "sms", True, True),
-        (replace(COLD, scrubbed=False), "sms", False, False),
-        (replace(COLD, scrubbed=False), "call", False, False),
-        (replace(COLD, scrubbed=False), "email", True, True),
-        (replace(CLEAR, scrubbed=False), "sms", True, True),
-        (marked(COLD, "dnc"), "sms", False, False),
-        (marked(CLEAR, "dnc"), "sms", True, True),
-        (replace(marked(COLD, "dnc"), enquired_at=NOON - timedelta(days=90)), "call", True, True),
-        (replace(marked(COLD, "dnc"), enquired_at=NOON - timedelta(days=91)), "call", True, False),
-        (marked(CLEAR, "landline"), "sms", True, False),
-        (marked(CLEAR, "landline"), "call", True, True),
-        (marked(CLEAR, "bounce"), "email", True, False),
-        (marked(CLEAR, "bounce"), "sms", True, True),
-        (marked(CLEAR, "dead"), "call", True, False),
-        (replace(CLEAR, phone=None), "sms", True, False),
+        ("scrubbed", "text", "not_yet"),
+        ("scrubbed cold_texts_allowed", "text", "yes"),
+        ("scrubbed", "dial", "yes"),
+        ("scrubbed texted", "text", "yes"),
+        ("cold_texts_allowed", "text", "not_yet"),
+        ("", "dial", "not_yet"),
+        ("", "email", "yes"),
+        ("consented", "text", "yes"),
+        ("dnc cold_texts_allowed", "text", "no"),
+        ("dnc consented", "text", "yes"),
+        ("dnc enquired", "dial", "yes"),
+        ("dnc", "mail", "yes"),
+        ("consented landline", "text", "no"),
+        ("consented landline", "dial", "yes"),
+        ("bounce", "email", "no"),
+        ("consented bounce", "text", "yes"),
+        ("consented dead", "dial", "no"),
+        ("consented owner_declined", "dial", "not_yet"),
+        ("consented owner_declined answering", "text", "yes"),
+        ("scrubbed relative", "dial", "no"),
+        ("scrubbed relative deceased", "dial", "yes"),
     ],
 )
-def test_who_may_be_reached(who, reach, need_consent, allowed):
-    assert (gate.judge(who, reach, NOON, need_consent) is None) == allowed
+def test_who_may_be_reached(marks, purpose, expected):
+    assert answer(marks, purpose) == expected
+
+
+def test_a_text_needs_a_phone():
+    assert gate.judge(replace(CLEAR, phone=None), "text", NOON).reason == "no phone number"
+
+
+@pytest.mark.parametrize(
+    ("loaded", "today", "is_current"),
+    [
+        ("2027-01-01", "2027-05-30", True),
+        ("2027-03-31", "2027-05-31", False),
+        ("2027-04-01", "2027-05-31", True),
+        ("2026-10-02", "2027-01-15", True),
+    ],
+)
+def test_a_texas_list_lasts_until_the_next_edition_binds(loaded, today, is_current):
+    gap = scrubs.find_texas_gap(date.fromisoformat(loaded), date.fromisoformat(today))
+    assert (gap is None) == is_current
 
 
 @pytest.mark.parametrize(
@@ -72,8 +93,7 @@ def test_hours_are_the_recipients(phone, zip_code, now, opens):
         return datetime.fromisoformat(text).replace(tzinfo=CHICAGO).astimezone(UTC)
 
     who = replace(CLEAR, phone=phone, zip_codes=(zip_code,))
-    refusal = gate.judge(who, "sms", chicago(now), True)
-    assert (refusal and refusal.until) == (opens and chicago(opens))
+    assert gate.judge(who, "text", chicago(now)).until == (opens and chicago(opens))
 
 
 @given(

@@ -11,4 +11,4 @@ def test_a_hold_is_released_or_becomes_an_opt_out(app, tx, rows):
     assert not holds.release(tx, contact)
     holds.hold(tx, contact, "a text", app.now())
     holds.confirm(tx, contact, "the operator", app.now())
-    assert people.standing_of(tx, contact, app.now()).marks == {"opt_out"}
+    assert people.standing_of(tx, contact, app.now()).marks == {"opt_out", "has_phone"}

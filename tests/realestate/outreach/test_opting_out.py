@@ -198,7 +198,7 @@ def test_the_sweep_confirms_an_enquiry(office, tx, kind):
     office.gateway.post(
         "/inbound-text", json=office.crm.marketplace_webhook(message), headers=OUTSIDER
     )
-    assert not people.read_standing(tx, "+15125550101", None, office.clock()).enquired_at
+    assert "enquired" not in people.read_standing(tx, "+15125550101", None, office.clock()).marks
     office.crm.messages.append(message)
     sweep.sweep(office.app.once(services))
-    assert people.read_standing(tx, "+15125550101", None, office.clock()).enquired_at
+    assert "enquired" in people.read_standing(tx, "+15125550101", None, office.clock()).marks

@@ -167,4 +167,4 @@ def test_an_empty_draft_is_never_sent_and_a_no_ends_follow_ups(office):
     assert "think more about 1 Oak St" in office.sent()[0]
     office.reads_as("not_interested")
     assert office.says(seller, "We are not selling")["status"] == "declined"
-    assert "not_interested" in office.ask("/followup-generator", seller, track="B")["reason"]
+    assert "not interested" in office.ask("/followup-generator", seller, track="B")["reason"]

@@ -34,8 +34,9 @@ def noon(clock):
 
 
 @pytest.fixture
-def load(app, ingest):
-    """Load rows as a list of this name, and score them."""
+def load(app, ingest, scrub):
+    """Load rows as a list of this name, and score them. Area code 512 is scrubbed."""
+    scrub()
 
     def go(*rows, name="misc"):
         rows = [{"Zip": "78664", **row} for row in rows]

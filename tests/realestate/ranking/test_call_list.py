@@ -136,8 +136,8 @@ def test_outcomes_order_the_list(app, tx, clock, three, walk):
 def test_the_route_serves_the_operator_alone(three, gateway):
     answer = gateway.get("/call-list", params={"limit": 2}).json()
     assert [(lead["phone"], lead["screening"]) for lead in answer["leads"]] == [
-        ("+15125550101", "unscreened"),
-        ("+15125550102", "unscreened"),
+        ("+15125550101", "scrubbed 2026-09-10 (national only; no Texas list)"),
+        ("+15125550102", "scrubbed 2026-09-10 (national only; no Texas list)"),
     ]
     rest = gateway.get("/call-list", params={"after": answer["next"]}).json()
     assert ([lead["lead_id"] for lead in rest["leads"]], rest["next"]) == ([3], None)

@@ -8,7 +8,7 @@ from viska_pipeline.adapters import sheets
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.leads.routing import suppress
-from viska_pipeline.realestate.ranking import exports, plans
+from viska_pipeline.realestate.ranking import numbers, plans
 from viska_pipeline.realestate.ranking.call_list import Filters
 from viska_pipeline.realestate.ranking.exports import EXPORTS
 
@@ -25,7 +25,8 @@ def export(app):
     return go
 
 
-def test_calls_leave_out_every_barred_number_and_mark_the_unscreened(app, tx, load, export):
+def test_calls_leave_out_every_barred_number_and_every_unscrubbed_one(app, tx, load, export):
+    tx.execute("delete from dnc_scrubs")
     load(
         {
             "Address": "1 Oak St",
@@ -56,18 +57,18 @@ def test_calls_leave_out_every_barred_number_and_mark_the_unscreened(app, tx, lo
     suppress(tx, ["stop@example.com"], "opt_out", "an email", app.now())
     plans.finish(tx, 3, "not interested")
     (row,) = export("calls")
-    assert [(row[f"Phone {n}"], row[f"Phone {n} Screening"]) for n in range(1, 5)] == [
-        ("+15125550103", "unscreened"),
-        ("+15125550104", "scrubbed 2026-09-01"),
-        ("+15125550105", "unscreened since 2026-07-01"),
+    assert [(row[f"Phone {n}"], row[f"Phone {n} Screening"]) for n in range(1, 4)] == [
+        ("+15125550101", "on DNC, but consented 2026-09-10"),
+        ("+15125550104", "scrubbed 2026-09-01 (national only; no Texas list)"),
         (None, None),
     ]
+    assert [each["Phone"] for each in export("scrub")] == ["+15125550103", "+15125550105"]
     assert row["Listing"] == "unknown"
     assert export("calls", county="Travis") == []
 
 
 def test_a_promised_call_leads_the_export(app, tx, load, export, monkeypatch):
-    monkeypatch.setattr(exports, "_TOP_ROWS", 1)
+    monkeypatch.setattr(numbers, "_TOP_ROWS", 1)
     load(*({"Address": f"{n} Oak St", "Phone": f"512555010{n}"} for n in (1, 2, 3)))
     load({"Address": "2 Oak St"}, name="probate")
     plans.call_back(tx, 3, app.now(), "asked for noon")
@@ -112,7 +113,10 @@ def test_the_crm_file_has_one_row_per_person_and_keeps_both_houses(load, export)
 def test_the_command_scores_first_and_writes_no_formula(app, ingest, viska, tmp_path):
     text = io.StringIO()
     csv.writer(text).writerows(
-        [("Address", "Zip", "Owner", "Phone"), ("1 Oak St", "78664", FORMULA, "5125550101")]
+        [
+            ("Address", "Zip", "Owner", "Phone", "SMS Consent"),
+            ("1 Oak St", "78664", FORMULA, "5125550101", "yes"),
+        ]
     )
     ingest("leads", "probate.csv", text.getvalue())
     (row,) = csv.DictReader(io.StringIO(viska("export", "calls").stdout))

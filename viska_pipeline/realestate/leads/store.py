@@ -141,6 +141,7 @@ def load_leads(tx: Tx, lead_ids: Collection[int], locking: bool = True) -> dict[
 
 
 def load_suppressions(tx: Tx, contacts: Iterable[str]) -> defaultdict[str, set[str]]:
+    """The kinds of suppression on each contact, and `consented`, which outweighs `dnc`."""
     query = """
         select s.* from string_to_table(%(contacts)s, chr(31)) as wanted, lateral (
             select contact, kind from suppressions where contact = wanted collate "C" offset 0
@@ -149,7 +150,11 @@ def load_suppressions(tx: Tx, contacts: Iterable[str]) -> defaultdict[str, set[s
         select wanted, 'dnc' from string_to_table(%(contacts)s, chr(31)) as wanted, lateral (
             select from dnc_registry
             where exchange = left(wanted, -4) collate "C" and is_listed(listed, wanted) offset 0
-        ) as r where exists (select from dnc_registry)"""
+        ) as r where exists (select from dnc_registry)
+        union all
+        select wanted, 'consented' from string_to_table(%(contacts)s, chr(31)) as wanted, lateral (
+            select from consents where phone = wanted collate "C" limit 1
+        ) as c where exists (select from consents)"""
     kinds: defaultdict[str, set[str]] = defaultdict(set)
     for contact, kind in tx.execute(query, {"contacts": _joined(contacts)}, prepare=False):
         kinds[contact].add(kind)

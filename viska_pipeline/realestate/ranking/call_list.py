@@ -30,6 +30,7 @@ MAX_SEARCH_CHARACTERS = 200
 
 # A common word fills a page from the top of the list; a rare one is quicker through its index.
 _HEAD_ROWS = 4000
+_MOST_JUDGED = 2000
 _SHORTEST_PREFIX = 3
 # Positions under zero belong to the calls that were promised, which come first.
 _AHEAD = 1 << 53
@@ -163,13 +164,14 @@ def _offer(
         query = _DUE.format(ranked=source, cleared=cleared)
         while due := tx.execute(query, parameters, prepare=False).fetchall():
             yield from _choose_numbers(tx, due, parameters)
-            parameters["after"] = due[-1][0]
             if len(due) < parameters["rows"]:
                 break
-            parameters["rows"] = min(2 * parameters["rows"], _HEAD_ROWS)
+            parameters |= {"after": due[-1][0], "rows": min(2 * len(due), _MOST_JUDGED)}
         is_long = f"select true from ({ranked} offset {_HEAD_ROWS} limit 1) as beyond"
         if not onward or not tx.execute(is_long, parameters, prepare=False).fetchone():
             return
+        if due:
+            parameters["after"] = due[-1][0]
 
 
 def _choose_numbers(

@@ -90,9 +90,8 @@ def _list_mail(tx: Tx, filters: Filters, now: datetime) -> Rows:
         select l.*, {verdicts.MAILBOX}, s.rank_key, s.call_tier, s.score_tier,
             null::text as handle, null::text as relation, null::text as status
         from lead_scores as s join leads as l using (lead_id)
-        where (l.state in ('master', 'prep') or l.state = 'discovery' and exists (
-            select from wrong_numbers as w where w.lead_id = l.lead_id and l.hold_state is null
-        )) and l.street_key is not null and l.doubt is null
+        where (l.state in ('master', 'prep') or l.state = 'discovery' and l.hold_state is null)
+        and l.street_key is not null and l.doubt is null
         and {filters.condition()} and {_NOT_DONE}"""
     columns = """lead_id, coalesce(owner_name, 'Current Owner'), owner_first_name, owner_last_name,
         line, town, region, postcode, address, city, state_code, zip, county,

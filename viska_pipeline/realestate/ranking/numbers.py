@@ -53,7 +53,7 @@ _IN_MASTER = "s.callable and l.state = 'master'"
 
 
 def judge_numbers(
-    tx: Tx, filters: Filters, now: datetime, columns: list[str], top: int | None = _TOP_ROWS
+    tx: Tx, filters: Filters, now: datetime, columns: list[str], *, top_first: bool = True
 ) -> Iterator[list[tuple[Row, Verdict]]]:
     """A list for each lead, in the call list's order, with its best number first."""
     first = f"""l.lead_id = any({facts.ENQUIRERS} || array(
@@ -62,7 +62,7 @@ def judge_numbers(
     promised = "c.plan is not distinct from 'call_back'"
     rest = f"{_IN_MASTER} and not {promised}"
     parts = [(f"{first} and ({promised} or not s.callable)", True), (rest, False)]
-    if top and (edge := _find_edge(tx, filters, top)):
+    if top_first and (edge := _find_edge(tx, filters, _TOP_ROWS)):
         parts[1:] = (
             (f"{rest} and s.rank_key <= {edge}", True),
             (f"{rest} and s.rank_key > {edge}", False),
@@ -92,7 +92,7 @@ def count_waiting(tx: Tx, filters: Filters, now: datetime, *, whole: bool = Fals
     with tx.transaction():
         is_small = value(tx, "select coalesce(max(lead_id), 0) from leads") <= _COUNTED_WHOLE
         if whole or is_small:
-            edge, leads = None, judge_numbers(tx, filters, now, [], top=None)
+            edge, leads = None, judge_numbers(tx, filters, now, [], top_first=False)
         else:
             edge = _find_edge(tx, filters, _COUNTED_TOP)
             part = f"{_IN_MASTER} and s.rank_key <= {edge or '%(high)s'}"

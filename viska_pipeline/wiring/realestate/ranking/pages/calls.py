@@ -73,7 +73,7 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
     page = place.read(app)
     with app.db.connection() as tx:
         shown: dict[str, Any] = {
-            "waiting": count_waiting(tx, place.filters, app.now(), whole=count_all),
+            "unscrubbed": count_waiting(tx, place.filters, app.now(), whole=count_all),
             "texas_gap": describe_texas_gap(tx, app.now()),
             **list_choices(tx),
         }
