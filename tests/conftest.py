@@ -225,3 +225,11 @@ def viska():
         return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
 
     return call
+
+
+@pytest.fixture
+def scrub(tx, clock):
+    """Stand in for today's whole national registry of area code 512, with nobody on it."""
+    query = """INSERT INTO dnc_scrubs VALUES ('+1512', 'national', %s)
+        ON CONFLICT (covers, registry) DO UPDATE SET scrub_date = excluded.scrub_date"""
+    return lambda: tx.execute(query, [clock().date()])

@@ -59,7 +59,8 @@ def post(console):
 
 
 @pytest.fixture
-def leads(ingest):
+def leads(ingest, scrub):
+    scrub()
     assert ingest("leads", "leads.csv", LEADS).rows["master"] == 3
 
 

@@ -77,7 +77,8 @@ def test_the_list_is_filtered_searched_and_exported(leads, read, console):
     assert console.get("/export/mail.xlsx").content[:2] == b"PK"
 
 
-def test_the_next_lead_follows_the_filters_across_pages(ingest, post, console):
+def test_the_next_lead_follows_the_filters_across_pages(ingest, scrub, post, console):
+    scrub()
     lines = (f"{n} Oak St,78664,512-555-01{n:02},{'ab'[n % 2]}" for n in range(1, 61))
     ingest("leads", "many.csv", "\n".join(["Address,Zip,Phone,List", *lines]))
     assert console.get("/leads/1/next?list=b").headers["location"] == "/leads/3?list=b"
@@ -85,6 +86,32 @@ def test_the_next_lead_follows_the_filters_across_pages(ingest, post, console):
     assert following.startswith("/leads/51?after=")
     query = following.partition("?")[2]
     assert post(f"/leads/60/outcome?{query}", outcome="no_answer")["next"] == "/calls"
+
+
+def test_unscrubbed_leads_wait_until_their_exported_numbers_come_back(ingest, read, console):
+    ingest(
+        "leads", "a.csv", "Address,Zip,Phone\n1 Oak St,78664,5125550101\n2 Oak St,78664,5125550102"
+    )
+    page = read("/calls")
+    assert "2 leads wait" in page and "data-row" not in page and "no Texas list" in page
+    assert "viska export scrub" in read("/leads/1") and "tel:" not in read("/leads/1")
+    unchecked = console.get("/export/scrub.csv").text
+    ingest("dnc", "scrub.csv", unchecked)
+    assert "2 leads wait" in read("/calls")
+    ingest("dnc", "scrub.csv", unchecked.replace("0101,,", "0101,no,2027-03-09"))
+    ingest("dnc", "texas 2027-01-01.txt", "5125550199\n")
+    page = read("/calls")
+    assert "1 lead waits" in page and "scrubbed 2027-03-09 (national and Texas)" in page
+    assert "no-call list" not in page
+
+
+def test_do_not_contact_bars_an_owner_who_has_no_phone(ingest, post, console):
+    house = "Oak St,78664,Ann Lee,9 Elm St,76701"
+    ingest("leads", "a.csv", f"Address,Zip,Owner,Mailing Address,Mailing Zip\n1 {house}\n2 {house}")
+    assert console.get("/export/mail.csv").text.count("Ann Lee") == 2
+    post("/leads/1/outcome", outcome="do_not_contact")
+    post("/leads/1/outcome", outcome="no_answer")
+    assert "Ann Lee" not in console.get("/export/mail.csv").text
 
 
 def test_a_lead_that_is_resting_can_still_be_found_by_its_phone(leads, post, read):

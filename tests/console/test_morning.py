@@ -69,7 +69,8 @@ def at(page, title):
     page.wait_for_load_state()
 
 
-def test_a_wholesalers_morning(app, page, ingest, rows, value, tmp_path):
+def test_a_wholesalers_morning(app, page, ingest, scrub, rows, value, tmp_path):
+    scrub()
     ingest("roll", "roll.zip", make_zip(orion_tables(HOUSES)))
     ingest("filings", "williamson.csv", INDEX)
     app.errors.report(Incident("realestate", "scraper", "fetch", "the portal was down"))

@@ -20,11 +20,3 @@ def counters(tx):
         WHERE workflow = %s AND sensor !~ 'llm|rentcast' GROUP BY 1
     """
     return lambda workflow: dict(tx.execute(query, [workflow]).fetchall())
-
-
-@pytest.fixture
-def scrub(tx, clock):
-    """Stand in for today's whole national registry of area code 512, with nobody on it."""
-    query = """INSERT INTO dnc_scrubs VALUES ('+1512', 'national', %s)
-        ON CONFLICT (covers, registry) DO UPDATE SET scrub_date = excluded.scrub_date"""
-    return lambda: tx.execute(query, [clock().date()])

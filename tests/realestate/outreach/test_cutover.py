@@ -333,7 +333,10 @@ def test_a_flag_is_a_yes_a_date_or_a_reason_and_never_a_guess(ingest, value):
         ),
     ],
 )
-def test_an_owner_with_a_new_number_in_a_later_list_is_not_imported_again(office, name, text):
+def test_an_owner_with_a_new_number_in_a_later_list_is_not_imported_again(
+    office, scrub, name, text
+):
+    scrub()
     office.ingest("cutover", name, text)
     office.ingest("dnc", "internal.csv", "Phone\n5125550101\n")
     header = "Address,Zip,Owner,Phone 1,Phone 2"

@@ -21,8 +21,9 @@ def imported(office):
 
 
 @pytest.fixture
-def stocked(office):
+def stocked(office, scrub):
     """1 to 3 consented; 4 to 6 are mobiles that did not; 7 is a consenting landline."""
+    scrub()
     lines = [office.lead_line(n, consent="Yes" if n < 4 else "") for n in range(1, 7)]
     office.add_leads(*lines, office.lead_line(7, "Landline"))
     return office
@@ -57,8 +58,8 @@ def test_an_early_cap_waits_for_its_time_and_the_import_causes_no_message(stocke
     assert [each["tags"] for each in stocked.crm.contacts.values()] == [[], []]
     stocked.at("2027-03-10 09:00")
     stocked.work()
-    # The second has neither consent nor a scrub, so no workflow may start on it.
-    assert [each["tags"] for each in stocked.crm.contacts.values()] == [["viska-textable"], []]
+    tags = [each["tags"] for each in stocked.crm.contacts.values()]
+    assert tags == [["viska-textable"], ["viska-landline"]]
     assert not stocked.sent()
 
 

@@ -7,7 +7,7 @@ from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Transient, Uncertain
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.outgoing.courier import Message, Stop
-from viska_pipeline.realestate.contacts import consent, people
+from viska_pipeline.realestate.contacts import consent, people, verdicts
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import sending
 from viska_pipeline.realestate.outreach.crm import Blocked
@@ -37,7 +37,7 @@ def adopt(tx: Tx, block: Blocked, now: datetime) -> bool:
         if overruled or consent.wants_dnd(tx, contact, now):
             return False
     elif not (who.phone or who.email) or (
-        "opt_out" in people.read_standing(tx, who.phone, who.email, now).marks
+        "opt_out" in verdicts.read_standing(tx, who.phone, who.email, now).marks
     ):
         return False
     return bool(revoke(tx, people.identify(tx, who, now), "DND in the CRM", None, now))

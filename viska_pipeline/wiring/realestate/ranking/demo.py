@@ -42,6 +42,8 @@ def _ask(stage: Stage) -> None:
     scrub = f"Phone,National DNC\n{PHONE},no\n5125550162,no\n5125550163,yes\n"
     receipt = stage.ingest("dnc", f"scrub-{today}.csv", scrub.encode())
     stage.say(f"A do-not-call file is {receipt.reason}.")
+    receipt = stage.ingest("dnc", f"texas-no-call-{today}.txt", b"5125550198\n5125550199\n")
+    stage.say(f"Another is {receipt.reason}.")
     stage.post("/tps", {"addresses": [ADDRESS, "77 Quarry Gate 78664", "52 Juniper Spur 78665"]})
     stage.say("The prep queue is started, and a bounced email awaits repair.")
 
@@ -73,6 +75,8 @@ def _show(stage: Stage) -> None:
     stage.say(
         f"exports/calls.xlsx ranks {count} calls; `viska why {lead['lead_id']}` tells it all."
     )
+    waiting = stage.call("GET", "/call-list")["awaiting_scrub"]["leads"]
+    stage.say(f"{waiting} more wait for a scrub; `viska export scrub` lists their numbers.")
 
 
 CHAPTER = Chapter(
