@@ -26,10 +26,9 @@ MAILBOX = """coalesce(l.mailing_address, l.address) as line,
     case when l.mailing_address is null then l.state_code else l.mailing_state end as region,
     case when l.mailing_address is null then l.zip else l.mailing_zip end as postcode"""
 
-_GATHER = facts.gather(
-    """select place, lead_id, handle collate "C", relation, status, owner_deceased
-    from unnest(%(lead_ids)s::bigint[], %(handles)s::text[])
-        with ordinality as given (lead_id, handle, place)
+_ASKED = """
+    select place, lead_id, handle collate "C", relation, status, owner_deceased
+    from {} as given (lead_id, handle, place)
     left join lateral (
         select relation, status from lead_phones where lead_id = given.lead_id and phone = handle
         union all
@@ -38,10 +37,14 @@ _GATHER = facts.gather(
     ) as held on true
     left join lateral (
         select owner_deceased from leads where lead_id = given.lead_id offset 0
-    ) as l on true""",
-    "place",
-    few=True,
-    order="place",
+    ) as l on true"""
+# One person's rows are spelt out, so that Postgres keeps the plan, which costs more than the run.
+_OF_ONE, _OF_MANY = (
+    facts.gather(_ASKED.format(given), "place", few=True, order="place")
+    for given in (
+        "(values (%(lead)s::bigint, %(phone)s::text, 1), (%(lead)s, %(email)s::text, 2))",
+        "unnest(%(leads)s::bigint[], %(handles)s::text[]) with ordinality",
+    )
 )
 _PERSON = """
     select exists (select from opt_outs where contact_id = %(contact_id)s), array(
@@ -73,9 +76,8 @@ def make_judge(purpose: Purpose, now: datetime, *more_marks: str) -> Callable[[A
     return cache(lambda gathered: gate.judge_any_hour(read(gathered, today), purpose, *more_marks))
 
 
-def _gather(tx: Tx, subjects: Sequence[Subject], now: datetime) -> list[tuple[Any, ...]]:
-    asked = {"lead_ids": [each[0] for each in subjects], "handles": [each[1] for each in subjects]}
-    return [row[-WIDTH:] for row in tx.execute(_GATHER, asked | facts.parameters(now))]
+def _gather(tx: Tx, query: str, now: datetime, **asked: object) -> list[tuple[Any, ...]]:
+    return [row[-WIDTH:] for row in tx.execute(query, asked | facts.parameters(now))]
 
 
 def read_standing(
@@ -87,7 +89,7 @@ def read_standing(
     lead_id: int | None = None,
 ) -> Standing:
     """Of one person, who need be on no lead."""
-    gathered = _gather(tx, [(lead_id, phone), (lead_id, email)], now)
+    gathered = _gather(tx, _OF_ONE, now, lead=lead_id, phone=phone, email=email)
     by_phone, by_email = (read(each, day_of(now)) for each in gathered)
     who = {"phone": phone, "email": email, "contact_id": contact_id}
     ((opted_out, zip_codes),) = tx.execute(_PERSON, who).fetchall()
@@ -117,10 +119,11 @@ def ask_many(
     """For up to a few thousand, in their order and whatever the hour."""
     if not subjects:
         return []
-    closed = _mark_mailboxes(tx, [each[0] for each in subjects]) if purpose == "mail" else {}
+    leads, handles = [each[0] for each in subjects], [each[1] for each in subjects]
+    closed = _mark_mailboxes(tx, leads) if purpose == "mail" else {}
     judges = cache(lambda own: make_judge(purpose, now, *more_marks, *own))
-    pairs = zip(subjects, _gather(tx, subjects, now), strict=True)
-    return [judges(closed.get(lead_id, ()))(gathered) for (lead_id, _), gathered in pairs]
+    pairs = zip(leads, _gather(tx, _OF_MANY, now, leads=leads, handles=handles), strict=True)
+    return [judges(closed.get(lead_id, ()))(gathered) for lead_id, gathered in pairs]
 
 
 def _name_mailbox(line: str) -> str:
