@@ -5,7 +5,14 @@ JUDGING_READS = ("leads", "lead_phones", "lead_emails", "lead_criteria", "suppre
 JUDGING_WRITES = ("leads", "lead_moves", "score_backlog")
 
 # Landing what a vendor or a filing said of a lead, as one more row of it.
-MERGING_READS = (*JUDGING_READS, "lead_imports", "lead_rows", "lead_aliases", "forgotten_houses")
+MERGING_READS = (
+    *JUDGING_READS,
+    "lead_imports",
+    "lead_rows",
+    "lead_aliases",
+    "forgotten_houses",
+    "lead_repairs",
+)
 MERGING_WRITES = (*JUDGING_WRITES, "lead_imports", "lead_rows", "lead_phones", "lead_emails")
 
 # Scoring the leads that are queued.

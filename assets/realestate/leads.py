@@ -106,6 +106,11 @@ lead_intake = tables(
             "One row per street line or parcel of a forgotten owner, as a hash.",
             deps=["leads"],
         ),
+        Table(
+            "lead_repairs",
+            "One row per list row that a person repaired, split off or set aside.",
+            deps=["leads"],
+        ),
         Table("lead_moves", "One row per change of a lead's door or reason.", ["leads"]),
         Table(
             "lead_transitions",

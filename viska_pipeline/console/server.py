@@ -15,8 +15,10 @@ from starlette.types import ASGIApp
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console import sql_endpoint
 from viska_pipeline.console.access import Shield
+from viska_pipeline.console.asking import ask
 from viska_pipeline.console.page import FOLDERS, show, wants_json
 from viska_pipeline.core.discover import modules_in, wired
+from viska_pipeline.core.faults import Question
 from viska_pipeline.gateway.server import protect
 
 _STATIC = (".css", ".js", ".svg")
@@ -41,6 +43,7 @@ def create_site(app: App) -> FastAPI:
     protect(site, "console")
     for fault, answer in site.exception_handlers.items():
         site.exception_handlers[fault] = partial(_show_fault, answer)
+    site.add_exception_handler(Question, ask)
     return site
 
 

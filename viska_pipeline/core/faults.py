@@ -11,6 +11,14 @@ class Refused(ViskaError):
     """Trying again cannot help: the input is bad, or the vendor said no for good."""
 
 
+class Question(Refused):
+    """It looks like a slip. A button named `yes` asks again with `key`, and it goes through."""
+
+    def __init__(self, message: str, key: str, yes: str) -> None:
+        super().__init__(message)
+        self.key, self.yes = key, yes
+
+
 class Transient(ViskaError):
     """Nothing happened on the other side, so trying again later is safe."""
 

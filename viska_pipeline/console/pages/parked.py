@@ -20,7 +20,7 @@ router = page_router()
 @router.get(TAB.path)
 def parked(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
     query = f"""
-        SELECT id, kind, name, blob, status, reason, received_at, due_at FROM inbox
+        SELECT id, kind, name, blob, status, reason, answer, received_at, due_at FROM inbox
         WHERE id = ANY(ARRAY({_STUCK}))
     """
     with app.db.connection() as tx:

@@ -8,12 +8,18 @@ let edited = false;
 let drawnAt = performance.now();
 let lastKey = "";
 
-function refuse(form, reason) {
+function refuse(form, reason, question = {}) {
   const line = document.createElement("p");
   line.className = "refusal";
   line.setAttribute("role", "alert");
   const text = reason.replace(/\bbody\./g, "").replaceAll("Value error, ", "");
   line.textContent = text[0].toUpperCase() + text.slice(1);
+  // A question is answered by sending the same form again.
+  if (question.again) {
+    const yes = Object.assign(document.createElement("button"), { textContent: question.yes });
+    yes.setAttribute("formaction", question.again);
+    line.append(" ", yes);
+  }
   form.append(line);
   line.scrollIntoView({ block: "nearest" });
 }
@@ -61,6 +67,7 @@ async function redraw(acted) {
   });
   if (notice) place?.append(notice);
   document.body.replaceWith(body);
+  all("form[data-headers]").forEach(offerJoins);
   drawnAt = performance.now();
   scrollTo(0, scrolled);
   if (!place) return;
@@ -77,8 +84,8 @@ document.addEventListener("submit", async (event) => {
   const question = event.submitter?.dataset.confirm;
   if (document.body.ariaBusy || (question && !confirm(question))) return;
   document.body.ariaBusy = "true";
-  all(".refusal").forEach((line) => line.remove());
   const fields = new FormData(form, event.submitter);
+  all(".refusal").forEach((line) => line.remove());
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   try {
@@ -88,7 +95,7 @@ document.addEventListener("submit", async (event) => {
       if (answer.next !== location.pathname + location.search) return location.assign(answer.next);
       return await redraw(form).catch(() => location.reload());
     }
-    refuse(form, answer.reason);
+    refuse(form, answer.reason, answer);
   } catch {
     refuse(form, "The console did not answer. Check whether this took effect before you repeat it.");
   }
@@ -108,13 +115,30 @@ document.addEventListener("change", ({ target }) => {
 });
 
 // A comma split one cell in two: join it to the next, and move the rest up.
+const cellsOf = (form) => all("input[name^=cell]", form);
+const beforeJoins = new Map();
+const joinsOf = (form) => beforeJoins.get(nameOf(form)) ?? beforeJoins.set(nameOf(form), []).get(nameOf(form));
+
+function offerJoins(form) {
+  const fits = cellsOf(form).length - joinsOf(form).length <= form.dataset.headers;
+  all("[data-join]", form).forEach((button) => (button.hidden = fits));
+  all("[data-unjoin]", form).forEach((button) => (button.hidden = !joinsOf(form).length));
+}
+
 document.addEventListener("click", ({ target }) => {
-  if (!target.dataset.join) return;
+  if (!target.matches("[data-join], [data-unjoin]")) return;
   target.getAnimations().forEach((hold) => (hold.currentTime = 0));
-  const cells = all("input[name^=cell]", target.form).slice(Number(target.dataset.join));
-  const [first, second, ...rest] = cells.map((cell) => cell.value);
-  const values = [[first, second].filter(Boolean).join(", "), ...rest];
+  const [cells, joins] = [cellsOf(target.form), joinsOf(target.form)];
+  let values = cells.map((cell) => cell.value);
+  if (target.dataset.join) {
+    joins.push([...values]);
+    const pair = values.splice(Number(target.dataset.join), 2);
+    // The comma was a thousands separator.
+    const comma = /\d,\d{3}(\.\d+)?$/.test(pair.join()) ? "," : ", ";
+    values.splice(Number(target.dataset.join), 0, pair.filter(Boolean).join(comma));
+  } else values = joins.pop();
   cells.forEach((cell, at) => (Object.assign(cell, { value: values[at] ?? "" }).dataset.typed = ""));
+  offerJoins(target.form);
 });
 
 // The key that acted, struck twice or held down, must not act on the next item too.

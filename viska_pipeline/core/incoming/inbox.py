@@ -25,6 +25,7 @@ from viska_pipeline.core.incoming.arrivals import (
 )
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.monitoring.redact import describe, log_fault, plain
+from viska_pipeline.core.parsing.wholeness import says_whole
 from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.core.storage.spool import Record
 
@@ -93,6 +94,9 @@ def envelope(
 ) -> Record:
     """An arrival to store. A file is its own identity; a body with no `event_id` is always new."""
     key = uuid.uuid4().hex
+    if blob and not event_id and says_whole(name, meta or {}):
+        # The same bytes say more under such a name.
+        event_id = f"{blob}:whole"
     if event_id and len(event_id) > _MAX_ID_CHARS:
         event_id = hashlib.sha256(plain(event_id).encode()).hexdigest()
     return {

@@ -3,20 +3,16 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from psycopg import sql
-
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.filings import names, sense, store
 from viska_pipeline.realestate.filings.records import Filing
-from viska_pipeline.realestate.leads import amending
+from viska_pipeline.realestate.leads import amending, folding
 from viska_pipeline.realestate.leads import store as lead_store
 from viska_pipeline.realestate.leads.identity import describe
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import LeadRecord, Move
 from viska_pipeline.realestate.leads.routing import redecide
 
-# These only restate what the lead is. A row of any other table is somebody's work on it.
-_DERIVED = ("roll_matches", "lead_aliases")
 _OTHER_SOURCES = """select from lead_rows join lead_imports using (import_id)
     where lead_id = %(lead)s and source <> 'appraisal roll'
         and coalesce(notes, '') !~ '^filing [0-9]+(;|$)'"""
@@ -61,9 +57,8 @@ def tidy(tx: Tx, lead_id: int, cause: str, now: datetime) -> str:
     if filings := store.load(tx, "lead_id = %s", [lead_id]):
         _restate(tx, lead_id, [filing for filing in filings if filing.is_signal])
         fate = "kept for its other filings"
-    elif not (lead.contacts or "hold_state" in lead.values or _is_worked_on(tx, lead_id)):
-        tx.execute("delete from roll_matches where lead_id = %s", [lead_id])
-        amending.remove(tx, lead_id)
+    elif not (lead.contacts or _is_worked_on(tx, lead_id)):
+        folding.remove(tx, [lead_id])
         return "removed, as only the mistake had made it"
     else:
         _hold_if_an_office(tx, lead_id, lead.values.get("street_key"))
@@ -90,16 +85,8 @@ def _restate(tx: Tx, lead_id: int, filings: Sequence[Filing]) -> None:
 
 
 def _is_worked_on(tx: Tx, lead_id: int) -> bool:
-    tests: list[sql.Composable] = [sql.SQL(f"exists ({_OTHER_SOURCES})")]
-    tests += (
-        sql.SQL("exists (select from {} where {} = %(lead)s)").format(
-            sql.SQL(table), sql.Identifier(column)
-        )
-        for table, column in lead_store.list_references(tx)
-        if table not in _DERIVED
-    )
-    query = sql.SQL("select {}").format(sql.SQL(" or ").join(tests))
-    return tx.execute(query, {"lead": lead_id}).fetchone() == (True,)
+    has_others = value(tx, f"select exists ({_OTHER_SOURCES})", {"lead": lead_id})
+    return has_others or bool(folding.find_worked_on(tx, [lead_id]))
 
 
 def _hold_if_an_office(tx: Tx, lead_id: int, street_key: str | None) -> None:

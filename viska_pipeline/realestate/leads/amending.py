@@ -5,9 +5,8 @@ from datetime import date, datetime
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, jsonb, value
+from viska_pipeline.realestate.leads.merging import OWNER
 from viska_pipeline.realestate.leads.records import LeadState
-
-_OWNER = ("owner_name", "owner_kind", "owner_first_name", "owner_last_name", "co_owner_name")
 
 
 def hold(tx: Tx, lead_ids: Sequence[int], state: LeadState, reason: str) -> None:
@@ -17,14 +16,14 @@ def hold(tx: Tx, lead_ids: Sequence[int], state: LeadState, reason: str) -> None
 
 
 def clear_owner(tx: Tx, lead_id: int, *, death_too: bool) -> None:
-    query = f"""update leads set {", ".join(f"{column} = null" for column in _OWNER)},
+    query = f"""update leads set {", ".join(f"{column} = null" for column in OWNER)},
         owner_deceased = case when not %s then owner_deceased end where lead_id = %s"""
     tx.execute(query, [death_too, lead_id])
 
 
 def fill_owner(tx: Tx, lead_id: int, described: Mapping[str, Any]) -> None:
     """Only where the lead has none."""
-    columns = ", ".join(_OWNER)
+    columns = ", ".join(OWNER)
     tx.execute(
         f"""update leads set ({columns}) = (
             select {columns} from jsonb_populate_record(null::leads, %s)),
@@ -86,16 +85,3 @@ def drop_lists(tx: Tx, ended: Mapping[int, list[str]], now: datetime) -> None:
         where leads.lead_id = ended.lead_id""",
         [now, jsonb([{"lead_id": lead_id, "lists": lists} for lead_id, lists in ended.items()])],
     )
-
-
-def remove(tx: Tx, lead_id: int) -> None:
-    """With the rows that made it."""
-    tx.execute(
-        """with gone as (delete from lead_rows where lead_id = %s returning import_id)
-        update lead_imports set rows_in = rows_in - lost
-        from (select import_id, count(*) as lost from gone group by 1) as each
-        where each.import_id = lead_imports.import_id""",
-        [lead_id],
-    )
-    for table in ("lead_aliases", "lead_moves", "lead_scores", "leads"):
-        tx.execute(f"delete from {table} where lead_id = %s", [lead_id])

@@ -12,10 +12,11 @@ import orjson
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.leads import copy_rows, store
+from viska_pipeline.realestate.leads import copy_rows, folding, statements, store
 from viska_pipeline.realestate.leads.forgotten import REASON, ForgottenHouses, is_forgotten
-from viska_pipeline.realestate.leads.identity import Directory, describe, is_verified
-from viska_pipeline.realestate.leads.merging import merge, merge_contacts
+from viska_pipeline.realestate.leads.identity import describe
+from viska_pipeline.realestate.leads.merging import merge_contacts
+from viska_pipeline.realestate.leads.placing import Placer
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Move, Placed, Source
 from viska_pipeline.realestate.leads.routing import Stored, list_contacts
 from viska_pipeline.realestate.leads.rules import decide
@@ -36,29 +37,34 @@ class Run:
     next_id: int
     outdated: set[int] = field(default_factory=set)
     """Other leads that hold a contact which a row has flagged."""
+    revived: set[int] = field(default_factory=set)
+    """Leads that a row has joined, and that still have the word of an undone import."""
+
+
+def make_draft(record: LeadRecord, source: str, now: datetime) -> Lead:
+    """The lead that this record would make alone."""
+    values, phones, emails = describe(record), record.phones, record.emails
+    if "listed" in values:
+        values.setdefault("listing_date", day_of(now))
+        values.setdefault("listing_source", source)
+    return Lead(
+        values,
+        merge_contacts(phones) if len(phones) > 1 else [*phones],
+        merge_contacts(emails) if len(emails) > 1 else [*emails],
+    )
 
 
 class Batch:
     def __init__(self, run: Run, records: list[LeadRecord], source: Source, import_id: int) -> None:
         self.records = records
         self._run, self._source, self._import_id = run, source, import_id
-        self._drafts = list(map(self._draft, records))
+        self._drafts = [make_draft(record, source.name, run.now) for record in records]
         self._flagged = set(self._find_flagged())
         # Where each record went. One that made a new lead went to its own draft.
         self._homes: list[Lead] = []
-        self._folded: dict[Lead, Lead] = {}
+        self._said: list[str | None] = []
+        self._contested: list[str | None] = [None] * len(records)
         self._logged = False
-
-    def _draft(self, record: LeadRecord) -> Lead:
-        values, phones, emails = describe(record), record.phones, record.emails
-        if "listed" in values:
-            values.setdefault("listing_date", day_of(self._run.now))
-            values.setdefault("listing_source", self._source.name)
-        return Lead(
-            values,
-            merge_contacts(phones) if len(phones) > 1 else [*phones],
-            merge_contacts(emails) if len(emails) > 1 else [*emails],
-        )
 
     def _find_flagged(self) -> Iterator[tuple[str, str]]:
         """A warning about a number holds wherever that number appears."""
@@ -75,7 +81,9 @@ class Batch:
 
     def look_up(self) -> None:
         tx = self._run.tx
+        self._repaired = self._find_repaired() if statements.has_repairs(tx) else {}
         named = {record.lead_id for record in self.records if record.lead_id}
+        named.update(self._repaired.values())
         self._aliases = store.follow_aliases(tx, named)
         candidates = store.find_candidates(tx, [draft.values for draft in self._drafts])
         self._marked = self._run.forgotten.find_candidates(d.values for d in self._drafts)
@@ -84,64 +92,73 @@ class Batch:
         contacts = list_contacts([*self._drafts, *self._stored.leads.values()])
         self._suppressed = store.load_suppressions(tx, contacts)
 
+    def _find_repaired(self) -> dict[Lead, int]:
+        keys = {
+            draft: statements.make_row_key(draft.values, record.cells)
+            for record, draft in zip(self.records, self._drafts, strict=True)
+            if record.cells and not record.lead_id
+        }
+        found = statements.find_repaired(self._run.tx, [*keys.values()])
+        return {draft: found[key] for draft, key in keys.items() if key in found}
+
     def place(self) -> None:
         """Give each record a lead, and each such lead its door."""
         run = self._run
         self._flagged = {(c, kind) for c, kind in self._flagged if kind not in self._suppressed[c]}
         for contact, kind in self._flagged:
             self._suppressed[contact].add(kind)
-        directory = Directory(self._stored.leads.values())
+        placer = self._placer = Placer(self._stored.leads.values())
         created = []
         any_forgotten = self._marked or any(map(is_forgotten, self._stored.leads.values()))
         for record, draft in zip(self.records, self._drafts, strict=True):
-            found = directory.find_by_address(draft)
-            known = self._find_named(record.lead_id) if record.lead_id else None
-            known = known or directory.find_by_papers(draft.values)
-            lead = known if known and (not found or is_verified(known.values)) else found
+            how = statements.find_how(record) if record.lead_id else statements.PLAIN
+            if self._repaired and draft in self._repaired:
+                how = statements.How(self._repaired[draft], repaired=True)
+            doubt = draft.values.get("doubt")
+            lead, known = placer.find(
+                draft, how, self._find_named(how.about) if how.about else None
+            )
             if any_forgotten and (emptied := self._find_forgotten(draft, lead)):
                 record.cells, record.notes = None, (f"passed over: its owner was {REASON}",)
                 self._homes.append(emptied)
+                self._said.append(None)
                 continue
+            draft.values["lead_id"] = lead.values["lead_id"] if lead else run.next_id
+            said = draft if draft.values.get("doubt") is doubt else self._redraft(record, draft)
+            self._said.append(statements.write(said, how))
             if lead is None:
-                lead = draft
-                lead.values["lead_id"] = run.next_id
+                placer.add(lead := draft)
                 run.next_id += 1
                 created.append(lead)
             else:
-                directory.remove(lead)
-                if known and known is not lead:
-                    directory.remove(known)
-                    self._fold(known, lead)
-                if note := merge(lead, draft):
+                note = placer.join(draft, how, lead, known)
+                if "orphaned" in lead.values:
+                    run.revived.add(lead.values["lead_id"])
+                elif note:
                     record.notes += (note,)
-            directory.add(lead)
             self._homes.append(lead)
         for lead in dict.fromkeys(self._homes):
             decide(lead, self._suppressed, run.criteria)
         self._new_leads = copy_rows.pack_leads(created, self._source.inbox_id, run.now)
 
+    def _redraft(self, record: LeadRecord, doubted: Lead) -> Lead:
+        """A doubt that other leads cast on a row is no part of what it said."""
+        draft = make_draft(record, self._source.name, self._run.now)
+        draft.values["lead_id"] = doubted.values["lead_id"]
+        self._contested[len(self._homes)] = draft.values.get("street_key")
+        return draft
+
     def _find_named(self, lead_id: int) -> Lead:
         lead = self._stored.leads.get(self._aliases.get(lead_id, lead_id))
         if lead is None:
             raise Refused(f"there is no lead {lead_id}")
-        return self._follow(lead)
+        return self._placer.follow(lead)
 
     def _find_forgotten(self, draft: Lead, lead: Lead | None) -> Lead | None:
         if lead and is_forgotten(lead):
             return lead
         lead_id = self._run.forgotten.find(draft.values, lead.values if lead else {})
         return self._stored.leads[lead_id] if lead_id else None
-
-    def _fold(self, waiting: Lead, lead: Lead) -> None:
-        """A lead that was waiting for its address turns out to be one that has it."""
-        self._folded[waiting] = lead
-        merge(lead, waiting)
-        waiting.values.pop("street_key", None)
-
-    def _follow(self, lead: Lead) -> Lead:
-        while lead in self._folded:
-            lead = self._folded[lead]
-        return lead
 
     def _list_rows(self) -> copy_rows.Columns:
         made = [
@@ -155,6 +172,8 @@ class Batch:
             "outcome": [values["state"] if values else "merged" for values in made],
             "reason": [values["reason"] if values else _MERGED for values in made],
             "notes": ["; ".join(r.notes) if r.notes else None for r in self.records],
+            "said": self._said,
+            "contested": self._contested,
             "cells": [orjson.dumps(r.cells).decode() if r.cells else None for r in self.records],
         }
 
@@ -169,10 +188,10 @@ class Batch:
         # A lead made earlier in this import has no history yet: its first row takes the new door.
         store.amend_outcomes(tx, [move for move in moves if move.lead_id >= self._run.first_id])
         store.add_moves(tx, [m for m in moves if m.lead_id < self._run.first_id], cause, now)
-        for old in self._folded:
+        for old in self._placer.folded:
             self.log()
-            was, values = old.values, self._follow(old).values
-            store.fold_lead(tx, was["lead_id"], values["lead_id"])
+            was, values = old.values, self._placer.follow(old).values
+            folding.fold(tx, was["lead_id"], values["lead_id"])
             reason = f"lead {was['lead_id']} proved to be this property"
             move = Move(values["lead_id"], was["state"], values["state"], reason)
             store.add_moves(tx, [move], cause, now)
@@ -185,6 +204,6 @@ class Batch:
 
     def list_placed(self) -> Iterator[Placed]:
         for home, draft in zip(self._homes, self._drafts, strict=True):
-            values = self._follow(home).values
+            values = self._placer.follow(home).values
             outcome = home.values["state"] if home is draft else "merged"
             yield Placed(values["lead_id"], outcome, values["state"], values["reason"])

@@ -71,6 +71,8 @@ def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> li
     blank = dict.fromkeys(set[str]().union(*rows), "")
     columns = _transpose(blank, [(blank | row).values() for row in rows])
     columns["lists"] = list(map(_write_array, columns["lists"]))
+    if "pinned" in blank:
+        columns["pinned"] = [cell and _write_array(tuple(cell)) for cell in columns["pinned"]]
     for name in blank.keys() & {"extra", "tax_due_by_year"}:
         columns[name] = [orjson.dumps(cell).decode() if cell else None for cell in columns[name]]
     for name, stamp in (("inbox_id", inbox_id), ("created_at", now), ("updated_at", now)):

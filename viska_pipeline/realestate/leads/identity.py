@@ -97,7 +97,7 @@ def _describe_unplaced(record: LeadRecord, values: Values) -> None:
         values["doubt"] = "no street address"
     else:
         values["fault"] = "the address cannot be read" if record.address else "no address"
-    if not values.get("parcel_key"):
+    if not values.get("parcel_key") and not record.lead_id:
         values["source_key"] = _fingerprint(values)
 
 

@@ -13,6 +13,7 @@ from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.batch import Batch, Run
 from viska_pipeline.realestate.leads.forgotten import ForgottenHouses
 from viska_pipeline.realestate.leads.records import OUTCOMES, LeadRecord, Placed, Source
+from viska_pipeline.realestate.leads.reworking import rework
 from viska_pipeline.realestate.leads.routing import in_batches, redecide, tuned_for_bulk
 
 
@@ -77,6 +78,8 @@ class Intake:
         """How many rows left by each door, as the database counts them."""
         tx = self._run.tx
         store.mark_ids_used(tx, self._run.next_id)
+        if self._run.revived:
+            rework(tx, self._run.revived, "another import named it", self._run.now)
         if self._run.outdated:
             redecide(tx, self._run.outdated, "flagged on another row", self._run.now)
         if opted_out := store.find_opted_out_since(tx, self._run.now):

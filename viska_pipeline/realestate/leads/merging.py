@@ -1,6 +1,6 @@
 """Stack a record on a lead. A later, poorer record erases nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import date
 from typing import TypeVar
@@ -8,7 +8,7 @@ from typing import TypeVar
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.identity import is_same_owner, is_verified
-from viska_pipeline.realestate.leads.records import Lead, Values
+from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Values
 
 MAX_CONTACTS = 500
 MAX_LISTS = 200
@@ -16,7 +16,8 @@ MAX_LISTS = 200
 # Columns that describe one thing, and so are replaced together or not at all.
 _STREET = ("address", "unit", "street_key", "doubt", "fault")
 _PLACE = ("city", "state_code", "zip", "county")
-_OWNER = ("owner_name", "owner_kind", "owner_first_name", "owner_last_name", "co_owner_name")
+ADDRESS = (*_STREET, *_PLACE)
+OWNER = ("owner_name", "owner_kind", "owner_first_name", "owner_last_name", "co_owner_name")
 _MAILING = ("mailing_address", "mailing_city", "mailing_state", "mailing_zip")
 _OWNERS_STATE = ("owner_deceased", "owner_occupied")
 _LISTING = ("listed", "listing_status", "listing_source", "listing_date")
@@ -29,7 +30,8 @@ _FIRST_WORD_STANDS = frozenset(
 _ONCE_TRUE = frozenset(
     {"do_not_mail", "owner_deceased", "tax_delinquent", "preforeclosure", "inherited"}
 )
-_GROUPED = frozenset(_STREET + _PLACE + _OWNER + _MAILING + _LISTING + _SALE)
+_GROUPED = frozenset(_STREET + _PLACE + OWNER + _MAILING + _LISTING + _SALE)
+_SOLD = "sold since an earlier row, so the owner changed"
 _CLOSENESS = ("owner", "relative", "resident", "other")
 
 Contact = TypeVar("Contact", Phone, Email)
@@ -37,6 +39,44 @@ Contact = TypeVar("Contact", Phone, Email)
 
 def merge(lead: Lead, new: Lead) -> str | None:
     """Add what `new` knows to `lead`. Returns a note when the two disagree about the owner."""
+    old = lead.values
+    if "pinned" not in old:
+        return _merge(lead, new)
+    edited = {column: old[column] for column in old["pinned"] if column in old}
+    if (note := _merge(lead, new)) == _SOLD:
+        old["pinned"] = [c for c in old["pinned"] if c not in (*OWNER, *_MAILING, *_OWNERS_STATE)]
+    _take(old, edited, old["pinned"], clear=True)
+    return note
+
+
+def edit(lead: Lead, new: Lead, columns: Sequence[str]) -> None:
+    """A person's word replaces these columns, and outranks every later list."""
+    _take(lead.values, new.values, columns, clear=True)
+    # A verified address never changes anyway.
+    if pinned := {*lead.values.get("pinned", ()), *columns}.difference(ADDRESS):
+        lead.values["pinned"] = sorted(pinned)
+
+
+def absorb(lead: Lead, other: Lead) -> None:
+    """Two leads prove to be one. The other fills this one's gaps, and overwrites nothing."""
+    old, values = lead.values, other.values.copy()
+    settled = old.keys() - {"lists", *ADDRESS, *OWNER, *_ONCE_TRUE} | {"pinned"}
+    for group in (_MAILING, _LISTING, _SALE):
+        if not old.keys().isdisjoint(group):
+            settled.update(group)
+    if values.get("hold_reason") == ORPHANED:
+        settled.update(("hold_state", "hold_reason"))
+    extra = values.get("extra", {})
+    if is_same_owner(old, values) is False:
+        extra = extra | {"Other owner": values["owner_name"]}
+    merge(
+        lead, Lead({c: values[c] for c in values if c not in settled}, other.phones, other.emails)
+    )
+    if extra:
+        old["extra"] = extra | old.get("extra", {})
+
+
+def _merge(lead: Lead, new: Lead) -> str | None:
     old, values = lead.values, new.values
     _merge_address(old, values)
     note = _merge_owner(lead, new)
@@ -81,7 +121,7 @@ def _when(values: Values, column: str) -> date:
     return day
 
 
-def _take(old: Values, values: Values, columns: tuple[str, ...], clear: bool) -> None:
+def _take(old: Values, values: Values, columns: Sequence[str], clear: bool) -> None:
     for column in columns:
         if column in values:
             old[column] = values[column]
@@ -94,6 +134,8 @@ def _merge_address(old: Values, values: Values) -> None:
         placed = "street_key" in of
         return "fault" not in of, is_verified(of), placed, placed and "zip" in of
 
+    if "address" not in values and "doubt" not in values and "fault" not in values:
+        return
     if not is_verified(old) and rank(values) > rank(old):
         _take(old, values, _STREET, clear=True)
         _take(old, values, _PLACE, clear=False)
@@ -116,7 +158,7 @@ def _merge_owner(lead: Lead, new: Lead) -> str | None:
         return None
     same = is_same_owner(old, values)
     if same is None:
-        _take(old, values, _OWNER, clear=True)
+        _take(old, values, OWNER, clear=True)
     elif same:
         name, fuller = old.get("owner_first_name", ""), values.get("owner_first_name", "")
         if len(name) < 2 and len(fuller) > len(name) and fuller.startswith(name):
@@ -126,10 +168,10 @@ def _merge_owner(lead: Lead, new: Lead) -> str | None:
         if "co_owner_name" in values:
             old.setdefault("co_owner_name", values["co_owner_name"])
     elif _when(values, "last_sale_date") > _when(old, "last_sale_date") > date.min:
-        _take(old, values, (*_OWNER, *_MAILING, *_OWNERS_STATE), clear=True)
+        _take(old, values, (*OWNER, *_MAILING, *_OWNERS_STATE), clear=True)
         for contact in lead.contacts:
             contact.relation = "other"
-        return "sold since an earlier row, so the owner changed"
+        return _SOLD
     else:
         for column in (*_MAILING, *_OWNERS_STATE):
             values.pop(column, None)

@@ -16,7 +16,13 @@ DATA = PersonalData(
     erase=(
         Delete("lead_phones", f"{LEAD} or phone = any(%(handles)s)"),
         Delete("lead_emails", f"{LEAD} or email = any(%(handles)s)"),
-        Empty("lead_rows", "cells = null, notes = null, reason = %(reason)s", LEAD),
+        Empty(
+            "lead_rows",
+            "cells = null, said = null, contested = null, notes = null, reason = %(reason)s",
+            LEAD,
+        ),
+        Delete("lead_repairs", LEAD),
+        Empty("lead_aliases", "displaced = null", f"{LEAD} and displaced is not null"),
         Empty("lead_imports", "source = %(mark)s", "inbox_id = any(%(scans)s::bigint[])"),
         Empty("lead_moves", "reason = %(reason)s, cause = %(mark)s", LEAD),
         Empty(

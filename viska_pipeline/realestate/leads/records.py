@@ -13,6 +13,7 @@ from viska_pipeline.realestate.leads.owners import Owner
 LeadState = Literal["master", "prep", "discovery", "disqualified", "error"]
 LEAD_STATES: tuple[LeadState, ...] = ("master", "prep", "discovery", "disqualified", "error")
 OUTCOMES = (*LEAD_STATES, "merged")
+ORPHANED = "set aside, as its import was undone"
 
 
 class Facts(TypedDict, total=False):
@@ -86,6 +87,8 @@ class LeadRecord:
     notes: tuple[str, ...] = ()
     barred_emails: Sequence[str] = ()
     """Those of `emails` whose holder asked not to be written to."""
+    edits: tuple[str, ...] = ()
+    """The columns that a person sets by this record, or empties where it is silent."""
 
 
 class Source(NamedTuple):

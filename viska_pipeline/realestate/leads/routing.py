@@ -62,8 +62,11 @@ class Stored:
     def save(self, tx: Tx, now: datetime) -> list[Move]:
         changed, moves = [], []
         recontacted: list[store.ContactRow] = []
+        dropped: list[store.ContactRow] = []
         columns: set[str] = set()
         for lead, was, contacts in self._before:
+            if was["lead_id"] not in self.leads:
+                continue
             values = lead.values
             if values != was:
                 changed.append(lead)
@@ -74,7 +77,10 @@ class Stored:
                     )
             if (now_held := store.list_contact_rows(lead)) != contacts:
                 recontacted += [row for row in now_held if row not in contacts]
+                remaining = {row[3][0] for row in now_held}
+                dropped += [row for row in contacts if row[3][0] not in remaining]
         store.update_leads(tx, changed, columns, now)
+        store.drop_contacts(tx, dropped)
         store.update_contacts(tx, recontacted)
         return moves
 

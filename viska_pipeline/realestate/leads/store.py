@@ -10,7 +10,6 @@ from typing import Any
 
 import orjson
 from psycopg import sql
-from psycopg.errors import UniqueViolation
 
 from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.realestate.leads.addresses import list_fuller_keys
@@ -24,6 +23,7 @@ LEAD_COLUMNS = (
     *("parcel_id", "owner_name", "owner_kind", "owner_first_name", "owner_last_name"),
     *("co_owner_name", "phone", "email", "lists", "hold_state", "hold_reason", "doubt", "fault"),
     *("street_key", "parcel_key", "source_key", "inbox_id", "created_at", "updated_at"),
+    *("pinned", "orphaned"),
     *Facts.__annotations__,
 )
 _PHONE_COLUMNS = tuple(field.name for field in fields(Phone))
@@ -44,7 +44,7 @@ def fetch(tx: Tx, query: str | sql.Composed, *params: object) -> list[tuple[Any,
     return tx.execute(query, params or None, prepare=False).fetchall()
 
 
-def _joined(items: Iterable[str]) -> str:
+def joined(items: Iterable[str]) -> str:
     """For `string_to_table(%s, chr(31))`, which costs far less than adapting a long list."""
     return "\x1f".join(items)
 
@@ -102,7 +102,7 @@ def find_candidates(tx: Tx, described: Sequence[Values]) -> set[int]:
     doors = {f"{v.get('zip', '')}|{v['street_key']}" for v in described if "street_key" in v}
     doors.update([fuller for door in doors for fuller in list_fuller_keys(door)])
     parcels, sources = ({v[k] for v in described if k in v} for k in ("parcel_key", "source_key"))
-    found = fetch(tx, _CANDIDATES, _joined(doors), _joined(parcels), MAX_ALIKE, _joined(sources))
+    found = fetch(tx, _CANDIDATES, joined(doors), joined(parcels), MAX_ALIKE, joined(sources))
     return {lead_id for (lead_id,) in found}
 
 
@@ -125,7 +125,7 @@ def load_leads(tx: Tx, lead_ids: Collection[int], locking: bool = True) -> dict[
     """These leads with their contacts, by default locked until the transaction ends."""
     if not lead_ids:
         return {}
-    ids = _joined(map(str, sorted(lead_ids)))
+    ids = joined(map(str, sorted(lead_ids)))
     hold = "for no key update" if locking else ""
     leads = {}
     for row in _fetch_by_lead(tx, "leads", LEAD_COLUMNS, ids, hold):
@@ -156,7 +156,7 @@ def load_suppressions(tx: Tx, contacts: Iterable[str]) -> defaultdict[str, set[s
             select from consents where phone = wanted collate "C" limit 1
         ) as c where exists (select from consents)"""
     kinds: defaultdict[str, set[str]] = defaultdict(set)
-    for contact, kind in tx.execute(query, {"contacts": _joined(contacts)}, prepare=False):
+    for contact, kind in tx.execute(query, {"contacts": joined(contacts)}, prepare=False):
         kinds[contact].add(kind)
     return kinds
 
@@ -183,7 +183,7 @@ def find_holders(tx: Tx, contacts: Iterable[str]) -> list[int]:
             select lead_id from lead_phones where phone = wanted collate "C"
             union all select lead_id from lead_emails where email = wanted collate "C" offset 0
         ) as l"""
-    return [lead_id for (lead_id,) in fetch(tx, query, _joined(contacts))]
+    return [lead_id for (lead_id,) in fetch(tx, query, joined(contacts))]
 
 
 def lock_free_leads(tx: Tx, lead_ids: list[int]) -> list[int]:
@@ -267,9 +267,18 @@ def update_contacts(tx: Tx, contacts: Sequence[ContactRow]) -> None:
             select lead_id, position, {_names(columns)}
             from json_populate_recordset(null::{table}, %s::json)
             on conflict (lead_id, {columns[0]})
-            do update set ({_names(columns)}) = ({_names(columns, "excluded.")})"""
+            do update set (position, {_names(columns)})
+                = (excluded.position, {_names(columns, "excluded.")})"""
         if rows:
             tx.execute(query, [_json(rows)])
+
+
+def drop_contacts(tx: Tx, contacts: Sequence[ContactRow]) -> None:
+    for table, column in (("lead_phones", "phone"), ("lead_emails", "email")):
+        query = f"""delete from {table} as t using json_array_elements(%s::json) as e
+            where t.lead_id = (e ->> 0)::bigint and t.{column} = (e ->> 1) collate "C" """
+        if gone := [(lead_id, cells[0]) for own, lead_id, _, cells in contacts if own == table]:
+            tx.execute(query, [_json(gone)], prepare=False)
 
 
 def add_moves(tx: Tx, moves: Sequence[Move], cause: str, now: datetime) -> None:
@@ -308,34 +317,3 @@ def close_import(tx: Tx, import_id: int, rows_in: int) -> None:
 def count_outcomes(tx: Tx, import_ids: Sequence[int]) -> dict[str, int]:
     query = "select outcome, count(*) from lead_rows where import_id between %s and %s group by 1"
     return dict(fetch(tx, query, min(import_ids), max(import_ids))) if import_ids else {}
-
-
-def list_references(tx: Tx) -> list[tuple[Any, ...]]:
-    """The table and column of each foreign key to `leads`."""
-    return fetch(
-        tx,
-        """select c.conrelid::regclass::text, a.attname from pg_constraint as c
-        join pg_attribute as a on (a.attrelid, a.attnum) = (c.conrelid, c.conkey[1])
-        where c.confrelid = 'leads'::regclass""",
-    )
-
-
-def fold_lead(tx: Tx, old_id: int, lead_id: int) -> None:
-    """Point everything that names `old_id` at `lead_id`, in any table, and delete the old lead."""
-    references = list_references(tx)
-    for table, column in [*references, ("lead_rows", "lead_id"), ("lead_moves", "lead_id")]:
-        names = {"table": sql.SQL(table), "column": sql.Identifier(column)}
-        find = sql.SQL("select ctid::text from {table} where {column} = %s").format(**names)
-        move = sql.SQL("update {table} set {column} = %s where ctid = %s::tid").format(**names)
-        for (row,) in fetch(tx, find, old_id):
-            try:
-                with tx.transaction():
-                    tx.execute(move, [lead_id, row])
-            except UniqueViolation:
-                # The surviving lead has its own such row, a score for instance.
-                drop = sql.SQL("delete from {table} where ctid = %s::tid").format(**names)
-                tx.execute(drop, [row])
-    tx.execute("delete from lead_phones where lead_id = %s", [old_id])
-    tx.execute("delete from lead_emails where lead_id = %s", [old_id])
-    tx.execute("delete from leads where lead_id = %s", [old_id])
-    tx.execute("insert into lead_aliases values (%s, %s)", [old_id, lead_id])

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.database.db import value
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome
+from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome, Undone
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.core.vendors.google import GoogleSettings
@@ -158,6 +158,12 @@ def correct_filing(app: App, filing_id: int, typed: Mapping[str, str]) -> "Filin
         return correct(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
 
 
+def _undo(app: App, tx: Tx, inbox_id: int) -> Undone:
+    from viska_pipeline.realestate.filings.undoing import undo_filings
+
+    return undo_filings(tx, inbox_id, app.once(handlers).registry.types, app.now())
+
+
 def _kinds(app: App) -> Iterator[Kind]:
     yield Kind(PULLS, "realestate", partial(_handle_pull, app), INTAKE)
     yield Kind(
@@ -168,6 +174,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         files=True,
         max_bytes=300 << 20,
         workers=min(os.cpu_count() or 1, 4),
+        undo=lambda tx, inbox_id: _undo(app, tx, inbox_id),
     )
     yield Kind(
         REREADS, "realestate", lambda arrival: app.once(handlers).handle_reread(arrival), EXTRACTOR

@@ -1,13 +1,15 @@
 """Lead lists."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming.arrivals import Kind
+from viska_pipeline.core.incoming.arrivals import Kind, Undone
 from viska_pipeline.realestate.leads.settings import WORKFLOW, CriteriaSettings, LeadSettings
 
 if TYPE_CHECKING:
@@ -40,10 +42,18 @@ def _handlers(app: App) -> "LeadHandlers":
     )
 
 
+def _undo(app: App, tx: Tx, inbox_id: int) -> Undone:
+    from viska_pipeline.realestate.leads.importing import load_catalogue
+    from viska_pipeline.realestate.leads.undoing import undo_import
+
+    return undo_import(tx, inbox_id, load_catalogue(tx, layouts_folder(app)), app.now())
+
+
 def _kinds(app: App) -> list[Kind]:
+    kind = partial(Kind, domain="realestate", workflow=WORKFLOW, undo=partial(_undo, app))
     return [
-        Kind("leads", "realestate", lambda a: _handlers(app).handle_file(a), WORKFLOW, files=True),
-        Kind("sourcing", "realestate", lambda a: _handlers(app).handle_rows(a), WORKFLOW),
+        kind("leads", handle=lambda arrival: _handlers(app).handle_file(arrival), files=True),
+        kind("sourcing", handle=lambda arrival: _handlers(app).handle_rows(arrival)),
     ]
 
 

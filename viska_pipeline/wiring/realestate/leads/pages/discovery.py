@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from viska_pipeline.console.access import page_router
+from viska_pipeline.console.asking import Sure
 from viska_pipeline.console.page import (
     MAX_ID,
     Before,
@@ -63,12 +64,19 @@ def choose(
 
 @router.post("/leads/{lead_id}/address")
 def give_address(
-    request: Request, app: AppDep, lead_id: Id, address: Text = "", city: Text = "", zip: Text = ""
+    request: Request,
+    app: AppDep,
+    lead_id: Id,
+    address: Text = "",
+    city: Text = "",
+    zip: Text = "",
+    *,
+    sure: Sure,
 ) -> Response:
     from viska_pipeline.realestate.leads import corrections
 
     with app.db.transaction() as tx:
-        placed = corrections.give_address(tx, lead_id, address, city, zip, app.now())
+        placed = corrections.give_address(tx, lead_id, address, city, zip, app.now(), sure)
     return done(request, None, f"Lead {placed.lead_id} is in {placed.state}: {placed.reason}.")
 
 

@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 
 from viska_pipeline.console.access import page_router
+from viska_pipeline.console.asking import Sure
 from viska_pipeline.console.page import (
     MAX_ID,
     Before,
@@ -28,11 +29,11 @@ def error_rows(request: Request, app: AppDep, before: Before = MAX_ID) -> Respon
 
 
 @router.post("/leads/{lead_id}/row")
-def fix(request: Request, app: AppDep, lead_id: Id, fields: Fields) -> Response:
+def fix(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure) -> Response:
     from viska_pipeline.realestate.leads import corrections
 
     cells = [fields.get(f"cell{at}", "") for at in range(len(fields))]
     known = catalogue(app)
     with app.db.transaction() as tx:
-        placed = corrections.fix_row(tx, lead_id, cells, known, app.now())
+        placed = corrections.fix_row(tx, lead_id, cells, known, app.now(), sure)
     return done(request, None, f"Lead {placed.lead_id} is in {placed.state}: {placed.reason}.")

@@ -1,0 +1,254 @@
+"""Work stored leads out again without some of their rows. The caller holds the turn."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.realestate.leads import copy_rows, folding, merging, statements, store
+from viska_pipeline.realestate.leads.forgotten import is_forgotten
+from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move
+from viska_pipeline.realestate.leads.replaying import add_up, replay, restate, take_contacts
+from viska_pipeline.realestate.leads.routing import (
+    Stored,
+    in_batches,
+    list_contacts,
+    tuned_for_bulk,
+)
+from viska_pipeline.realestate.leads.rules import decide
+from viska_pipeline.realestate.leads.statements import Said
+
+Leaves = Callable[[Said], bool]
+
+
+@dataclass
+class Changes:
+    """The ids of the leads that were..."""
+
+    removed: set[int] = field(default_factory=set)
+    orphaned: set[int] = field(default_factory=set)
+    changed: set[int] = field(default_factory=set)
+    split_off: set[int] = field(default_factory=set)
+    joined: set[int] = field(default_factory=set)
+
+
+def rework(
+    tx: Tx, lead_ids: Iterable[int], cause: str, now: datetime, leaves: Leaves = lambda _: False
+) -> Changes:
+    """Without the rows of undone imports, and those that `leaves` picks."""
+    changes = Changes()
+    done: set[int] = set()
+    with tuned_for_bulk():
+        for batch in in_batches(each for each in sorted(lead_ids) if each not in done):
+            rows = _load_with_neighbours(tx, batch)
+            done.update(row.lead_id for row in rows)
+            _Rework(tx, rows, leaves, changes).run(cause, now)
+    return changes
+
+
+def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
+    """Also the rows of each lead that one of theirs could have gone to, and so on."""
+    contested = """select lead_id from string_to_table(%s, chr(31)) as key
+        join lead_rows on contested = key collate "C" """
+    seen, rows = set(lead_ids), []
+    while lead_ids:
+        found = statements.load(tx, lead_ids)
+        rows += found
+        said = [statements.read_values(row.said) for row in found if row.said]
+        streets = store.joined({values["street_key"] for values in said if "street_key" in values})
+        near = {lead_id for (lead_id,) in store.fetch(tx, contested, streets)}
+        lead_ids = (near | store.find_candidates(tx, said)) - seen
+        seen |= lead_ids
+    return sorted(rows, key=lambda row: row[:2])
+
+
+def keep_opt_outs(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
+    """An opt-out bars its owner's other contacts through their lead, which may now part them."""
+    query = """select phone from lead_phones
+        where unusable = 'opted out' and lead_id = any(%(ids)s::bigint[])
+        union select email from lead_emails
+        where unusable = 'opted out' and lead_id = any(%(ids)s::bigint[])"""
+    found = tx.execute(query, {"ids": folding.write_ids(lead_ids)}, prepare=False)
+    barred = {(contact, "opt_out") for (contact,) in found}
+    store.add_suppressions(tx, barred, "an opt-out at another of the owner's contacts", now)
+
+
+def take_id(tx: Tx, lead: Lead) -> int:
+    lead_id = lead.values["lead_id"] = store.take_first_id(tx)
+    return lead_id
+
+
+def save(
+    tx: Tx, stored: Stored, new: list[Lead], inbox_id: int | None, cause: str, now: datetime
+) -> None:
+    """Give stored and new leads their doors, and write them."""
+    leads = [*stored.leads.values(), *new]
+    suppressed, criteria = (
+        store.load_suppressions(tx, list_contacts(leads)),
+        store.load_criteria(tx),
+    )
+    for lead in leads:
+        if not is_forgotten(lead):
+            decide(lead, suppressed, criteria)
+    moves = stored.save(tx, now)
+    copy_rows.send(tx, copy_rows.pack_leads(new, inbox_id, now))
+    for values in (lead.values for lead in new):
+        moves.append(Move(values["lead_id"], values["state"], values["state"], values["reason"]))
+    store.add_moves(tx, moves, cause, now)
+
+
+def write_places(rows: Iterable[Said]) -> str:
+    return "{" + ",".join(f'"{row.place}"' for row in rows) + "}"
+
+
+class _Rework:
+    """One batch of leads that nothing outside it could match."""
+
+    def __init__(self, tx: Tx, rows: list[Said], leaves: Leaves, changes: Changes) -> None:
+        self._tx, self._rows, self._changes = tx, rows, changes
+        self._leaving = {row.place for row in rows if row.is_undone or leaves(row)}
+        self._own: defaultdict[int, list[Said]] = defaultdict(list)
+        for row in rows:
+            self._own[row.lead_id].append(row)
+        self._stored = Stored(tx, self._own)
+        self._leads = self._stored.leads
+        self._new: dict[Lead, list[Said]] = {}
+        self._moved: list[tuple[Said, Lead]] = []
+        self._folded: dict[int, Lead] = {}
+
+    def run(self, cause: str, now: datetime) -> None:
+        tx, changes, leads = self._tx, self._changes, self._leads
+        living = {lead_id for lead_id, lead in leads.items() if not is_forgotten(lead)}
+        standing = {r.lead_id for r in self._stay(self._rows) if r.stands_alone} & living
+        fallen = living - standing
+        orphans = folding.find_worked_on(tx, fallen) if fallen else set()
+        before = {lead_id: self._describe(leads[lead_id]) for lead_id in standing}
+        self._restate(living, standing)
+        for lead_id in orphans:
+            self._orphan(leads[lead_id])
+        self._join_twins(standing, orphans)
+        changes.changed.update(i for i in standing if self._describe(leads[i]) != before[i])
+
+        kept = orphans - self._folded.keys()
+        self._delete([r for r in self._rows if r.place in self._leaving and r.lead_id not in kept])
+        for lead_id in (*self._folded, *(fallen - orphans)):
+            del leads[lead_id]
+        changes.split_off.update(take_id(tx, lead) for lead in self._new)
+        for row, lead in self._moved:
+            query = "update lead_rows set lead_id = %s where ctid = %s::tid"
+            tx.execute(query, [lead.values["lead_id"], row.place])
+        folding.remove(tx, fallen - orphans)
+        if self._folded:
+            query = "update leads set street_key = null where lead_id = any(%s)"
+            tx.execute(query, [list(self._folded)])
+        save(tx, self._stored, list(self._new), None, cause, now)
+        for old_id, lead in self._folded.items():
+            folding.fold(tx, old_id, lead.values["lead_id"])
+        changes.removed |= fallen - orphans
+        changes.joined.update(self._folded)
+
+    @staticmethod
+    def _describe(lead: Lead) -> object:
+        return lead.values.copy(), store.list_contact_rows(lead)
+
+    def _stay(self, rows: Iterable[Said]) -> list[Said]:
+        return [row for row in rows if row.place not in self._leaving]
+
+    def _restate(self, living: set[int], standing: set[int]) -> None:
+        """Rows find their leads afresh, where replaying them all gives the leads as they stand."""
+        fixed = {row.lead_id for row in self._rows if row.is_filing or not row.said}
+        rows = [row for row in self._rows if row.lead_id in living and row.said]
+        old = {
+            own[0].lead_id: lead
+            for lead, own in replay(rows).items()
+            if own[0].lead_id not in fixed
+            and len(own) == len(self._own[own[0].lead_id])
+            and all(row.lead_id == own[0].lead_id for row in own)
+        }
+        for lead_id in standing - old.keys():
+            own = self._own[lead_id]
+            if len(stay := self._stay(own)) < len(own):
+                # What a filing said before 0.2.0 is not known, so it may vouch for these too.
+                is_vouched = any(row.stands_alone and not row.said for row in stay)
+                kept = (*merging.ADDRESS, *merging.OWNER) if is_vouched else ()
+                restate(self._leads[lead_id], add_up(own), add_up(stay), kept)
+                self._revive(self._leads[lead_id], stay)
+        groups = replay(r for r in self._stay(rows) if r.lead_id in old and r.lead_id in standing)
+        heirs: dict[int, Lead] = {}
+        for new, own in groups.items():
+            for lead_id in {row.lead_id for row in own}:
+                if lead_id not in heirs or _door(new) == _door(self._leads[lead_id]) != (
+                    None,
+                    None,
+                ):
+                    heirs[lead_id] = new
+        for new, own in groups.items():
+            if not any(heirs[row.lead_id] is new for row in own):
+                self._split_off(new, own, self._leads[own[0].lead_id], old[own[0].lead_id])
+        for new, own in groups.items():
+            if ids := sorted({row.lead_id for row in own if heirs[row.lead_id] is new}):
+                lead = self._leads[ids[0]]
+                restate(lead, old[ids[0]], new)
+                self._revive(lead, own)
+                for lead_id in ids[1:]:
+                    restate(other := self._leads[lead_id], old[lead_id], deepcopy(new))
+                    self._fold(other, lead)
+                self._moved += [(row, lead) for row in own if row.lead_id not in ids]
+
+    def _split_off(self, new: Lead, own: list[Said], parent: Lead, old: Lead) -> None:
+        take_contacts(new, parent, old)
+        self._new[new] = own
+        self._moved += [(row, new) for row in own]
+
+    @staticmethod
+    def _revive(lead: Lead, own: list[Said]) -> None:
+        values = lead.values
+        if inbox_id := own[0].inbox_id:
+            values["inbox_id"] = inbox_id
+        if values.pop("orphaned", False) and values.get("hold_reason") == ORPHANED:
+            del values["hold_state"], values["hold_reason"]
+
+    def _orphan(self, lead: Lead) -> None:
+        """It leaves every list, and stays whole for the sake of its calls and notes."""
+        values = lead.values
+        if not values.get("orphaned"):
+            self._changes.orphaned.add(values["lead_id"])
+            values["orphaned"] = True
+            values.pop("fault", None)
+            if values.get("hold_state") != "disqualified":
+                values.update(hold_state="disqualified", hold_reason=ORPHANED)
+
+    def _join_twins(self, standing: set[int], orphans: set[int]) -> None:
+        """A row may now have the address that another lead had kept from it."""
+        homes: dict[object, Lead] = {}
+        stored = [self._leads[i] for i in sorted(standing) if i not in self._folded]
+        for lead in (*stored, *self._new, *map(self._leads.__getitem__, orphans)):
+            if None in (door := _door(lead)) or (home := homes.setdefault(door, lead)) is lead:
+                continue
+            if own := self._new.pop(lead, None):
+                merging.absorb(home, lead)
+                self._moved = [(row, home if row in own else to) for row, to in self._moved]
+            elif lead.values.get("orphaned"):
+                self._folded[lead.values["lead_id"]] = home
+            else:
+                self._fold(lead, home)
+
+    def _fold(self, other: Lead, lead: Lead) -> None:
+        merging.absorb(lead, other)
+        self._folded[other.values["lead_id"]] = lead
+
+    def _delete(self, rows: list[Said]) -> None:
+        self._tx.execute(
+            """with gone as (delete from lead_rows where ctid = any(%s::tid[]) returning import_id)
+            update lead_imports set rows_in = rows_in - lost
+            from (select import_id, count(*) as lost from gone group by 1) as each
+            where each.import_id = lead_imports.import_id""",
+            [write_places(rows)],
+            prepare=False,
+        )
+
+
+def _door(lead: Lead) -> tuple[str | None, str | None]:
+    return lead.values.get("street_key"), lead.values.get("zip")
