@@ -1,24 +1,72 @@
-"""What became of one arrival."""
+"""What became of one arrival, and the ways to take it back."""
+
+from typing import Any
 
 from fastapi import HTTPException, Request, Response
 
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
-from viska_pipeline.console.page import Id, show
+from viska_pipeline.console.handling import land
+from viska_pipeline.console.page import Id, Text, done, show
 from viska_pipeline.console.pages.imports import TAB
+from viska_pipeline.console.wording import link
 from viska_pipeline.core.database.db import rows
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.gateway.access import AppDep
 
 router = page_router()
 
 
-@router.get("/arrivals/{inbox_id}")
-def receipt(request: Request, app: AppDep, inbox_id: Id) -> Response:
+def _load(app: App, inbox_id: int) -> dict[str, Any]:
     query = """
-        SELECT id, kind, name, blob, status, rows_in, rows, reason, received_at, due_at
+        SELECT id, kind, name, blob, meta, status, rows_in, rows, reason, answer, received_at,
+            finished_at, due_at
         FROM inbox WHERE id = %s
     """
     with app.db.connection() as tx:
         found = rows(tx, query, [inbox_id])
     if not found:
         raise HTTPException(404, f"there is no arrival {inbox_id}")
-    return show(request, "receipt", TAB, arrival=found[0])
+    return found[0]
+
+
+@router.get("/arrivals/{inbox_id}")
+def receipt(request: Request, app: AppDep, inbox_id: Id) -> Response:
+    arrival = _load(app, inbox_id)
+    kind = app.kinds.get(arrival["kind"])
+    kinds = sorted(app.file_kinds, key=lambda name: name != arrival["kind"])
+    can_undo = bool(kind and kind.undo)
+    return show(request, "receipt", TAB, arrival=arrival, can_undo=can_undo, kinds=kinds)
+
+
+@router.get("/arrivals/{inbox_id}/undo")
+def preview(request: Request, app: AppDep, inbox_id: Id) -> Response:
+    arrival = _load(app, inbox_id)
+    with app.db.connection() as tx:
+        changes = undoing.preview(tx, app.kinds, inbox_id, app.now())
+    return show(request, "undo", TAB, arrival=arrival, changes=changes)
+
+
+@router.post("/arrivals/{inbox_id}/undo")
+def undo(request: Request, app: AppDep, inbox_id: Id) -> Response:
+    with app.db.connection() as tx:
+        undoing.undo(tx, app.kinds, inbox_id, app.now())
+    return done(request, f"/arrivals/{inbox_id}", "The import is undone.")
+
+
+@router.post("/arrivals/{inbox_id}/again")
+def read_again(request: Request, app: AppDep, inbox_id: Id, kind: Text = "") -> Response:
+    """A lead list is previewed first, to correct its columns and sheets."""
+    arrival = _load(app, inbox_id)
+    blob, name = arrival["blob"], arrival["name"]
+    if not (blob and app.blobs.exists(blob)):
+        raise Refused("that file is no longer stored; drop it again")
+    was = app.kinds.get(arrival["kind"])
+    if not (was and was.undo):
+        raise Refused(f"an import of {arrival['kind']} cannot be taken back")
+    if app.file_kind(kind).name == "leads":
+        return done(request, link(f"/import/columns/{blob}", name=name, again=inbox_id))
+    # A filing's county may be known only by the folder that it was dropped into.
+    meta = {key: each for key, each in arrival["meta"].items() if key in ("folder", "modified_at")}
+    return land(request, kind, blob, name, meta, replaces=inbox_id)
