@@ -197,12 +197,13 @@ def test_corrections_keep_every_row_accounted_for(ingest, tx, post, rows, read):
     ingest("leads", "probate.csv", "\n".join(["Address,Zip,Owner", *lines]))
     assert "house number" in post("/leads/2/address", 422, address="Oak St", zip="78664")["reason"]
     assert "no ZIP" in post("/leads/2/address", 422, address="1 Oak St", zip="00000")["reason"]
-    assert "Lead 1 is" in post("/leads/2/address", address="1 Oak Street", zip="78664")["notice"]
+    asked = post("/leads/2/address", 409, address="1 Oak Street", zip="78664")
+    assert "Lead 1 is" in post(asked["again"], address="1 Oak Street", zip="78664")["notice"]
     post("/leads/3/address", address="7 Elm St", city="Round Rock")
     assert "still broken" in post("/leads/4/row", 422, cell0="", cell1="", cell2="Ida")["reason"]
     post("/leads/4/row", cell0="9 Ash St", cell1="78664", cell2="Ida Moss")
     post("/leads/5/set-aside")
-    post("/leads/1/set-aside", 422)
+    post("/leads/5/set-aside", 422)
     found = rows("SELECT address, state, lists FROM leads ORDER BY lead_id")
     assert [tuple(row.values()) for row in found] == [
         ("1 Oak St", "prep", ["probate"]),

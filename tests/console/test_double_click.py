@@ -80,6 +80,10 @@ def test_a_double_click_joins_one_cell(page, ingest):
     page.goto("/review/errors")
     click_twice(page, button(page, "Join", 2), 300)
     expect(page.get_by_label("Owner")).to_have_value("Cole, Una")
+    expect(page.get_by_role("button", name="Join", exact=True)).to_have_count(0)
+    page.get_by_role("button", name="Undo the join").click()
+    expect(page.get_by_label("Owner")).to_have_value("Cole")
+    expect(page.get_by_role("button", name="Join", exact=True)).to_have_count(4)
 
 
 def test_a_key_struck_twice_records_one_outcome(page, leads, value):

@@ -6,11 +6,14 @@ import re
 from unittest.mock import ANY
 
 import pytest
+from typer.testing import CliRunner
 
+from viska_pipeline.cli.main import cli
 from viska_pipeline.core.faults import Question, Refused
 from viska_pipeline.core.incoming import inbox, undoing
 from viska_pipeline.core.incoming.ingest import ingest_file
 from viska_pipeline.core.monitoring.gates import audit
+from viska_pipeline.core.parsing.tables import Choice
 from viska_pipeline.realestate.leads import checks, corrections, editing, marks, routing
 from viska_pipeline.realestate.leads.contacts import Phone
 from viska_pipeline.realestate.leads.intake import add_records
@@ -256,3 +259,51 @@ def test_ctrl_c_cancels_an_ingest(app, tx, tmp_path, value):
     app.apply_pending(["leads"])
     assert (value("select count(*) from leads"), inbox.receipt(tx, 1).status) == (0, "dismissed")
     assert ingest_file(app.db, app.inbox, "leads", path).status == "landed"
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("name", "wrong", "right", "expected"),
+    [
+        (
+            "agent-and-seller",
+            {"1": "owner_name", "2": "extra", "6": "phone 1", "7": "extra"},
+            {"1": "extra", "2": "owner_name", "6": "extra", "7": "phone 1"},
+            [("Real Rita", "530 Owner St", ["+15125550159"])],
+        ),
+        (
+            "two-addresses",
+            {"2": "address", "3": "city", "4": "zip", "5": "extra", "6": "extra", "7": "extra"},
+            {"2": "extra", "3": "extra", "4": "extra", "5": "address", "6": "city", "7": "zip"},
+            [
+                ("Walt Wrong", "301 Right St", ["+15125550121"]),
+                ("Wendy Wrong", "302 Right St", ["+15125550122"]),
+                ("Will Wrong", "303 Right St", ["+15125550123"]),
+            ],
+        ),
+    ],
+)
+def test_a_corrected_mapping_replaces_the_first_reading(
+    app, tx, shared, name, wrong, right, expected
+):
+    path = shared / f"cases/lists/{name}.csv"
+    first = ingest_file(
+        app.db, app.inbox, "leads", path, meta=Choice(columns={"": wrong}).as_meta()
+    )
+    tx.execute("insert into call_plans values (1, 'rest', now(), 'no answer')")
+    inbox.allow_again(tx, first.id)
+    meta = Choice(columns={"": right}).as_meta() | {undoing.REPLACES: first.id}
+    ingest_file(app.db, app.inbox, "leads", path, meta=meta)
+    query = """select owner_name, address, array_agg(p.phone)
+        from master join lead_phones as p using (lead_id) group by 1, 2 order by 2"""
+    assert tx.execute(query).fetchall() == expected
+    assert_whole(tx)
+
+
+def test_the_command_asks_first(ingest, value):
+    receipt = ingest("leads", "a.csv", HEADER + ANN)
+    asked = CliRunner().invoke(cli, ["undo", str(receipt.id)], input="n\n")
+    assert (asked.exit_code, "1  leads removed" in asked.output) == (1, True)
+    assert value("select count(*) from leads") == 1
+    assert CliRunner().invoke(cli, ["undo", str(receipt.id), "--yes"]).exit_code == 0
+    assert value("select count(*) from leads") == 0

@@ -66,7 +66,7 @@ def read_again(request: Request, app: AppDep, inbox_id: Id, kind: Text = "") -> 
     if not (was and was.undo):
         raise Refused(f"an import of {arrival['kind']} cannot be taken back")
     if app.file_kind(kind).name == "leads":
-        return done(request, link(f"/import/columns/{blob}", name=name, again=inbox_id))
+        return done(request, link(f"/import/columns/{blob}", name=name, replaces=inbox_id))
     # A filing's county may be known only by the folder that it was dropped into.
     meta = {key: each for key, each in arrival["meta"].items() if key in ("folder", "modified_at")}
     return land(request, kind, blob, name, meta, replaces=inbox_id)

@@ -80,7 +80,9 @@ def undo_filings(tx: Tx, inbox_id: int, types: Types, now: datetime) -> Undone:
     counts = {
         "filings removed": len(gone),
         "filings that it had ended, and that stand again": len(revived),
-        "filings kept, as a person corrected them": sum(is_corrected for (is_corrected,) in vouched),
+        "filings kept, as a person corrected them": sum(
+            is_corrected for (is_corrected,) in vouched
+        ),
         "filings kept, as another file has them too": shared,
     }
     note = "Those other files are read again in the next run, except for tax rolls."

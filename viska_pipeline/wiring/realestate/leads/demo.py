@@ -4,6 +4,7 @@ import io
 
 import xlsxwriter
 
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.demo.stage import Chapter, Stage
 
 _VENDOR_LIST = """\
@@ -34,6 +35,12 @@ _TAX_ROLL = [
     ("R700103", 2025, 388.42, "DUNMORE LAND HOLDINGS LLC", "FM 972"),
 ]
 
+_MAILING_LIST = """\
+Owner,Address,City,Zip
+Dana Whitlock,10 Postbox Row,Dallas,75201
+Ruben Alcott,20 Postbox Row,Houston,77002
+"""
+
 _SCRAPED = [
     {"address": "905 JUNIPER ST W, Austin, TX 78704-1182", "phone": "512.555.0118"},
     {"address": "640 Bluestem Way", "zip": 78640, "owner": "Marta Quillen"},
@@ -49,7 +56,17 @@ def _make_workbook() -> bytes:
     return content.getvalue()
 
 
+def _take_back_a_slip(stage: Stage) -> None:
+    app, receipt = stage.app, stage.ingest("leads", "mailing addresses.csv", _MAILING_LIST.encode())
+    assert receipt.id
+    with app.db.connection() as tx:
+        undone = undoing.undo(tx, app.kinds, receipt.id, app.now())
+    changes = ", ".join(f"{count} {name}" for name, count in undone.counts.items())
+    stage.say(f"Mailing addresses are imported as houses. viska undo {receipt.id}: {changes}.")
+
+
 def _land(stage: Stage) -> None:
+    _take_back_a_slip(stage)
     stage.upload("leads", "absentee owners.csv", _VENDOR_LIST.encode())
     stage.upload("leads", "williamson delinquent.xlsx", _make_workbook())
     stage.post("/fsbo90", {"rows": _SCRAPED})
@@ -57,7 +74,7 @@ def _land(stage: Stage) -> None:
 
 
 def _report(stage: Stage) -> None:
-    arrivals = "select * from inbox where kind in ('leads', 'sourcing') order by id"
+    arrivals = "select * from inbox where kind in ('leads', 'sourcing') and rows_in > 0 order by id"
     for arrival in stage.rows(arrivals):
         doors = ", ".join(f"{count} {door}" for door, count in arrival["rows"].items() if count)
         stage.say(f"{arrival['name']}: {arrival['rows_in']} rows in; {doors}.")

@@ -39,4 +39,6 @@ def leads(
         leaf = read_leaf(tx, _LEADS + which, "lead_id", before)
         name = value(tx, "SELECT name FROM inbox WHERE id = %s", [receipt])
     here = link(TAB.path, **{"import": receipt, "state": state})
-    return show(request, "leads", TAB, leaf=leaf, receipt=receipt, name=name, state=state, here=here)
+    return show(
+        request, "leads", TAB, leaf=leaf, receipt=receipt, name=name, state=state, here=here
+    )
