@@ -26,7 +26,11 @@ def open_reader(
     sample = [Row(*each) for each in tx.execute(query, [import_id, len(headers), SAMPLE_ROWS])]
     table = Table(headers, iter(()), [*first, *sample])
     listed_on = name_list(PurePath(source).stem)
-    return RecordReader(table, catalogue.plan(table), source, listed_on, when), source, when
+    return (
+        RecordReader(table, catalogue.plan(table, when.date()), source, listed_on, when),
+        source,
+        when,
+    )
 
 
 def recall(tx: Tx, lead_ids: Collection[int], catalogue: Catalogue) -> int:
