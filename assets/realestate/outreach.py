@@ -196,7 +196,7 @@ conversations = tables(
 
 
 def define(app: App) -> dg.Definitions:
-    grain = "One row per channel: its last complete sweep of the CRM."
+    grain = "One row per channel, and one for DND: how far the CRM has been swept."
     table = Table(
         "crm_sweeps",
         grain,
