@@ -19,6 +19,10 @@ _HARMLESS = re.compile(
     r"(?:no?|false|clear|clean|ok|scrubbed|checked)$|\b(?:do ?n[o ]?t|no) calls? (?:before|after)"
     r"|\bbus stop|\bstop (?:sign|light)"
 )
+# Every bar holds one of these. Most notes hold none, and need no closer look.
+may_bar = re.compile(
+    r"call|contact|text|dial|d\W?n|stop|opt|unsub|list|llam|remove|take|litig|tcpa"
+).search
 _WRONG = re.compile(r"\b(?:wrong|wn\b|incorrect|not (?:the )?owner|equivocado)")
 _DEAD = re.compile(
     r"\b(?:dead|disc(?:o|onnect(?:ed)?)?|bad|invalid|nis|(?:not in|out of) service)\b"

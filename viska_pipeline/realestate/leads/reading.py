@@ -22,7 +22,7 @@ from viska_pipeline.realestate.leads.contact_columns import ContactReader, read_
 from viska_pipeline.realestate.leads.contacts import Relation
 from viska_pipeline.realestate.leads.layouts import Plan
 from viska_pipeline.realestate.leads.owners import Owner, find_name_order, join_owner, parse_owner
-from viska_pipeline.realestate.leads.phone_marks import read_marks
+from viska_pipeline.realestate.leads.phone_marks import may_bar, read_marks
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Values
 
 MAX_FIELD_CHARACTERS = 500
@@ -172,7 +172,8 @@ class RecordReader:
     def read(self, row: Row) -> LeadRecord:
         line, cells, fault = row
         for at, fits in self._landmarks:
-            if not (fault or cells[at][:1].isdigit()) and cells[at] and fits(cells[at + 1]):
+            # Letters sort after digits.
+            if cells[at] >= "A" and not fault and fits(cells[at + 1]):
                 fault = f"{self._table.headers[at]} is one cell to the right; is a comma unquoted?"
                 # One cell too many is what lets the row be joined.
                 cells = [*cells, ""]
@@ -195,7 +196,7 @@ class RecordReader:
                 owner, person = None, owner and owner.name
         phones, emails = self._contacts.read(texts, owner, person, relation, self._note)
         for at in self._remarks:
-            if phones and (text := texts[at]):
+            if phones and (text := texts[at]) and may_bar(text.lower()):
                 for phone in phones:
                     read_marks(text).bar(phone)
         get = said.get
@@ -215,7 +216,7 @@ class RecordReader:
             facts.pop("opt_out", False),
         )
         record.line, record.cells = line, cells
-        if facts.pop("do_not_email", False):
+        if "do_not_email" in facts and facts.pop("do_not_email"):
             record.barred_emails = [email.email for email in emails]
         if self._has_text_facts:
             self._add_text_facts(record, said, facts, cells)
@@ -249,9 +250,10 @@ class RecordReader:
         for name, at, parse in self._typed:
             if cell := cells[at]:
                 try:
-                    value = parse(cell)
                     # One column's no never lifts another's bar.
-                    if value or (value is not None and not (name in _BARS and name in facts)):
+                    if (value := parse(cell)) or (
+                        value is not None and not (name in _BARS and name in facts)
+                    ):
                         facts[name] = value
                 except BadCell as error:
                     self._note(at, str(error))
