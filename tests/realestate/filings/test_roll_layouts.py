@@ -95,7 +95,7 @@ def test_tarrant_has_city_codes_and_no_zips(ingest, roll, index, filings):
 
 
 def test_a_city_code_never_becomes_the_city_of_a_lead(ingest):
-    assert "viska ingest roll" in ingest("leads", "data.txt", TARRANT).reason
+    assert "appraisal roll (the kind" in ingest("leads", "data.txt", TARRANT).reason
     assert "city" not in describe(LeadRecord("33 Elm Ln", city="026"))
 
 

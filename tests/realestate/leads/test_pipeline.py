@@ -119,3 +119,11 @@ def test_columns_previews_without_importing(app, viska, tmp_path, value):
     [sheet] = json.loads(viska("columns", tmp_path / "a.csv", "--json").stdout)
     assert [column["meaning"] for column in sheet["columns"]] == ["address", "cell 2 dnc", "extra"]
     assert value("select count(*) from inbox") == 0
+
+
+def test_ingest_takes_a_header_row_and_columns(app, viska, tmp_path, rows):
+    (tmp_path / "a.csv").write_text("9 Mast St,1 Elm Dr,78641\n")
+    options = ("--header-row", 0, "--column", "2=address", "--column", "3=zip")
+    assert viska("ingest", "leads", tmp_path / "a.csv", *options).returncode == 0
+    assert rows("select address, zip from prep") == [{"address": "1 Elm Dr", "zip": "78641"}]
+    assert json.loads(viska("mappings", "--json").stdout) == []

@@ -1,6 +1,9 @@
 """The words of a street address. Abbreviations are those of USPS Publication 28."""
 
+from functools import lru_cache
 
+
+@lru_cache(maxsize=16384)
 def capitalise(word: str) -> str:
     """`MCNEIL` gives `McNeil`."""
     shown = word.title()
