@@ -70,7 +70,7 @@ def read_file(
             if today and deeds and may_list_sellers(table, deeds, today):
                 raise Refused(
                     f"{name} looks like a list of sellers: it names no buyer, and most rows show"
-                    " no sale in the last three years. Import it as leads or, if these owners"
+                    " no sale in the last five years. Import it as leads or, if these owners"
                     " are buyers, head the column of their names `Buyer`"
                 )
             readings += read

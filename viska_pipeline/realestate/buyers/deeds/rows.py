@@ -83,7 +83,7 @@ _HEADERS = {
     "longitude": ("longitude", "long", "lon", "lng"),
 }  # fmt: skip
 KNOWN_HEADERS = frozenset(header_key(header) for names in _HEADERS.values() for header in names)
-_LATELY_DAYS = 3 * 366
+_LATELY_DAYS = 5 * 366
 _COMPANY_ENDING = re.compile(r"(?: (?:llc|inc|corp|co|ltd|lp|llp|et ?al|et ?ux))+$")
 
 
@@ -106,6 +106,9 @@ def may_list_sellers(table: Table, deeds: Sequence[Deed], today: date) -> bool:
         return False
     if table.find_column(*_HEADERS["sale_date"]) is None:
         return True
+    if not any(deed.buyer for deed in deeds):
+        # Bare sales may be of any age, but a date to come is an auction's.
+        return 2 * sum((deed.sale_date or today) > today for deed in deeds) > len(deeds)
     lately = sum(
         0 <= (today - deed.sale_date).days <= _LATELY_DAYS
         if deed.sale_date
@@ -138,6 +141,8 @@ def read_deeds(table: Table, pull_zip: str | None = None) -> Iterator[Reading]:
                 buyer_phones=list(read_phones(phones)) or None,
                 buyer_emails=list(read_emails(emails)) or None,
             )
+            if not deed.buyer_phones and any(map(str.isdigit, phones)):
+                problem = "; ".join(filter(None, (problem, "its phone cannot be read")))
         yield Reading(deed, problem and f"{table.locate(row)}: {problem}")
 
 
@@ -156,7 +161,7 @@ def _read_row(
             unread.append(f"{field}: {str(fault)[:200]}")
     get = values.get
     # A flipper's most recent sale is the resale. The one before it is their purchase.
-    if get("prior_date") and (get("buyer_type") or "").lower() == "flipper":
+    if get("prior_date") and "flip" in (get("buyer_type") or "").lower():
         values.update(sale_date=get("prior_date"), price=get("prior_price"))
     place = zips.resolve(get("zip") or pull_zip)
     if place is None or place.county is None:
