@@ -71,7 +71,7 @@ roll = tables(
             "roll_loads",
             "One row per part of an appraisal roll that was loaded.",
             kinds=["roll"],
-            feedback=["leads", "lis_pendens", "roll_matches"],
+            feedback=["forgotten_houses", "leads", "lis_pendens", "roll_matches"],
         ),
         *(Table(name, grain, ["roll_loads"]) for name, grain in _PARTS.items()),
         Table(
