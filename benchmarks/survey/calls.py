@@ -140,6 +140,7 @@ POST /sourcing {_LEADS}
 POST /fsbo90 {_LEADS}
 POST /write {_FILINGS}
 POST /write-processing {_FILINGS}
+!POST /portal-results {{"url": "https://example.com/"}}
 POST /fb-capture {{"url": "https://example.com/{{new}}", "post": {{"text": "House in 78664"}}}}
 GET /post-review
 POST /post-review {{"post_id": {{post}}, "zip": "78664"}}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from viska_pipeline.core.database.migrate import FOLDER
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.buyer_samples import make_thread
 from viska_pipeline.realestate.buyers.capture.location import read_place
@@ -67,6 +68,10 @@ def test_drafts_go_with_their_county_and_can_come_back(app, tx, read, post, valu
     post("/counties/decide", county="Bell, TX", action="approve")
     post("/drafts/1", status="draft")
     assert "Draft for Ana" in read("/review/drafts")
+
+    tx.execute("UPDATE proposals SET status = 'declined' WHERE county = 'Hays'")
+    tx.execute((FOLDER / "660_dismissed_posts.sql").read_bytes())
+    assert value(statuses) == "draft sent dropped dropped"
 
 
 def test_a_market_is_the_county_asked_for_and_takes_a_score(app, read, post, rows):

@@ -75,6 +75,7 @@ _FIELDS = {
 HEADERS = {header_key(h): name for name, headers in _FIELDS.items() for h in headers.split(",")}
 _ROLES = tuple(_FIELDS)[tuple(_FIELDS).index("grantor") :]
 _MARKED = re.compile(r"\[([RE])\] *([^\[\t\n]+)")
+_DAY = re.compile(r"\d\d?/\d\d?/\d{4}")
 _GRID_ENTRY = re.compile(
     r"^(\d{7,12})\s+(\d\d?/\d\d?/\d{4})\s+([^\[\n]+)(\[R\].*?)(?=^\d{7,12}\s|\Z)", re.M | re.S
 )
@@ -164,6 +165,8 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
             f"{said.get('style')} {said.get('doc_type')}"
         ):
             said["doc_type"], title = "a guardianship", Title(is_other=True)
+        if title.doc_type == "trustee_sale":
+            _take_sale_date(filing, said)
         _cast_parties(filing, said, title.doc_type)
         return _fill(filing, said, title, registry)
 
@@ -203,6 +206,14 @@ def _read_type(cell: str, types: Mapping[str, DocType]) -> Title:
             if sort_words(known) == words or known.upper() == letters:
                 return Title(name)
     return title
+
+
+def _take_sale_date(filing: Filing, said: dict[str, Any]) -> None:
+    """Travis's clerk indexes the day of the sale as the notice's grantee."""
+    for party in [each for each in filing.parties if _DAY.fullmatch(each.name)]:
+        filing.parties.remove(party)
+        with suppress(BadCell):
+            said.setdefault("auction_date", read_date(party.name))
 
 
 def _cast_parties(filing: Filing, said: dict[str, Any], doc_type: str | None) -> None:

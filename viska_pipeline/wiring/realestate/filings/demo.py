@@ -80,6 +80,14 @@ def _file(stage: Stage) -> None:
     stage.call("POST", "/write", params={"name": "williamson-index.csv"}, content=export)
     stage.say("A clerk's index of four rows is posted to /write.")
 
+    table = [
+        headers.split(","),
+        [f"{posted:%m/%d/%Y}", "WD-5", "WARRANTY DEED", "ROE JO", "ROE AL", ""],
+    ]
+    page = {"url": "https://bell.tx.publicsearch.us/results", "tables": [table]}
+    first, again = (stage.call("POST", "/portal-results", json=page) for _ in range(2))
+    stage.say(f"The extension sends a portal's page, twice. {first['summary']} {again['summary']}")
+
 
 def _correct(stage: Stage, posted: date) -> None:
     """Two notices give one address for different lots, so neither is believed."""
