@@ -31,13 +31,17 @@ from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search
 from viska_pipeline.realestate.filings.sources.store import Version
 
 MAX_FAULTS_IN_A_ROW = 5
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_MONTH = "|".join((*_MONTHS, "sept", *(month[:3] for month in _MONTHS)))
 _DATES = [
     re.compile(rf"(?<!\d){pattern}(?!\d)")
     for pattern in (
         r"(?P<month>\d\d?)[-_.]\d\d?[-_.](?P<year>20\d\d)",
         r"(?P<year>20\d\d)[-_.](?P<month>\d\d)[-_.]\d\d",
-        rf"(?<![a-z])(?P<month>{'|'.join(_MONTHS)})[a-z]*[-_ .]+(?:\d\d?,?[-_ ]+)?(?P<year>20\d\d)",
+        rf"(?<![a-z])(?P<month>{_MONTH})[-_ .]+(?:\d\d?,?[-_ ]+)?(?P<year>20\d\d)",
     )
 ]
 _KINDS = {b"%PDF": "a PDF", b"PK\x03\x04": "a ZIP archive or workbook"}
@@ -58,9 +62,8 @@ def name_link(url: str) -> str:
 def find_month_end(text: str) -> date | None:
     """Of the month that a name gives with its year. Bare digits may be a document's number."""
     for found in filter(None, (pattern.search(text.lower()) for pattern in _DATES)):
-        month = (
-            int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"]) + 1
-        )
+        named = (at for at, name in enumerate(_MONTHS, 1) if name.startswith(found["month"]))
+        month = next(named, None) or int(found["month"])
         if 1 <= month <= 12:
             return date(int(found["year"]) + month // 12, month % 12 + 1, 1) - timedelta(days=1)
     return None
@@ -141,9 +144,10 @@ def _list_files(
 def _choose(links: list[Link], connector: Connector, search: Search) -> list[Link]:
     if not connector.links:
         return links
+    chosen = links
     if connector.newest:
         chosen = sorted(links, key=rank, reverse=True)[: connector.newest]
-    else:
+    elif connector.keep_days:
         oldest = search.last - timedelta(days=connector.keep_days)
         chosen = [x for x in links if (find_month_end(name_link(x.url)) or oldest) >= oldest]
     names = ", ".join(name_link(link.url)[:80] for link in chosen[:5]) or "none"

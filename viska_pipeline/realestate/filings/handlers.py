@@ -70,6 +70,7 @@ class FilingHandlers:
                 tx, INTAKE, {"documents_written": written, "intake_errors": counts["error"]}, now
             )
             outcome = _conclude(tx, arrival, reading, stored, counts, now)
+            remarks += [f"{n:,} {what} were left out" for what, n in reading.left_out.items()]
             reason = "; ".join(filter(None, (outcome.reason, *remarks)))
             return replace(outcome, reason=reason or None)
 

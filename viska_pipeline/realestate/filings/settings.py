@@ -77,7 +77,7 @@ class Connector(_Table):
     links: Pattern[str] | None = None
     newest: int | None = Field(None, ge=1)
     holding: Pattern[str] | None = None
-    keep_days: int = Field(60, ge=1, le=36500)
+    keep_days: int | None = Field(None, ge=1, le=36500)
     max_files: int = Field(2000, ge=1)
     no_results: Pattern[str] | None = None
 

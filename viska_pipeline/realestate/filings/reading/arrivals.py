@@ -1,7 +1,8 @@
 """Reads whatever arrives as filings: a document, an export, a tax roll or posted rows."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
@@ -15,10 +16,15 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.core.parsing.tables import Table, TableReader, table_from_records
 from viska_pipeline.realestate.filings import rules
-from viska_pipeline.realestate.filings.reading import index
+from viska_pipeline.realestate.filings.reading import index, sale_index
 from viska_pipeline.realestate.filings.reading.documents import DocumentFilings, is_document
 from viska_pipeline.realestate.filings.reading.report import Report
-from viska_pipeline.realestate.filings.reading.tax import is_tax_roll, read_tax_roll
+from viska_pipeline.realestate.filings.reading.tax import (
+    drop_current_bills,
+    is_tax_roll,
+    read_tax_roll,
+)
+from viska_pipeline.realestate.filings.reading.tax_archives import read_tax_archive
 from viska_pipeline.realestate.filings.records import Received
 from viska_pipeline.realestate.filings.sources.registry import Hint, Registry, Source
 from viska_pipeline.realestate.leads.layouts import Catalogue
@@ -37,6 +43,8 @@ class Reading:
     vision_calls: int = 0
     capped: str | None = None
     report: Report | None = None
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Rows that are no filings, by the reason."""
 
 
 class _KnownHeaders:
@@ -65,6 +73,12 @@ class ArrivalReader:
         return reading
 
     def _read_file(self, path: Path, name: str, reading: Reading, now: datetime) -> None:
+        if sale_index.NAME.fullmatch(name):
+            table = sale_index.read_sale_index(self.documents().reader.read(path).pages, name)
+            reading.hint = Hint(reading.hint.county or "Williamson", "trustee_sale")
+            return self._read_all([table], reading, now)
+        if late := read_tax_archive(path, name, day_of(now), MAX_ROWS, reading.left_out):
+            return self._read_archived(late, reading, now)
         if is_document(path, name):
             filings, reading.vision_calls = self.documents().read(path, reading.hint, day_of(now))
         else:
@@ -82,6 +96,14 @@ class ArrivalReader:
             filing.filename = name
         reading.received, reading.is_document = list(map(Received, filings)), True
         return None
+
+    def _read_archived(self, late: Table, reading: Reading, now: datetime) -> None:
+        county_at = late.headers.index("county")
+        if not (reading.hint.county or all(row.cells[county_at] for row in late.sample)):
+            raise Refused("put its source, such as collin-tax-delinquent, in its name or folder")
+        plan = self.catalogue().plan(late)
+        plan = replace(plan, layout=plan.layout.model_copy(update={"surname_first": True}))
+        _take(read_tax_roll(late, plan, self.registry, reading.hint, now), reading)
 
     def _begin(self, arrival: Arrival, name: str | None) -> Reading:
         source = self.registry.find(name) if name else None
@@ -127,7 +149,8 @@ class ArrivalReader:
             around = "\n".join(" ".join(row.cells) for row in table.preamble)
             rows: Iterable[Received]
             if is_tax_roll(plan := catalogue.plan(table)):
-                rows = read_tax_roll(table, plan, self.registry, reading.hint, now)
+                late = drop_current_bills(table, plan, day_of(now), reading.left_out)
+                rows = read_tax_roll(late, plan, self.registry, reading.hint, now)
             elif index.is_index(table.headers):
                 rows = self._read_index(table, reading.hint)
             else:
@@ -142,9 +165,7 @@ class ArrivalReader:
                     grid, reading.hint._replace(county=reading.hint.county or "Travis")
                 )
             found = True
-            reading.received += islice(rows, MAX_ROWS + 1 - len(reading.received))
-            if len(reading.received) > MAX_ROWS:
-                raise Refused(f"it has more than {MAX_ROWS:,} rows; split it")
+            _take(rows, reading)
             reading.capped = reading.capped or index.find_cap(around, len(reading.received))
         if not found:
             seen = (
@@ -163,6 +184,12 @@ class ArrivalReader:
                 " folder"
             )
         return index.read_index(table, self.registry, hint)
+
+
+def _take(rows: Iterable[Received], reading: Reading) -> None:
+    reading.received += islice(rows, MAX_ROWS + 1 - len(reading.received))
+    if len(reading.received) > MAX_ROWS:
+        raise Refused(f"it has more than {MAX_ROWS:,} rows; split it")
 
 
 def _with_defaults(row: Any, shared: dict[str, str | None]) -> Any:

@@ -1,34 +1,106 @@
 """`viska filings`, `viska sources`, `viska login` and `viska candidates`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 
+if TYPE_CHECKING:
+    from viska_pipeline.realestate.filings.settings import Connector
 
-@cli.command()
-def sources(as_json: AsJson = False) -> None:
-    """List the filing sources: each one's feed, schedule and problems."""
+
+sources = group("sources", "List the filing sources, and switch on or try their connectors.")
+_Source = Annotated[str, typer.Argument(help="Such as hays-trustee-sale.")]
+
+
+@sources.callback(invoke_without_command=True, no_args_is_help=False)
+def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the filing sources: each one's feed, connector, schedule and problems."""
+    if context.invoked_subcommand:
+        return
     from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.wiring.realestate.filings.feature import survey_sources
+    from viska_pipeline.wiring.realestate.filings.sources import count_leads
 
     with session("realestate") as app:
+        leads = count_leads(app)
         listed = [
             {
                 "source": each.source.name,
                 "feed": each.source.feed,
+                "connector": (entry := each.source.connector) and entry.kind,
                 "cron": each.source.cron,
                 "filings": each.filings,
+                "leads": leads.get(each.source.name, 0),
                 "last_new": each.last_new_at and each.last_new_at.date(),
-                "state": "; ".join(each.problems.values()) or ("ok" if each.in_use else "unused"),
+                "state": each.reason or each.state,
+                "on": each.is_on,
+                "address": entry and entry.url,
+                "terms": entry and entry.terms,
+                "covered": each.covered,
+                "gaps": each.gaps,
             }
             for each in survey_sources(app)
         ]
     if as_json:
         print_json(listed)
     elif listed:
-        print_table(list(listed[0]), (list(row.values()) for row in listed))
+        print_table(list(listed[0])[:8], (list(row.values())[:8] for row in listed))
+
+
+def _introduce(connector: "Connector") -> None:
+    hosts = f" (also {', '.join(connector.hosts)})" if connector.hosts else ""
+    typer.echo(f"Address: {connector.url}{hosts}\nTerms: {connector.terms}", err=True)
+
+
+@sources.command()
+def on(
+    source: _Source,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Show a connector's address and terms, and have its schedule fetch from there."""
+    from viska_pipeline.wiring.realestate.filings.sources import find_connector, switch_source
+
+    with session("realestate") as app:
+        found, connector = find_connector(app, source)
+        _introduce(connector)
+        if not (yes or typer.confirm(f"Switch {found.name} on?", err=True)):
+            fail("nothing was switched on")
+        switch_source(app, source, on=True)
+    print(f"{found.name} is on. To fetch now: viska run pull_filings --partition {found.name}")
+
+
+@sources.command()
+def off(source: _Source) -> None:
+    """Stop fetching with a connector. What it brought stays."""
+    from viska_pipeline.wiring.realestate.filings.sources import switch_source
+
+    with session("realestate") as app:
+        switch_source(app, source, on=False)
+    print(f"{source} is off.")
+
+
+@sources.command("try")
+def try_connector(source: _Source, as_json: AsJson = False) -> None:
+    """Fetch a little from a source's site, store nothing, and show what would be read."""
+    from viska_pipeline.cli.output import print_json, print_table, printable
+    from viska_pipeline.wiring.realestate.filings.sources import find_connector, try_source
+
+    with session("realestate") as app:
+        _introduce(find_connector(app, source)[1])
+        trial = try_source(app, source)
+    if as_json:
+        print_json(trial._asdict())
+    else:
+        for step in trial.steps:
+            print(printable(step))
+        if trial.rows:
+            headers = list({name: None for row in trial.rows for name in row})
+            print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
+    if trial.outcome != "ok":
+        fail(printable(f"{trial.outcome}: {trial.reason}"))
+    typer.echo("It works. Nothing was stored.", err=True)
 
 
 @cli.command()

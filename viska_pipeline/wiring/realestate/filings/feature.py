@@ -215,7 +215,7 @@ def _doctor(app: App) -> Iterator[Finding]:
     summary = f"{len(standings)} sources, {fetched} fetched on a schedule; see `viska sources`"
     yield Finding("Filing sources", "ok", summary)
     for standing in standings:
-        if down := standing.problems.get("down"):
+        if down := standing.problems.get("down") or standing.problems.get("unread"):
             yield Finding(standing.source.name, "broken", down)
     if "drive" in feeds:
         key = app.section(GoogleSettings).key_file
