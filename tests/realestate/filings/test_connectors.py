@@ -268,8 +268,8 @@ def test_a_mistake_in_an_entry_is_named(entry, told):
 
 
 def test_the_commands_show_terms_and_a_trial_stores_nothing(app, sites, viska, value):
-    tried = viska("sources", "try", PROBATE)
-    assert tried.returncode == 0 and "26-0001-CP4" in tried.stdout
+    tried = viska("sources", "try", BEXAR)
+    assert tried.returncode == 0 and "2026080001" in tried.stdout
     assert try_source(app, HAYS).steps[-1] == "October-2026-Batch-1 is a PDF."
     sites.move(HAYS)
     assert viska("sources", "try", HAYS).returncode == 1
@@ -288,4 +288,4 @@ def test_names_are_dated_and_ordered():
     assert find_month_end("Sep 3.pdf") is find_month_end("20190418 Mayer 2019.pdf") is None
     names = ["2025 Export 9.zip", "2026 Export March 2026.zip", "Export July 2026.zip"]
     links = [site.Link(f"http://example.test/{name}", "") for name in names]
-    assert sorted(links[::-1], key=rank) == links
+    assert sorted(links, key=rank, reverse=True) == links[::-1]
