@@ -12,6 +12,7 @@ from viska_pipeline.realestate.calls.rules import outcomes as rules
 from viska_pipeline.realestate.calls.settings import CallSettings
 from viska_pipeline.realestate.contacts import consent, facts, people, verdicts, wrong_numbers
 from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.deals import opening
 from viska_pipeline.realestate.leads import marks, routing
 from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Called
@@ -60,18 +61,19 @@ def record(
     before = [each["outcome"] for each in store.read_outcomes(tx, lead_id)]
     after = [*before, asked.outcome]
     stage = rules.find_stage(after)
+    deal_id = opening.find_or_open(tx, lead_id, asked.outcome, to_cents(asked.amount), now)
     outcome_id = value(
         tx,
         """
         INSERT INTO call_outcomes (
             lead_id, phone, outcome, due_at, amount_cents, note, source, request_id, stage_id,
-            booking_id, occurred_at
-        ) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING outcome_id
+            booking_id, occurred_at, deal_id
+        ) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING outcome_id
         """,
         [
             *(lead_id, phone, asked.outcome, asked.at, to_cents(asked.amount), asked.note, source),
             *(asked.request_id, phone and _write_stage(tx, phone, asked, stage, now)),
-            *(booking_id, now),
+            *(booking_id, now, deal_id),
         ],
     )
     if asked.outcome == "do_not_contact":

@@ -1,0 +1,1 @@
+"""From a contract to its assignment, and the buyers who take it."""
