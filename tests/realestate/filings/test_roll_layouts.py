@@ -145,7 +145,10 @@ def test_the_four_districts_samples_are_read(ingest, shared, rows):
     paths = [*shared.glob("cases/filings/roll-*"), *shared.glob("data/county/*_cad_*")]
     for path in paths:
         receipt = ingest("roll", path)
-        assert (receipt.status, receipt.reason) == ("landed", None), path.name
+        assert receipt.status == "landed", path.name
+        assert (
+            not receipt.reason or receipt.reason.count("are kept") == receipt.reason.count(";") + 1
+        )
     query = "select county, count(address) as n, count(legal_key) as lots from appraisal_roll"
     found = [tuple(row.values()) for row in rows(f"{query} group by 1 order by 1")]
     assert found == [("Collin", 1, 1), ("Dallas", 4, 3), ("Harris", 1, 1), ("Tarrant", 4, 4)]

@@ -125,6 +125,13 @@ def test_only_a_row_that_the_old_system_had_cleared_is_imported(office, value):
     assert value(standing) == ["1 Elm St", "6 Elm St"]
 
 
+def test_a_doubtful_reply_holds_its_sender_and_bars_nobody_for_good(ingest, rows):
+    said = "5125550101,in,Stop texting me unless you can offer 300k,2027-01-05"
+    ingest("cutover", "texts.csv", f"phone,direction,body,date\n{said}\n")
+    assert rows("SELECT kind FROM suppressions") == [{"kind": "held"}]
+    assert len(rows("TABLE doubts")) == 1
+
+
 def test_nobody_is_texted_a_second_time(office, bring):
     bring()
     people = {n: office.crm.add_contact(phone=f"+151255501{n:02}") for n in (4, 55, 6, 7, 77, 9)}

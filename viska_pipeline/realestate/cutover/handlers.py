@@ -15,7 +15,8 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.parsing.cells import read_text
 from viska_pipeline.core.parsing.tables import Row, Table, TableReader
-from viska_pipeline.realestate.contacts import bulk
+from viska_pipeline.realestate.contacts import bulk, people
+from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.cutover import store
 from viska_pipeline.realestate.cutover.exports import KIND, Exports, Sheet, read_mappings
 from viska_pipeline.realestate.cutover.rows import (
@@ -39,7 +40,7 @@ from viska_pipeline.realestate.leads.records import Source
 from viska_pipeline.realestate.leads.routing import apply_criteria
 from viska_pipeline.realestate.leads.settings import Criteria
 from viska_pipeline.realestate.leads.store import take_turn
-from viska_pipeline.realestate.outreach import adopting
+from viska_pipeline.realestate.outreach import adopting, doubts
 
 UNNAMED = (
     "its name does not say which export it is. Put one of these in the name of the file, its"
@@ -156,6 +157,7 @@ class _Import:
         self._rows_in = 0
         self._faults: list[str] = []
         self._stated: set[Mark] = set()
+        self._doubts: list[tuple[Identity, str]] = []
         self.read_as: list[str] = []
         self.remarks: list[str] = []
         self.filings: list[Received] = []
@@ -209,6 +211,7 @@ class _Import:
         def read_past() -> Iterator[adopting.Past]:
             for row in table.rows:
                 reading = reader.read(row)
+                self._doubts += reading.doubts
                 for mark in reading.marks:
                     first_lines.setdefault(mark, row.line)
                 read.append((row.line, bool(reading.marks), reading.fault))
@@ -242,6 +245,13 @@ class _Import:
             self._rows_in += len(self.filings)
         self._counts.update(store.count_outcomes(tx, inbox_id))
         store.apply_marks(tx, self._stated, self._now)
+        for who, words in self._doubts:
+            contact, key = people.identify(tx, who, self._now), f"{KIND}:{digest(who, words)}"
+            doubts.add(tx, contact, store.SOURCE, words, self._now, key=key)
+        if self._doubts:
+            self.remarks.append(
+                f"{len(self._doubts):,} doubtful replies hold their senders for you"
+            )
         if self._faults:
             fault = (
                 f"{len(self._faults):,} row(s) could not be read, and are listed in cutover_rows."

@@ -13,11 +13,12 @@ from dateutil import parser, tz
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import BadCell, read_date, read_flag, read_text, read_zip
 from viska_pipeline.core.parsing.tables import Row
+from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.cutover.exports import IGNORED, MAPPING_FILE, Sheet
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
 from viska_pipeline.realestate.outreach.adopting import Past
-from viska_pipeline.realestate.outreach.rules import email_text, wording
+from viska_pipeline.realestate.outreach.rules import email_text, stance, wording
 
 MAX_BODY_CHARACTERS = 10_000
 
@@ -65,6 +66,8 @@ class Reading:
     marks: list[Mark] = field(default_factory=list)
     past: list[Past] = field(default_factory=list)
     fault: str | None = None
+    doubts: list[tuple[Identity, str]] = field(default_factory=list)
+    """Words that may be a refusal, and who said them."""
 
 
 def read_moment(cell: str, day_first: bool | None, zone: tzinfo) -> datetime | None:
@@ -132,10 +135,12 @@ def _words(cell: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _judge_reply(subject: str, body: str) -> tuple[bool, bool, bool]:
+def _judge_reply(subject: str, body: str) -> tuple[bool, bool, bool, bool]:
+    doubtful = stance.read(subject, body) == "doubtful"
     return (
-        wording.revokes(subject, body),
-        wording.is_wrong_number(body),
+        doubtful,
+        not doubtful and wording.revokes(subject, body),
+        not doubtful and wording.is_wrong_number(body),
         wording.is_auto_reply(subject, body),
     )
 
@@ -256,9 +261,12 @@ class RowReader:
             own = email_text.read_reply(whole) if inbound and channel == "email" else whole
             body, author = own[:MAX_BODY_CHARACTERS], "contact" if inbound else "crm"
             if inbound and channel != "call":
-                out, wrong, automatic = _judge_reply(subject, body)
+                doubtful, out, wrong, automatic = _judge_reply(subject, body)
                 author = "machine" if automatic and not out else author
-                if wrong and channel == "sms":
+                if doubtful and not automatic:
+                    who = Identity(phone=next(iter(phones), None), email=next(iter(emails), None))
+                    to.doubts.append((who, body))
+                elif wrong and channel == "sms":
                     to.marks += [Mark("wrong_number", phone) for phone in phones]
                     to.marks += [Mark("stranger_opt_out", phone) for phone in phones if out]
                 elif out:
