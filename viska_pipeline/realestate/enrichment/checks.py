@@ -7,6 +7,7 @@ from typing import get_args
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.monitoring.gates import Ledger, Verdict
+from viska_pipeline.realestate.contacts.verdicts import describe_texas_gap
 from viska_pipeline.realestate.enrichment import rules
 from viska_pipeline.realestate.enrichment.requests import Miss
 from viska_pipeline.realestate.permission import scrubs
@@ -128,7 +129,6 @@ def scrubs_are_fresh(tx: Tx, now: datetime) -> Verdict:
     """Once the operator scrubs at all, letting the newest scrub expire is worth a warning."""
     newest = value(tx, "select max(scrub_date) from dnc_scrubs where registry = 'national'")
     if newest is None:
-        return Verdict(True, "no national scrub has been loaded, so numbers are unscreened")
-    return Verdict(
-        scrubs.is_fresh(newest, day_of(now)), f"the newest national scrub is of {newest}"
-    )
+        return Verdict(True, "no national scrub has been loaded, so leads wait for one")
+    told = f"the newest national scrub is of {newest}. {describe_texas_gap(tx, now) or ''}"
+    return Verdict(scrubs.is_fresh(newest, day_of(now)), told.strip(". "))

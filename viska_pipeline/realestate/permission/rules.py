@@ -1,6 +1,5 @@
 """The one table of rules on who may be contacted. It judges marks: facts that have a name."""
 
-from collections.abc import Collection
 from datetime import timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -21,8 +20,8 @@ class Rule(NamedTuple):
     answer: Answer
     reason: str
     remedy: str | None = None
-    purposes: Collection[Purpose] = PURPOSES
-    unless: Collection[str] = ()
+    purposes: tuple[Purpose, ...] = PURPOSES
+    unless: tuple[str, ...] = ()
 
 
 _BY_PHONE: tuple[Purpose, ...] = ("dial", "text")
