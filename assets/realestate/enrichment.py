@@ -14,6 +14,7 @@ from assets.realestate.footprints import (
     MERGING_WRITES,
     SCORING_READS,
     SCORING_WRITES,
+    VERDICT_READS,
 )
 from assets.tables import Table, tables
 from resources.app import FileStore
@@ -92,7 +93,7 @@ prep_work = tables(
                 _check(checks.match_rate_holds, "No provider's match rate has fallen."),
                 _check(checks.queue_is_moving, "A started queue is tracing leads.", warn=True),
             ],
-            reads=[*MERGING_READS, *SCORING_READS, "dnc_registry"],
+            reads=[*MERGING_READS, *SCORING_READS, *VERDICT_READS],
             writes=[*MERGING_WRITES, *SCORING_WRITES, "listing_checks", "wrong_numbers"],
         ),
     ],

@@ -1,8 +1,14 @@
 """The tables behind work that many steps share, for their `reads` and `writes`."""
 
 # Changing a lead or a contact: it is judged again, and a trigger queues it for scoring.
-JUDGING_READS = ("leads", "lead_phones", "lead_emails", "lead_criteria", "suppressions")
+JUDGING_READS = ("leads", "lead_phones", "lead_emails", "lead_criteria", "suppressions", "consents")
 JUDGING_WRITES = ("leads", "lead_moves", "score_backlog")
+
+# Asking the verdict on who may be contacted.
+VERDICT_READS = (
+    *("leads", "lead_phones", "lead_emails", "suppressions", "consents", "call_plans"),
+    *("dnc_scrubs", "dnc_registry", "contacts", "opt_outs", "messages", "stage"),
+)
 
 # Landing what a vendor or a filing said of a lead, as one more row of it.
 MERGING_READS = (

@@ -74,6 +74,7 @@ lead_intake = tables(
             ],
             fresh=DAILY,
             writes=["score_backlog"],
+            reads=["consents"],
             feedback=["dnc_registry"],
         ),
         Table(

@@ -6,7 +6,7 @@ from functools import partial
 import dagster as dg
 
 from assets.checks import Check, sql_check
-from assets.realestate.footprints import JUDGING_READS, JUDGING_WRITES
+from assets.realestate.footprints import JUDGING_READS, JUDGING_WRITES, VERDICT_READS
 from assets.tables import Table, tables
 from resources.platform.llm import LanguageModel
 from resources.realestate.calls import GoogleCalendar
@@ -39,9 +39,8 @@ def _sweep(app: App) -> dict[str, object]:
 
 # What decides who may go to the CRM. The morning's run and an agreed cap choose alike.
 _CHOICE = (
-    *("opt_outs", "call_plans", "contacts", "messages", "stage", "imported_earlier"),
-    *("dnc_registry", "phone_screening", "wrong_numbers", "suppressions", "consents"),
-    *("import_caps", "imports_logbook", "lead_scores"),
+    *VERDICT_READS,
+    *("imported_earlier", "wrong_numbers", "import_caps", "imports_logbook", "lead_scores"),
 )
 
 agreements = tables(
@@ -125,7 +124,7 @@ conversations = tables(
                     checks.attempts_keep_firing,
                 )
             ],
-            reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores"],
+            reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores", "call_plans"],
         ),
         Table(
             "messages",
@@ -206,6 +205,7 @@ def define(app: App) -> dg.Definitions:
             "leads",
             "suppressions",
             "consents",
+            "call_plans",
             "dnc_registry",
             "dnc_scrubs",
         ],

@@ -112,6 +112,7 @@ def test_do_not_contact_bars_an_owner_who_has_no_phone(ingest, post, console):
     post("/leads/1/outcome", outcome="do_not_contact")
     post("/leads/1/outcome", outcome="no_answer")
     assert "Ann Lee" not in console.get("/export/mail.csv").text
+    assert "Do not mail: asked not to be contacted" in console.get("/leads/2").text
 
 
 def test_a_lead_that_is_resting_can_still_be_found_by_its_phone(leads, post, read):

@@ -4,11 +4,14 @@ import random
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.realestate.contacts import holds, people, verdicts
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.enrichment import queue
@@ -36,7 +39,7 @@ class History:
     def __init__(self, office, tx: Tx, seed):
         self.office, self.tx, self.dice = office, tx, random.Random(seed)
         self.refused, self.held, self.declined, self.told = set(), {}, set(), []
-        self.wrong = set()
+        self.wrong, self.lists = set(), []
 
     def houses(self, owner=None):
         found = self.tx.execute("select lead_id, owner_name from leads order by 1").fetchall()
@@ -62,7 +65,18 @@ class History:
             dnc, email = dice.choice(["yes", "", "", ""]), dice.choice([f"o{owner}@x.com", "", ""])
             place = f"{owner + 1}{house} Oak St,78664,{NAMES[owner]},{owner + 1} Elm St,76701"
             lines.append(f"{place},{one},{one and dnc},{two},{email}")
-        self.office.ingest("leads", "list.csv", "\n".join([HEADER, *lines]))
+        self.lists.append(self.office.ingest("leads", "list.csv", "\n".join([HEADER, *lines])).id)
+
+    def undo_a_list(self):
+        """Any but the first. It may be refused, for a lead that has been worked."""
+        with suppress(Refused):
+            app = self.office.app
+            undoing.undo(
+                self.tx,
+                app.kinds,
+                self.lists.pop(self.dice.randrange(1, len(self.lists))),
+                app.now(),
+            )
 
     def load_scrub(self):
         every = [phone for owner in range(len(NAMES)) for phone in phones_of(owner)]
@@ -78,13 +92,15 @@ class History:
         dice, tx, office = self.dice, self.tx, self.office
         owner = dice.randrange(len(NAMES))
         phone = self.known_phone(owner)
-        acts = "list scrub scrub wait consent asks stop opt_out hold decide outcome outcome wrong"
+        acts = "list undo scrub wait consent asks stop opt_out hold decide outcome outcome wrong"
         act = dice.choice(acts.split()) if phone else "list"
         self.told.append((act, phone))
         if act == "list":
             self.load_list()
         elif act == "scrub":
             self.load_scrub()
+        elif act == "undo" and self.lists[1:]:
+            self.undo_a_list()
         elif act == "wait":
             office.clock.advance(days=dice.choice([1, 14]))
         elif act == "consent":
@@ -203,7 +219,8 @@ def test_every_surface_agrees_and_nobody_who_refused_is_offered(office, tx, seed
     monkeypatch.setattr(numbers, "_TOP_ROWS", 3)
     monkeypatch.setattr(call_list, "_HEAD_ROWS", 4)
     history, answers = History(office, tx, seed), set()
-    history.load_list(16)
+    history.load_list(14)
+    history.load_list()
     history.load_scrub()
     for _ in range(3):
         for _ in range(7):

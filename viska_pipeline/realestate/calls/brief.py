@@ -17,6 +17,7 @@ from viska_pipeline.realestate.calls.settings import OfferSettings
 from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.outreach import history
+from viska_pipeline.realestate.permission.rules import Purpose
 from viska_pipeline.realestate.ranking import buyers, scoring
 
 WORKFLOW = "due-diligence"
@@ -68,6 +69,8 @@ def read_brief(
         "other_lead_ids": others,
         "owner": {name: lead[name] for name in _OWNER},
         "phones": phones,
+        "do_not_email": lead["email"] and _find_objection(tx, "email", lead, now),
+        "do_not_mail": _find_objection(tx, "mail", lead, now),
         "property": {name: lead[name] for name in _PROPERTY},
         "filings": rows(tx, _FILINGS, [lead_id]),
         "auction_date": auction_date,
@@ -122,6 +125,12 @@ def _read_phones(tx: Tx, lead_id: int, now: datetime) -> list[dict[str, Any]]:
         each |= {"verdict": verdict.answer, "do_not_call": verdict.reason, "remedy": verdict.remedy}
         each |= {"offered": verdict.offered, "screening": verdict.screening}
     return phones
+
+
+def _find_objection(tx: Tx, purpose: Purpose, lead: dict[str, Any], now: datetime) -> str | None:
+    email = lead["email"] if purpose == "email" else None
+    verdict = verdicts.ask(tx, purpose, now, email=email, lead_id=lead["lead_id"])
+    return None if verdict.offered else verdict.reason
 
 
 def _find_contacts(tx: Tx, lead_id: int) -> list[int]:

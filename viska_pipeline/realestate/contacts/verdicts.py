@@ -159,4 +159,4 @@ def describe_texas_gap(tx: Tx, now: datetime) -> str | None:
     """A warning, unless a current Texas no-call list has been loaded."""
     newest = value(tx, "select max(scrub_date) from dnc_scrubs where registry = 'state'")
     gap = scrubs.find_texas_gap(newest, day_of(now))
-    return gap and f"Numbers are not checked against the current Texas no-call list: {gap}."
+    return gap and f"Scrubs cover the national registry only ({gap})."

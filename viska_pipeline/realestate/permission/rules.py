@@ -52,7 +52,7 @@ UNSCRUBBED = Rule(
     None,
     "not_yet",
     "not scrubbed in the last 31 days, and no consent",
-    "have `viska export scrub` checked, and load the result with `viska ingest dnc`",
+    "check the numbers of `viska export scrub`, and load the result with `viska ingest dnc`",
     _BY_PHONE,
     ("scrubbed", *_INVITED),
 )
