@@ -149,7 +149,7 @@ proposals = tables(
             deps=["commenter_verdicts", "proposer_runs"],
             kinds=["proposal", "county-decision"],
             checks=[row_landed(gates.PROPOSALS)],
-            writes=["proposer_runs"],
+            writes=["proposer_runs", "outreach"],
             reads=["commenters"],
         )
     ],
