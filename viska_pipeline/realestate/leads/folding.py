@@ -31,7 +31,11 @@ def _list_references(tx: Tx) -> list[tuple[str, sql.SQL, sql.Identifier]]:
 
 
 def find_worked_on(tx: Tx, lead_ids: Collection[int]) -> set[int]:
-    """Those with a call, a trace, a repair, a hold, a bar on mail or the like."""
+    """Those with a call, a trace, a repair, a hold, a bar on mail or the like.
+
+    They are all locked, so that no such work is added before the others are removed.
+    """
+    fetch(tx, f"select from leads where lead_id in {_IDS} for update", joined(map(str, lead_ids)))
     own = "leads where hold_state is not null or pinned is not null or do_not_mail"
     parts = [sql.SQL(f"select lead_id from {own}").format()]
     parts += (
@@ -65,7 +69,7 @@ def remove(tx: Tx, lead_ids: Collection[int]) -> None:
     for table in (*_DERIVED, *_WITHOUT_KEYS[1:]):
         tx.execute(f"delete from {table} where lead_id in {_IDS}", ids, prepare=False)
     # Postgres would ask each of a dozen tables about each lead, which outlasts the import.
-    # The caller has asked them all at once, with the leads locked.
+    # `find_worked_on` has asked about them all at once.
     is_bulk = len(lead_ids) > _MANY and value(tx, "show is_superuser") == "on"
     if is_bulk:
         tx.execute("set local session_replication_role = replica")

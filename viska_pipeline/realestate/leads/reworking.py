@@ -57,6 +57,9 @@ def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
         found = statements.load(tx, lead_ids)
         rows += found
         said = [statements.read_values(row.said) for row in found if row.said]
+        for values in said:
+            # A lead in another ZIP may have had none when this row came.
+            values.pop("zip", None)
         streets = store.joined({values["street_key"] for values in said if "street_key" in values})
         near = {lead_id for (lead_id,) in store.fetch(tx, contested, streets)}
         lead_ids = (near | store.find_candidates(tx, said)) - seen

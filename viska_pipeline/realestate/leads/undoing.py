@@ -7,6 +7,7 @@ from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.incoming.arrivals import Undone
 from viska_pipeline.realestate.leads import folding, recalling, reworking, store
 from viska_pipeline.realestate.leads.layouts import Catalogue
+from viska_pipeline.realestate.leads.routing import redecide
 
 _BARS = "Opt-outs, do-not-call marks and sent messages stay as they are."
 _TOUCHED = """
@@ -17,20 +18,16 @@ _TOUCHED = """
 # Of these leads, those that may have swayed where a row of some other lead went.
 _NEIGHBOURLY = """
     with own as materialized (
-        select lead_id, street_key, zip, parcel_key from leads
+        select lead_id, street_key, parcel_key from leads
         where lead_id in (select unnest(%(ids)s::bigint[]))
-    ), near as (
-        select own.lead_id, other.lead_id as other from own join leads as other using (street_key)
-        where other.zip is null
-        union all select own.lead_id, other.lead_id from own join leads as other using (street_key)
-        where own.zip is null
-        union all select own.lead_id, other.lead_id from own join leads as other using (parcel_key)
-        where other.street_key is null
-        union all select own.lead_id, other.lead_id from own join leads as other using (parcel_key)
-        where own.street_key is null
-        union all select own.lead_id, r.lead_id from own join lead_rows as r
-        on r.contested = own.street_key
-    ) select distinct lead_id from near where not exists (select from own where lead_id = other)"""
+    ), others as not materialized (
+        select street_key, parcel_key from leads
+        where not exists (select from own where lead_id = leads.lead_id)
+    )
+    select lead_id from own where street_key in (select street_key from others)
+    union select lead_id from own where parcel_key in (select parcel_key from others)
+    union select lead_id from own
+    where street_key in (select contested from lead_rows where contested is not null)"""
 
 
 def undo_import(tx: Tx, inbox_id: int, catalogue: Catalogue, now: datetime) -> Undone:
@@ -47,9 +44,6 @@ def undo_import(tx: Tx, inbox_id: int, catalogue: Catalogue, now: datetime) -> U
     # Most leads of a wrong file are its own alone, and go without being read.
     own = {lead_id for lead_id, is_own in touched.items() if is_own}
     ids = {"ids": folding.write_ids(own)}
-    tx.execute(
-        "select from leads where lead_id in (select unnest(%(ids)s::bigint[])) for update", ids
-    )
     own -= folding.find_worked_on(tx, own)
     own -= {lead_id for (lead_id,) in tx.execute(_NEIGHBOURLY, ids, prepare=False)}
     folding.remove(tx, own)
@@ -58,6 +52,8 @@ def undo_import(tx: Tx, inbox_id: int, catalogue: Catalogue, now: datetime) -> U
     recalled = recalling.recall(tx, shared, catalogue)
     changes = reworking.rework(tx, shared, f"undoing receipt {inbox_id}", now)
     changes.removed |= own
+    # An opt-out does not wait for leads that are locked.
+    redecide(tx, store.find_opted_out_since(tx, now), "opt-out", now)
     tx.execute("delete from lead_imports where import_id = any(%s) and rows_in = 0", [imports])
     undone = tell(changes, in_crm)
     if not recalled:
