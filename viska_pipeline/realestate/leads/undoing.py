@@ -37,7 +37,7 @@ def undo_import(tx: Tx, inbox_id: int, catalogue: Catalogue, now: datetime) -> U
     if not (imports := [import_id for (import_id,) in tx.execute(marked, [now, inbox_id])]):
         return Undone()
     given = {"imports": imports, "first": min(imports), "last": max(imports)}
-    touched = dict(tx.execute(_TOUCHED, given, prepare=False).fetchall())
+    touched: dict[int, bool] = dict(tx.execute(_TOUCHED, given, prepare=False).fetchall())
     in_crm = count_in_crm(tx, touched)
     reworking.keep_opt_outs(tx, touched, now)
 
