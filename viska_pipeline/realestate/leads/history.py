@@ -66,6 +66,7 @@ def _tell_rows(tx: Tx, lead_id: int) -> Iterator[tuple[datetime, str]]:
             row["sheet"] and f"sheet {row['sheet']}",
             row["line"] and f"row {row['line']}",
             row["layout"] and f"read as {row['layout']}",
+            row["undone_at"] and "since undone",
         )
         text = f"{', '.join(filter(None, where))} -> {row['outcome']}: {row['reason']}"
         if row["notes"]:
