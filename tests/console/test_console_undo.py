@@ -46,3 +46,11 @@ def test_a_list_is_read_again_edited_and_undone(page, ingest, rows):
     press("Undo the import")
     expect(page.locator("#receipt")).to_contain_text("Undone")
     assert not rows("select from leads where state <> 'disqualified'")
+
+
+def test_a_file_of_the_wrong_kind_is_read_again_as_another(ingest, post, read, rows):
+    deeds = "Buyer,Address,Zip,Sale Date,Price\nOak LLC,1 Oak St,78664,2026-12-01,200000\n"
+    wrong = ingest("leads", "sales.csv", deeds)
+    post(f"/arrivals/{wrong.id}/again", kind="deeds")
+    assert "Undone" in read(f"/arrivals/{wrong.id}")
+    assert (len(rows("select from zip_buyers")), rows("select from leads")) == (1, [])

@@ -96,7 +96,7 @@ def test_a_wholesalers_morning(app, page, ingest, scrub, rows, value, tmp_path):
     expect(page.locator("#receipt")).to_contain_text("5 rows in")
     assert value("SELECT count(*) FROM master") == 4
 
-    page.get_by_role("link", name="Error", exact=True).click()
+    page.get_by_role("link", name="Mend the error rows").click()
     at(page, "Error rows")
     press(page, "Retry the row")
     expect(page.get_by_role("alert")).to_contain_text("more cells than the header")
