@@ -208,7 +208,7 @@ def test_a_parcel_that_leaves_the_delinquent_roll_is_paid_off(ingest, rows, valu
     ingest("filings", "b whole.csv", tax_roll((2, 2025, 0), *others))
     assert standing() == [30, 40, 50]
     assert value("select lists from leads where address = '1 Elm St'") == []
-    part = ingest("filings", "part.csv", tax_roll((1, 2026, 70), *others[1:]))
+    part = ingest("filings", "part.csv", tax_roll((1, 2025, 70), *others[1:]))
     assert standing() == [70, 30, 40, 50]
     assert "lacks 1 of" in part.reason and "none was retired" in part.reason
 

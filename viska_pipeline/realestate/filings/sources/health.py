@@ -58,11 +58,13 @@ def survey(tx: Tx, registry: Registry, now: datetime) -> list[Standing]:
         problems: dict[Problem, str] = {}
         if is_fetched and row["outcome"] not in (None, "ok"):
             problems["down"] = f"{row['outcome']}: {row['reason']}"
-        if row["unread"]:
+        if is_fetched and row["unread"]:
             problems["unread"] = f"what it last sent could not all be read: {row['unread']}"
         last_new = row["last_fetched_at"] if source.is_roll else row["last_new_at"]
         since = last_new or row["first_at"]
-        is_off = not is_fetched and bool(row["outcome"] or not since)
+        fetched_at = row["last_fetched_at"]
+        is_fed_by_hand = row["last_at"] and not (fetched_at and fetched_at >= row["last_at"])
+        is_off = not (is_fetched or is_fed_by_hand)
         if since and not is_off and now - since > timedelta(days=source.quiet_days):
             problems["quiet"] = f"nothing new for {(now - since).days} days"
         if row["unchanged"]:
@@ -70,7 +72,7 @@ def survey(tx: Tx, registry: Registry, now: datetime) -> list[Standing]:
         if row["capped"]:
             problems["capped"] = row["capped"]
         covered, gaps = _find_cover(source, row, delivered.get(source.name, []), today)
-        last_delivery = max(filter(None, (row["last_at"], row["last_fetched_at"])), default=None)
+        last_delivery = max(filter(None, (row["last_at"], fetched_at)), default=None)
         state = "off" if is_off else _name_state(source, row, problems, gaps)
         told = (bool(since), problems, state, row["pulled_at"], last_delivery, covered, gaps)
         standings.append(Standing(source, row["filings"], last_new, *told))
