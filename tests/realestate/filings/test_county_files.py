@@ -43,6 +43,14 @@ def test_an_index_row_and_its_scan_are_one_filing(ingest, notice, filings, rows,
     assert lead == {"address": "1418 Larkspur Bnd", "owner_name": "Marisol Delgado"}
 
 
+def test_forgetting_an_owner_deletes_the_index_that_lists_them(app, ingest, viska, value):
+    ingest("filings", INDEX, sale_index(SALE, ROWS[1:2]))
+    blob = value("select blob from inbox")
+    assert app.blobs.exists(blob)
+    viska("forget", "--lead", str(value("select lead_id from leads")), "--yes")
+    assert not app.blobs.exists(blob)
+
+
 def test_an_index_of_another_shape_is_refused(ingest):
     assert "lacks the title" in ingest("filings", INDEX, typeset("A new look")).reason
 

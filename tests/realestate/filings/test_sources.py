@@ -1,11 +1,13 @@
 """The registry, each feed, and the checks on sources."""
 
 from contextlib import ExitStack
+from datetime import date, timedelta
 
 import dagster as dg
 import pytest
 
 from assets.tables import key
+from viska_pipeline.core.database.migrate import FOLDER as FOLDER_OF_MIGRATIONS
 from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.simulators.base import Fault, Reply
@@ -13,7 +15,8 @@ from viska_pipeline.demo.simulators.drive import FOLDER, SHEET, DriveFile, Drive
 from viska_pipeline.demo.simulators.portal import CHALLENGE, HEADERS, LOGIN, PortalSimulator
 from viska_pipeline.demo.simulators.scraper import ScraperSimulator
 from viska_pipeline.realestate.filings.settings import FilingsSettings
-from viska_pipeline.realestate.filings.sources import health
+from viska_pipeline.realestate.filings.sources import health, store
+from viska_pipeline.realestate.filings.sources.days import begin_search
 from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.wiring.realestate.filings.feature import catch_up, pull_source, survey_sources
 
@@ -355,3 +358,17 @@ class TestRecipe:
 
     def test_login_names_what_it_lacks(self, app, viska):
         assert "has no recipe" in viska("login", "hays-probate").stderr
+
+
+def test_an_upgrade_searches_again_the_days_that_were_only_acknowledged(tx):
+    with tx.transaction(force_rollback=True):
+        tx.execute("""drop table source_switches;
+            alter table filing_downloads drop digest, drop etag, drop modified;
+            alter table filing_pulls drop first_day, drop last_day;
+            alter table filing_deliveries drop first_day, drop last_day, drop is_search;
+            insert into filing_pulls (source, outcome, files, pulled_at)
+            values ('a', 'ok', 0, '2026-08-10 12:00Z'), ('a', 'ok', 0, '2026-09-01 12:00Z');
+            insert into filing_deliveries values (1, 'a', 1, 1, true, null, '2026-08-10 13:00Z')""")
+        tx.execute((FOLDER_OF_MIGRATIONS / "650_connectors.sql").read_bytes())
+        begins = begin_search(*store.load_searches(tx, "a"), date(2026, 9, 10), timedelta(7))
+    assert begins == date(2026, 8, 3)

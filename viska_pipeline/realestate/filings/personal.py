@@ -9,7 +9,10 @@ from viska_pipeline.realestate.personal import LEAD, Delete, Empty, Erasure, Giv
 
 _FILING = "filing_id = any(%(filings)s::bigint[])"
 _OWNER = "cardinality(%(owners)s::text[]) > 0 and load_id || ' ' || link = any(%(owners)s)"
-SCANNED = f"select inbox_id from filing_rows where is_document and {_FILING}"
+# An index that is a PDF cannot have one line taken out of it, any more than a scan can.
+SCANNED = f"""select inbox_id from filing_rows where {_FILING} and (is_document or exists (
+    select from inbox as sent where sent.id = filing_rows.inbox_id and sent.name ~* '[.]pdf$'
+))"""
 _EMPTY_FILINGS = Empty(
     "lis_pendens",
     """status = 'skipped', reason = %(reason)s, instrument_number = null, cause_number = null,
