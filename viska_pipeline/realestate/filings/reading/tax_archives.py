@@ -85,7 +85,7 @@ def _read_lines(archive: zipfile.ZipFile, part: _Member) -> Iterator[str]:
     if len(found := part.find(archive)) != 1:
         raise Refused(f"it must hold one file like {part.member}, and holds {len(found)}")
     with archive.open(found[0]) as file:
-        text = io.TextIOWrapper(io.BufferedReader(file, 1 << 20), "latin-1")
+        text = io.TextIOWrapper(file, "latin-1")
         yield from iter(partial(text.readline, MAX_LINE_CHARACTERS), "")
 
 
