@@ -206,7 +206,7 @@ def define(app: App) -> dg.Definitions:
         group_name="filings",
         kinds={"postgres"},
         tags={OWN_SCHEDULE: ""},
-        metadata=lineage(writes=["filing_downloads"]),
+        metadata=lineage(writes=["filing_downloads"], feedback=["filing_deliveries"]),
         required_resource_keys=keys_of(FileStore, *_FEEDS),
     )
     def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:

@@ -155,6 +155,7 @@ def test_last_years_files_are_left_and_a_broken_link_loses_no_other(sites, pull,
         (HAYS, "robots", Reply("", 500), "failed", "robots.txt answered 500"),
         (BEXAR, "query", Reply({"error": {"message": "Token Required"}}), "failed", "Token Req"),
         (BEXAR, "query", Reply({"features": [{"attributes": {"A": 1}}]}), "failed", "lack ADDRESS"),
+        ("travis-tax-delinquent", ".csv", Reply("New,Names\n1,2"), "failed", "Headers seen"),
         (BEXAR, "query", Reply({}), "failed", "no list of features"),
         (CODE, ".json", Reply({"error": True, "message": "No such column"}), "failed", "No such"),
         (CODE, ".json", Reply([{"id": 1}]), "failed", "its rows lack"),
@@ -270,7 +271,8 @@ def test_a_mistake_in_an_entry_is_named(entry, told):
 def test_the_commands_show_terms_and_a_trial_stores_nothing(app, sites, viska, value):
     tried = viska("sources", "try", BEXAR)
     assert tried.returncode == 0 and "2026080001" in tried.stdout
-    assert try_source(app, HAYS).steps[-1] == "October-2026-Batch-1 is a PDF."
+    assert "October-2026-Batch-1 is a PDF." in try_source(app, HAYS).steps
+    assert try_source(app, "denton-tax-delinquent").rows[0]["amount"] == "2,210.40"
     sites.move(HAYS)
     assert viska("sources", "try", HAYS).returncode == 1
     stored = "select (select count(*) from inbox) + (select count(*) from filing_pulls)"

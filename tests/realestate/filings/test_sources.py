@@ -42,7 +42,7 @@ def verdict(app):
 
 def test_the_built_in_grid_is_staggered():
     sources = Registry(FilingsSettings()).sources
-    assert len(sources) == 63 == len({source.cron for source in sources.values()})
+    assert len(sources) == 64 == len({source.cron for source in sources.values()})
     assert [name for name in sources if "code" in name] == ["travis-code-case"]
     assert not {1, 2} & {int(source.cron.split()[1]) for source in sources.values()}
 

@@ -31,6 +31,7 @@ from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search
 from viska_pipeline.realestate.filings.sources.store import Version
 
 MAX_FAULTS_IN_A_ROW = 5
+TRIAL_MB = 50
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -85,7 +86,7 @@ def fetch_files(site: Site, connector: Connector, search: Search) -> Iterator[De
     links = _choose(_list_files(site, connector, search, faults), connector, search)
     unwanted, in_a_row = [], 0
     with tempfile.TemporaryDirectory() as folder:
-        for link in links[:1] if search.is_trial else links:
+        for link in links[: 2 if connector.holding else 1] if search.is_trial else links:
             try:
                 delivery = _download(site, connector, search, link, Path(folder, "download"))
             except Blocked:
@@ -151,7 +152,7 @@ def _choose(links: list[Link], connector: Connector, search: Search) -> list[Lin
         oldest = search.last - timedelta(days=connector.keep_days)
         chosen = [x for x in links if (find_month_end(name_link(x.url)) or oldest) >= oldest]
     names = ", ".join(name_link(link.url)[:80] for link in chosen[:5]) or "none"
-    search.note(f"It lists {len(links):,} files. Viska would fetch {len(chosen):,}: {names}.")
+    search.note(f"Viska would fetch {len(chosen):,} of the {len(links):,} listed: {names}.")
     if len(chosen) > connector.max_files:
         raise Refused(f"it lists {len(chosen):,} files; raise its max_files to fetch them")
     return chosen
@@ -160,7 +161,7 @@ def _choose(links: list[Link], connector: Connector, search: Search) -> list[Lin
 def _download(
     site: Site, connector: Connector, search: Search, link: Link, target: Path
 ) -> Delivery | None:
-    """None when the site says that it has not changed, and in a trial."""
+    """None when the site says that it has not changed, and for what a trial does not read."""
     key = digest(search.source.name, link.url)
     known = search.version(key)
     asked = {"If-None-Match": known.etag, "If-Modified-Since": known.modified}
@@ -177,16 +178,19 @@ def _download(
         said["Content-Disposition"] = response.headers.get("Content-Disposition", "")
         name = PureWindowsPath(said.get_filename("")).name or name_link(link.url)
         if search.is_trial:
-            first_line = start.splitlines()[0][:300].decode(errors="replace")
-            search.note(
-                f"{name[:80]} is {_KINDS.get(start[:4], f'text that begins: {first_line}')}."
-            )
-            return None
+            search.note(f"{name[:80]} is {_KINDS.get(start[:4], 'text')}.")
+            # Reading a scan can take minutes, and call a paid model.
+            if search.source.is_roll or start.startswith(b"%PDF"):
+                search.note("A trial does not read a PDF or an appraisal roll.")
+                return None
         sha = hashlib.sha256()
         with target.open("wb") as file:
             for chunk in chain([start], chunks):
                 sha.update(chunk)
                 file.write(chunk)
+                if search.is_trial and file.tell() > TRIAL_MB << 20:
+                    search.note(f"It is over {TRIAL_MB} MB, so a trial does not read it.")
+                    return None
     etag, modified = (response.headers.get(each, "") for each in ("ETag", "Last-Modified"))
     version = Version(sha.hexdigest(), *(v if v.isascii() else None for v in (etag, modified)))
     is_wanted = not connector.holding or _holds(target, connector.holding)

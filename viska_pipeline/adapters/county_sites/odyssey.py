@@ -41,7 +41,7 @@ def fetch_cases(site: Site, connector: Connector, search: Search) -> Iterator[De
         kept = [
             c for c in cases if not connector.cases or matches(connector.cases, c["cause_number"])
         ]
-        search.note(f"From {first} to {last} it lists {len(cases)} cases; {len(kept)} are wanted.")
+        search.note(f"Cases filed from {first} to {last}: {len(cases)}; wanted: {len(kept)}.")
         yield deliver(search, kept, days, capped)
 
 

@@ -41,7 +41,7 @@ def fetch_rows(site: Site, connector: Connector, search: Search) -> Iterator[Del
         if rows:
             yield deliver(search, rows, None)
         raise
-    search.note(f"{show(connector.url)} answered with {len(rows):,} rows.")
+    search.note(f"{show(connector.url)} answered. Rows read: {len(rows):,}.")
     yield deliver(search, rows, (search.first, search.last) if connector.dates else None)
 
 

@@ -16,7 +16,6 @@ _LIST_WORDS = {
     "state_tax_lien": r"state (tax )?lien",
     "abstract_of_judgment": r"judge?ment",
     "mechanics_lien": r"mechanic",
-    "code_case": r"code (case|violation|enforcement)",
     "inherited": r"inherit|\bheirs?\b",
     "vacant": r"vacan",
     "fsbo": r"fsbo|by owner",

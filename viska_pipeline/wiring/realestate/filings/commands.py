@@ -100,7 +100,7 @@ def try_connector(source: _Source, as_json: AsJson = False) -> None:
             print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
     if trial.outcome != "ok":
         fail(printable(f"{trial.outcome}: {trial.reason}"))
-    typer.echo("It works. Nothing was stored.", err=True)
+    typer.echo("No step failed, and nothing was stored.", err=True)
 
 
 @cli.command()

@@ -5,14 +5,18 @@ from dataclasses import replace
 import orjson
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.filings.settings import PULLS, Connector
 from viska_pipeline.realestate.filings.sources import store
 from viska_pipeline.realestate.filings.sources.registry import CONNECTOR, Source, source_name
 from viska_pipeline.realestate.filings.sources.trying import Trial, try_out
-from viska_pipeline.wiring.realestate.filings.feature import county_sites, find_source, registry
+from viska_pipeline.wiring.realestate.filings.feature import (
+    county_sites,
+    find_source,
+    handlers,
+    registry,
+)
 
 
 def count_leads(app: App) -> dict[str, int]:
@@ -41,7 +45,8 @@ def switch_source(app: App, name: str, on: bool) -> None:
 def try_source(app: App, name: str) -> Trial:
     """Contacts the site, whether its connector is on or off, and stores nothing."""
     source, _ = find_connector(app, name)
-    return try_out(replace(source, feed=CONNECTOR), app.once(county_sites), day_of(app.now()))
+    feed, reader = app.once(county_sites), app.once(handlers).reader
+    return try_out(replace(source, feed=CONNECTOR), feed, reader, app.now())
 
 
 def request_pull(app: App, name: str) -> int:

@@ -19,7 +19,7 @@ def _fetch(stage: Stage) -> None:
     app, sites = stage.app, stage.vendor(CountySitesSimulator)
     sites.publish(today := day_of(app.now()))
     stage.say(f"With every connector off, the county sites have had {len(sites.calls)} requests.")
-    stage.say(f"A trial of {_WORKING[0]}: {' '.join(try_source(app, _WORKING[0]).steps[1:])}")
+    stage.say(f"A trial of {_WORKING[0]}: {' '.join(try_source(app, _WORKING[0]).steps[1:3])}")
     sites.move(_MOVED)
     sites.block(_BLOCKED)
     sites.empty(_EMPTY)
