@@ -276,3 +276,24 @@ def test_an_opt_out_does_not_wait_for_an_import(office, app, value, way):
         assert listed(office) == []
         intake.finish()
     assert value("select state from leads") == "prep"
+
+
+@pytest.mark.parametrize("said", ["opt-out", "do_not_contact", "not_interested"])
+def test_a_no_outlasts_the_list_that_brought_the_number(office, app, tx, scrub, said):
+    scrub()
+    lists = [
+        office.ingest(
+            "leads",
+            f"{n}.csv",
+            f"{HEADER}\n{n} Oak St,78664,Ann Lee,9 Elm St,76701,512555010{n},,,",
+        )
+        for n in (1, 2)
+    ]
+    assert listed(office) == [1, 2]
+    if said == "opt-out":
+        office.gateway.post("/opt-out", json={"contact": "5125550101"})
+    else:
+        office.gateway.post("/call-outcome", json={"lead_id": 1, "outcome": said})
+    assert listed(office) == []
+    undoing.undo(tx, app.kinds, lists[0].id, app.now())
+    assert listed(office) == []
