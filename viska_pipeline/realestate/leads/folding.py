@@ -30,14 +30,25 @@ def _list_references(tx: Tx) -> list[tuple[str, sql.SQL, sql.Identifier]]:
     return [(table, sql.SQL(table), sql.Identifier(column)) for table, column in fetch(tx, query)]
 
 
+# A refusal reaches the owner's other houses through the lead on which it was made.
+_REFUSED = """
+    select lead_id from contacts as c, lateral (
+        select lead_id from lead_phones where phone = c.phone
+        union all select lead_id from lead_emails where email = c.email offset 0
+    ) as held where contact_id in (
+        select contact_id from opt_outs
+        union all select contact_id from messages where handling = 'declined'
+    ) or exists (select from suppressions where contact in (c.phone, c.email) and kind = 'held')"""
+
+
 def find_worked_on(tx: Tx, lead_ids: Collection[int]) -> set[int]:
-    """Those with a call, a trace, a repair, a hold, a bar on mail or the like.
+    """Those with a call, a trace, a repair, a hold, a refusal, a bar on mail or the like.
 
     They are all locked, so that no such work is added before the others are removed.
     """
     fetch(tx, f"select from leads where lead_id in {_IDS} for update", joined(map(str, lead_ids)))
     own = "leads where hold_state is not null or pinned is not null or do_not_mail"
-    parts = [sql.SQL(f"select lead_id from {own}").format()]
+    parts = [sql.SQL(f"select lead_id from {own}").format(), sql.SQL(_REFUSED).format()]
     parts += (
         sql.SQL("select {} from {}").format(column, table)
         for name, table, column in _list_references(tx)
