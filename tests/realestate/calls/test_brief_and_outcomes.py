@@ -93,7 +93,7 @@ def test_outcomes_order_the_list(post, clock, call_list, local, value, counters)
     clock.advance(days=1)
     assert call_list() == [first]
     assert value("SELECT count(*) FROM lead_phones WHERE status = 'correct'") == 2
-    assert counters(OUTCOME[1:]) == {"call_outcomes": 6, "contracts": 1}
+    assert counters(OUTCOME[1:]) == {"call_outcomes": 6, "offers": 1, "contracts": 1}
 
 
 def test_a_double_press_of_wrong_number_poisons_one_phone(post, value, call_list):
@@ -131,7 +131,5 @@ def test_an_outcome_joins_its_call(post, clock, value, tx):
 
 
 def test_the_commands(post, viska):
-    assert (
-        "(offer) is off the call list until" in viska("call", "outcome", "1 Oak St", "offer").stdout
-    )
+    assert "(offer) is back on the list" in viska("call", "outcome", "1 Oak St", "offer").stdout
     assert json.loads(viska("call", "brief", "512-555-0101", "--json").stdout)["stage"] == "offer"

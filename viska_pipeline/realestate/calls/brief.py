@@ -17,7 +17,7 @@ from viska_pipeline.realestate.calls.settings import OfferSettings
 from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.outreach import history
-from viska_pipeline.realestate.permission.rules import Purpose
+from viska_pipeline.realestate.permission.rules import CONFIRM, Purpose
 from viska_pipeline.realestate.ranking import buyers, scoring
 
 WORKFLOW = "due-diligence"
@@ -124,6 +124,8 @@ def _read_phones(tx: Tx, lead_id: int, now: datetime) -> list[dict[str, Any]]:
         verdict = verdicts.ask(tx, "dial", now, phone=each["phone"], lead_id=lead_id)
         each |= {"verdict": verdict.answer, "do_not_call": verdict.reason, "remedy": verdict.remedy}
         each |= {"offered": verdict.offered, "screening": verdict.screening}
+        # Somebody else's number is not barred: an outcome there shows it to be the owner's.
+        each["may_confirm"] = verdict.remedy == CONFIRM
     return phones
 
 

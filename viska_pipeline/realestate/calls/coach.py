@@ -80,9 +80,8 @@ def queue_primer(services: Services, tx: Tx, primer: Primer, source: str) -> int
 def _read_day(tx: Tx, now: datetime) -> dict[str, Any]:
     today = [datetime.combine(day_of(now), time(), CHICAGO), now]
     during = "occurred_at BETWEEN %s AND %s"
-    outcomes = (
-        f"SELECT outcome, count(*) FROM call_outcomes WHERE {during} GROUP BY 1 ORDER BY 2, 1"
-    )
+    outcomes = f"""SELECT outcome, count(*) FROM call_outcomes
+        WHERE {during} AND withdrawn_at IS NULL GROUP BY 1 ORDER BY 2, 1"""
     findings = f"""
         SELECT dense_rank() OVER (ORDER BY occurred_at, stage_id) AS call, field AS skill,
             value AS rating, note, quote

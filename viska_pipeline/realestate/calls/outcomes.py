@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.realestate.calls import naming, store
+from viska_pipeline.realestate.calls import naming, promises, store
 from viska_pipeline.realestate.calls.requests import OutcomeRequest, to_cents
 from viska_pipeline.realestate.calls.rules import outcomes as rules
 from viska_pipeline.realestate.calls.settings import CallSettings
@@ -14,6 +15,7 @@ from viska_pipeline.realestate.contacts import consent, facts, people, verdicts,
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.deals import opening
 from viska_pipeline.realestate.leads import marks, routing
+from viska_pipeline.realestate.leads.store import BY_OUTCOME
 from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.outreach.crm import Called
 from viska_pipeline.realestate.ranking import plans
@@ -21,12 +23,7 @@ from viska_pipeline.realestate.ranking.call_list import NUMBER_ORDER
 
 WORKFLOW = "call-outcome"
 _DOUBLE_PRESS = timedelta(minutes=1)
-_COUNTERS = {
-    "appointment": "appointments",
-    "offer": "offers",
-    "contract": "contracts",
-    "closed": "closings",
-}
+_JUST_BEGUN = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,8 @@ class Recorded:
     plan: str | None
     """`rest`, `call_back` or `done`; None when the lead keeps its place."""
     next_call_at: datetime | None
+    obstacle: str | None
+    """What will keep the lead off the call list at that time."""
 
 
 def record(
@@ -49,17 +48,20 @@ def record(
     booking_id: int | None = None,
 ) -> Recorded:
     """`asked.at` must have its offset."""
-    if asked.outcome == "call_back" and not (asked.at and asked.at > now):
-        raise Refused("a call back needs `at`: a time in the future")
+    if asked.outcome == "call_back" and not asked.at:
+        raise Refused("say when to call back")
     lead_id, *others = naming.require(tx, asked)
     if others:
         raise Refused(f"that phone is on leads {[lead_id, *others]}; name one as lead_id")
     lock(tx, f"outcomes:{lead_id}")
     if not booking_id and (repeated := _find_repeat(tx, lead_id, asked, now)):
-        return _describe(tx, repeated, lead_id, duplicate=True)
+        return describe(tx, repeated, lead_id, duplicate=True)
+    # The calendar has judged a booking's time, and may confirm it late.
+    if asked.at and not booking_id:
+        _require_future(asked.outcome, asked.at, now)
     phone = _choose_phone(tx, lead_id, asked, now)
-    before = [each["outcome"] for each in store.read_outcomes(tx, lead_id)]
-    after = [*before, asked.outcome]
+    before = store.read_outcomes(tx, lead_id)
+    after = [*(each["outcome"] for each in before), asked.outcome]
     stage = rules.find_stage(after)
     deal_id = opening.find_or_open(tx, lead_id, asked.outcome, to_cents(asked.amount), now)
     outcome_id = value(
@@ -79,21 +81,46 @@ def record(
     if asked.outcome == "do_not_contact":
         _bar(tx, lead_id, phone, now)
     elif phone:
-        _mark_phone(tx, lead_id, phone, asked.outcome, now)
+        mark_phone(tx, lead_id, phone, asked.outcome, now)
     held_until = value(tx, "SELECT due_at FROM call_plans WHERE lead_id = %s", [lead_id])
     if plan := rules.make_plan(after, asked.at, held_until, settings, now):
-        _follow(tx, lead_id, plan, asked.outcome.replace("_", " "))
-    counters = {"call_outcomes": 1}
-    if asked.outcome in _COUNTERS and asked.outcome not in before:
-        counters[_COUNTERS[asked.outcome]] = 1
-    events.count(tx, WORKFLOW, counters, now)
-    return _describe(tx, outcome_id, lead_id, duplicate=False)
+        follow(tx, lead_id, plan, asked.outcome.replace("_", " "))
+    recorded = describe(tx, outcome_id, lead_id)
+    if asked.outcome == "call_back" and asked.at:
+        _require_reachable(tx, lead_id, asked.at)
+    events.count(tx, WORKFLOW, {"call_outcomes": 1}, now)
+    recount(tx, before, store.read_outcomes(tx, lead_id))
+    return recorded
+
+
+def _require_future(outcome: str, at: datetime, now: datetime) -> None:
+    earliest = {"call_back": now, "appointment": now - _JUST_BEGUN}.get(outcome)
+    if earliest and at <= earliest:
+        raise Refused("that time has passed; choose one in the future")
+
+
+def _require_reachable(tx: Tx, lead_id: int, at: datetime) -> None:
+    """Asked last, since a call back lifts some bars. The refusal undoes the transaction."""
+    verdict = promises.judge(tx, [lead_id], at).get(lead_id)
+    if verdict and verdict.answer == "no":
+        remedy = f"; {verdict.remedy}" if verdict.remedy else ""
+        raise Refused(f"this lead may not be called back ({verdict.reason}){remedy}")
+
+
+def recount(tx: Tx, before: list[dict[str, Any]], after: list[dict[str, Any]]) -> None:
+    """Keep the counters equal to the funnel: each lead counts once, on the day it got that far."""
+    was, is_now = (set(rules.find_firsts(each).items()) for each in (before, after))
+    for change, firsts in ((-1, was - is_now), (1, is_now - was)):
+        for measure, at in firsts:
+            events.count(tx, WORKFLOW, {measure: change}, at)
 
 
 def follow_booking(
     tx: Tx, booking_id: int, starts_at: datetime | None, settings: CallSettings, now: datetime
 ) -> None:
     """A booking has moved or, with no time, is cancelled: then its lead is due a call at once."""
+    query = "SELECT lead_id FROM call_outcomes WHERE booking_id = %s"
+    before = store.read_outcomes(tx, value(tx, query, [booking_id]))
     changed = tx.execute(
         "UPDATE call_outcomes SET due_at = coalesce(%s, due_at), withdrawn_at = %s"
         " WHERE booking_id = %s RETURNING outcome_id, lead_id, stage_id",
@@ -101,6 +128,7 @@ def follow_booking(
     )
     for outcome_id, lead_id, stage_id in changed.fetchall():
         standing = store.read_outcomes(tx, lead_id)
+        recount(tx, before, standing)
         words = [each["outcome"] for each in standing]
         if not starts_at and rules.find_stage(words) != "appointment":
             history.withdraw_appointment(tx, stage_id)
@@ -112,7 +140,7 @@ def follow_booking(
         plan = rules.make_plan([*words, "appointment"], starts_at, None, settings, now)
         if plan and plan.kind == "call_back":
             reason = "appointment" if starts_at else "the appointment was cancelled"
-            _follow(tx, lead_id, plan if starts_at else plan._replace(due_at=now), reason)
+            follow(tx, lead_id, plan if starts_at else plan._replace(due_at=now), reason)
 
 
 def _find_repeat(tx: Tx, lead_id: int, asked: OutcomeRequest, now: datetime) -> int | None:
@@ -165,34 +193,39 @@ def _write_stage(tx: Tx, phone: str, asked: OutcomeRequest, stage: str, now: dat
 
 def _bar(tx: Tx, lead_id: int, phone: str | None, now: datetime) -> None:
     """Opt out whoever spoke. If that was at no number of the owner's, bar the owner by the lead."""
-    plans.clear(tx, lead_id)
     if phone:
-        consent.opt_out(tx, people.identify(tx, Identity(phone=phone), now), "a call", now)
+        consent.opt_out(tx, people.identify(tx, Identity(phone=phone), now), BY_OUTCOME, now)
+    ban_unless_barred(tx, lead_id, now)
+
+
+def ban_unless_barred(tx: Tx, lead_id: int, now: datetime) -> None:
+    plans.clear(tx, lead_id)
     if verdicts.ask(tx, "trace", now, lead_id=lead_id).answer != "no":
         plans.finish(tx, lead_id, facts.BANNED)
 
 
-def _mark_phone(tx: Tx, lead_id: int, phone: str, outcome: str, now: datetime) -> None:
+def mark_phone(tx: Tx, lead_id: int, phone: str, outcome: str, now: datetime) -> None:
     status, outranks = {
         "no_answer": ("no_answer", []),
         "wrong_number": ("wrong", ["no_answer", "correct", "dead"]),
     }.get(outcome, ("correct", ["no_answer", "dead"]))
     changed = marks.set_phone_status(tx, lead_id, phone, status, outranks)
     if outcome == "wrong_number":
-        wrong_numbers.report(tx, phone, "a call", now)
+        wrong_numbers.report(tx, phone, BY_OUTCOME, now)
     elif changed and status == "correct":
         routing.redecide(tx, [lead_id], "a call", now)
 
 
-def _follow(tx: Tx, lead_id: int, plan: rules.Plan, reason: str) -> None:
+def follow(tx: Tx, lead_id: int, plan: rules.Plan, reason: str) -> None:
     if plan.due_at:
         (plans.rest if plan.kind == "rest" else plans.call_back)(tx, lead_id, plan.due_at, reason)
     else:
         plans.finish(tx, lead_id, reason)
 
 
-def _describe(tx: Tx, outcome_id: int, lead_id: int, *, duplicate: bool) -> Recorded:
+def describe(tx: Tx, outcome_id: int, lead_id: int, *, duplicate: bool = False) -> Recorded:
     stage = rules.find_stage([each["outcome"] for each in store.read_outcomes(tx, lead_id)])
     planned = rows(tx, "SELECT plan, due_at FROM call_plans WHERE lead_id = %s", [lead_id])
     plan, due_at = planned[0].values() if planned else (None, None)
-    return Recorded(outcome_id, lead_id, duplicate, stage, plan, due_at)
+    obstacle = due_at and promises.find_obstacle(tx, lead_id, plan, due_at)
+    return Recorded(outcome_id, lead_id, duplicate, stage, plan, due_at, obstacle)

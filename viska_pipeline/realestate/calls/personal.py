@@ -36,7 +36,11 @@ DATA = PersonalData(
     erase=(
         Empty("coach_primers", "text = %(mark)s", QUOTES_THEM),
         Empty("call_transcripts", "transcript = %(mark)s || transcript_id", _CALLS),
-        Empty("call_outcomes", "phone = null, note = null, amount_cents = null", _THEIRS),
+        Empty(
+            "call_outcomes",
+            "phone = null, note = null, amount_cents = null, withdrawn_reason = null",
+            _THEIRS,
+        ),
         Empty("bookings", "phone = null, title = %(mark)s, request_key = null", _THEIRS),
         _delete_findings,
     ),

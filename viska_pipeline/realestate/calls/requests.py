@@ -107,3 +107,8 @@ class OutcomeRequest(AboutLead):
     amount: Dollars | None = Field(None, description="Of an offer, a contract or a closing.")
     note: Note | None = None
     request_id: Line | None = Field(None, description="A repeat with this id changes nothing.")
+
+
+class WithdrawalRequest(Asked):
+    outcome_id: int = Field(ge=0, lt=2**62)
+    reason: Note | None = Field(None, description="Needed for wrong_number and do_not_contact.")

@@ -63,7 +63,7 @@ def end_alerts(tx: Tx, contact_id: int, now: datetime, message_id: str | None = 
 def read_outcomes(tx: Tx, lead_id: int) -> list[dict[str, Any]]:
     """Those that stand, oldest first."""
     query = """
-        SELECT outcome_id, outcome, phone, due_at, amount_cents, note, occurred_at
+        SELECT outcome_id, outcome, phone, due_at, amount_cents, note, occurred_at, stage_id
         FROM call_outcomes WHERE lead_id = %s AND withdrawn_at IS NULL ORDER BY outcome_id
     """
     return rows(tx, query, [lead_id])

@@ -159,6 +159,29 @@ def leave_stranger_alone(tx: Tx, phone: str, now: datetime) -> None:
         _queue_dnd(tx, contact_id, now)
 
 
+def find_entered(tx: Tx, phone: str, kind: str) -> list[str]:
+    """What an outcome at this number barred, if it may be taken back: nobody else has said so."""
+    handles = {phone}
+    if kind == "opt_out":
+        handles.update(each for (each,) in tx.execute(SAME_PERSON, {"phone": phone, "email": None}))
+    query = """SELECT contact, source FROM suppressions
+        WHERE contact = ANY(%s) AND kind IN (%s, 'opt_out') ORDER BY 1, 2"""
+    found = tx.execute(query, [list(handles), kind]).fetchall()
+    if others := [source for _, source in found if source != leads.BY_OUTCOME]:
+        raise Refused(f"this cannot be taken back, since it is also on record from {others[0]}")
+    return [contact for contact, _ in found]
+
+
+def welcome_back(tx: Tx, phone: str, reason: str, now: datetime) -> None:
+    """A number was not wrong after all: lift the DND that was set for that in the CRM."""
+    query = """INSERT INTO opt_ins SELECT contact_id, %s, %s, %s, %s FROM contacts
+        WHERE phone = %s AND NOT EXISTS (
+            SELECT FROM suppressions WHERE contact IN (phone, email) AND kind = 'opt_out'
+        ) RETURNING contact_id"""
+    for (contact_id,) in tx.execute(query, ["a wrong number", now, reason, now, phone]).fetchall():
+        _queue_dnd(tx, contact_id, now, lift=True)
+
+
 def _queue_dnd(tx: Tx, contact_id: int, now: datetime, *, lift: bool = False) -> None:
     contact = people.load(tx, contact_id)
     # A lift starts a new round, so that the next opt-out is not taken for a repeat of the last.

@@ -1,4 +1,4 @@
-"""The wrong-number round trip: poison the number for good, and close when a good one is known."""
+"""The wrong-number round trip: poison the number, and close when a good one is known."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.contacts import consent
-from viska_pipeline.realestate.leads import routing, store
+from viska_pipeline.realestate.leads import marks, routing, store
 from viska_pipeline.realestate.leads.contacts import Phone, require_phone
 from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.records import LeadId, LeadRecord, Source
@@ -67,6 +67,14 @@ def report(tx: Tx, phone: str, source: str, now: datetime, inbox_id: int | None 
     events.count(tx, WORKFLOW, counters, now)
     doors = tx.execute("select lead_id, state from leads where lead_id = any(%s)", [holders])
     return Report(bool(poisoned), dict(doors.fetchall()))
+
+
+def take_back(tx: Tx, phone: str, reason: str, now: datetime) -> None:
+    """Undo a report that only the operator's own outcome made."""
+    if consent.find_entered(tx, phone, "wrong_number"):
+        marks.restore_phone(tx, phone, "a wrong number was taken back", now)
+        tx.execute("delete from wrong_numbers where phone = %s and inbox_id is null", [phone])
+        consent.welcome_back(tx, phone, reason, now)
 
 
 def open_trips(tx: Tx, lead_ids: list[int], source: str, now: datetime) -> None:

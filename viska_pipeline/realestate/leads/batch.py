@@ -104,7 +104,12 @@ class Batch:
     def place(self) -> None:
         """Give each record a lead, and each such lead its door."""
         run = self._run
-        self._flagged = {(c, kind) for c, kind in self._flagged if kind not in self._suppressed[c]}
+        # A wrong number may be taken back, and the file's own warning must outlast that.
+        self._flagged = {
+            (contact, kind)
+            for contact, kind in self._flagged
+            if kind not in (known := self._suppressed[contact]) or "wrong_number" in known
+        }
         for contact, kind in self._flagged:
             self._suppressed[contact].add(kind)
         placer = self._placer = Placer(self._stored.leads.values())

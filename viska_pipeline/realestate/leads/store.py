@@ -161,16 +161,21 @@ def load_suppressions(tx: Tx, contacts: Iterable[str]) -> defaultdict[str, set[s
     return kinds
 
 
+# The operator can take back a bar with this source, so it never stands in for anyone else's.
+BY_OUTCOME = "the outcome of a call"
+
+
 def add_suppressions(
     tx: Tx, entries: Collection[tuple[str, str]], source: str, now: datetime
 ) -> int:
     """Each entry is a contact and a kind. Returns how many were new."""
-    query = """
+    query = f"""
         insert into suppressions (contact, kind, source, created_at)
         select e ->> 0, e ->> 1, %s, %s from json_array_elements(%s::json) as e
         where not exists (
             select from suppressions
-            where contact = (e ->> 0) collate "C" and kind = e ->> 1 offset 0
+            where contact = (e ->> 0) collate "C" and kind = e ->> 1
+            and source <> '{BY_OUTCOME}' offset 0
         ) on conflict do nothing"""
     params = [source, now, _json(sorted(entries))]
     return tx.execute(query, params, prepare=False).rowcount if entries else 0

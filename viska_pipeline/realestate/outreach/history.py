@@ -253,3 +253,11 @@ def summarise_call(tx: Tx, stage_id: int, summary: str) -> None:
 def withdraw_appointment(tx: Tx, stage_id: int) -> None:
     query = "UPDATE stage SET stage = 'replied' WHERE stage_id = %s AND stage = 'appointment'"
     tx.execute(query, [stage_id])
+
+
+def restate_call(tx: Tx, stage_id: int, stage: str | None) -> None:
+    tx.execute("UPDATE stage SET stage = %s WHERE stage_id = %s", [stage, stage_id])
+
+
+def drop_call(tx: Tx, stage_id: int) -> None:
+    tx.execute("DELETE FROM stage WHERE stage_id = %s", [stage_id])

@@ -31,7 +31,7 @@ _OPT_IN = "if they ask to hear from you, run `viska contact opt-in`"
 _CONSENT = "record their consent with `viska contact consent`"
 _ANOTHER = "find another number with `viska prep start`"
 _DECIDE = "decide what they meant under Review, Replies, or with `viska contact decide`"
-_CONFIRM = "if it proves to be the owner's, record the call's outcome"
+CONFIRM = "if it proves to be the owner's, record the call's outcome"
 
 # These stop everything, even a note to the CRM.
 BARS = (
@@ -74,9 +74,9 @@ RULES = (
     Rule("dead", "no", "the number is dead", _ANOTHER, _BY_PHONE, ("texted",)),
     Rule("no_mail", "no", "wants no mail", None, ("mail",)),
     LISTED,
-    Rule("relative", "no", "a relative's", _CONFIRM, unless=("correct", "deceased")),
-    Rule("resident", "no", "a resident's", _CONFIRM, unless=("correct",)),
-    Rule("other", "no", "someone else's", _CONFIRM, unless=("correct",)),
+    Rule("relative", "no", "a relative's", CONFIRM, unless=("correct", "deceased")),
+    Rule("resident", "no", "a resident's", CONFIRM, unless=("correct",)),
+    Rule("other", "no", "someone else's", CONFIRM, unless=("correct",)),
     Rule("landline", "no", "a landline", "call instead", ("text",), ("texted",)),
     *HOLDS,
     *(

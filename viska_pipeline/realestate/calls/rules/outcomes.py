@@ -1,9 +1,9 @@
 """What an outcome does to a lead's stage, and to its place on the call list."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
 from itertools import takewhile
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.realestate.calls.settings import CallSettings
@@ -11,6 +11,16 @@ from viska_pipeline.realestate.calls.settings import CallSettings
 UNANSWERED = ("no_answer", "wrong_number")
 _STAGES = ("new", "contacted", "replied", "appointment", "offer", "contract", "closed")
 _WON = ("contract", "closed")
+
+# Taking one of these back lets a person be reached again, so it needs a reason.
+BARRING = ("wrong_number", "do_not_contact")
+# The outcomes that show a lead to have got as far as each measure. A contract is an offer taken.
+MEASURED = {
+    "appointments": ("appointment",),
+    "offers": ("offer", *_WON),
+    "contracts": _WON,
+    "closings": ("closed",),
+}
 
 
 class Plan(NamedTuple):
@@ -29,6 +39,16 @@ def find_stage(outcomes: Sequence[str], stage: str = "new") -> str:
         else:
             stage = max(stage, step, key=_STAGES.index)
     return stage
+
+
+def find_firsts(outcomes: Sequence[Mapping[str, Any]]) -> dict[str, datetime]:
+    """When a lead first reached each measure, by its standing outcomes, oldest first."""
+    return {
+        measure: each["occurred_at"]
+        for each in reversed(outcomes)
+        for measure, words in MEASURED.items()
+        if each["outcome"] in words
+    }
 
 
 def make_plan(

@@ -1,15 +1,15 @@
 """The call brief as lines of text."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, time, tzinfo
 from typing import Any
 
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.realestate.calls.rules.offer import dollars
 
 
-def say_time(moment: datetime) -> str:
-    return f"{moment.astimezone(CHICAGO):%a %b %-d, %-I:%M %p %Z}"
+def say_time(moment: datetime, zone: tzinfo = CHICAGO) -> str:
+    return f"{moment.astimezone(zone):%a %b %-d, %-I:%M %p %Z}"
 
 
 def join(*parts: object) -> str:
@@ -87,3 +87,14 @@ def say_brief(brief: Mapping[str, Any]) -> Iterator[str]:
     else:
         yield f"Maximum offer {dollars(offer['max_offer_cents'])}: {offer['reason']}"
         yield f"Value: {offer['arv_basis']}. Repairs: {offer['repairs_basis']}"
+
+
+def say_place(plan: str | None, due_at: datetime | None, obstacle: str | None, zone: tzinfo) -> str:
+    """What becomes of a lead on the call list, after "It". Only a promise has a time of day."""
+    if obstacle:
+        return f"will not come up on the call list as things stand: {obstacle}"
+    if not due_at:
+        return "is off the call list" if plan else "keeps its place on the call list"
+    day = due_at.astimezone(CHICAGO)
+    when = say_time(due_at, zone) if day.time() != time() else f"{day:%a %b %-d}"
+    return f"is back on the list {when}"

@@ -66,8 +66,7 @@ def outcome(
     """Record how a call went."""
     from viska_pipeline.cli.output import print_json
     from viska_pipeline.realestate.calls.requests import OutcomeRequest
-    from viska_pipeline.realestate.calls.rules.wording import say_time
-    from viska_pipeline.wiring.realestate.calls.feature import record_outcome
+    from viska_pipeline.wiring.realestate.calls.feature import record_outcome, say_recorded
 
     with session("realestate") as app:
         details = {"outcome": outcome, "at": at, "phone": phone, "amount": amount, "note": note}
@@ -75,10 +74,27 @@ def outcome(
     if as_json:
         print_json(done)
         return
-    place = "is off the call list" if done.plan else "keeps its place on the call list"
-    until = f" until {say_time(done.next_call_at)}" if done.next_call_at else ""
-    opening = "Already recorded" if done.duplicate else "Recorded"
-    print(f"{opening}. Lead {done.lead_id} ({done.stage.replace('_', ' ')}) {place}{until}.")
+    opening, stage = "Already recorded" if done.duplicate else "Recorded", done.stage
+    print(f"{opening}. Lead {done.lead_id} ({stage.replace('_', ' ')}) {say_recorded(app, done)}.")
+
+
+@call.command()
+def withdraw(
+    lead: Lead,
+    outcome: Annotated[str, typer.Argument(help="The lead's newest outcome of this kind goes.")],
+    reason: Annotated[str | None, typer.Option(help="Needed to lift a bar.")] = None,
+) -> None:
+    """Take back an outcome that was recorded by mistake."""
+    from viska_pipeline.realestate.calls.requests import OutcomeRequest, WithdrawalRequest
+    from viska_pipeline.realestate.calls.withdrawal import find_newest
+    from viska_pipeline.wiring.realestate.calls.feature import say_recorded, withdraw_outcome
+
+    with session("realestate") as app:
+        with app.db.connection() as connection:
+            newest = find_newest(connection, _ask(OutcomeRequest, lead, outcome=outcome))
+        done = withdraw_outcome(app, _ask(WithdrawalRequest, "", outcome_id=newest, reason=reason))
+    stage = done.stage.replace("_", " ")
+    print(f"Withdrawn. Lead {done.lead_id} ({stage}) {say_recorded(app, done)}.")
 
 
 @call.command()

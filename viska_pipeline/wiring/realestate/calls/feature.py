@@ -28,7 +28,11 @@ if TYPE_CHECKING:
     from viska_pipeline.realestate.calls.coach import Primer
     from viska_pipeline.realestate.calls.market import Valuer
     from viska_pipeline.realestate.calls.outcomes import Recorded
-    from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
+    from viska_pipeline.realestate.calls.requests import (
+        BriefRequest,
+        OutcomeRequest,
+        WithdrawalRequest,
+    )
     from viska_pipeline.realestate.calls.ringing import Bell
     from viska_pipeline.realestate.calls.services import CallServices
 
@@ -50,6 +54,29 @@ def record_outcome(app: App, asked: "OutcomeRequest", source: str) -> "Recorded"
     asked = asked.model_copy(update={"at": at})
     with app.db.transaction() as tx:
         return outcomes.record(tx, asked, source, app.section(CallSettings), app.now())
+
+
+def withdraw_outcome(app: App, asked: "WithdrawalRequest") -> "Recorded":
+    """An appointment that was booked leaves the calendar too."""
+    from viska_pipeline.realestate.calls import withdrawal
+    from viska_pipeline.realestate.calls.calendar import booking
+    from viska_pipeline.wiring.realestate.calendar.feature import diary
+
+    with app.db.connection() as connection:
+        event_id = withdrawal.load(connection, asked.outcome_id)["event_id"]
+    if event_id:
+        booking.delete(app.once(diary), event_id)
+    with app.db.transaction() as tx:
+        settings = app.section(CallSettings)
+        return withdrawal.withdraw(tx, asked.outcome_id, asked.reason, settings, app.now())
+
+
+def say_recorded(app: App, done: "Recorded") -> str:
+    from viska_pipeline.realestate.calls.rules.wording import say_place
+
+    return say_place(
+        done.plan, done.next_call_at, done.obstacle, app.section(CalendarSettings).zone
+    )
 
 
 def press_coach(app: App, source: str) -> "Primer":

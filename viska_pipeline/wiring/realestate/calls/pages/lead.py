@@ -10,16 +10,21 @@ from fastapi.responses import FileResponse
 from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
-from viska_pipeline.console.wording import label, moment
+from viska_pipeline.console.wording import label
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.gateway.refusals import told_apart
 from viska_pipeline.realestate.calls.outcomes import find_offered
-from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
+from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.settings import CalendarSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
 from viska_pipeline.wiring.realestate.calendar.feature import has_calendar
-from viska_pipeline.wiring.realestate.calls.feature import read_brief, record_outcome
+from viska_pipeline.wiring.realestate.calls.feature import (
+    read_brief,
+    record_outcome,
+    say_recorded,
+    withdraw_outcome,
+)
 from viska_pipeline.wiring.realestate.ranking.pages.calls import TAB, Place, PlaceDep
 
 router = page_router()
@@ -27,6 +32,7 @@ router = page_router()
 _TERMS = ("arv", "repairs", "fee", "share", "condition")
 # A browser shows these without running anything in them.
 _SHOWN = ("application/pdf", "image/png", "image/jpeg")
+_OUTCOMES = "SELECT * FROM call_outcomes WHERE lead_id = %s ORDER BY outcome_id DESC"
 _DOCUMENTS = """
 SELECT DISTINCT id, name, filing_id FROM lis_pendens AS filing
 JOIN filing_rows AS row USING (filing_id) JOIN inbox ON id = row.inbox_id
@@ -44,6 +50,7 @@ def _show_lead(
     lead_id, zone = brief["lead_id"], app.section(CalendarSettings).zone
     with app.db.connection() as tx:
         documents = rows(tx, _DOCUMENTS, [lead_id])
+        recorded = rows(tx, _OUTCOMES, [lead_id])
     # A bare number could also be another property's instrument, or part of a parcel's title.
     features, query = features_of(["realestate"]), f"lead {lead_id}"
     stories = [story for each in features for story in each.why(app, query)]
@@ -55,6 +62,7 @@ def _show_lead(
         place=place,
         terms=terms,
         documents=documents,
+        recorded=recorded,
         stories=stories,
         has_calendar=has_calendar(app),
         has_rentcast=app.section(RentCastSettings).is_set,
@@ -86,13 +94,20 @@ def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: 
         recorded = record_outcome(app, asked, "console")
     notice = f"{label(asked.outcome)} recorded for lead {lead_id}."
     if recorded.next_call_at:
-        notice += f" It is back on the list {moment(recorded.next_call_at)}."
+        notice += f" It {say_recorded(app, recorded)}."
     if asked.outcome == "wrong_number":
         with app.db.connection() as tx:
             if find_offered(tx, recorded.lead_id, app.now()):
                 following = place.link(f"/leads/{lead_id}")
                 notice = "That number is barred. The lead has another to try."
     return done(request, following, notice)
+
+
+@router.post("/outcomes/{outcome_id}/withdraw")
+def withdraw(request: Request, app: AppDep, outcome_id: Id, fields: Fields) -> Response:
+    with told_apart():
+        left = withdraw_outcome(app, parse(WithdrawalRequest, {**fields, "outcome_id": outcome_id}))
+    return done(request, None, f"Withdrawn. The lead {say_recorded(app, left)}.")
 
 
 @router.get("/documents/{inbox_id}")

@@ -10,9 +10,14 @@ from fastapi.responses import JSONResponse
 from viska_pipeline.gateway.access import AppDep, operator_router
 from viska_pipeline.gateway.refusals import told_apart
 from viska_pipeline.realestate.calls.funnel import read_funnel
-from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest
+from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.rules.wording import say_brief
-from viska_pipeline.wiring.realestate.calls.feature import press_coach, read_brief, record_outcome
+from viska_pipeline.wiring.realestate.calls.feature import (
+    press_coach,
+    read_brief,
+    record_outcome,
+    withdraw_outcome,
+)
 
 router = operator_router("calls")
 
@@ -31,6 +36,13 @@ def call_outcome(body: OutcomeRequest, app: AppDep) -> dict[str, Any]:
     """Record how a call went. The answer says when the lead is next on the list."""
     with told_apart():
         return {"ok": True, **asdict(record_outcome(app, body, "route"))}
+
+
+@router.post("/call-outcome/withdraw")
+def withdraw(body: WithdrawalRequest, app: AppDep) -> dict[str, Any]:
+    """Take back an outcome. The lead's stage, its place on the list and the funnel follow."""
+    with told_apart():
+        return {"ok": True, **asdict(withdraw_outcome(app, body))}
 
 
 @router.post("/coach-primer")
