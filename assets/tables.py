@@ -35,6 +35,8 @@ BOOKKEEPING = (
     *("inbox", "outbox", "landed_files", "armed_channels", "paid_calls", "table_marks"),
     *("obsidian_error_handler", "incident_items", "observability.intake_events"),
     "accepted_losses",
+    # Triggers append to these from nearly every table of leads and their contacts.
+    *("funnel_counts", "progress_backlog"),
 )
 # The headings under which an asset's definition shows what its `deps` do not.
 READS, FEEDBACK, WRITES = "reads, but is not started by", "reads from downstream", "also writes"

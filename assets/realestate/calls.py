@@ -11,7 +11,8 @@ from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.realestate.calls import checks
 from viska_pipeline.realestate.calls.calendar import booking
-from viska_pipeline.realestate.calls.settings import CALL_EXT, DOMAIN, READING, RING
+from viska_pipeline.realestate.calls.funnel import store_funnel
+from viska_pipeline.realestate.calls.settings import CALL_EXT, DOMAIN, READING, RING, CallSettings
 from viska_pipeline.wiring.realestate.calendar.feature import CALENDAR, diary, has_calendar
 from viska_pipeline.wiring.realestate.calls.feature import ring_spool
 
@@ -186,6 +187,48 @@ outcomes = tables(
             reads=["contacts", "lead_phones"],
         )
     ],
+)
+
+
+def _store_funnel(app: App) -> dict[str, object]:
+    with app.db.connection() as connection:
+        store_funnel(connection, app.section(CallSettings).list_cost_usd, app.now())
+    return {}
+
+
+_TOUCHES = ["contacts", "messages", "message_log", "stage", "call_outcomes", "deals"]
+
+funnel = tables(
+    "measures",
+    DOMAIN,
+    "calls",
+    [
+        Table(
+            "progress_backlog",
+            "One row per change that `lead_progress` has yet to follow.",
+            reads=["leads", *_TOUCHES],
+        ),
+        Table(
+            "lead_progress",
+            "One row per lead that was contacted: its stage, and when it first got how far.",
+            reads=[
+                *("progress_backlog", "leads", "lead_phones", "lead_emails", "crm_imports"),
+                *(*_TOUCHES, "deal_board"),
+            ],
+        ),
+        Table(
+            "funnel_counts",
+            "One row per day, county and set of lists: its leads, or a vendor's questions.",
+            reads=["leads", "imports_logbook", "listing_checks"],
+        ),
+        Table(
+            "funnel",
+            "One row per county and list, from leads to fees. Null stands for all of them.",
+            reads=["lead_progress", "funnel_counts", "paid_calls"],
+        ),
+    ],
+    _store_funnel,
+    about="funnel",
 )
 
 

@@ -305,17 +305,13 @@ def test_a_county_is_approved_and_a_draft_reworded(app, tx, read, post, rows, va
     post("/drafts/1", 422, message="Too late")
 
 
-def test_the_funnel_is_shown_for_all_counties_or_one(tx, read):
-    tx.execute("""
-        CREATE TABLE funnel AS
-        SELECT *, 10 AS contacts, 0 AS conversations, 0 AS appointments, 0 AS contracts,
-            150 AS cost_cents, NULL::int AS cost_per_appointment_cents, now() AS built_at
-        FROM (VALUES (NULL, NULL, 100), (NULL, 'vacant', 60), ('Hays', NULL, 40),
-            ('Hays', 'probate', 40)) AS counted (county, list, leads)
-    """)
-    everywhere, hays = read("/funnel"), read("/funnel", county="Hays")
-    assert "10%" in everywhere and "vacant" in everywhere and "probate" not in everywhere
-    assert "25%" in hays and "probate" in hays and "vacant" not in hays and "$1.50" in hays
+def test_the_funnel_is_shown_for_all_counties_or_one(leads, post, read):
+    post("/leads/3/outcome", outcome="offer")
+    everywhere, hays = read("/funnel", **{"from": "", "to": ""}), read("/funnel", county="Hays")
+    assert "33.3%" in everywhere and "probate" in everywhere and "probate" not in hays
+    assert '"/leads?reached=offers&amp;county=Hays&amp;list=absentee">1<' in hays
+    for nothing in ({"county": "Bell"}, {"to": "0001-01-01"}, {"from": "9999-12-31"}):
+        assert "Nothing happened" in read("/funnel", **nothing)
 
 
 def test_a_list_with_no_header_is_mapped_once_and_nothing_is_saved(upload, read, post, value):

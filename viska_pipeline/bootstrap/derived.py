@@ -9,5 +9,4 @@ def dbt(app: App) -> Dbt:
 
 
 def dbt_variables(app: App) -> dict[str, str]:
-    offered = (pair for feature in app.features for pair in feature.dbt_variables(app))
-    return {"DBT_NOW": app.now().isoformat(), **dict(offered)}
+    return {"DBT_NOW": app.now().isoformat()}

@@ -59,7 +59,5 @@ class Feature:
     chores: Callable[["App"], Iterable[Chore]] = _nothing
     due_days: Callable[["App"], Iterable[date]] = _nothing
     """The daily partitions that a run with no dates must cover, besides yesterday."""
-    dbt_variables: Callable[["App"], Iterable[tuple[str, str]]] = _nothing
-    """Settings that dbt models read with `env_var`."""
     restored: Callable[["App"], Iterable[str]] = _nothing
     """Work that follows a restore. It gives lines for the operator."""

@@ -55,7 +55,7 @@ def test_the_offer_rests_on_like_sales_alone(post, ingest, rentcast, counters):
     assert own["offer"]["max_offer_cents"] == 190_000_00
     assert "living area is unknown" in post(BRIEF, lead_id=2, rentcast=False)["offer"]["reason"]
     assert len(rentcast.calls) == 1 and counters(BRIEF[1:]) == {
-        "calls_prepped": 4,
+        "calls_prepped": 2,
         "thin_briefs": 1,
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Any
+from uuid import NAMESPACE_URL, uuid5
 
 import orjson
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -109,14 +110,25 @@ def insert(tx: Tx, records: Sequence[Record]) -> None:
 
 
 def count(
-    tx: Tx, workflow: str, counters: Mapping[str, int | float | Decimal], now: datetime
+    tx: Tx,
+    workflow: str,
+    counters: Mapping[str, int | float | Decimal],
+    now: datetime,
+    once: str = "",
 ) -> None:
-    """Emit counters with the work that they count. Each name is the sensor and the category."""
+    """Emit counters with the work that they count. Each name is the sensor and the category.
+
+    With `once`, a name counts only the first time for that text.
+    """
     shared = {"workflow": workflow, "occurred_at": now}
+
+    def key(name: str) -> str:
+        return uuid5(NAMESPACE_URL, f"{workflow} {name} {once}").hex if once else _new_key()
+
     insert(
         tx,
         [
-            {"key": _new_key(), "sensor": name, "category": name, "delta": delta, **shared}
+            {"key": key(name), "sensor": name, "category": name, "delta": delta, **shared}
             for name, delta in counters.items()
             # Nothing counted is no event, but nothing spent is a reading.
             if delta or name.startswith("spend_")

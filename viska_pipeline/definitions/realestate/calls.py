@@ -13,7 +13,12 @@ sync_bookings = asset_job(
     [calls.bookings, calls.outcomes],
     "Settles bookings in doubt, and follows those that were moved or deleted in Google.",
 )
-build_funnel = asset_job("build_funnel", "realestate", ["funnel"], "Rebuilds the funnel alone.")
+build_funnel = asset_job(
+    "build_funnel",
+    "realestate",
+    [calls.funnel],
+    "Measures every lead again, and copies the funnel to its table.",
+)
 
 
 def define(app: App) -> dg.Definitions:

@@ -8,11 +8,10 @@ from typing import Any
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.realestate.calls import naming, store
+from viska_pipeline.realestate.calls import naming, progress, store
 from viska_pipeline.realestate.calls.requests import BriefRequest, to_cents
 from viska_pipeline.realestate.calls.rules import offer
 from viska_pipeline.realestate.calls.rules.offer import Comparable, House, Terms
-from viska_pipeline.realestate.calls.rules.outcomes import find_stage
 from viska_pipeline.realestate.calls.settings import OfferSettings
 from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.leads.addresses import parse_address
@@ -65,7 +64,7 @@ def read_brief(
         "lead_id": lead_id,
         "state": lead["state"],
         "reason": lead["reason"],
-        "stage": _find_stage(tx, contact_ids, [each["outcome"] for each in outcomes]),
+        "stage": progress.read_stage(tx, lead_id),
         "other_lead_ids": others,
         "owner": {name: lead[name] for name in _OWNER},
         "phones": phones,
@@ -88,7 +87,13 @@ def read_brief(
         "offer": asdict(offer.calculate_offer(house, comparables, terms, settings)),
     }
     is_thin = not (lead["owner_name"] and comparables)
-    events.count(tx, WORKFLOW, {"calls_prepped": 1, "thin_briefs": int(is_thin)}, now)
+    events.count(
+        tx,
+        WORKFLOW,
+        {"calls_prepped": 1, "thin_briefs": int(is_thin)},
+        now,
+        once=f"{lead_id} {today}",
+    )
     return brief
 
 
@@ -146,16 +151,6 @@ def _find_contacts(tx: Tx, lead_id: int) -> list[int]:
         )
     """
     return [each for (each,) in tx.execute(query, {"id": lead_id})]
-
-
-def _find_stage(tx: Tx, contact_ids: list[int], outcomes: list[str]) -> str:
-    """Texts can take a lead as far as `replied`; the rest is up to its own outcomes."""
-    if (stage := find_stage(outcomes)) not in ("new", "contacted"):
-        return stage
-    by_text = {history.find_stage(tx, contact_id) for contact_id in contact_ids}
-    return next(
-        (each for each in ("not_interested", "replied", "contacted") if each in by_text), stage
-    )
 
 
 def _read_sales(

@@ -9,7 +9,7 @@ from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.realestate.calls.settings import CallSettings
 
 UNANSWERED = ("no_answer", "wrong_number")
-_STAGES = ("new", "contacted", "replied", "appointment", "offer", "contract", "closed")
+STAGES = ("new", "contacted", "replied", "appointment", "offer", "contract", "closed")
 _WON = ("contract", "closed")
 
 # Taking one of these back lets a person be reached again, so it needs a reason.
@@ -20,6 +20,12 @@ MEASURED = {
     "offers": ("offer", *_WON),
     "contracts": _WON,
     "closings": ("closed",),
+}
+_AS_OUTCOME = {
+    "sent": "no_answer",
+    "heard": "call_back",
+    "declined": "not_interested",
+    "opted_out": "do_not_contact",
 }
 
 
@@ -37,7 +43,7 @@ def find_stage(outcomes: Sequence[str], stage: str = "new") -> str:
         elif stage == "not_interested":
             stage = stage if step == "contacted" else step
         else:
-            stage = max(stage, step, key=_STAGES.index)
+            stage = max(stage, step, key=STAGES.index)
     return stage
 
 
@@ -49,6 +55,31 @@ def find_firsts(outcomes: Sequence[Mapping[str, Any]]) -> dict[str, datetime]:
         for measure, words in MEASURED.items()
         if each["outcome"] in words
     }
+
+
+def measure(
+    outcomes: Sequence[Mapping[str, Any]], touches: Sequence[Mapping[str, Any]]
+) -> tuple[str, dict[str, datetime]]:
+    """A lead's stage, and when it first reached each measure. Both lists come oldest first.
+
+    Touches are messages, and calls with no outcome. They can take a lead as far as `replied`.
+    """
+    # A contract that fell through was signed, but the lead is no longer under one.
+    stage = find_stage(
+        [
+            "offer" if each["outcome"] == "contract" and each["fell_through"] else each["outcome"]
+            for each in outcomes
+        ]
+    )
+    if stage in ("new", "contacted"):
+        stage = find_stage([_AS_OUTCOME[each["kind"]] for each in touches], stage)
+    talks = [each for each in outcomes if each["outcome"] not in (*UNANSWERED, "do_not_contact")]
+    talks += [each for each in touches if each["kind"] in ("heard", "declined")]
+    firsts = find_firsts(outcomes)
+    for name, counted in (("contacts", [*outcomes, *touches]), ("conversations", talks)):
+        if counted:
+            firsts[name] = min(each["occurred_at"] for each in counted)
+    return stage, firsts
 
 
 def make_plan(

@@ -1,5 +1,6 @@
 """The call brief, outcomes, the coach, booking and the funnel."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -159,27 +160,30 @@ def coach(as_json: AsJson = False) -> None:
 
 
 @cli.command()
-def funnel(as_json: AsJson = False) -> None:
-    """Show leads, contacts, conversations, appointments and contracts, by county and list."""
+def funnel(
+    first: Annotated[datetime | None, typer.Option("--from", formats=["%Y-%m-%d"])] = None,
+    last: Annotated[datetime | None, typer.Option("--to", formats=["%Y-%m-%d"])] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the way from leads to closings and fees, by county and list."""
     from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.realestate.calls.funnel import read_funnel
-    from viska_pipeline.realestate.calls.rules.wording import say_time
+    from viska_pipeline.realestate.calls.funnel import STEPS
+    from viska_pipeline.wiring.realestate.calls.feature import read_funnel
 
-    with session("realestate") as app, app.db.connection() as connection:
-        found = read_funnel(connection)
+    with session("realestate") as app:
+        found = read_funnel(app, first.date() if first else None, last.date() if last else None)
     if as_json:
         print_json(found)
         return
-    steps = ("leads", "contacts", "conversations", "appointments", "contracts")
-    costs = ("cost_cents", "cost_per_appointment_cents")
+    sums = ("fees_cents", "cost_cents", "cost_per_appointment_cents")
     print_table(
-        ("county", "list", *steps, "cost", "per appointment"),
+        ("county", "list", *STEPS, "fees", "cost", "per appointment", "return"),
         (
             (
-                *(row["county"] or "all", row["list"] or "all", *(row[step] for step in steps)),
-                *(None if row[cost] is None else f"${row[cost] / 100:,.2f}" for cost in costs),
+                *(row["county"] or "all", row["list"] or "all", *(row[step] for step in STEPS)),
+                *(None if row[name] is None else f"${row[name] / 100:,.2f}" for name in sums),
+                row["return_on_cost"],
             )
             for row in found
         ),
     )
-    print(f"Built {say_time(found[0]['built_at'])}.")

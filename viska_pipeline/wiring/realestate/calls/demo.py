@@ -102,7 +102,6 @@ def _play(stage: Stage) -> None:
     _say_telegram(stage)
 
     stage.clock.set(None)
-    stage.run("build_funnel")
     total = stage.call("GET", "/funnel")["rows"][0]
     stage.say(
         "The funnel: {leads} leads, {contacts} contacted, {conversations} in conversation,"

@@ -1,8 +1,7 @@
 """Calls: their handlers, and the plain functions that routes, commands and the console share."""
 
-import json
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from viska_pipeline.bootstrap.app import App
@@ -77,6 +76,14 @@ def say_recorded(app: App, done: "Recorded") -> str:
     return say_place(
         done.plan, done.next_call_at, done.obstacle, app.section(CalendarSettings).zone
     )
+
+
+def read_funnel(app: App, first: date | None, last: date | None) -> list[dict[str, Any]]:
+    from viska_pipeline.realestate.calls import funnel
+
+    days, prices = funnel.Days.between(first, last), app.section(CallSettings).list_cost_usd
+    with app.db.connection() as connection:
+        return funnel.read_funnel(connection, days, prices, app.now())
 
 
 def press_coach(app: App, source: str) -> "Primer":
@@ -170,15 +177,15 @@ def _channels(app: App) -> Iterator[Channel]:
 
 def _chores(app: App) -> Iterator[Chore]:
     yield Chore("ring spool", timedelta(seconds=2), lambda: app.once(ring_spool).replay(app.db))
+    # Readers catch up for themselves. This keeps their share small.
+    yield Chore("lead progress", timedelta(seconds=30), lambda: _catch_up(app))
 
 
-def _dbt_variables(app: App) -> Iterator[tuple[str, str]]:
-    from viska_pipeline.realestate.leads.reading import name_list
+def _catch_up(app: App) -> None:
+    from viska_pipeline.realestate.calls import progress
 
-    given = app.section(CallSettings).list_cost_usd
-    costs = {name_list(name): cost for name, cost in given.items()}
-    # In hex, so that no list's name is ever read as SQL.
-    yield "DBT_LIST_COSTS", json.dumps(costs).encode().hex()
+    with app.db.connection() as connection:
+        progress.catch_up(connection)
 
 
 def _why(app: App, query: str) -> Iterator[Story]:
@@ -199,6 +206,5 @@ FEATURE = Feature(
     kinds=_kinds,
     channels=_channels,
     chores=_chores,
-    dbt_variables=_dbt_variables,
     why=_why,
 )

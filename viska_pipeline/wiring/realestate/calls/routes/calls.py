@@ -1,20 +1,21 @@
 """The operator's routes around a call: the brief, the outcome, the coach and the funnel."""
 
 from dataclasses import asdict
-from typing import Any
+from datetime import date
+from typing import Annotated, Any
 
 import orjson
-from fastapi import Response
+from fastapi import Query, Response
 from fastapi.responses import JSONResponse
 
 from viska_pipeline.gateway.access import AppDep, operator_router
 from viska_pipeline.gateway.refusals import told_apart
-from viska_pipeline.realestate.calls.funnel import read_funnel
 from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.rules.wording import say_brief
 from viska_pipeline.wiring.realestate.calls.feature import (
     press_coach,
     read_brief,
+    read_funnel,
     record_outcome,
     withdraw_outcome,
 )
@@ -53,8 +54,11 @@ def coach_primer(app: AppDep) -> JSONResponse:
 
 
 @router.get("/funnel")
-def funnel(app: AppDep) -> dict[str, Any]:
-    """From leads to contracts, by county and list. A null county or list stands for all."""
-    with app.db.connection() as connection:
-        found = read_funnel(connection)
+def funnel(
+    app: AppDep,
+    first: Annotated[date | None, Query(alias="from")] = None,
+    last: Annotated[date | None, Query(alias="to")] = None,
+) -> dict[str, Any]:
+    """From leads to fees, by county and list. A null county or list stands for all."""
+    found = read_funnel(app, first, last)
     return {"ok": True, "built_at": found[0]["built_at"], "rows": found}
