@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import dagster as dg
 
+from assets.realestate.footprints import VERDICT_READS
 from assets.tables import DAILY, MONDAY_TO_SATURDAY, Table, tables
 from resources.app import list_handles
 from resources.health.funding import VendorBilling
@@ -26,6 +27,7 @@ _BRIEF_READS = {
     "realestate": [
         *("leads", "lead_phones", "proposals", "proposer_runs"),
         *("call_outcomes", "crm_imports", "import_caps"),
+        *("bookings", "deal_deadlines", *VERDICT_READS),
     ],
     "fund": [
         "trading.statements",
@@ -109,7 +111,9 @@ balances = tables(
 
 
 def define(app: App) -> dg.Definitions:
-    reads = [table for name in app.settings.businesses for table in _BRIEF_READS.get(name, ())]
+    reads = sorted(
+        {each for name in app.settings.businesses for each in _BRIEF_READS.get(name, ())}
+    )
     brief = Table(
         "daily_intelligence",
         "One row per morning brief.",

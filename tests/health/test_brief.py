@@ -85,7 +85,7 @@ def test_the_brief_goes_once_at_its_time_and_only_a_yes_agrees(
         "4 textable and 2 landline suggested",
         "Funnel: Monday (leads in 40,",
         "The 7 days to Monday (leads in 340,",
-        "Auctions: 1 within 14 days\n- 12 Mar, 1 Elm St (master)",
+        "Agenda: 1 coming up\n- Tue Mar 12: Auction, 1 Elm St",
         "flex/pull ×1: no Funding: all paid",
         "the proposer has never run",
         "The book: no broker is set up",
@@ -127,7 +127,7 @@ def test_a_section_that_cannot_be_read_is_named_and_fails_the_check(app, tx, at,
     tx.execute("ALTER TABLE proposals RENAME TO elsewhere")
     build_brief(app)
     assert "County proposals: could not be read" in read_brief(tx)["text"]
-    assert "Auctions: none" in read_brief(tx)["text"] and not verdict("brief_is_whole").ok
+    assert "Agenda: nothing is due" in read_brief(tx)["text"] and not verdict("brief_is_whole").ok
 
 
 @pytest.mark.parametrize(

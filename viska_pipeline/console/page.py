@@ -4,6 +4,7 @@ import pathlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote
@@ -16,10 +17,12 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from viska_pipeline.console import charts, wording
 from viska_pipeline.console.access import cookie_name, is_signed_in
+from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.parsing.tables import MAX_COLUMNS
 from viska_pipeline.gateway.access import app_of
+from viska_pipeline.wiring.health.routines.feature import find_zone
 
 _HERE = pathlib.Path(__file__).parent
 FOLDERS = [_HERE / "templates", _HERE / "static", *sorted(_HERE.parent.glob("wiring/*/*/pages"))]
@@ -27,7 +30,7 @@ FOLDERS = [_HERE / "templates", _HERE / "static", *sorted(_HERE.parent.glob("wir
 PAGE_ROWS = 25
 MOST_COUNTED = 999
 MAX_ID = 2**62
-_FILTERS = "number dollars percent measure count since day moment phone sentence label web"
+_FILTERS = "number dollars percent measure count since day phone sentence label web"
 # With the slashes after it, which a browser would read as the start of another site.
 _SITE = re.compile(r"^(https?://[^/]*)?[/\\\s]*")
 
@@ -64,6 +67,11 @@ def parse(model: type[Model], fields: dict[str, Any]) -> Model:
         raise RequestValidationError(fault.errors()) from None
 
 
+@jinja2.pass_context
+def _moment(context: jinja2.runtime.Context, when: datetime) -> str:
+    return wording.moment(when, context.get("time_zone", CHICAGO))
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -78,7 +86,7 @@ def _templates() -> jinja2.Environment:
     filters: dict[str, Callable[..., Any]] = {
         name: getattr(wording, name) for name in _FILTERS.split()
     }
-    environment.filters.update(filters)
+    environment.filters.update(filters, moment=_moment)
     environment.globals.update(link=wording.link, charts=charts, most_counted=MOST_COUNTED)
     return environment
 
@@ -122,6 +130,7 @@ def show(
         "tab": tab,
         "waiting": waiting,
         "now": app.now(),
+        "time_zone": find_zone(app),
         "jobs": f"http://127.0.0.1:{app.settings.platform.dagster_port}/locations/viska/jobs",
         "file_kinds": app.file_kinds,
         "businesses": app.settings.businesses,

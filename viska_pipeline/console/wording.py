@@ -1,7 +1,7 @@
 """How figures, times and names are written on a page. Each is a template filter."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from urllib.parse import urlencode
 
@@ -10,6 +10,7 @@ from viska_pipeline.health.funding.rules import spell
 
 UNKNOWN = "–"
 Number = int | float | Decimal
+_NAME = re.compile(r"\S*\w[.@/]\w")
 _SPANS = (("d", 86_400), ("h", 3600), ("min", 60))
 
 
@@ -53,8 +54,8 @@ def day(when: date | None) -> str:
     return f"{when:%b %-d, %Y}" if when else UNKNOWN
 
 
-def moment(when: datetime) -> str:
-    return f"{when.astimezone(CHICAGO):%a %b %-d, %-I:%M %p %Z}"
+def moment(when: datetime, zone: tzinfo = CHICAGO) -> str:
+    return f"{when.astimezone(zone):%a %b %-d, %-I:%M %p %Z}"
 
 
 def phone(e164: str | None) -> str:
@@ -62,7 +63,10 @@ def phone(e164: str | None) -> str:
 
 
 def sentence(text: str | None) -> str:
-    return text[0].upper() + text[1:] if text else ""
+    """A file's name, an address or a setting at its start keeps its case."""
+    if not text or _NAME.match(text):
+        return text or ""
+    return text[0].upper() + text[1:]
 
 
 def label(name: str | None) -> str:

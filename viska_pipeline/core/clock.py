@@ -16,3 +16,8 @@ def system_clock() -> datetime:
 def day_of(moment: datetime) -> date:
     """The business's own day."""
     return moment.astimezone(CHICAGO).date()
+
+
+def stamp(moment: datetime) -> str:
+    """For a line of a history."""
+    return f"{moment.astimezone(CHICAGO):%Y-%m-%d %H:%M %Z}"

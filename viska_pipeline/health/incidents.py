@@ -8,6 +8,7 @@ from typing import Any
 
 from psycopg.rows import TupleRow
 
+from viska_pipeline.core.clock import stamp
 from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
@@ -121,7 +122,7 @@ def reap(tx: Tx, now: datetime) -> int:
         proof = f"{workflow} emitted at least {EVENTS_SINCE} events (ids {', '.join(ids)})"
         note = (
             f"Closed by the reaper: quiet for {(now - last_at).days} days, since"
-            f" {last_at:%Y-%m-%d %H:%M} UTC, while {proof}."
+            f" {stamp(last_at)}, while {proof}."
         )
         # It may have recurred, or been closed, since it was read.
         unchanged = "id = %s AND last_at = %s"

@@ -83,11 +83,12 @@ def test_fit_is_judged_on_known_facts_only(load, box, rows):
         ("UNKNOWN", None, "T4"),
     ]
     assert scores[1]["buybox_why"] == (
-        "beds 3 in 3-4; baths 2 in 2-2.5; not judged: area, year, lot, price"
+        "3 beds, within the usual 3 to 4; 2 baths, within the usual 2 to 2.5;"
+        " not judged: area, year, lot, price"
     )
     assert scores[2]["buybox_why"].startswith("too few facts to judge")
     assert scores[3]["buybox_misses"] == ["area", "year", "lot", "price"]
-    assert "area 2300 near 1400-2000" in scores[7]["buybox_why"]
+    assert "2,300 sq ft, near the usual 1,400 to 2,000" in scores[7]["buybox_why"]
     assert scores[8]["buybox_why"] == "no buy box for Travis County"
 
 

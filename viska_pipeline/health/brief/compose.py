@@ -31,7 +31,6 @@ _HEALTH: dict[str, Reader] = {
 _REALESTATE: dict[str, Reader] = {
     "Funnel": facts.read_funnel,
     "County proposals": facts.read_proposals,
-    "Auctions": facts.read_auctions,
 }
 
 
@@ -41,6 +40,7 @@ class Composer:
     llm: Llm | None
     channel: str | None
     realestate: bool
+    agenda: Reader
     more: Mapping[str, Reader]
     """Sections that only a business's own rules can write."""
 
@@ -51,7 +51,7 @@ class Composer:
         if self.realestate:
             propose = partial(_propose_cap, suggested, self.channel == "telegram")
             # The cap comes first: it is the one thing that needs an answer.
-            readers = {"Import cap": propose, **_REALESTATE, **readers}
+            readers = {"Import cap": propose, "Agenda": self.agenda, **_REALESTATE, **readers}
         with self.db.connection() as connection:
             sections = [_read(connection, title, read, now) for title, read in readers.items()]
         opening = self._phrase(sections, now)

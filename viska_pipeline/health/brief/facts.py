@@ -13,7 +13,6 @@ from viska_pipeline.health.funding.rules import spell
 from viska_pipeline.health.timetable import BRIEF, at, show
 
 _LISTED = 5
-_AUCTION_DAYS = 14
 _WORKLOAD_DAYS = 14
 _FUNNEL = {
     "leads_in": "leads in",
@@ -24,6 +23,7 @@ _FUNNEL = {
     "call_outcomes": "call outcomes",
     "appointments": "appointments",
     "contracts": "contracts",
+    "closings": "closings",
 }
 
 
@@ -64,7 +64,11 @@ def read_errors(tx: Tx, now: datetime) -> list[str]:
         for each in incidents.read_incidents(tx, limit=_LISTED)
     ]
     total = sum(counts.values())
-    return [_tally(counts) or "none", *_some(lines, total)]
+    named = {
+        name.replace("critical", "critical error") + "s" * (count != 1): count
+        for name, count in counts.items()
+    }
+    return [_tally(named) or "none", *_some(lines, total)]
 
 
 def read_heartbeats(tx: Tx, now: datetime) -> list[str]:
@@ -111,28 +115,13 @@ def read_proposals(tx: Tx, now: datetime) -> list[str]:
     return [f"none to decide; the proposer {looked}"]
 
 
-def read_auctions(tx: Tx, now: datetime) -> list[str]:
-    near = rows(
-        tx,
-        "SELECT auction_date, coalesce(address, 'lead ' || lead_id) AS place, state,"
-        " count(*) OVER () AS total FROM leads"
-        " WHERE auction_date BETWEEN %(today)s AND %(today)s + %(days)s"
-        " AND state IN ('master', 'prep', 'discovery')"
-        " ORDER BY auction_date, state <> 'master', lead_id LIMIT %(listed)s",
-        {"today": day_of(now), "days": _AUCTION_DAYS, "listed": _LISTED},
-    )
-    total = near[0]["total"] if near else 0
-    lines = [f"{each['auction_date']:%d %b}, {each['place']} ({each['state']})" for each in near]
-    return [f"{total or 'none'} within {_AUCTION_DAYS} days", *_some(lines, total)]
-
-
 def read_workload(tx: Tx, now: datetime) -> Workload:
     today = day_of(now)
     (found,) = rows(
         tx,
         """
         WITH worked AS (
-            SELECT lead_id FROM call_outcomes GROUP BY lead_id
+            SELECT lead_id FROM call_outcomes WHERE withdrawn_at IS NULL GROUP BY lead_id
             HAVING min(occurred_at) >= %(since)s AND min(occurred_at) < %(until)s
         )
         SELECT (

@@ -1,9 +1,9 @@
 """What `viska why` tells of a lead's enrichment, scores and buyers."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
-from viska_pipeline.core.clock import day_of
+from viska_pipeline.core.clock import day_of, stamp
 from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.ranking import scoring
@@ -31,7 +31,7 @@ _PAST = """
 
 def tell(tx: Tx, lead_id: int, now: datetime) -> Iterator[str]:
     for when, text in tx.execute(_PAST, {"id": lead_id}).fetchall():
-        yield f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC  {text}"
+        yield f"{stamp(when)}  {text}"
     today = day_of(now)
     query = """
         select l.listed, l.listing_status, l.listing_source, l.listing_date, l.phone,
@@ -56,7 +56,7 @@ def tell(tx: Tx, lead_id: int, now: datetime) -> Iterator[str]:
         yield f"Buy-box fit {score['buybox_fit']}{fit}: {score['buybox_why']}"
         yield f"Call tier {score['call_tier']}"
     if lead["plan"]:
-        until = f" at {lead['due_at']:%Y-%m-%d %H:%M} UTC" if lead["due_at"] else ""
+        until = f" at {stamp(lead['due_at'])}" if lead["due_at"] else ""
         yield f"Call list: {'due again' if until else 'off'}{until}: {lead['reason']}"
     for buyer in match_lead(tx, lead_id, now):
         yield f"Matching buyer: {buyer.name} ({buyer.why})"

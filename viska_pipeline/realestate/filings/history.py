@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from viska_pipeline.core.clock import stamp
 from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.filings.records import LABELS, number_key
 from viska_pipeline.realestate.filings.review import list_changes
@@ -52,13 +53,13 @@ def _tell_arrivals(tx: Tx, filing: dict[str, Any]) -> Iterator[str]:
         feed = f" from {row['feed']}" if row["feed"] not in (None, row["name"]) else ""
         how = f"read by {_HOW.get(filing['read_by'], 'rules')}"
         how = how if row["is_document"] else f"row {row['position']}"
-        when = f"{row['received_at']:%Y-%m-%d %H:%M} UTC"
+        when = stamp(row["received_at"])
         yield f"{when}  {row['name']}{feed}, {how} -> {row['outcome']}"
 
 
 def _tell_changes(tx: Tx, filing: dict[str, Any]) -> Iterator[str]:
     for change in list_changes(tx, filing["filing_id"], most=_MOST):
-        yield f"{change['changed_at']:%Y-%m-%d %H:%M} UTC  {change['told']}"
+        yield f"{stamp(change['changed_at'])}  {change['told']}"
     for name, said in filing["corrections"].items():
         read = filing["as_read"].get(name) or "none"
         yield f"The operator gave its {LABELS[name]} as {said or 'none'}; it was read as {read}"

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
+from viska_pipeline.core.clock import stamp
 from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.parsing.tables import label_cells
 from viska_pipeline.realestate.leads import store
@@ -49,7 +50,7 @@ def tell(tx: Tx, lead_id: int) -> tuple[str, list[str]]:
     place = ", ".join(filter(None, (get("address"), get("city"), get("zip")))) or "no address"
     owner = f" ({get('owner_name')})" if get("owner_name") else ""
     past = sorted([*_tell_rows(tx, lead_id), *_tell_moves(tx, lead_id)], key=lambda step: step[0])
-    steps = [f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC  {text}" for when, text in past]
+    steps = [f"{stamp(when)}  {text}" for when, text in past]
     if lists := get("lists"):
         steps.append(f"Lists: {', '.join(lists)}")
     steps += [*_tell_contacts(lead), f"Now in {get('state')}: {get('reason')}"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
 
-from viska_pipeline.core.clock import CHICAGO
+from viska_pipeline.core.clock import stamp
 from viska_pipeline.core.database.db import Tx, jsonb, rows
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
@@ -63,7 +63,7 @@ def tell_of(
     tx: Tx, contact: Contact, settings: OutreachSettings, now: datetime
 ) -> tuple[str, list[str]]:
     past = tx.execute(_STEPS, asdict(contact) | {"meanings": jsonb(doubts.MEANINGS)}).fetchall()
-    steps = [f"{at.astimezone(CHICAGO):%Y-%m-%d %H:%M} {what}" for at, what, _ in past]
+    steps = [f"{stamp(at)} {what}" for at, what, _ in past]
     heard = history.count_heard(tx, contact.contact_id)
     for reach in _REACHES:
         stop = sending.judge(tx, settings, contact, reach, "touch", heard, now)

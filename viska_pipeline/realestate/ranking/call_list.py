@@ -99,7 +99,8 @@ _NUMBERS = f"""
         s.auction_date, s.auction_date - %(today)s as days_to_auction,
         l.listed, l.listing_status, %(today)s - l.listing_date as listing_age_days,
         s.motivation_why, s.buybox_why,
-        case c.plan when 'call_back' then c.due_at end as call_back_at
+        case c.plan when 'call_back' then c.due_at end as call_back_at,
+        case c.plan when 'call_back' then c.reason end as call_back_reason
     from unnest(%(positions)s::bigint[], %(lead_ids)s::bigint[]) as r (position, lead_id)
     join leads as l using (lead_id) join lead_scores as s using (lead_id)
     join lead_phones as p using (lead_id) left join call_plans as c using (lead_id)

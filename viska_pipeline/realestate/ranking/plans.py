@@ -4,6 +4,24 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 
+# The reason of a call at a time that was agreed. Any other call back is a follow-up, due on a day.
+PROMISED = "call back"
+_FOLLOWS = {
+    "no answer": "a missed call",
+    "the appointment was cancelled": "a cancelled appointment",
+}
+
+
+def say_follow_up(reason: str) -> str:
+    return f"Follow up on {_FOLLOWS.get(reason, f'the {reason}')}"
+
+
+def list_promised(tx: Tx, now: datetime) -> list[int]:
+    """The leads whose agreed time has come, the latest first: they are waiting by the phone."""
+    query = """select lead_id from call_plans where plan = 'call_back' and reason = %s
+        and due_at <= %s order by due_at desc limit 200"""
+    return [lead_id for (lead_id,) in tx.execute(query, [PROMISED, now])]
+
 
 def rest(tx: Tx, lead_id: int, until: datetime, reason: str) -> None:
     """Off the list until then, and afterwards back in its rank."""

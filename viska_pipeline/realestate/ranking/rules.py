@@ -73,7 +73,8 @@ def read_box(row: Mapping[str, Any]) -> dict[str, Any]:
         if not is_band:
             low, high = round(low), round(high)
         box |= {f"{name}_low": low, f"{name}_high": high}
-        box[f"{name}_range"] = f"{low:.10g}" if low == high else f"{low:.10g}-{high:.10g}"
+        form = {"price": "${:,}", "sqft": "{:,}", "lot_sqft": "{:,}"}.get(name, "{:.10g}")
+        box[f"{name}_range"] = " to ".join(map(form.format, dict.fromkeys((low, high))))
     return box
 
 

@@ -103,15 +103,28 @@ def _each(template: str, separator: str = ", ") -> str:
     return separator.join(template.format(**dimension._asdict()) for dimension in DIMENSIONS)
 
 
-_VERDICT = """'{label} ' || {name} || (array[' outside ', ' near ', ' in '])[{name}_credit + 1]
-    || {name}_range"""
+_GROUPED = "to_char({}, 'FM999,999,999,999')"
+_SAID = {
+    "beds": "beds || case beds when 1 then ' bed' else ' beds' end",
+    "baths": "baths || case baths when 1 then ' bath' else ' baths' end",
+    "sqft": f"{_GROUPED.format('sqft')} || ' sq ft'",
+    "year_built": "'built in ' || year_built",
+    "lot_sqft": f"'a lot of ' || {_GROUPED.format('lot_sqft')} || ' sq ft'",
+    "price": f"'a price of $' || {_GROUPED.format('price')}",
+}
+_VERDICTS = ", ".join(
+    f"""case when {name}_credit is not null then {_SAID[name]} || ', '
+        || (array['outside', 'near', 'within'])[{name}_credit + 1]
+        || ' the usual ' || {name}_range end"""
+    for name in (dimension.name for dimension in DIMENSIONS)
+)
 
 _FIT_WHY = f"""case
     when has_box is null then 'no buy box for ' || coalesce(county || ' County', 'its county')
     when blocked then 'the buy box of ' || county || ' County is blocked'
     else concat_ws('; ',
         case when fit is null then 'too few facts to judge' end,
-        {_each(_VERDICT)},
+        {_VERDICTS},
         'not judged: ' || nullif(
             concat_ws(', ', {_each("case when {name}_credit is null then '{label}' end")}), ''
         )

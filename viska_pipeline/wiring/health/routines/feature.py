@@ -1,14 +1,20 @@
 """The scheduled work on metrics, errors and the brief, with what each needs."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from functools import partial
+from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature
+from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.discover import wired
 from viska_pipeline.health.metrics.rules import Metric, load_metrics
 from viska_pipeline.health.settings import HealthSettings
+
+if TYPE_CHECKING:
+    from viska_pipeline.health.brief.agenda import Item
 
 # The day's pull, at 13:30 UTC, comes after the brief. Until it is due, the last one's book counts.
 _UNTIL_PULLED = timedelta(hours=14)
@@ -32,8 +38,25 @@ def close_days(app: App) -> dict[str, int]:
         return {"days closed": store.close_days(tx, app.once(metrics), app.now())}
 
 
+def read_agenda(app: App, tx: Tx, now: datetime) -> list["Item"]:
+    from viska_pipeline.health.brief.agenda import DAYS_AHEAD
+    from viska_pipeline.health.timetable import at
+
+    until = at(day_of(now) + timedelta(days=DAYS_AHEAD + 1))
+    features = wired("agenda", app.settings.businesses)
+    return [item for module in features for item in module.agenda(tx, now, until)]
+
+
+def find_zone(app: App) -> tzinfo:
+    """The operator's own, in which they type and read times."""
+    from viska_pipeline.realestate.calls.settings import CalendarSettings
+
+    return app.section(CalendarSettings).zone if app.settings.platform.realestate else CHICAGO
+
+
 def build_brief(app: App) -> dict[str, str]:
     from viska_pipeline.bootstrap.platform.llm import llm
+    from viska_pipeline.health.brief.agenda import write_lines
     from viska_pipeline.health.brief.compose import Composer
 
     businesses, channel = app.settings.businesses, app.alert_channel("telegram")
@@ -42,6 +65,7 @@ def build_brief(app: App) -> dict[str, str]:
         app.once(llm) if app.section(HealthSettings).phrase_brief else None,
         None if app.channels[channel].missing else channel,
         "realestate" in businesses,
+        lambda tx, now: write_lines(read_agenda(app, tx, now), now, find_zone(app)),
         {"The book": partial(_read_book, app)} if "fund" in businesses else {},
     )
     close_days(app)

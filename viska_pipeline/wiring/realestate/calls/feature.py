@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Story
 from viska_pipeline.bootstrap.platform.alerts import telegram
+from viska_pipeline.core.clock import stamp
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.storage.spool import Spool
@@ -189,14 +190,14 @@ def _catch_up(app: App) -> None:
 
 
 def _why(app: App, query: str) -> Iterator[Story]:
-    from viska_pipeline.realestate.calls.rules.wording import say_outcome, say_time
+    from viska_pipeline.realestate.calls.rules.wording import say_outcome
     from viska_pipeline.realestate.calls.store import read_outcomes
     from viska_pipeline.realestate.leads.history import find_leads
 
     with app.db.connection() as connection:
         for lead_id in find_leads(connection, query):
             outcomes = read_outcomes(connection, lead_id)
-            steps = [f"{say_time(each['occurred_at'])}  {say_outcome(each)}" for each in outcomes]
+            steps = [f"{stamp(each['occurred_at'])}  {say_outcome(each)}" for each in outcomes]
             if steps:
                 yield Story(f"Lead {lead_id}: calls", steps)
 

@@ -37,10 +37,7 @@ def free_slots(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> R
     except ViskaError as problem:
         fault = describe(problem)
     days = {day: list(times) for day, times in groupby(starts, lambda start: start.date())}
-    zone = book.settings.time_zone
-    return show(
-        request, "booking", TAB, lead=found[0], place=place, days=days, fault=fault, zone=zone
-    )
+    return show(request, "booking", TAB, lead=found[0], place=place, days=days, fault=fault)
 
 
 @router.post("/leads/{lead_id}/book")

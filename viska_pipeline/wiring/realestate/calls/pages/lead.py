@@ -67,7 +67,6 @@ def _show_lead(
         has_calendar=has_calendar(app),
         has_rentcast=app.section(RentCastSettings).is_set,
         asked_rentcast=rentcast,
-        zone=zone.key,
         tomorrow=app.now().astimezone(zone).date() + timedelta(days=1),
         request_id=uuid4().hex,
     )

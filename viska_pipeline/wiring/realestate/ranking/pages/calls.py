@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,9 +16,11 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Tab, done, show
 from viska_pipeline.console.wording import link
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.realestate.contacts.verdicts import describe_texas_gap
+from viska_pipeline.realestate.contacts.verdicts import ask_many, describe_texas_gap
 from viska_pipeline.realestate.leads.history import find_leads
+from viska_pipeline.realestate.ranking import plans
 from viska_pipeline.realestate.ranking.call_list import (
     TIERS,
     Filters,
@@ -42,6 +45,10 @@ class Place:
     tier: str = ""
     search: str = ""
     after: int | None = None
+    resume: int | None = None
+    """The lead that was next when a call-back cut in."""
+    passed: str = ""
+    """The due call-backs that were opened already."""
 
     @property
     def filters(self) -> Filters:
@@ -55,14 +62,39 @@ class Place:
             return read_page(tx, self.filters, app.now(), self.after)
 
     def find_next(self, app: App, lead_id: int) -> str:
-        """The page of the lead after this one, or the list when there is none."""
-        page, place = self.read(app), self
+        """A call-back that has fallen due, else the lead after this one, else the list."""
+        page, place = self.read(app), replace(self, resume=None)
         ids = [lead["lead_id"] for lead in page.leads]
-        rest = ids[ids.index(lead_id) + 1 :] if lead_id in ids else ids
+        if self.resume in ids and self.resume != lead_id:
+            ids = ids[ids.index(self.resume) :]
+        elif lead_id in ids:
+            ids = ids[ids.index(lead_id) + 1 :]
+        with app.db.connection() as tx:
+            promised = plans.list_promised(tx, app.now())
+            # Or skipping a call-back would lead straight back to it.
+            passed = [
+                each for each in promised if each == lead_id or str(each) in self.passed.split("-")
+            ]
+            due = _find_callable(tx, [each for each in promised if each not in passed], app.now())
+        place = replace(place, passed="-".join(map(str, passed)))
+        rest = [each for each in ids if each not in (*passed, due, lead_id)]
         if not rest and page.next is not None:
-            place = replace(self, after=page.next)
+            place = replace(place, after=page.next)
             rest = [lead["lead_id"] for lead in place.read(app).leads]
-        return place.link(f"/leads/{rest[0]}") if rest else self.link(TAB.path, after=None)
+        if due:
+            return place.link(f"/leads/{due}", resume=rest[0] if rest else None)
+        if rest:
+            return place.link(f"/leads/{rest[0]}")
+        return place.link(TAB.path, after=None, passed=None)
+
+
+def _find_callable(tx: Tx, lead_ids: list[int], now: datetime) -> int | None:
+    query = """SELECT lead_id, phone
+        FROM unnest(%s::bigint[]) WITH ORDINALITY AS due (lead_id, turn)
+        JOIN lead_phones USING (lead_id) ORDER BY turn"""
+    numbers = tx.execute(query, [lead_ids]).fetchall() if lead_ids else []
+    judged = zip(numbers, ask_many(tx, "dial", now, numbers) if numbers else (), strict=True)
+    return next((lead_id for (lead_id, _), verdict in judged if verdict.offered), None)
 
 
 PlaceDep = Annotated[Place, Depends()]
@@ -70,6 +102,7 @@ PlaceDep = Annotated[Place, Depends()]
 
 @router.get(TAB.path)
 def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = False) -> Response:
+    place = replace(place, resume=None, passed="")
     page = place.read(app)
     with app.db.connection() as tx:
         shown: dict[str, Any] = {
@@ -80,7 +113,15 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
         # Somebody who rings back may be resting, and so off the list.
         elsewhere = find_leads(tx, place.search.strip()) if place.search and not page.leads else []
     return show(
-        request, "calls", TAB, page=page, place=place, tiers=TIERS, elsewhere=elsewhere, **shown
+        request,
+        "calls",
+        TAB,
+        page=page,
+        place=place,
+        tiers=TIERS,
+        plans=plans,
+        elsewhere=elsewhere,
+        **shown,
     )
 
 
