@@ -32,6 +32,19 @@ insert into call_outcomes (lead_id, phone, outcome, source, occurred_at)
 select lead_id, phone, 'no_answer', 'seed', now() - contact_id % 300 * interval '1 day'
 from contacts join lead_phones using (phone);
 
+-- 5,000 promised calls and 3,000 appointments, most of them overdue, and 50,000 auctions.
+insert into call_plans
+select lead_id, 'call_back', now() + (lead_id % 307 - 280) * interval '1 day',
+    (array['call back', 'offer'])[1 + lead_id / 200 % 2]
+from leads where lead_id % 200 = 3;
+
+insert into call_outcomes (lead_id, outcome, due_at, source, occurred_at)
+select lead_id, 'appointment', now() + (lead_id % 307 - 280) * interval '1 day', 'seed',
+    now() - interval '300 days'
+from leads where lead_id % 333 = 3;
+
+update leads set auction_date = current_date + lead_id::int % 41 where lead_id % 20 = 3;
+
 -- 20,000 filings, and a tenth of them with candidates to pick from.
 insert into lis_pendens (
     status, reason, county, doc_type, candidates, read_by, lead_id, identity, inbox_id, created_at,

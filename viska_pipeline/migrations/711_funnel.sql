@@ -154,6 +154,7 @@ insert into progress_backlog select array(select distinct lead_id from call_outc
 where exists (select from call_outcomes)
 union all select null, contact_id from contacts;
 
-create index leads_auction on leads (auction_date) where auction_date is not null;
+create index leads_auction on leads (auction_date) include (state, lead_id)
+where auction_date is not null;
 create index call_outcomes_appointments on call_outcomes (due_at)
 where outcome = 'appointment' and withdrawn_at is null;

@@ -46,7 +46,12 @@ def today(request: Request, app: AppDep, all_gauges: bool = False) -> Response:
             "runs": read_runs(app, tx),
         }
     dagster = f"http://127.0.0.1:{app.settings.platform.dagster_port}"
-    shown = {"max_cap": caps.MAX_CAP, "all_gauges": all_gauges, "say_due": agenda.say_due}
+    shown = {
+        "max_cap": caps.MAX_CAP,
+        "all_gauges": all_gauges,
+        "say_due": agenda.say_due,
+        "most_listed": agenda.MOST,
+    }
     return show(request, "today", TAB, today=day, dagster=dagster, **shown, **found)
 
 

@@ -8,6 +8,8 @@ from viska_pipeline.core.clock import day_of
 from viska_pipeline.health.timetable import at
 
 DAYS_AHEAD = 7
+MOST = 40
+"""A feature need give no more items of one kind than these, on each side of now."""
 OVERDUE, TODAY, LATER = "Overdue", "Today", "Coming up"
 _LINES = {OVERDUE: 5, TODAY: 10, LATER: 5}
 
@@ -48,10 +50,14 @@ def say_due(item: Item, today: date, zone: tzinfo) -> str:
     return ", ".join(filter(None, (day, hour))) or "Today"
 
 
+def _say_count(items: list[Item]) -> str:
+    return f"at least {len(items)}" if len(items) >= MOST else str(len(items))
+
+
 def write_lines(items: Iterable[Item], now: datetime, zone: tzinfo) -> list[str]:
     """The brief's section. Its first line names nobody."""
     groups = arrange(items, now)
-    counts = ", ".join(f"{len(found)} {name.lower()}" for name, found in groups.items())
+    counts = ", ".join(f"{_say_count(found)} {name.lower()}" for name, found in groups.items())
     lines = [counts or "nothing is due"]
     for name, found in groups.items():
         for each in found[: _LINES[name]]:
@@ -59,6 +65,6 @@ def write_lines(items: Iterable[Item], now: datetime, zone: tzinfo) -> list[str]
             warning = f" ({each.warning})" if each.warning else ""
             due = say_due(each, day_of(now), zone)
             lines.append(f"{late}{due}: {each.what}, {each.about}{warning}")
-        if rest := found[_LINES[name] :]:
-            lines.append(f"and {len(rest)} more {name.lower()}")
+        if found[_LINES[name] :]:
+            lines.append(f"and more {name.lower()}, on the Today page")
     return lines

@@ -7,9 +7,6 @@ from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.calls import promises
 from viska_pipeline.realestate.ranking.plans import PROMISED
 
-MOST = 100
-"""Of each kind, on each side of now."""
-
 _WHO = "concat_ws(', ', l.owner_name, coalesce(l.address, 'lead ' || l.lead_id)) AS about"
 # It is settled by any outcome after its time. One that replaces it settles it sooner, unless the
 # calendar still holds it.
@@ -33,27 +30,27 @@ _LAST_WORD = """
 
 def _near(query: str) -> str:
     return f"""(
-        ({query} AND due_at <= %(now)s ORDER BY due_at DESC LIMIT {MOST}) UNION ALL
-        ({query} AND due_at > %(now)s AND due_at < %(until)s ORDER BY due_at LIMIT {MOST})
+        ({query} AND due_at <= %(now)s ORDER BY due_at DESC LIMIT %(most)s) UNION ALL
+        ({query} AND due_at > %(now)s AND due_at < %(until)s ORDER BY due_at LIMIT %(most)s)
     )"""
 
 
-def read_appointments(tx: Tx, now: datetime, until: datetime) -> list[dict[str, Any]]:
+def read_appointments(tx: Tx, now: datetime, until: datetime, most: int) -> list[dict[str, Any]]:
     query = f"""
         SELECT near.*, {_WHO} FROM {_near(_APPOINTMENTS)} AS near JOIN leads AS l USING (lead_id)
         UNION ALL SELECT NULL, starts_at, NULL, title FROM bookings
         WHERE lead_id IS NULL AND status = 'booked'
         AND ends_at > %(now)s AND starts_at < %(until)s"""
-    return rows(tx, query, {"now": now, "until": until})
+    return rows(tx, query, {"now": now, "until": until, "most": most})
 
 
-def read_calls(tx: Tx, now: datetime, until: datetime) -> list[dict[str, Any]]:
+def read_calls(tx: Tx, now: datetime, until: datetime, most: int) -> list[dict[str, Any]]:
     """Call-backs and follow-ups, with any `obstacle`. One who may never be called is left out."""
     query = f"""
         SELECT near.*, said.*, {_WHO}
         FROM ({_near(_PLANS.format("="))} UNION ALL {_near(_PLANS.format("<>"))}) AS near
         JOIN leads AS l USING (lead_id) LEFT JOIN LATERAL ({_LAST_WORD}) AS said ON true"""
-    found = rows(tx, query, {"now": now, "until": until, "promised": PROMISED})
+    found = rows(tx, query, {"now": now, "until": until, "most": most, "promised": PROMISED})
     judged = promises.judge(tx, [each["lead_id"] for each in found], now)
     return [
         each | {"obstacle": "no phone number" if not verdict else verdict.reason}

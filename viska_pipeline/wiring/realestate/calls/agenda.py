@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.health.brief.agenda import Item
+from viska_pipeline.health.brief.agenda import MOST, Item
 from viska_pipeline.realestate.calls import due
 from viska_pipeline.realestate.calls.rules.offer import dollars
 from viska_pipeline.realestate.ranking import plans
@@ -14,13 +14,13 @@ _AUCTION_DAYS = timedelta(days=14)
 
 
 def agenda(tx: Tx, now: datetime, until: datetime) -> Iterator[Item]:
-    appointments = due.read_appointments(tx, now, until)
+    appointments = due.read_appointments(tx, now, until, MOST)
     for each in appointments:
         link = each["lead_id"] and f"/leads/{each['lead_id']}"
         warning = "record how it went" if link and each["due_at"] <= now else None
         yield Item(each["due_at"], "Appointment", each["about"], link, each["note"], warning)
     unmet = {each["lead_id"] for each in appointments}
-    for each in due.read_calls(tx, now, until):
+    for each in due.read_calls(tx, now, until, MOST):
         when, what = day_of(each["due_at"]), plans.say_follow_up(each["reason"])
         if each["reason"] == plans.PROMISED:
             when, what = each["due_at"], "Call back"

@@ -13,8 +13,10 @@ from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.health.brief.agenda import write_lines
 from viska_pipeline.realestate.calls.rules.offer import dollars
 from viska_pipeline.realestate.calls.settings import READING
+from viska_pipeline.wiring.health.routines.feature import read_agenda
 
 _PHONE = "+15125550171"
 
@@ -83,6 +85,26 @@ def _hang_up(stage: Stage, crm: HighLevelSimulator, call: dict[str, Any]) -> Non
     )
 
 
+def _slip(stage: Stage, lead_id: int) -> None:
+    slip = stage.post("/call-outcome", {"lead_id": lead_id, "outcome": "not_interested"})
+    left = stage.post("/call-outcome/withdraw", {"outcome_id": slip["outcome_id"]})
+    stage.say(f"A stray key says not interested. Withdrawn, the stage is {left['stage']} again.")
+    others = stage.call("GET", "/call-list")["leads"]
+    soon = datetime.combine(day_of(stage.app.now()) + timedelta(days=1), time(16), CHICAGO)
+    promises = (
+        {"outcome": "call_back", "at": soon.isoformat(), "note": "After her shift"},
+        {"outcome": "offer", "amount": 185_000},
+    )
+    for lead, promise in zip(reversed(others), promises, strict=False):
+        stage.post("/call-outcome", {"lead_id": lead["lead_id"], **promise})
+    with stage.app.db.connection() as connection:
+        items = read_agenda(stage.app, connection, stage.app.now())
+    summary, *lines = write_lines(items, stage.app.now(), CHICAGO)
+    stage.say(f"The agenda has {summary}.")
+    for line in lines[:3]:
+        stage.say(f"  {line}")
+
+
 def _play(stage: Stage) -> None:
     crm = stage.vendor(HighLevelSimulator)
     (last,) = stage.rows("SELECT max(occurred_at) AS at FROM messages")
@@ -101,6 +123,7 @@ def _play(stage: Stage) -> None:
     stage.post("/coach-primer")
     _say_telegram(stage)
 
+    _slip(stage, lead_id)
     stage.clock.set(None)
     total = stage.call("GET", "/funnel")["rows"][0]
     stage.say(
