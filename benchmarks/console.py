@@ -30,6 +30,7 @@ PAGES = (
     *("/leads/4321", "/leads/987654", "/leads/20020?arv=300000", "/leads/4321/book"),
     *("/leads/4321/next", "/fund", "/fund/signals", "/fund/reports/{batch_date}"),
     *("/fund/parcels/{parcel_id}?signal={signal_id}", "/fund/research"),
+    "/fund/holdings/{subject}",
     *("/fund/research?words=margin", "/fund/research?words=downgrade&source=broker-3"),
 )
 _FILES = ("/static/", "/export/", "/documents/", "/figures/")

@@ -19,11 +19,15 @@ from assets.checks import (
     tagged_days,
 )
 from assets.tables import CURRENT, Table, describe_table, key, lineage, tables
-from resources.app import FileStore, keys_of
+from resources.app import FileStore, Handle, keys_of
+from resources.platform.llm import LanguageModel
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.platform.llm import llm
+from viska_pipeline.core.faults import Transient, Waiting
+from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.core.monitoring.redact import redact
-from viska_pipeline.fund.signals import delivery, legs
+from viska_pipeline.fund.signals import delivery, inference, legs
 from viska_pipeline.fund.signals import run as gates
 from viska_pipeline.fund.signals.run import Halt, Run
 from viska_pipeline.fund.signals.settings import SignalSettings
@@ -131,6 +135,7 @@ def _step(
     work: Work,
     after: Gate,
     symptoms: Sequence[Check] = (),
+    uses: Sequence[type[Handle]] = (),
 ) -> dg.AssetsDefinition:
     """An asset that covers any range of days in one run. It writes once `after` has passed."""
     before = _GATES[: _GATES.index(after) + 1]
@@ -143,8 +148,9 @@ def _step(
         deps=list(map(key, deps)),
         group_name=GROUP,
         kinds={"postgres"},
-        metadata=lineage(),
-        required_resource_keys=keys_of(FileStore) if _FIGURES in before else keys_of(),
+        # The days' inputs include what the model has already answered.
+        metadata=lineage(feedback=["signal_inferences"] * (name == "signal_batches")),
+        required_resource_keys=keys_of(*uses, *[FileStore] * (_FIGURES in before)),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
@@ -182,6 +188,25 @@ def _leg(
     return _step(table, grain, deps, work, after, symptoms)
 
 
+def _infer(_: Context, app: App, run: Run) -> dict[str, Any]:
+    """The report does not wait for the model."""
+    table, model = "signal_inferences", app.once(llm)
+    facts: dict[str, Any] = {"skipped": "no language model is set up"}
+    if model.configured:
+        try:
+            facts = inference.infer(run, model)
+            fault = "the model's answer was refused" if facts["answers refused"] else None
+        except (Waiting, Transient) as outage:
+            facts, fault = {}, redact(str(outage))
+        if fault:
+            facts["detail"] = said = (
+                f"Some newsletters have no inferred view: {fault}. "
+                f"`viska run signals --from {run.span[0]} --to {run.span[1]}` asks again."
+            )
+            app.errors.report(Incident("fund", table, "ask", said, "warning"))
+    return facts | describe_table(app, table)
+
+
 def _deliver(context: Context, app: App, run: Run) -> dict[str, Any]:
     is_current = CURRENT in context.run.tags
     channel = app.alert_channel(app.section(SignalSettings).channel) if is_current else None
@@ -210,7 +235,7 @@ batches = _leg(
         *("okf_parcels", "okf_bodies", "research_corrections", "signal_vocabulary"),
         *("signal_watchlist", "trading.positions", "trading.nav", "trading.valued_positions"),
         *("trading.accounts", "trading.pulls", "trading.statement_sections"),
-        "trading.statement_versions",
+        *("trading.statement_versions", "trading.cash_transactions", "trading.fx_rates"),
     ],
     symptoms=[
         Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True)
@@ -254,12 +279,33 @@ exposures = _leg(
     ["signal_graphs", "trading.positions", "trading.nav"],
     _FIGURES,
 )
+listings = _leg(
+    "signal_listings",
+    "One row per day and contract held: its instrument, currency and mark.",
+    ["signal_batches", "trading.positions"],
+)
+changes = _leg(
+    "signal_changes",
+    "One row per quote behind a change of call on a holding.",
+    ["signal_calls", "signal_exposures", "okf_bodies"],
+    _FIGURES,
+)
+inferences = _step(
+    "signal_inferences",
+    "One row per newsletter and company that a model was asked about, with its view and quote.",
+    ["signal_views", "okf_bodies"],
+    _infer,
+    _CONFORMS,
+    uses=[LanguageModel],
+)
 flags = _leg(
     "signal_flags",
     "One row per piece of evidence for a day's flag.",
     [
         "signal_exposures",
         "signal_calls",
+        "signal_changes",
+        "signal_inferences",
         "signal_mentions",
         "signal_themes",
         "signal_views",

@@ -87,7 +87,14 @@ TWINS = {
 
 def pin_other_bytes(app, tx):
     shipped = regression.read_shipped()
-    store.save_pin(tx, FRIDAY, shipped.frozen, shipped.files | {"report.md": ""}, app.now())
+    store.save_pin(
+        tx,
+        FRIDAY,
+        shipped.frozen,
+        shipped.files | {"report.md": ""},
+        regression.read_edition(),
+        app.now(),
+    )
 
 
 def misquote(app, tx):

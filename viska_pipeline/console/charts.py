@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from math import cos, radians, sqrt
 
 MAP_WIDTH, MAP_HEIGHT = 440, 330
@@ -29,6 +31,37 @@ def trace(points: Sequence[tuple[float, float | None]], *, from_zero: bool = Fal
             steps.append(f"{pen}{across:g} {down:g}{'h0' * (pen == 'M')}")
         pen = "M" if y is None else "L"
     return "".join(steps)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A line and some dots on one scale, in a box of 100 by 100. A dot keeps what it stands for."""
+
+    first: date
+    last: date
+    low: float
+    high: float
+    path: str
+    dots: list[tuple[float, float, object]]
+
+
+def lay_timeline(
+    line: Sequence[tuple[date, Decimal]],
+    dots: Sequence[tuple[date, Decimal, object]] = (),
+    *,
+    zero: bool = False,
+) -> Timeline:
+    days = [point[0] for point in (*line, *dots)]
+    figures = [float(point[1]) for point in (*line, *dots)] + [0.0] * zero
+    first, last, low, high = min(days), max(days), min(figures), max(figures)
+
+    def place(day: date, figure: Decimal) -> tuple[float, float]:
+        across = scale(day.toordinal(), first.toordinal(), last.toordinal())
+        return across, round(100 - scale(float(figure), low, high), 2)
+
+    steps = "L".join("{:g} {:g}".format(*place(*point)) for point in line)
+    placed = [(*place(day, figure), about) for day, figure, about in dots]
+    return Timeline(first, last, low, high, steps and f"M{steps}", placed)
 
 
 @dataclass(frozen=True)

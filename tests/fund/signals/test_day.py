@@ -130,10 +130,12 @@ def test_verdicts():
     report = render(day)
     assert (report.verdict, report.headline) == (
         "attention",
-        "Research goes against the fund on NVDA.",
+        "Calls changed on NVDA; research goes against the fund on NVDA.",
     )
     assert json.loads(report.files["report.json"])["flags"][0]["evidence"][0]["quote"] == SELL
-    assert "NVDA (long 10.0%): against the position. North: Downgrade to Sell." in summarise([day])
+    assert "NVDA (long 10.0%): North: Downgrade to Sell.\nAgainst the position: NVDA." in summarise(
+        [day]
+    )
 
 
 def test_outside_text_stays_text():
@@ -142,12 +144,14 @@ def test_outside_text_stays_text():
     files = render(day).files
     for page in (files["report.html"], MarkdownIt().render(files["report.md"])):
         tree = html.fromstring(page)
-        assert not tree.xpath("//script | //img | //a | //link")
+        assert not tree.xpath("//script | //img | //link")
+        assert all(link.startswith("/fund/") for link in tree.xpath("//a/@href"))
         assert markup in tree.text_content()
 
 
 def test_the_built_in_pin_holds():
-    assert list(regression.find_differences(regression.read_shipped())) == []
+    pin = regression.read_shipped()
+    assert list(regression.find_differences(pin, regression.recompute(pin.frozen))) == []
 
 
 @pytest.mark.parametrize("name", ["tuning.tsv", "held_out.tsv"])

@@ -118,7 +118,7 @@ def test_the_daily_run_delivers_once_and_a_rerun_gives_the_same_bytes(
     assert read_files(app) == first
     app.deliver()
     (summary,) = slack.texts
-    assert "NVDA (long 10.0%): against the position. North: Downgrade to Sell from Hold." in summary
+    assert "NVDA (long 10.0%): North: Downgrade to Sell from Hold." in summary
 
     (flag,) = rows("select * from signal_flags")
     assert (flag["kind"], flag["parcel_id"], flag["quote_offset"]) == ("opposed", friday, 46)
@@ -164,8 +164,8 @@ def test_a_halt_stops_the_run_at_its_step_and_a_later_asset_alone(
     else:
         shipped = regression.read_shipped()
         files = shipped.files | {"report.md": shipped.files["report.md"].replace("Sell", "Buy")}
-        store.save_pin(tx, THURSDAY, shipped.frozen, files, app.now())
-        check, code, reason = "signal_regression_gate", 10, "+- **Westmark**"
+        store.save_pin(tx, THURSDAY, shipped.frozen, files, regression.read_edition(), app.now())
+        check, code, reason = "signal_regression_gate", 10, "Downgrade to Buy"
     report = run("signals")
     (failed,) = (each for each in report.steps if each.outcome == "failed")
     assert (failed.detail.partition(":")[0], report.exit_code) == (check, code)
@@ -286,7 +286,7 @@ def test_mondays_run_covers_the_weekend_in_one_summary(app, add_book, add_note, 
     app.deliver()
     _, weekend = slack.texts
     assert "15 Aug 2026 to 16 Aug 2026" in weekend
-    assert "NVDA (long 10.0%): against the position" in weekend
+    assert "NVDA (long 10.0%): North: Downgrade to Sell" in weekend
 
 
 def test_the_first_run_starts_at_the_first_unreported_research(app, add_note):

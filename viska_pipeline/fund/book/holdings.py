@@ -21,6 +21,7 @@ class Position(Contract):
     quantity: Decimal | None
     local_value: Decimal | None
     value: Decimal | None
+    mark: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ select account_id, period_date as positions_date, symbol, description as name, i
     currency, asset_category, attributes ->> 'subCategory' as sub_category, listing_exchange,
     underlying_symbol, underlying_conid, underlying_security_id,
     attributes ->> 'underlyingListingExchange' as underlying_exchange, put_call, quantity,
-    position_value as local_value,
+    position_value as local_value, mark_price as mark,
     trim_scale(coalesce(
         base_value * %(rate)s::numeric, case when currency = %(currency)s then position_value end
     )) as value

@@ -4,9 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from viska_pipeline.fund.signals import graph, join, standing
+from viska_pipeline.fund.signals import changes, graph, join, standing
 from viska_pipeline.fund.signals.identity import Identities, identify
-from viska_pipeline.fund.signals.model import Inputs, Parcel, Said, Signal, Tally, View
+from viska_pipeline.fund.signals.model import (
+    Holding,
+    Inference,
+    Inputs,
+    Instrument,
+    Parcel,
+    Said,
+    Signal,
+    Tally,
+    View,
+)
 from viska_pipeline.fund.signals.reader import Reader, Reading
 
 # Volume is judged only against this many earlier days with research, and only past this ratio.
@@ -25,14 +35,14 @@ class Day:
         self.inputs = inputs
         self.date = inputs.day
         self.instruments, self._held = identities
-        self._reader, self._fetch_body = reader, fetch_body
+        self._reader, self.fetch_body = reader, fetch_body
         self.parcels = {parcel.parcel_id: parcel for parcel in inputs.parcels}
         self.batch = [parcel for parcel in inputs.parcels if parcel.batch_date == inputs.day]
 
     @cached_property
     def _readings(self) -> list[tuple[Parcel, Reading]]:
         return [
-            (one, standing.correct(one, self._read(one), self._fetch_body))
+            (one, standing.correct(one, self._read(one), self.fetch_body))
             for one in self.inputs.parcels
         ]
 
@@ -77,14 +87,44 @@ class Day:
     def calls(self) -> list[standing.StandingCall]:
         return [call for parcel, *_ in self.fresh if (call := self.find_call(parcel, parcel.said))]
 
+    @property
+    def holdings(self) -> list[tuple[Holding, Instrument]]:
+        book = self.inputs.book
+        return list(zip(book.holdings if book else (), self._held, strict=True))
+
     @cached_property
-    def unread(self) -> list[standing.StandingCall]:
-        """Notes on holdings with no call read, largest first. With no book, on watched names."""
+    def ranks(self) -> dict[str, int]:
+        """The holdings, largest first. With no book, the watched names count as holdings."""
         watched = sorted(one.symbol for one in self.instruments)
         held = [one.symbol for one in self.exposures] if self.inputs.book else watched
-        rank = {symbol: at for at, symbol in enumerate(held)}
-        unread = (call for call in self.calls if call.status == "unread" and call.subject in rank)
-        return sorted(unread, key=lambda call: rank[call.subject])
+        return {symbol: at for at, symbol in enumerate(held)}
+
+    @cached_property
+    def unread(self) -> list[standing.StandingCall]:
+        """Notes on holdings with no call read."""
+        changed = {(one.parcel.parcel_id, one.symbol) for one in self.changes}
+        unread = (
+            call
+            for call in self.calls
+            if call.status == "unread"
+            and call.subject in self.ranks
+            and (call.parcel_id, call.subject) not in changed
+        )
+        return sorted(unread, key=lambda call: self.ranks[call.subject])
+
+    @cached_property
+    def changes(self) -> list[changes.Change]:
+        fresh = {entry.parcel.parcel_id for entry in self.fresh}
+        symbols = {view.subject for view in self.views} & self.ranks.keys()
+        found = changes.find_changes(self.entries, fresh, symbols, self.fetch_body)
+        return sorted(found, key=lambda change: self.ranks[change.symbol])
+
+    @property
+    def inferred(self) -> list[Inference]:
+        """A view that the parcel states, or that the manager gave it, outranks a model's."""
+        stated = {(view.parcel_id, view.subject) for view in self.views if not view.reported}
+        stated |= {(call.parcel_id, call.subject) for call in self.calls}
+        return [one for one in self.inputs.inferred if (one.parcel_id, one.subject) not in stated]
 
     @property
     def themes(self) -> list[Tally]:
@@ -98,9 +138,17 @@ class Day:
     def _joined(self) -> tuple[list[join.Exposure], list[join.Flag]]:
         coverage, book = join.Coverage(self.entries), self.inputs.book
         exposures = join.measure(book, self._held, coverage) if book else None
-        batch = frozenset(entry.parcel.parcel_id for entry in self.fresh)
-        flags = join.raise_flags(self.date, batch, exposures, coverage, self.inputs.policy)
+        flags = join.raise_flags(self.date, self._stood(), exposures, coverage, self.inputs.policy)
         return exposures or [], flags
+
+    def _stood(self) -> set[tuple[join.FlagKind, str]]:
+        """The flags of the day before: those of its book, without this day's research."""
+        inputs = self.inputs
+        coverage = join.Coverage([one for one in self.entries if one.parcel.batch_date < self.date])
+        book = inputs.earlier_book or inputs.book
+        exposures = book and join.measure(book, identify(book, inputs.watchlist).held, coverage)
+        flags = join.raise_flags(self.date, set(), exposures, coverage, inputs.policy)
+        return {(flag.kind, flag.symbol) for flag in flags}
 
     @property
     def exposures(self) -> list[join.Exposure]:
@@ -114,7 +162,8 @@ class Day:
     def signals(self) -> list[Signal]:
         """Everything that a report of this day may quote."""
         cited = (signal for flag in self.flags for signal in flag.evidence)
-        return [*self.mentions, *self.views, *self.themes, *cited]
+        earlier = (move.earlier for one in self.changes for move in one.moves if move.earlier)
+        return [*self.mentions, *self.views, *self.themes, *cited, *earlier, *self.inferred]
 
     @property
     def volume_warning(self) -> str | None:

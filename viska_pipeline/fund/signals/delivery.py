@@ -9,7 +9,13 @@ from viska_pipeline.core.outgoing.alerts import alert
 from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.fund.signals import legs, regression, store
 from viska_pipeline.fund.signals.report import FILES, render, summarise
-from viska_pipeline.fund.signals.run import Run, figures_are_present, pins_hold, quotes_are_verbatim
+from viska_pipeline.fund.signals.run import (
+    Run,
+    figures_are_present,
+    pins_hold,
+    quotes_are_verbatim,
+    say_renewed,
+)
 
 # Counted from the end of the last day that it covers.
 _SUMMARY_LASTS = timedelta(days=2)
@@ -24,7 +30,8 @@ def _write_file(path: Path, content: bytes) -> None:
 
 def deliver(run: Run, channel: str | None) -> dict[str, str]:
     """Write every day's reports, and give the facts of the run. A backfill has no `channel`."""
-    run.require(pins_hold)
+    # What follows the gate's first sentence tells of pins that it made afresh.
+    renewed = run.require(pins_hold).partition(". ")[2]
     verdicts: Counter[str] = Counter()
     with run.db.transaction() as tx:
         for day in run.days:
@@ -35,7 +42,7 @@ def deliver(run: Run, channel: str | None) -> dict[str, str]:
             texts = [report.verdict, report.headline, *(report.files[name] for name in FILES)]
             store.save_report(tx, day.date, texts, run.now())
     return {
-        "detail": f"{day.date}: {report.headline}",
+        "detail": f"{day.date}: {report.headline} {renewed}".strip(),
         "days": ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items())),
         "folder": str(run.folder / day.date.isoformat()),
         "message": _announce(run, channel) if channel else "none: a backfill sends nothing",
@@ -56,10 +63,11 @@ def _announce(run: Run, channel: str) -> str:
         if not untold:
             return "none: it was queued by an earlier run"
         last = max(untold)
+        summary = summarise([day for day in run.days if day.date in untold])
         alert(
             tx,
             channel,
-            summarise([day for day in run.days if day.date in untold]),
+            "\n".join([summary, *map(say_renewed, store.claim_renewed_pins(tx))]),
             key=f"signals:{last}",
             at=datetime.combine(last + timedelta(days=1), time(), UTC),
             lasts=_SUMMARY_LASTS,
@@ -74,5 +82,5 @@ def pin(run: Run) -> int:
     frozen = regression.freeze(day.inputs, {name: run.fetch_body(name) for name in day.parcels})
     files = regression.recompute(frozen)
     with run.db.transaction() as tx:
-        store.save_pin(tx, day.date, frozen, files, run.now())
+        store.save_pin(tx, day.date, frozen, files, regression.read_edition(), run.now())
     return len(day.parcels)

@@ -3,11 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache, partial
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.fund.book import holdings
 from viska_pipeline.fund.book.freshness import find_last_session
 from viska_pipeline.fund.book.gate import has_broker
-from viska_pipeline.fund.book.holdings import Account, Position, read_book
+from viska_pipeline.fund.book.holdings import Account, Position
+from viska_pipeline.fund.book.movement import compare
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.signals import store
 from viska_pipeline.fund.signals.model import Book, Holding, Inputs, Policy
@@ -39,6 +42,22 @@ def _as_holding(position: Position) -> Holding:
         kind=position.kind,
         label=position.label,
         positions_date=position.positions_date,
+        currency=position.currency or "",
+        mark=position.mark,
+        is_bond=position.asset_category in ("BOND", "BILL"),
+    )
+
+
+def as_book(found: holdings.Book) -> Book | None:
+    if not found.book_date:
+        return None
+    return Book(
+        found.book_date,
+        found.currency or "",
+        found.nav,
+        tuple(_as_holding(one) for one in found.positions if one.quantity != 0),
+        tuple(found.positions_dates),
+        tuple(found.nav_dates),
     )
 
 
@@ -57,25 +76,16 @@ def _note_dates(account: Account, session: date, is_alone: bool) -> Iterator[str
         )
 
 
-def _read_book(tx: Tx, day: date, calendar: str | None) -> tuple[Book | None, str | None]:
-    """The book, and what a reader must be told about it."""
-    found = read_book(tx, day)
+def _note_book(found: holdings.Book, day: date, calendar: str | None) -> str | None:
+    """What a reader must be told about it."""
     if not found.book_date:
-        return None, "Research only: no statement of positions is as early as this day."
-    book = Book(
-        found.book_date,
-        found.currency or "",
-        found.nav,
-        tuple(_as_holding(one) for one in found.positions if one.quantity != 0),
-        tuple(found.positions_dates),
-        tuple(found.nav_dates),
-    )
+        return "Research only: no statement of positions is as early as this day."
     session, is_alone = find_last_session(day, calendar), len(found.accounts) == 1
     notes = [note for one in found.accounts for note in _note_dates(one, session, is_alone)]
     notes += found.unconverted
-    if not book.nav or book.nav < 0:
+    if not found.nav or found.nav < 0:
         notes.append("No positive NAV is known for the positions' day, so none has a share of it.")
-    return book, " ".join(notes) or None
+    return " ".join(notes) or None
 
 
 def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) -> list[Inputs]:
@@ -83,16 +93,26 @@ def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) 
     arrived = [parcel.batch_date for parcel in parcels]
     watchlist, vocabulary = store.read_watchlist(tx), read_vocabulary(tx)
     keeps_book = has_broker(tx, flex)
+    read_book = lru_cache(maxsize=8)(partial(holdings.read_book, tx))
     inputs = []
     for offset in range((span[1] - span[0]).days + 1):
         day = span[0] + timedelta(days=offset)
         start, _ = widen((day, day), policy)
         window = parcels[bisect_left(arrived, start) : bisect_right(arrived, day)]
         current = tuple(one for one in window if one.stands_on(day))
-        book, note = (
-            _read_book(tx, day, flex.calendar)
-            if keeps_book
-            else (None, "Research only: no broker is configured, so nothing is joined with a book.")
+        book = yesterdays = movement = None
+        note: str | None = (
+            "Research only: no broker is configured, so nothing is joined with a book."
         )
-        inputs.append(Inputs(day, current, book, note, watchlist, vocabulary, policy))
+        if keeps_book:
+            found = read_book(day)
+            book, note = as_book(found), _note_book(found, day, flex.calendar)
+            if book:
+                stated = book.positions_dates[-1]
+                earlier = read_book(stated - timedelta(days=1))
+                movement = compare(tx, found, earlier)
+                yesterdays = as_book(earlier) if stated == day else None
+        inferred = store.read_inferences(tx, [one for one in current if one.batch_date == day])
+        shared = (watchlist, vocabulary, policy)
+        inputs.append(Inputs(day, current, book, note, *shared, "", yesterdays, movement, inferred))
     return inputs

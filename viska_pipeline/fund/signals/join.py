@@ -32,7 +32,7 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Flag:
-    """It is `new` when some of its evidence arrived in the day's batch."""
+    """It is `new` when it did not stand the day before. A want of coverage never is."""
 
     flag_id: str
     kind: FlagKind
@@ -144,7 +144,7 @@ def _find(
 
 def raise_flags(
     day: date,
-    batch: frozenset[str],
+    stood: set[tuple[FlagKind, str]],
     exposures: Sequence[Exposure] | None,
     coverage: Coverage,
     policy: Policy,
@@ -155,7 +155,7 @@ def raise_flags(
             name_signal("flag", day, kind, symbol),
             kind,
             symbol,
-            any(signal.parcel_id in batch for signal in evidence),
+            bool(evidence) and (kind, symbol) not in stood,
             tuple(evidence),
         )
         for kind, symbol, evidence in _find(exposures, coverage, policy)

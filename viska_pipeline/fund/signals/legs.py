@@ -6,8 +6,10 @@ from dataclasses import astuple
 import orjson
 
 from viska_pipeline.fund.signals import store
+from viska_pipeline.fund.signals.changes import read_stance, read_target
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.model import Signal
+from viska_pipeline.fund.signals.morning import say_move
 from viska_pipeline.fund.signals.run import Run
 
 Rows = Iterable[tuple[object, ...]]
@@ -29,7 +31,27 @@ def list_mentions(_: Run, day: Day) -> Rows:
 
 
 def list_views(_: Run, day: Day) -> Rows:
-    return _values(day.views)
+    for entry in day.fresh:
+        for view in entry.reading.views:
+            target = read_target(view, entry) or (None, None, None)
+            yield *vars(view).values(), read_stance(view), *target
+
+
+def list_changes(_: Run, day: Day) -> Rows:
+    for change in day.changes:
+        for move in change.moves:
+            quoted = _values(filter(None, (move.view, move.earlier)))
+            for values, is_earlier in zip(quoted, (False, True), strict=False):
+                yield *values[:6], change.parcel.source, str(say_move(move)), is_earlier
+
+
+def list_listings(_: Run, day: Day) -> Rows:
+    # Where several accounts hold a contract, the latest mark stands.
+    dated = sorted(day.holdings, key=lambda pair: pair[0].positions_date or day.date)
+    for one, instrument in {(pair[0].symbol, pair[0].currency): pair for pair in dated}.values():
+        is_share = not (one.underlying or one.is_bond)
+        contract = (one.symbol, one.currency, is_share, one.is_receipt)
+        yield instrument.symbol, *contract, one.mark, one.positions_date
 
 
 def list_calls(_: Run, day: Day) -> Rows:
@@ -74,6 +96,8 @@ LEGS: dict[str, Leg] = {
     "signal_figures": list_figures,
     "signal_graphs": list_graph,
     "signal_exposures": list_exposures,
+    "signal_listings": list_listings,
+    "signal_changes": list_changes,
     "signal_flags": list_flags,
 }
 

@@ -8,8 +8,10 @@ from decimal import Decimal
 from typing import Literal, NamedTuple, Self
 
 from viska_pipeline.fund.book.contracts import Kind
+from viska_pipeline.fund.book.movement import Movement
 
 ViewKind = Literal["upgrade", "downgrade", "rating", "target_raised", "target_cut", "target"]
+INFERRED = "inferred by a language model"
 
 
 class Listing(NamedTuple):
@@ -56,6 +58,9 @@ class Holding:
     kind: Kind = "company"
     label: str = ""
     positions_date: date | None = None
+    currency: str = ""
+    mark: Decimal | None = None
+    is_bond: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,7 @@ class Parcel:
     superseded_date: date | None = None
     revised_date: date | None = None
     document_id: str | None = None
+    description: str = ""
     said: Said = Said()
 
     @property
@@ -129,20 +135,6 @@ class Policy:
     half_life_days: int = 7
     large_share: float = 0.05
     several_sources: int = 2
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """Everything but the bodies that decides one day's bytes."""
-
-    day: date
-    parcels: tuple[Parcel, ...]
-    book: Book | None
-    book_note: str | None
-    watchlist: tuple[Instrument, ...]
-    vocabulary: dict[str, tuple[str, ...]]
-    policy: Policy
-    console_url: str = ""
 
 
 @dataclass(frozen=True)
@@ -174,6 +166,34 @@ class View(Signal):
     target: str | None
     prior: str | None
     reported: bool
+
+
+@dataclass(frozen=True)
+class Inference(Signal):
+    """What a model takes a newsletter to argue. It raises no flag and joins no consensus."""
+
+    direction: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Everything but the bodies that decides one day's bytes.
+
+    Pins keep these across upgrades, so a new field, here or in any part, needs a default.
+    """
+
+    day: date
+    parcels: tuple[Parcel, ...]
+    book: Book | None
+    book_note: str | None
+    watchlist: tuple[Instrument, ...]
+    vocabulary: dict[str, tuple[str, ...]]
+    policy: Policy
+    console_url: str = ""
+    # Yesterday's, when that was another book.
+    earlier_book: Book | None = None
+    movement: Movement | None = None
+    inferred: tuple[Inference, ...] = ()
 
 
 def name_signal(*identity: object) -> str:

@@ -1,13 +1,16 @@
 """The regression gate: frozen inputs must give the same reports again, byte for byte."""
 
 import difflib
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 from itertools import islice
 
 import orjson
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from viska_pipeline.fund.signals.day import open_days
 from viska_pipeline.fund.signals.model import Inputs
@@ -50,6 +53,13 @@ def read_shipped() -> Pin:
     return Pin("the built-in pin", read("inputs.json"), {name: read(name) for name in FILES})
 
 
+@cache
+def read_edition() -> str:
+    """Of the rules. They may change with a release, and between releases with the built-in pin."""
+    digest = hashlib.sha256("".join(read_shipped().files.values()).encode()).hexdigest()
+    return f"{version('viska_pipeline')}+{digest[:12]}"
+
+
 def _lines(name: str, text: str) -> list[str]:
     """The JSON is one line, so it is spread out for a reader of the diff."""
     if name.endswith(".json") and text:
@@ -57,13 +67,8 @@ def _lines(name: str, text: str) -> list[str]:
     return text.split("\n")
 
 
-def find_differences(pin: Pin) -> Iterator[str]:
+def find_differences(pin: Pin, again: dict[str, str]) -> Iterator[str]:
     """The lines of a unified diff; none when every byte is as pinned."""
-    try:
-        again = recompute(pin.frozen)
-    except ValidationError:
-        yield "Its inputs were frozen in a form that this release cannot read."
-        return
     for name in FILES:
         pinned = pin.files.get(name, "")
         if pinned != again[name]:

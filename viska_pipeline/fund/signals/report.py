@@ -10,10 +10,11 @@ import orjson
 
 from viska_pipeline.fund.signals import charts, wording
 from viska_pipeline.fund.signals.day import Day
+from viska_pipeline.fund.signals.morning import Morning, News, link_holding
 from viska_pipeline.fund.signals.wording import FLAG_LABELS, Wording, say_date
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)|(?<=\w):(?=//)")
-_SUMMARY_ITEMS = 5
+_SUMMARY_ITEMS, _SUMMARY_NOTES = 6, 3
 FILES = ("report.md", "report.html", "report.json")
 
 
@@ -24,12 +25,12 @@ class Report:
     files: dict[str, str]
 
 
-class _Address(str):
-    """Viska's own link, which an escape would break."""
+class _Written(str):
+    """Viska's own link, or what a macro has escaped already."""
 
 
 def _escape_markdown(value: object) -> str:
-    if isinstance(value, _Address):
+    if isinstance(value, _Written):
         return value
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(str(value).split()))
 
@@ -46,10 +47,12 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(f"{name}.jinja", globals={"say": wording, "address": _Address})
+    return environment.get_template(
+        f"{name}.jinja", globals={"say": wording, "page_of": link_holding, "written": _Written}
+    )
 
 
-def _write_json(day: Day, words: Wording) -> str:
+def _write_json(day: Day, words: Wording, morning: Morning) -> str:
     book = day.inputs.book
     document = {
         "batch_date": day.date,
@@ -69,6 +72,17 @@ def _write_json(day: Day, words: Wording) -> str:
             }
             for parcel in day.batch
         ],
+        "changes": morning.news,
+        "book_lines": morning.book,
+        "movement": day.inputs.movement,
+        "digest": morning.digest,
+        "inferred": day.inferred,
+        "tables": {
+            one.signal.signal_id: one.table
+            for item in words.items
+            for one in item.citations
+            if one.table
+        },
         "no_call_read": words.unread,
         "flags": day.flags,
         "exposures": day.exposures,
@@ -83,12 +97,14 @@ def _write_json(day: Day, words: Wording) -> str:
 
 def render(day: Day) -> Report:
     words = Wording(day)
+    morning = Morning(words)
     parts = {
         "words": words,
         "day": day,
-        "items": words.items,
-        "unread": words.unread,
-        "calls": words.calls,
+        "morning": morning,
+        "new": [item for item in words.items if item.new],
+        "standing": [item for item in words.items if not item.new],
+        "at": lambda path: _Written(day.inputs.console_url + path),
         "themes": words.themes,
     }
     drawings = {
@@ -98,37 +114,43 @@ def render(day: Day) -> Report:
     files = {
         "report.md": _template("report.md").render(parts),
         "report.html": _template("report.html").render(parts | drawings),
-        "report.json": _write_json(day, words),
+        "report.json": _write_json(day, words, morning),
     }
     return Report(words.verdict, words.headline, files)
 
 
+def _say_news(news: Sequence[News]) -> str:
+    """One holding's, over the run's days."""
+    lines = [line for one in news for line in one.lines]
+    said = [f"{one.source}: {', '.join(map(str, one.phrases))}." for one in lines[:_SUMMARY_NOTES]]
+    if rest := lines[_SUMMARY_NOTES:]:
+        said.append(f"And {wording.count(len(rest), 'more note')}.")
+    position = f" ({news[-1].position})" if news[-1].position else ""
+    return f"• {news[0].symbol}{position}: {' '.join(said)}"
+
+
 def summarise(days: Sequence[Day]) -> str:
-    """One message for a run: the flags that its days raised and that still stand on the last."""
+    """One message for a run: its days' changes, and their new flags that stand on the last."""
     first, last = days[0], days[-1]
     words = Wording(last)
     lines = [words.title, words.headline]
     if first is not last:
         reports = wording.count(sum(len(day.fresh) for day in days), "new report")
         lines = [f"Signals for {say_date(first.date)} to {say_date(last.date)}", f"{reports}."]
-    new = {flag.symbol for day in days for flag in day.flags if flag.new}
-    items = [item for item in words.items if item.symbol in new]
-    for item in items[:_SUMMARY_ITEMS]:
-        labels = ", ".join(FLAG_LABELS[kind].lower() for kind in item.kinds)
-        position = f" ({item.position})" if "not_held" not in item.kinds and item.position else ""
-        first_view = next((f" {one.source}: {one.view}." for one in item.citations if one.view), "")
-        lines.append(f"• {item.symbol}{position}: {labels}.{first_view}")
-    if len(items) > _SUMMARY_ITEMS:
-        lines.append(f"…and {len(items) - _SUMMARY_ITEMS} more in the report.")
-    unread = [one for day in days if day.unread for one in Wording(day).unread]
-    for one in unread[:_SUMMARY_ITEMS]:
-        position = f" ({one.position})" if one.position else ""
-        lines.append(f"• {one.symbol}{position}: no call read. {one.source}: {one.link}")
-    if rest := [one.symbol for one in unread[_SUMMARY_ITEMS:]]:
-        notes = wording.count(len(rest), "more note")
-        lines.append(
-            f"…and no call read in {notes}, on {wording.say_list([*dict.fromkeys(rest)])}."
-        )
-    if uncovered := [flag.symbol for flag in last.flags if flag.kind == "uncovered"]:
-        lines.append(f"{FLAG_LABELS['uncovered']}: {', '.join(uncovered)}.")
-    return "\n".join([*lines, *words.notes])
+    news: dict[str, list[News]] = {}
+    for day in days:
+        for one in Morning(Wording(day)).news:
+            news.setdefault(one.symbol, []).append(one)
+    symbols = sorted(news, key=lambda symbol: last.ranks.get(symbol, len(last.ranks)))
+    lines += (_say_news(news[symbol]) for symbol in symbols[:_SUMMARY_ITEMS])
+    if rest := symbols[_SUMMARY_ITEMS:]:
+        lines.append(f"…and more on {wording.say_list(rest, 20)}.")
+    new = {(flag.kind, flag.symbol) for day in days for flag in day.flags if flag.new}
+    for kind, label in FLAG_LABELS.items():
+        raised = [one.symbol for one in last.flags if one.kind == kind]
+        if raised := [one for one in raised if (kind, one) in new]:
+            lines.append(f"{label}: {wording.say_list(raised, 10)}.")
+    if nav := Morning(words).book.get("NAV"):
+        lines.append(f"NAV {nav[0]}.")
+    link = f"{last.inputs.console_url}/fund/signals?day={last.date}"
+    return "\n".join([*lines, *words.notes, link])

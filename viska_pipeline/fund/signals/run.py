@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 import psycopg
+from pydantic import ValidationError
 
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, Tx
@@ -189,21 +191,46 @@ def quotes_are_verbatim(run: Run) -> str:
     return f"{sum(map(len, claims.values()))} quotes stand at their offsets."
 
 
+def _replay(pin: regression.Pin, *, may_differ: bool = False) -> tuple[dict[str, str], list[str]]:
+    """The reports that a pin gives now, and how they differ from those that it holds."""
+    try:
+        again = regression.recompute(pin.frozen)
+    except ValidationError:
+        reason = f"Nothing is delivered: the inputs of {pin.name} cannot be read. Pin it again."
+        raise Halt(REGRESSED, reason) from None
+    diff = list(regression.find_differences(pin, again))
+    if diff and not may_differ:
+        reason = (
+            f"Nothing is delivered: {pin.name} no longer gives the same bytes. "
+            f"`viska signals check` shows the whole diff. {_abridge(diff)}"
+        )
+        raise Halt(REGRESSED, reason, "\n".join(diff))
+    return again, diff
+
+
+def say_renewed(day: date) -> str:
+    return (
+        f"The pin of {day} was made under earlier rules, which gave other reports, and is pinned "
+        "afresh; `signal_pins.change` has the diff."
+    )
+
+
 def compare_pins(db: Database) -> str:
-    with db.connection() as connection:
-        own = [
-            regression.Pin(f"the pin of {day}", frozen, files)
-            for day, frozen, files in store.read_pins(connection)
-        ]
-    pins = [regression.read_shipped(), *own]
-    for pin in pins:
-        if diff := list(regression.find_differences(pin)):
-            reason = (
-                f"Nothing is delivered: {pin.name} no longer gives the same bytes. "
-                f"`viska signals check` shows the whole diff. {_abridge(diff)}"
-            )
-            raise Halt(REGRESSED, reason, "\n".join(diff))
-    return f"The same bytes came from {' and '.join(pin.name for pin in pins)}."
+    """The built-in pin vouches for a new edition of the rules, so it goes first."""
+    shipped, edition = regression.read_shipped(), regression.read_edition()
+    _replay(shipped)
+    same, renewed = [shipped.name], []
+    with db.transaction() as tx:
+        for day, frozen, files, made_under in store.read_pins(tx):
+            pin = regression.Pin(f"the pin of {day}", frozen, files)
+            again, diff = _replay(pin, may_differ=made_under != edition)
+            if made_under != edition:
+                store.renew_pin(tx, day, again, edition, "\n".join(diff))
+            if diff:
+                renewed.append(say_renewed(day))
+            else:
+                same.append(pin.name)
+    return " ".join([f"The same bytes came from {' and '.join(same)}.", *renewed])
 
 
 def _abridge(diff: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """The SQL of the signal tables, and of what they read from the parcels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
@@ -9,13 +9,14 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from viska_pipeline.core.database.db import Tx, lock, rows, value
-from viska_pipeline.fund.signals.model import Instrument, Parcel, Said
+from viska_pipeline.fund.signals.model import INFERRED, Inference, Instrument, Parcel, Said
 
 Span = tuple[date, date]
 
 DAY_TABLES = (
     *("signal_batches", "signal_mentions", "signal_views", "signal_themes", "signal_figures"),
     *("signal_graphs", "signal_exposures", "signal_flags", "signal_calls", "signal_reports"),
+    *("signal_changes", "signal_listings"),
 )
 
 _QUOTES = " UNION ALL ".join(
@@ -26,8 +27,14 @@ _QUOTES = " UNION ALL ".join(
         ("mention", "mentions"),
         ("theme", "themes"),
         ("evidence", "flags"),
+        ("evidence", "changes"),
     )
 )
+_INFERRED = f"""
+    SELECT batch_date, 'inferred view', signal_id, parcel_id, subject, quote_offset, quote,
+        '{INFERRED}'
+    FROM signal_inferences JOIN okf_parcels USING (parcel_id) WHERE signal_id IS NOT NULL
+"""
 
 _ARRIVED = """
     SELECT CASE WHEN parcel.revision = 1 THEN parcel.batch_date ELSE least(parcel.batch_date, (
@@ -49,7 +56,7 @@ def try_writing(tx: Tx) -> None:
 def read_parcels(tx: Tx, span: Span) -> list[Parcel]:
     query = f"""
         SELECT parcel_id, title, source, source_tier, arrived, report_date, published,
-            superseded_date, nullif(batch_date, arrived), document_id, said
+            superseded_date, nullif(batch_date, arrived), document_id, description, said
         FROM okf_parcels AS parcel CROSS JOIN LATERAL ({_ARRIVED}) AS first (arrived) LEFT JOIN (
             SELECT document_id, jsonb_object_agg(field, value) AS said FROM research_corrections
             WHERE withdrawn_at IS NULL GROUP BY document_id
@@ -174,7 +181,7 @@ def read_signal(tx: Tx, signal_id: str) -> dict[str, Any] | None:
             okf_parcels.batch_date AS arrived_date,
             (SELECT to_jsonb(one) FROM signal_views AS one
              WHERE signal_id = quotes.signal_id LIMIT 1) AS stated
-        FROM ({_QUOTES}) AS quotes
+        FROM ({_QUOTES} UNION ALL {_INFERRED}) AS quotes
         JOIN okf_parcels USING (parcel_id) JOIN okf_bodies USING (parcel_id)
         WHERE signal_id = %s ORDER BY leg = 'evidence', quotes.batch_date LIMIT 1
     """
@@ -231,13 +238,55 @@ def replace_vocabulary(tx: Tx, themes: dict[str, list[str]]) -> None:
     tx.cursor().executemany("INSERT INTO signal_vocabulary VALUES (%s, %s)", themes.items())
 
 
-def read_pins(tx: Tx) -> list[tuple[date, str, dict[str, str]]]:
-    return tx.execute("SELECT batch_date, frozen, files FROM signal_pins ORDER BY 1").fetchall()
+def read_asked(tx: Tx, parcel_id: str) -> set[str]:
+    query = "SELECT subject FROM signal_inferences WHERE parcel_id = %s"
+    return {subject for (subject,) in tx.execute(query, [parcel_id])}
 
 
-def save_pin(tx: Tx, day: date, frozen: str, files: dict[str, str], now: datetime) -> None:
+def save_inferences(
+    tx: Tx, parcel_id: str, views: Mapping[str, Inference | None], now: datetime
+) -> None:
+    query = "INSERT INTO signal_inferences VALUES (%s,%s,%s,%s,%s,%s,%s) ON CONFLICT DO NOTHING"
+    for subject, one in views.items():
+        said = (one.direction, one.signal_id, one.offset, one.quote) if one else (0, *[None] * 3)
+        tx.execute(query, [parcel_id, subject, now, *said])
+
+
+def read_inferences(tx: Tx, parcels: Iterable[Parcel]) -> tuple[Inference, ...]:
+    query = """
+        SELECT signal_id, parcel_id, subject, quote_offset, quote, %s, direction
+        FROM signal_inferences WHERE parcel_id = ANY(%s) AND direction <> 0
+        ORDER BY parcel_id COLLATE "C", subject COLLATE "C"
+    """
+    posts = [one.parcel_id for one in parcels if one.tier == "commentary"]
+    return tuple(Inference(*row) for row in tx.execute(query, [INFERRED, posts])) if posts else ()
+
+
+def read_pins(tx: Tx) -> list[tuple[date, str, dict[str, str], str | None]]:
+    query = "SELECT batch_date, frozen, files, edition FROM signal_pins ORDER BY 1"
+    return tx.execute(query).fetchall()
+
+
+def save_pin(
+    tx: Tx, day: date, frozen: str, files: dict[str, str], edition: str, now: datetime
+) -> None:
     remove_pin(tx, day)
-    tx.execute("INSERT INTO signal_pins VALUES (%s, %s, %s, %s)", [day, frozen, Jsonb(files), now])
+    query = "INSERT INTO signal_pins VALUES (%s, %s, %s, %s, %s)"
+    tx.execute(query, [day, frozen, Jsonb(files), now, edition])
+
+
+def renew_pin(tx: Tx, day: date, files: dict[str, str], edition: str, change: str) -> None:
+    query = """
+        UPDATE signal_pins SET files = %(files)s, edition = %(edition)s,
+            change = coalesce(nullif(%(change)s, ''), change), is_told = is_told AND %(change)s = ''
+        WHERE batch_date = %(day)s
+    """
+    tx.execute(query, {"day": day, "files": Jsonb(files), "edition": edition, "change": change})
+
+
+def claim_renewed_pins(tx: Tx) -> list[date]:
+    query = "UPDATE signal_pins SET is_told = true WHERE NOT is_told RETURNING batch_date"
+    return sorted(day for (day,) in tx.execute(query))
 
 
 def remove_pin(tx: Tx, day: date) -> bool:

@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from viska_pipeline.fund.research import houses
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.join import Exposure, Flag, FlagKind
 from viska_pipeline.fund.signals.lexicon import trim_name
-from viska_pipeline.fund.signals.model import Book, Signal, View
+from viska_pipeline.fund.signals.model import Book, Instrument, Signal, View
+from viska_pipeline.fund.signals.quoting import link_quote, read_table, strip_markup
 from viska_pipeline.fund.signals.standing import CORRECTED
 
 # A two-minute read. The JSON holds whatever these leave out.
-FLAGS_SHOWN = 8
+FLAGS_SHOWN = 4
 QUOTES_SHOWN = 3
 ROWS_SHOWN = 15
 THEMES_SHOWN = 6
+_CHANGES_NAMED = 12
 
 FLAG_LABELS: dict[FlagKind, str] = {
     "opposed": "Against the position",
@@ -43,8 +46,9 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def say_list(symbols: list[str]) -> str:
-    *first, last = symbols if len(symbols) <= 4 else [*symbols[:3], f"{len(symbols) - 3} more"]
+def say_list(symbols: list[str], most: int = 4) -> str:
+    rest = symbols[most - 1 :]
+    *first, last = [*symbols[: most - 1], f"{len(rest)} more"] if rest[1:] else symbols
     return f"{', '.join(first)} and {last}" if first else last
 
 
@@ -62,6 +66,13 @@ def say_book(book: Book) -> str:
         if book.nav_dates not in ((), days):
             words += f" of {say_list([*map(say_date, book.nav_dates)])}"
     return words
+
+
+def say_name(instrument: Instrument) -> str:
+    name = trim_name(next(iter(instrument.names), ""))
+    if not name or name == instrument.symbol:
+        return instrument.label
+    return re.sub(r"\w{2,}", lambda word: word[0].title(), name) if name.isupper() else name
 
 
 def say_source(slug: str) -> str:
@@ -92,6 +103,9 @@ class Citation:
     title: str
     dated: str
     view: str | None
+    words: str
+    table: list[list[str]] | None
+    link: str
 
     @property
     def is_quoted(self) -> bool:
@@ -133,14 +147,10 @@ class Wording:
         self.title = f"Signals for {_DAYS[day.date.weekday()]} {say_date(day.date)}"
         self.notes = [note for note in (day.inputs.book_note, day.volume_warning) if note]
         self._exposures = {exposure.symbol: exposure for exposure in day.exposures}
-        self._names = {one.symbol: one.names[0] for one in day.instruments if one.names}
-        self._labels = {one.symbol: one.label for one in day.instruments}
+        self._instruments = {one.symbol: one for one in day.instruments}
 
     def name(self, symbol: str) -> str:
-        name = trim_name(self._names.get(symbol, ""))
-        if not name or name == symbol:
-            return self._labels.get(symbol, "")
-        return re.sub(r"\w{2,}", lambda word: word[0].title(), name) if name.isupper() else name
+        return say_name(self._instruments[symbol]) if symbol in self._instruments else ""
 
     def position(self, symbol: str) -> str:
         if not self.book:
@@ -153,16 +163,20 @@ class Wording:
     def cite(self, signal: Signal) -> Citation:
         parcel = self.day.parcels[signal.parcel_id]
         view = say_view(signal) if isinstance(signal, View) else None
+        is_row = "|" in signal.quote
         return Citation(
-            signal, say_source(parcel.source), parcel.title, say_date(parcel.dated), view
+            *(signal, say_source(parcel.source), parcel.title, say_date(parcel.dated), view),
+            strip_markup(signal.quote),
+            read_table(self.day.fetch_body(signal.parcel_id), signal) if is_row else None,
+            link_quote(signal),
         )
 
     @property
     def verdict(self) -> str:
-        if not self.day.fresh:
-            return "nothing_new"
-        is_flagged = any(flag.new for flag in self.day.flags)
-        return "attention" if is_flagged or self.day.unread else "clear"
+        day = self.day
+        if day.changes or day.unread or any(flag.new for flag in day.flags):
+            return "attention"
+        return "clear" if day.fresh else "nothing_new"
 
     @property
     def unread(self) -> list[Unread]:
@@ -185,8 +199,10 @@ class Wording:
             only = "only re-sent reports" if self.day.batch else "no research"
             return f"Nothing new: {only} arrived."
         if self.verdict == "clear":
-            return "The day's research raises no new flag."
+            return "The day's research changes no call on a holding, and raises no new flag."
         clauses = []
+        if changed := list(dict.fromkeys(one.symbol for one in self.day.changes)):
+            clauses.append(f"calls changed on {say_list(changed, _CHANGES_NAMED)}")
         for kind, clause in _HEADLINES.items():
             if symbols := [one.symbol for one in self.day.flags if one.new and one.kind == kind]:
                 clauses.append(clause.format(say_list(symbols)))
@@ -207,7 +223,7 @@ class Wording:
             facts.append(say_book(self.book))
         return " · ".join(facts)
 
-    @property
+    @cached_property
     def items(self) -> list[Item]:
         """New before standing, then in the order of the flags: gravest kind, largest position."""
         flags: dict[str, list[Flag]] = {}
@@ -239,16 +255,6 @@ class Wording:
             sides[side] for side in dict.fromkeys(getattr(s, "direction", 0) for s in evidence)
         ]
         return list(dict.fromkeys(leading + latest))[:QUOTES_SHOWN]
-
-    @property
-    def calls(self) -> list[Citation]:
-        """The day's views: changes before repeats, and the largest positions first."""
-        rank = {symbol: at for at, symbol in enumerate(self._exposures)}
-        views = sorted(
-            self.day.views,
-            key=lambda view: (view.kind not in _VERBS, rank.get(view.subject, len(rank))),
-        )
-        return [self.cite(view) for view in views]
 
     @property
     def themes(self) -> list[tuple[str, int, int]]:

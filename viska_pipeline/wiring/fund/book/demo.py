@@ -1,6 +1,7 @@
 """A saved statement leaves the book a day behind; the daily pull restates it and catches up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from viska_pipeline.demo.flex_statements import (
@@ -33,6 +34,13 @@ HOLDINGS = (
     Holding("NRVKY", "NORVIK MINING ASA-SPON ADR", 37_000, "20.00", exchange="PINK"),
     Holding("T 4 11/15/34", "T 4 11/15/34", 6_000_000, "99.00", category="BOND"),
 )
+_EARLIER_PRICES = {"HLCN": "179.40", "ORVX": "35.10", "PXTN": "19.55"}
+# The day before, the fund did not hold Meridian yet.
+EARLIER = tuple(
+    replace(one, price=_EARLIER_PRICES.get(one.symbol, one.price))
+    for one in HOLDINGS
+    if one.symbol != "MRDN"
+)
 
 
 def _write_day(
@@ -54,7 +62,7 @@ def _write_day(
         "CashTransaction", type="Other Fees", currency="USD", amount="-4.50", reportDate=day
     )
     return write_statement(
-        *write_balances(day, listed, CASH),
+        *write_balances(day, listed, CASH + 3_000_000 * (listed is EARLIER)),
         write_element("Trades", trade),
         write_element("CashTransactions", fee),
         day=day,
@@ -70,7 +78,7 @@ def _judge(stage: Stage) -> Verdict:
 def _fall_behind(stage: Stage) -> None:
     last = _judge(stage).expected_book
     prior = find_last_session(last - DAY, None)
-    saved = write_file(_write_day(prior, prior, "-100.00"))
+    saved = write_file(_write_day(prior, prior, "-100.00", EARLIER))
     receipt = stage.ingest("flex", f"flex-{prior}.xml", saved)
     stage.say(
         f"A saved statement lands {receipt.rows['positions']} positions; "
@@ -79,7 +87,9 @@ def _fall_behind(stage: Stage) -> None:
     verdict = _judge(stage)
     stage.say(f"The gate says {verdict.gate} (exit {verdict.code}). {verdict.reason}")
     broker = stage.vendor(FlexSimulator)
-    broker.statement = write_file(*(_write_day(day, last, "-10.00") for day in (prior, last)))
+    broker.statement = write_file(
+        _write_day(prior, last, "-10.00", EARLIER), _write_day(last, last, "-10.00")
+    )
 
 
 def _show_book(stage: Stage) -> None:

@@ -1,8 +1,10 @@
 """Two weeks of invented research meet the demo's book, and yesterday's notes raise flags."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 from viska_pipeline.demo.research_samples import make_pdf, make_post_mail
+from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
 from viska_pipeline.fund.signals import store
@@ -10,6 +12,8 @@ from viska_pipeline.fund.signals.model import Instrument
 from viska_pipeline.wiring.fund.signals.feature import corrector
 
 WATCHLIST = (Instrument("QRRA", ("Quorra Grid Systems",)), Instrument("VLTA", ("Voltara Motors",)))
+
+COPPER = "Copper is the other bottleneck, and nobody digs it more cheaply than Norvik Mining."
 
 # Days before yesterday, the source, the title and the paragraphs.
 Note = tuple[int, str, str, tuple[str, ...]]
@@ -23,6 +27,24 @@ BROKER_NOTES: tuple[Note, ...] = (
             "shortened. We reiterate our Buy rating on Halcyon Semiconductor (HLCN) and raise our "
             "price target to $210 from $195.",
             "Export controls touch less than a tenth of sales.",
+        ),
+    ),
+    (
+        8,
+        "Calder Research",
+        "Halcyon Semiconductor: a fair price for a fine firm",
+        (
+            "Halcyon Semiconductor (HLCN US) has earned its rise. We rate it Neutral, with a "
+            "price target of $180.",
+        ),
+    ),
+    (
+        0,
+        "Ashgrove Securities",
+        "Meridian Foods: a quiet compounder",
+        (
+            "Meridian Foods (MRDN US) has raised its prices and kept its volumes. We initiate "
+            "coverage with a Buy rating and a $48 price target.",
         ),
     ),
     (
@@ -111,13 +133,19 @@ POSTS: tuple[Note, ...] = (
         (
             "ALL of the attention goes to GPUs, while the wait for a grid transformer is three "
             "years. I am long $QRRA, which makes them and is sold out.",
-            "Copper is the other bottleneck, which helps Norvik Mining.",
+            COPPER,
         ),
     ),
 )
 
 
+def _read_post(data: Any) -> object:
+    argued = [{"symbol": "NRVK", "stance": "bullish", "quote": COPPER}]
+    return {"views": argued if COPPER in data["text"] else []}
+
+
 def _receive(stage: Stage) -> None:
+    stage.vendor(OpenRouterSimulator).script("newsletter_view", _read_post)
     yesterday = stage.clock().date() - timedelta(days=1)
 
     def go_back(days: int) -> datetime:
@@ -133,7 +161,7 @@ def _receive(stage: Stage) -> None:
         html = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
         mail = make_post_mail(publication, title, go_back(age), html)
         stage.ingest("email", f"post-{number}.eml", mail)
-    age, broker, title, paragraphs = BROKER_NOTES[2]
+    age, broker, title, paragraphs = BROKER_NOTES[4]
     stamped = (*paragraphs, "Prepared for the exclusive use of the research desk.")
     written: date = go_back(0).date() - timedelta(days=age)
     stage.ingest("pdf", "note-again.pdf", make_pdf(broker, title, written, stamped))
@@ -155,6 +183,13 @@ def _show_report(stage: Stage) -> None:
     stage.say(f"  “{' '.join(latest['quote'].split())}”")
     folder = stage.app.home / "reports" / "signals" / str(latest["batch_date"])
     stage.say(f"The report is {(folder / 'report.html').as_uri()}")
+    for one in stage.rows("select * from consensus where subject = 'HLCN'"):
+        stage.say(
+            f"HLCN's page, /fund/holdings/HLCN, sets {one['brokers']} brokers' targets, "
+            f"{one['low_target']} to {one['high_target']}, against its mark of {one['mark']}."
+        )
+    for one in stage.rows("select * from signal_inferences where direction > 0"):
+        stage.say(f"A model infers that a newsletter is for {one['subject']}: “{one['quote']}”")
     _correct(stage)
 
 
@@ -173,5 +208,10 @@ def _correct(stage: Stage) -> None:
 
 
 CHAPTER = Chapter(
-    220, "fund", "The daily signal graph", (SlackSimulator,), before=_receive, after=_show_report
+    220,
+    "fund",
+    "The daily signal graph",
+    (SlackSimulator, OpenRouterSimulator),
+    before=_receive,
+    after=_show_report,
 )

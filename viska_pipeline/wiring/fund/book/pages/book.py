@@ -14,6 +14,7 @@ from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.fund.book import gate, held
 from viska_pipeline.fund.book.holdings import read_book
 from viska_pipeline.fund.book.settings import FlexSettings
+from viska_pipeline.fund.signals.holding import link_contracts
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.wiring.fund.book.feature import accept_statement
 
@@ -35,6 +36,7 @@ def book(request: Request, app: AppDep) -> Response:
     with app.db.connection() as tx:
         verdict = gate.judge_now(tx, now, app.section(FlexSettings).calendar)
         found = read_book(tx, now.date())
+        pages = link_contracts(tx, found)
         waiting = held.list_held(tx)
         histories = _read_histories(tx, found.book_date or now.date(), now.date())
         query = "SELECT finished_at FROM trading.pulls WHERE pull_id = %s"
@@ -50,6 +52,7 @@ def book(request: Request, app: AppDep) -> Response:
         book=found,
         held=waiting,
         positions=positions,
+        pages=pages,
         histories=histories,
         pulled_at=pulled_at,
     )

@@ -1,0 +1,101 @@
+"""What is stored about one instrument: its position and trades, its calls and its notes."""
+
+from datetime import date
+from typing import Any
+
+from viska_pipeline.core.database.catalog import exists
+from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.fund.book.holdings import Book, read_book
+from viska_pipeline.fund.signals import store
+from viska_pipeline.fund.signals.identity import identify
+from viska_pipeline.fund.signals.inputs import as_book
+from viska_pipeline.fund.signals.join import Coverage, Exposure, measure
+from viska_pipeline.fund.signals.model import Holding, Instrument
+from viska_pipeline.fund.signals.morning import link_holding
+
+Row = dict[str, Any]
+MOST_TRADES = 50
+
+_CONTRACTS = "(symbol, coalesce(currency, '')) IN (SELECT * FROM unnest(%s::text[], %s::text[]))"
+_POSITIONS = f"""
+    SELECT symbol, currency, period_date AS day, sum(quantity) AS quantity, max(mark_price) AS mark
+    FROM trading.positions WHERE symbol = ANY(%s) AND {_CONTRACTS} AND period_date > %s::date - 730
+    GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+"""
+_TRADES = f"""
+    SELECT symbol, currency, coalesce(event_date, report_date) AS day, buy_sell, quantity, price
+    FROM trading.trades WHERE symbol = ANY(%s) AND {_CONTRACTS}
+    ORDER BY day DESC, occurred_at DESC, line DESC LIMIT {MOST_TRADES + 1}
+"""
+_NOTES = """
+    SELECT parcel_id, title, parcels.source, inferred.direction, inferred.signal_id,
+        inferred.quote, calls.status,
+        coalesce(call_date, least(coalesce(published, report_date), parcels.batch_date)) AS day
+    FROM (
+        SELECT parcel_id, subject FROM signal_mentions WHERE subject = %(symbol)s
+        UNION SELECT parcel_id, subject FROM signal_views WHERE subject = %(symbol)s
+        UNION SELECT parcel_id, subject FROM signal_calls WHERE subject = %(symbol)s
+    ) AS named
+    JOIN okf_parcels AS parcels USING (parcel_id)
+    LEFT JOIN signal_inferences AS inferred USING (parcel_id, subject)
+    LEFT JOIN signal_calls AS calls USING (parcel_id, subject)
+    ORDER BY day DESC, parcel_id LIMIT %(limit)s OFFSET %(offset)s
+"""
+
+
+def link_contracts(tx: Tx, found: Book) -> dict[tuple[str, str], str]:
+    """The page of each contract in a book, by its symbol and currency."""
+    book = as_book(found)
+    pairs = zip(
+        book.holdings if book else (), identify(book, store.read_watchlist(tx)).held, strict=True
+    )
+    return {(one.symbol, one.currency): link_holding(its.symbol) for one, its in pairs}
+
+
+def _look_up(
+    tx: Tx, symbol: str, day: date
+) -> tuple[Instrument, list[Holding], Exposure | None] | None:
+    book = as_book(read_book(tx, day))
+    instruments, held = identify(book, store.read_watchlist(tx))
+    if not (instrument := next((one for one in instruments if one.symbol == symbol), None)):
+        return None
+    if not book or instrument not in held:
+        return instrument, [], None
+    holdings = [one for one, its in zip(book.holdings, held, strict=True) if its == instrument]
+    exposures = measure(book, held, Coverage([]))
+    return instrument, holdings, next(one for one in exposures if one.symbol == symbol)
+
+
+def find(tx: Tx, symbol: str, today: date) -> tuple[Instrument, list[Holding], Exposure | None]:
+    """The instrument, and how it is held today. One that was sold keeps its name."""
+    if found := _look_up(tx, symbol, today):
+        return found
+    last = value(tx, "SELECT max(batch_date) FROM signal_listings WHERE subject = %s", [symbol])
+    former = _look_up(tx, symbol, last) if last else None
+    return former[0] if former else Instrument(symbol), [], None
+
+
+def read_dealings(
+    tx: Tx, symbol: str, holdings: list[Holding], today: date
+) -> tuple[list[Row], list[Row]]:
+    """Two years of positions and the latest trades, in every contract that it has been held by."""
+    query = "SELECT DISTINCT code, currency FROM signal_listings WHERE subject = %s"
+    contracts = list({*tx.execute(query, [symbol]), *((h.symbol, h.currency) for h in holdings)})
+    codes, currencies = [one[0] for one in contracts], [one[1] for one in contracts]
+    wanted = [codes, codes, currencies]
+    return rows(tx, _POSITIONS, [*wanted, today]), rows(tx, _TRADES, wanted)
+
+
+def read_calls(tx: Tx, symbol: str) -> tuple[list[Row], list[Row]] | None:
+    """Its rating history, newest first, and its consensus. None until dbt has built them."""
+    if not exists(tx, "consensus"):
+        return None
+    history = (
+        "SELECT * FROM rating_history WHERE subject = %s ORDER BY call_date DESC, source, rating"
+    )
+    consensus = "SELECT * FROM consensus WHERE subject = %s ORDER BY brokers DESC, currency"
+    return rows(tx, history, [symbol]), rows(tx, consensus, [symbol])
+
+
+def read_notes(tx: Tx, symbol: str, limit: int, offset: int) -> list[Row]:
+    return rows(tx, _NOTES, {"symbol": symbol, "limit": limit, "offset": offset})
