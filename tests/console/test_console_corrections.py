@@ -16,7 +16,7 @@ def test_an_unread_note_is_corrected_from_the_reports_link(app, page, ingest, tx
     delivery.rebuild(open_run(app, day, day))
 
     page.goto(f"/fund/reports/{day}")
-    page.get_by_role("link", name="Wexcombe: dry").click()
+    page.get_by_role("link", name="Wexcombe: dry").first.click()
     page.get_by_label("Rating", exact=True).fill("Four Moons")
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".refusal")).to_contain_text("bullish, neutral or bearish")

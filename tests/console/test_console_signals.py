@@ -138,10 +138,9 @@ def test_the_page_says_why_later_days_have_no_report(app, add_book, add_note, re
     delivery.rebuild(open_run(app, friday, friday))
     add_note(TUESDAY, "north", "We downgrade Norvik Mining to Sell, as copper falls.")
     app.errors.report(Incident("fund", "trading.positions", "book_is_fresh", "The book is stale."))
-    assert (
-        "There is no report from Mar 6, 2027 on. 1 piece of research is waiting for a report. "
-        "Halted: The book is stale." in text_of(read("/fund/signals"))
-    )
+    page = text_of(read("/fund/signals"))
+    assert "There is no report from Mar 6, 2027 on. 1 piece of research is waiting" in page
+    assert "Halted: The book is stale." in page
     assert "not fresh" in post("/fund/signals/build", 422)["reason"]
 
 

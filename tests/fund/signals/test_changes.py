@@ -73,6 +73,16 @@ def test_a_position_opened_against_earlier_research_is_news():
     assert render(day).headline == "Research goes against the fund on NVDA."
 
 
+def test_a_want_of_coverage_is_news_on_the_day_that_the_last_note_lapses():
+    inputs = make_day(book=make_book(hold("NVDA", 100))).inputs
+    last, body = note("Nvidia grew.", age=30)
+    days = open_days([replace(inputs, lapsed=(last,)), inputs], lambda _: body)
+    assert [render(day).headline for day in days] == [
+        "No recent coverage of NVDA.",
+        "Nothing new: no research arrived.",
+    ]
+
+
 def test_every_parcel_is_in_every_format():
     notes = [note(f"Weather {n}.", title=f"Forecast {n:03}") for n in range(120)]
     again = note("Weather 1.", title="Forecast again")

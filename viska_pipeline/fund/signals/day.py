@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import date, timedelta
 from functools import cached_property
 
 from viska_pipeline.fund.signals import changes, graph, join, standing
@@ -41,10 +42,10 @@ class Day:
 
     @cached_property
     def _readings(self) -> list[tuple[Parcel, Reading]]:
-        return [
-            (one, standing.correct(one, self._read(one), self.fetch_body))
-            for one in self.inputs.parcels
-        ]
+        return self._read_all(self.inputs.parcels)
+
+    def _read_all(self, parcels: Sequence[Parcel]) -> list[tuple[Parcel, Reading]]:
+        return [(one, standing.correct(one, self._read(one), self.fetch_body)) for one in parcels]
 
     def _read(self, parcel: Parcel) -> Reading:
         return self._reader.read(parcel, self.instruments)
@@ -59,15 +60,16 @@ class Day:
     @cached_property
     def entries(self) -> list[graph.Entry]:
         """The parcels that count: the batch's, and earlier ones that are still recent."""
+        return self._weigh(self._readings, self.date)
+
+    def _weigh(self, readings: Sequence[tuple[Parcel, Reading]], day: date) -> list[graph.Entry]:
         policy = self.inputs.policy
         return [
-            graph.Entry(parcel, reading, graph.weigh(parcel, self.date, policy))
-            for parcel, reading in self._readings
+            graph.Entry(parcel, reading, graph.weigh(parcel, day, policy))
+            for parcel, reading in readings
             if parcel.parcel_id not in self.resent
-            and (
-                parcel.batch_date == self.date
-                or (self.date - parcel.dated).days < policy.window_days
-            )
+            and parcel.batch_date <= day
+            and (parcel.batch_date == day or (day - parcel.dated).days < policy.window_days)
         ]
 
     @cached_property
@@ -144,7 +146,8 @@ class Day:
     def _stood(self) -> set[tuple[join.FlagKind, str]]:
         """The flags of the day before: those of its book, without this day's research."""
         inputs = self.inputs
-        coverage = join.Coverage([one for one in self.entries if one.parcel.batch_date < self.date])
+        readings = self._read_all(inputs.lapsed) + self._readings
+        coverage = join.Coverage(self._weigh(readings, self.date - timedelta(days=1)))
         book = inputs.earlier_book or inputs.book
         exposures = book and join.measure(book, identify(book, inputs.watchlist).held, coverage)
         flags = join.raise_flags(self.date, set(), exposures, coverage, inputs.policy)

@@ -79,7 +79,8 @@ def pin(run: Run) -> int:
     """Freeze the run's one day with the reports that it gives now. Gives its number of parcels."""
     run.require(quotes_are_verbatim)
     (day,) = run.days
-    frozen = regression.freeze(day.inputs, {name: run.fetch_body(name) for name in day.parcels})
+    names = [one.parcel_id for one in (*day.inputs.lapsed, *day.inputs.parcels)]
+    frozen = regression.freeze(day.inputs, {name: run.fetch_body(name) for name in names})
     files = regression.recompute(frozen)
     with run.db.transaction() as tx:
         store.save_pin(tx, day.date, frozen, files, regression.read_edition(), run.now())

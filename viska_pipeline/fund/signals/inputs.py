@@ -17,6 +17,8 @@ from viska_pipeline.fund.signals.model import Book, Holding, Inputs, Policy
 from viska_pipeline.fund.signals.themes import DEFAULT_VOCABULARY
 from viska_pipeline.fund.signals.wording import say_date
 
+_DAY = timedelta(days=1)
+
 
 def widen(span: store.Span, policy: Policy) -> store.Span:
     """The batches that those days look back on."""
@@ -89,7 +91,7 @@ def _note_book(found: holdings.Book, day: date, calendar: str | None) -> str | N
 
 
 def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) -> list[Inputs]:
-    parcels = store.read_parcels(tx, widen(span, policy))
+    parcels = store.read_parcels(tx, widen((span[0] - _DAY, span[1]), policy))
     arrived = [parcel.batch_date for parcel in parcels]
     watchlist, vocabulary = store.read_watchlist(tx), read_vocabulary(tx)
     keeps_book = has_broker(tx, flex)
@@ -109,10 +111,18 @@ def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) 
             book, note = as_book(found), _note_book(found, day, flex.calendar)
             if book:
                 stated = book.positions_dates[-1]
-                earlier = read_book(stated - timedelta(days=1))
+                earlier = read_book(stated - _DAY)
                 movement = compare(tx, found, earlier)
                 yesterdays = as_book(earlier) if stated == day else None
         inferred = store.read_inferences(tx, [one for one in current if one.batch_date == day])
-        shared = (watchlist, vocabulary, policy)
-        inputs.append(Inputs(day, current, book, note, *shared, "", yesterdays, movement, inferred))
+        left = parcels[bisect_left(arrived, start - _DAY) : bisect_left(arrived, start)]
+        inputs.append(
+            Inputs(
+                *(day, current, book, note, watchlist, vocabulary, policy),
+                earlier_book=yesterdays,
+                lapsed=tuple(one for one in left if one.stands_on(day - _DAY)),
+                movement=movement,
+                inferred=inferred,
+            )
+        )
     return inputs

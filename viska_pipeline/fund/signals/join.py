@@ -32,7 +32,7 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Flag:
-    """It is `new` when it did not stand the day before. A want of coverage never is."""
+    """It is `new` when it did not stand the day before."""
 
     flag_id: str
     kind: FlagKind
@@ -155,7 +155,7 @@ def raise_flags(
             name_signal("flag", day, kind, symbol),
             kind,
             symbol,
-            bool(evidence) and (kind, symbol) not in stood,
+            (kind, symbol) not in stood,
             tuple(evidence),
         )
         for kind, symbol, evidence in _find(exposures, coverage, policy)

@@ -192,6 +192,8 @@ class Inputs:
     console_url: str = ""
     # Yesterday's, when that was another book.
     earlier_book: Book | None = None
+    # The batch that was in yesterday's window, and is not in today's.
+    lapsed: tuple[Parcel, ...] = ()
     movement: Movement | None = None
     inferred: tuple[Inference, ...] = ()
 

@@ -3,7 +3,7 @@
 The reports and the console's page lay out the same lines. Every link is a path in the console.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from urllib.parse import quote
@@ -37,6 +37,7 @@ class Line:
     source: str
     dated: str
     phrases: list[Phrase]
+    is_unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,6 @@ class News:
     name: str
     position: str
     link: str
-    is_changed: bool
     lines: list[Line]
 
 
@@ -102,14 +102,13 @@ class Morning:
         lines: dict[str, list[Line]] = {}
         for change in day.changes:
             lines.setdefault(change.symbol, []).append(self._say_change(change))
-        changed = set(lines)
         for call in day.unread:
             parcel = day.parcels[call.parcel_id]
             note = Phrase(parcel.title, f"/fund/parcels/{parcel.parcel_id}")
-            line = self._line(parcel, [Phrase("No call read"), note])
+            line = replace(self._line(parcel, [Phrase("No call read"), note]), is_unread=True)
             lines.setdefault(call.subject, []).append(line)
         return [
-            News(one, words.name(one), words.position(one), link_holding(one), one in changed, said)
+            News(one, words.name(one), words.position(one), link_holding(one), said)
             for one in day.ranks
             if (said := lines.get(one))
         ]

@@ -10,7 +10,7 @@ import orjson
 
 from viska_pipeline.fund.signals import charts, wording
 from viska_pipeline.fund.signals.day import Day
-from viska_pipeline.fund.signals.morning import Morning, News, link_holding
+from viska_pipeline.fund.signals.morning import Line, Morning, News, link_holding
 from viska_pipeline.fund.signals.wording import FLAG_LABELS, Wording, say_date
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)|(?<=\w):(?=//)")
@@ -119,10 +119,16 @@ def render(day: Day) -> Report:
     return Report(words.verdict, words.headline, files)
 
 
-def _say_news(news: Sequence[News]) -> str:
+def _say_line(line: Line, console_url: str) -> str:
+    if line.is_unread:
+        return f"{line.source}: no call read in {console_url}{line.phrases[-1].link}"
+    return f"{line.source}: {', '.join(map(str, line.phrases))}."
+
+
+def _say_news(news: Sequence[News], console_url: str) -> str:
     """One holding's, over the run's days."""
     lines = [line for one in news for line in one.lines]
-    said = [f"{one.source}: {', '.join(map(str, one.phrases))}." for one in lines[:_SUMMARY_NOTES]]
+    said = [_say_line(one, console_url) for one in lines[:_SUMMARY_NOTES]]
     if rest := lines[_SUMMARY_NOTES:]:
         said.append(f"And {wording.count(len(rest), 'more note')}.")
     position = f" ({news[-1].position})" if news[-1].position else ""
@@ -142,7 +148,9 @@ def summarise(days: Sequence[Day]) -> str:
         for one in Morning(Wording(day)).news:
             news.setdefault(one.symbol, []).append(one)
     symbols = sorted(news, key=lambda symbol: last.ranks.get(symbol, len(last.ranks)))
-    lines += (_say_news(news[symbol]) for symbol in symbols[:_SUMMARY_ITEMS])
+    lines += (
+        _say_news(news[symbol], last.inputs.console_url) for symbol in symbols[:_SUMMARY_ITEMS]
+    )
     if rest := symbols[_SUMMARY_ITEMS:]:
         lines.append(f"…and more on {wording.say_list(rest, 20)}.")
     new = {(flag.kind, flag.symbol) for day in days for flag in day.flags if flag.new}

@@ -30,6 +30,7 @@ FLAG_LABELS: dict[FlagKind, str] = {
 _HEADLINES = {
     "opposed": "research goes against the fund on {}",
     "disagreement": "sources disagree on {}",
+    "uncovered": "no recent coverage of {}",
     "not_held": "several sources raise {} (not held)",
 }
 _VERBS = {
