@@ -51,8 +51,9 @@ def lay_timeline(
     *,
     zero: bool = False,
 ) -> Timeline:
-    days = [point[0] for point in (*line, *dots)]
-    figures = [float(point[1]) for point in (*line, *dots)] + [0.0] * zero
+    points = [*line, *(dot[:2] for dot in dots)]
+    days = [day for day, _ in points]
+    figures = [float(figure) for _, figure in points] + [0.0] * zero
     first, last, low, high = min(days), max(days), min(figures), max(figures)
 
     def place(day: date, figure: Decimal) -> tuple[float, float]:

@@ -68,7 +68,7 @@ def test_a_flag_that_stood_yesterday_is_not_news_again():
 
 
 def test_a_position_opened_against_earlier_research_is_news():
-    inputs = make_day(note(SELL, age=3), book=BOOK).inputs
+    inputs = make_day(note(SELL, age=3), book=make_book(hold("NVDA", 100))).inputs
     (day,) = open_days([replace(inputs, earlier_book=make_book())], lambda _: SELL)
     assert render(day).headline == "Research goes against the fund on NVDA."
 

@@ -34,16 +34,16 @@ def test_a_note_on_a_holding_with_no_call_read_is_not_clear():
     day = correct(SILENT)
     report, link = render(day), f"/fund/parcels/{day.batch[0].parcel_id}"
     assert (report.verdict, report.headline) == ("attention", "No call read on NVDA.")
-    assert f"no call read in [Nvidia]({link})" in report.files["report.md"]
+    assert f"No call read, [Nvidia]({link})" in report.files["report.md"]
     assert f'<a href="{link}">' in report.files["report.html"]
     assert json.loads(report.files["report.json"])["no_call_read"][0]["link"] == link
-    assert f"NVDA (long 10.0%): no call read. North: {link}" in summarise([day])
+    assert f"NVDA (long 10.0%): North: no call read in {link}" in summarise([day])
 
 
 @pytest.mark.parametrize(
     "day",
     [
-        lambda: correct(BUY),
+        lambda: correct("We rate Nvidia Buy."),
         lambda: correct(SILENT, rating="none"),
         lambda: correct(SILENT, subject="none"),
         lambda: make_day(note(SILENT), book=make_book(hold("F", 1))),

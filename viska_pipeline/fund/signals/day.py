@@ -149,7 +149,8 @@ class Day:
         readings = self._read_all(inputs.lapsed) + self._readings
         coverage = join.Coverage(self._weigh(readings, self.date - timedelta(days=1)))
         book = inputs.earlier_book or inputs.book
-        exposures = book and join.measure(book, identify(book, inputs.watchlist).held, coverage)
+        held = identify(book, inputs.watchlist).held
+        exposures = join.measure(book, held, coverage) if book else None
         flags = join.raise_flags(self.date, set(), exposures, coverage, inputs.policy)
         return {(flag.kind, flag.symbol) for flag in flags}
 

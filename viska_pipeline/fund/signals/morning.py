@@ -170,8 +170,8 @@ class Morning:
         for parcel in day.batch:
             subjects, calls, point = [], [], "Sent before, and not counted again."
             if reading := readings.get(parcel.parcel_id):
-                named: list[Signal] = [*reading.views]
-                named += sorted(reading.mentions, key=lambda one: -one.count)
+                most_named = sorted(reading.mentions, key=lambda one: -one.count)
+                named: list[Signal] = [*reading.views, *most_named]
                 subjects = list(dict.fromkeys(one.subject for one in named))
                 if subject := about.get(parcel.parcel_id):
                     subjects = [subject]

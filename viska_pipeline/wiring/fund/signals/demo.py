@@ -41,10 +41,10 @@ BROKER_NOTES: tuple[Note, ...] = (
     (
         0,
         "Ashgrove Securities",
-        "Meridian Foods: a quiet compounder",
+        "Brammer Logistics: a quiet compounder",
         (
-            "Meridian Foods (MRDN US) has raised its prices and kept its volumes. We initiate "
-            "coverage with a Buy rating and a $48 price target.",
+            "Brammer Logistics (BRMR US) has raised its prices and kept its volumes. We initiate "
+            "coverage with a Buy rating and a $75 price target.",
         ),
     ),
     (
