@@ -127,6 +127,12 @@ _STORE, _BATCH, _BOOK, _CONFORMS, _FIGURES, _QUOTES, _PINS = _GATES = (
     ),
 )
 
+_LINEAGE = {
+    # The days' inputs include what the model has already answered.
+    "signal_batches": lineage(feedback=["signal_inferences"]),
+    "signal_reports": lineage(writes=["signal_pins"]),
+}
+
 
 def _step(
     name: str,
@@ -148,8 +154,7 @@ def _step(
         deps=list(map(key, deps)),
         group_name=GROUP,
         kinds={"postgres"},
-        # The days' inputs include what the model has already answered.
-        metadata=lineage(feedback=["signal_inferences"] * (name == "signal_batches")),
+        metadata=_LINEAGE.get(name, lineage()),
         required_resource_keys=keys_of(*uses, *[FileStore] * (_FIGURES in before)),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),

@@ -61,11 +61,11 @@ def _measure_gain(tx: Tx, now: Account, then: Account | None) -> Decimal | None:
     """An account that joins the book brings its NAV with it, and has made nothing yet."""
     if not then:
         return Decimal(0)
-    if now.nav is None or then.nav is None or not now.rate or now.currency != then.currency:
+    if now.nav is None or then.nav is None or not now.rate or not then.rate:
         return None
     period = {"since": then.nav_date, "day": now.nav_date}
     flows = value(tx, _FLOWS, {"account": now.account_id, "currency": now.currency, **period})
-    return None if flows is None else (now.nav - then.nav - flows) * now.rate
+    return None if flows is None else (now.nav - flows) * now.rate - then.nav * then.rate
 
 
 def _group(book: Book, by_conid: bool) -> dict[object, list[Position]]:

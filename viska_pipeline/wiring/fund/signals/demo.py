@@ -24,13 +24,13 @@ BROKER_NOTES: tuple[Note, ...] = (
         "Halcyon Semiconductor: the backlog is real",
         (
             "Orders from hyperscalers now cover five quarters of output, and lead times have not "
-            "shortened. We reiterate our Buy rating on Halcyon Semiconductor (HLCN) and raise our "
-            "price target to $210 from $195.",
+            "shortened. We reiterate our Buy rating on Halcyon Semiconductor (HLCN US) and raise "
+            "our price target to $210 from $195.",
             "Export controls touch less than a tenth of sales.",
         ),
     ),
     (
-        8,
+        9,
         "Calder Research",
         "Halcyon Semiconductor: a fair price for a fine firm",
         (

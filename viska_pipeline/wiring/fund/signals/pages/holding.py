@@ -73,9 +73,8 @@ def holding_page(
         TAB,
         symbol=symbol,
         path=link_holding(symbol),
-        lead=" · ".join(
-            filter(None, [wording.say_name(instrument), wording.say_position(exposure)])
-        ),
+        name=wording.say_name(instrument),
+        position=wording.say_position(exposure),
         is_built=calls is not None,
         history=history,
         sources=_list_sources(history),

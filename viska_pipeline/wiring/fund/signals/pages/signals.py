@@ -118,7 +118,9 @@ def build(request: Request, app: AppDep) -> Response:
     except Halt as halt:
         raise Refused(f"today's report was not built. {halt}") from None
     if not has_views:
-        app.once(dbt).build(["rating_history", "consensus"], dbt_variables(app))
+        built = app.once(dbt).build(["rating_history", "consensus"], dbt_variables(app))
+        if fault := next((one for one in built.values() if one.status != "success"), None):
+            raise Refused(f"the report is built, but the consensus is not: {fault.message}")
     return done(request, TAB.path, "Today's report is built. Nothing was sent.")
 
 
