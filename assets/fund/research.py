@@ -101,6 +101,13 @@ research_files = tables(
     uses=[Dropbox, FileStore],
 )
 
+research_senders = tables(
+    "research_senders",
+    "fund",
+    "research",
+    [Table("research_senders", "One row per sender whose mail is research in itself.")],
+)
+
 parcels = tables(
     "parcels",
     "fund",
@@ -126,7 +133,7 @@ parcels = tables(
                 ),
             ],
             fresh=MONDAY_TO_SATURDAY,
-            reads=["research_corrections"],
+            reads=["research_corrections", "research_senders"],
         ),
         Table(
             "okf_bodies",

@@ -4,8 +4,10 @@ import base64
 import io
 import json
 import textwrap
+import zlib
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
+from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import format_datetime
 from html import escape
@@ -162,6 +164,31 @@ def make_post_mail(
             mail[name] = value
     html = make_post_html(publication, title, sent_at, body_html, paywalled)
     mail.set_content(html, subtype="html")
+    return mail.as_bytes()
+
+
+def make_mail(
+    sender: str,
+    subject: str,
+    sent_at: datetime,
+    text: str = "Please see the attached.",
+    attached: Sequence[tuple[str, str, bytes]] = (),
+    **headers: str,
+) -> bytes:
+    """`text` is HTML if it starts with a tag. Each attachment is a name, a media type and bytes."""
+    mail = EmailMessage()
+    usual = {"From": sender, "To": READER, "Subject": subject, "Date": format_datetime(sent_at)}
+    for name, value in (usual | {k.replace("_", "-"): v for k, v in headers.items()}).items():
+        mail[name] = value
+    mail.set_content(text, subtype="html" if text.startswith("<") else "plain")
+    for name, kind, content in attached:
+        if kind == "message/rfc822":
+            mail.add_attachment(message_from_bytes(content, policy=policy.default), filename=name)
+        else:
+            main, _, sub = kind.partition("/")
+            mail.add_attachment(content, maintype=main, subtype=sub, filename=name)
+    if attached:
+        mail.set_boundary(f"part-{zlib.crc32(repr(attached).encode()):x}")
     return mail.as_bytes()
 
 

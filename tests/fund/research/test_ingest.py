@@ -23,6 +23,7 @@ from viska_pipeline.demo.simulators.docling import DoclingSimulator
 from viska_pipeline.fund.research import broker, handlers, store, upkeep
 from viska_pipeline.fund.research.export import check_file, export_all
 from viska_pipeline.fund.research.history import tell
+from viska_pipeline.fund.research.mail import handler
 from viska_pipeline.wiring.fund.research.feature import library
 
 EDITED = "<p>An edited post, which now says something quite different about the ships.</p>"
@@ -182,7 +183,7 @@ def test_an_arrival_does_not_look_over_the_whole_library(app, ingest, post, run,
 
 
 def test_an_oversized_message_is_refused_unread(ingest, post, monkeypatch):
-    monkeypatch.setattr(handlers, "MAX_MESSAGE_BYTES", 100)
+    monkeypatch.setattr(handler, "MAX_MESSAGE_BYTES", 100)
     monkeypatch.setattr(handlers.Library, "read", lambda *_: pytest.fail("it was read"))
     assert "larger than the limit" in ingest("email", "a.eml", post()).reason
 

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
@@ -11,6 +11,7 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.conservation import conserve
 from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.fund.research.houses import UNKNOWN, Brokers, recognise, squash
+from viska_pipeline.fund.research.mail.sender import Sender
 from viska_pipeline.fund.research.parcel import Parcel, compose, describe, mark_page, slugify
 from viska_pipeline.fund.research.publisher import Publisher, find_publisher
 
@@ -59,6 +60,7 @@ def mint_report(
     received_at: datetime,
     contract: str = CONTRACT,
     brokers: Brokers | None = None,
+    sender: Sender | None = None,
 ) -> tuple[Parcel, list[PlacedFigure]]:
     """`origin` is the file's name, or its path in the watched folder. `brokers` adds names."""
     conserved = [conserve(page) for page in document.pages]
@@ -74,7 +76,7 @@ def mint_report(
     body = "\n\n".join(f"{mark_page(page.number)}\n\n{page.markdown}" for page in pages)
     body = body.replace("](figures/", f"]({prefix}")
     path = PurePosixPath(origin)
-    publisher = find_broker(document, path, brokers or {})
+    publisher = find_broker(document, path, brokers or {}, sender)
     broker = publisher.name
     title = _find_title(document, pages[0], broker) or path.stem.strip() or parcel_id
     scanned = [page.number for page in document.pages if page.ocr_confidence is not None]
@@ -95,6 +97,7 @@ def mint_report(
         meta={
             "broker": broker,
             "publisher_marks": list(publisher.marks) or None,
+            "sender": asdict(sender) if sender else None,
             "page_count": len(document.pages),
             "ocr_pages": scanned or None,
             "plain_pages": [each.page.number for each in conserved if each.plainly] or None,
@@ -122,12 +125,16 @@ def _find_title(document: Document, first: Page, broker: str | None) -> str | No
     return stated[:300] or (opening if fits else None)
 
 
-def find_broker(document: Document, path: PurePosixPath, brokers: Brokers) -> Publisher:
-    """The folder that a note was filed in, else whoever signs it, else the name of its file."""
+def find_broker(
+    document: Document, path: PurePosixPath, brokers: Brokers, sender: Sender | None = None
+) -> Publisher:
+    """Its folder, else whoever signs it, else whoever mailed it, else the name of its file."""
     signed = find_publisher([page.text for page in document.pages], brokers)
     filed = next(filter(None, (recognise(folder, brokers) for folder in path.parent.parts)), None)
     if filed and filed != signed.name:
         return Publisher(filed)
+    if sender:
+        signed = sender.confirm(signed, document.pages[0].text, brokers)
     if signed.name or signed.marks:
         return signed
     # A file is as often named after the bank that it is about, which its first page then names.

@@ -122,7 +122,7 @@ def _abbreviates(short: str, house: str) -> bool:
     return len(initials) > 1 and squash(short) in (initials, f"{initials}s")
 
 
-def _owns(house: str, domain: str) -> bool:
+def owns(house: str, domain: str) -> bool:
     label, name = squash(domain.partition(".")[0]), squash(house)
     return (
         label == name
@@ -173,7 +173,7 @@ def _join(candidates: list[_Candidate], house: str, brokers: Brokers) -> _Candid
     return candidates[-1]
 
 
-def _spell(domain: str, text: str) -> str | None:
+def spell_domain(domain: str, text: str) -> str | None:
     """The house whose name a domain is, as the note prints it."""
     letters = "[ .&-]{0,3}".join(squash(domain.partition(".")[0]))
     found = re.finditer(rf"(?<![\w@./])(?=[A-Z])(?i:{letters})(?![\w@]|\.\w)", text)
@@ -182,10 +182,10 @@ def _spell(domain: str, text: str) -> str | None:
 
 def _add_domains(candidates: list[_Candidate], text: str, brokers: Brokers) -> None:
     for (sign, domain), times in read_domains(text).most_common(_MOST_NAMES):
-        owners = (one for one in candidates if any(_owns(each, domain) for each in one.spellings))
+        owners = (one for one in candidates if any(owns(each, domain) for each in one.spellings))
         owner = next(owners, None)
         if not owner and sign == "mail":
-            if house := _spell(domain, text):
+            if house := spell_domain(domain, text):
                 owner = _join(candidates, house, brokers)
                 owner.claims.append(Claim("entity", house, house))
             else:

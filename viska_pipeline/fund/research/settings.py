@@ -37,7 +37,7 @@ class DropboxSettings(Section):
 
 
 class ImapSettings(Section):
-    """The mailbox that receives Substack posts. It is only ever read."""
+    """The mailbox that receives research: broker mail and Substack posts. It is only ever read."""
 
     table = "imap"
     username: str | None = Field(None, description="The mail account.")

@@ -209,11 +209,17 @@ def read_domains(text: str) -> Counter[tuple[Sign, str]]:
     seen: list[tuple[Sign, str]] = [("mail", address.rpartition("@")[2]) for address in mails]
     seen += [("web", host.lower()) for host in _WEB.findall(text)]
     for sign, host in seen:
-        if not _NO_HOUSE.search(host) and (suffix := _SUFFIX.search(host)):
-            label = host[: suffix.start()].rpartition(".")[2]
-            if label not in houses.TRADES:
-                found[sign, label + suffix[0]] += 1
+        if domain := find_house_domain(host):
+            found[sign, domain] += 1
     return found
+
+
+def find_house_domain(host: str) -> str | None:
+    """A host without its subdomains, unless it is one that no house has for its own."""
+    if _NO_HOUSE.search(host) or not (suffix := _SUFFIX.search(host)):
+        return None
+    label = host[: suffix.start()].rpartition(".")[2]
+    return None if label in houses.TRADES else label + suffix[0]
 
 
 def read_short_forms(text: str) -> dict[str, str]:

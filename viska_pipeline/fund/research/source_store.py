@@ -120,14 +120,15 @@ def read_downloads(tx: Tx, blob: str) -> list[dict[str, Any]]:
     return [meta for (meta,) in tx.execute(query, [blob])]
 
 
-def list_parked_blobs(tx: Tx) -> list[tuple[int, str, str]]:
-    query = "SELECT id, kind, blob FROM inbox WHERE kind IN ('pdf', 'email') AND status = 'parked'"
+def list_parked_blobs(tx: Tx) -> list[tuple[int, str]]:
+    query = "SELECT id, blob FROM inbox WHERE kind IN ('pdf', 'email') AND status = 'parked'"
     return tx.execute(query).fetchall()
 
 
-def read_arrival(tx: Tx, kind: str, blob: str) -> dict[str, Any] | None:
-    query = "SELECT id, name, meta, status FROM inbox WHERE source = %s AND event_id = %s"
-    return next(iter(rows(tx, query, [kind, blob])), None)
+def read_arrivals(tx: Tx, blob: str) -> list[dict[str, Any]]:
+    """The `meta` of each arrival of these bytes."""
+    query = "SELECT meta FROM inbox WHERE blob = %s AND kind IN ('pdf', 'email') ORDER BY id"
+    return [meta for (meta,) in tx.execute(query, [blob])]
 
 
 def read_blob(tx: Tx, inbox_id: int) -> str | None:

@@ -9,6 +9,8 @@ from viska_pipeline.core.faults import Refused
 
 PDF_WORKFLOW = "research-pdf"
 MAIL_WORKFLOW = "research-substack"
+# Raise the number with any change that alters the body made of a mail's own text.
+MAIL_CONTRACT = "viska-mail/1"
 EXPORT_CHANNEL = "parcel_export"
 MAX_PDF_BYTES = 300 * 2**20
 MAX_MESSAGE_BYTES = 50 * 2**20
@@ -16,6 +18,11 @@ MAX_MESSAGE_BYTES = 50 * 2**20
 
 class Gone(Refused):
     """What was listed is no longer there."""
+
+
+def is_mail(contract: str) -> bool:
+    """Whether a parcel was made of a mail's own text."""
+    return contract.startswith("viska-mail/")
 
 
 def is_pdf(path: str) -> bool:

@@ -201,6 +201,7 @@ def list_outdated(tx: Tx, contracts: Sequence[str]) -> list[str]:
         SELECT parcel_id FROM okf_parcels
         WHERE status = 'stable' AND source_kind = 'broker' AND {_MINTED}
           AND source_sha256 IS NOT NULL AND extraction_contract <> ALL(%s)
+          AND NOT starts_with(extraction_contract, 'viska-mail/')
         ORDER BY stored_at DESC, parcel_id
     """
     return [parcel_id for (parcel_id,) in tx.execute(query, [list(contracts)])]

@@ -13,8 +13,9 @@ from viska_pipeline.core.incoming.arrivals import Progress
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.fund.research import broker, loader, source_store, store
 from viska_pipeline.fund.research.handlers import Library, Minted
+from viska_pipeline.fund.research.mail.sender import Sender
 from viska_pipeline.fund.research.parcel import make_key
-from viska_pipeline.fund.research.sources import PDF_WORKFLOW, Gone, Mailbox
+from viska_pipeline.fund.research.sources import MAIL_CONTRACT, PDF_WORKFLOW, Gone, Mailbox, is_mail
 from viska_pipeline.fund.research.watching import Folders, locate
 
 
@@ -32,8 +33,19 @@ def mint_again(library: Library, stored: store.Stored, blob: str | None = None) 
     received_at = datetime.fromisoformat(fields["generated"]["at"])
     if not (blob := blob or stored.source_sha256):
         raise Refused(f"{stored.parcel_id} has no stored original")
-    if fields["source_kind"] == "broker":
-        minted = library.mint_pdf(blob, fields["origin"], received_at, received_at)
+    sender = stored.parcel.meta.get("sender")
+    if sender and is_mail(stored.parcel.contract):
+        from viska_pipeline.fund.research.mail.letter import read_letter
+        from viska_pipeline.fund.research.mail.text import mint_text, read_text
+
+        letter = read_letter(library.read(blob))
+        new = mint_text(letter, read_text(letter), Sender(**sender), received_at, library.brokers)
+        # Its id was made of its words, and must outlast a better reading of them.
+        same = {"parcel_id": stored.document_id, "resource": fields["resource"]}
+        kept = same if blob == stored.source_sha256 else {}
+        minted = Minted(replace(new, fields=new.fields | kept), blob, [])
+    elif fields["source_kind"] == "broker":
+        minted = library.mint_pdf(blob, fields["origin"], received_at, received_at, sender)
     elif isinstance(post := library.mint_mail(blob, received_at), str):
         raise Refused(post)
     else:
@@ -48,7 +60,7 @@ def verify(library: Library, stored: store.Stored) -> list[str]:
     """Names the drift when the original no longer gives the stored body under its contract."""
     from viska_pipeline.fund.research.substack import post
 
-    ours = (library.pdf_contract, post.CONTRACT)
+    ours = (library.pdf_contract, post.CONTRACT, MAIL_CONTRACT)
     if not stored.source_sha256 or stored.parcel.contract not in ours:
         return []
     try:
@@ -134,10 +146,10 @@ def recover(
             with library.db.connection() as connection:
                 errors.report(connection, incident, library.clock())
     with library.db.connection() as connection:
-        for inbox_id, kind, blob in source_store.list_parked_blobs(connection):
+        for inbox_id, blob in source_store.list_parked_blobs(connection):
             if not library.blobs.exists(blob):
                 try:
-                    _fetch_again(library, folders, mailbox, kind, blob)
+                    _fetch_again(library, folders, mailbox, blob)
                 except ViskaError:
                     continue  # It stays parked, with its own incident.
                 counts["recovered"] += inbox.retry(connection, [inbox_id], library.clock())
@@ -146,8 +158,7 @@ def recover(
 
 def _put_back(library: Library, folders: Folders, mailbox: Mailbox | None, loss: Loss) -> None:
     if loss.what == "original":
-        kind = "pdf" if loss.source_kind == "broker" else "email"
-        _fetch_again(library, folders, mailbox, kind, loss.source_sha256 or "")
+        _fetch_again(library, folders, mailbox, loss.source_sha256 or "")
         return
     with library.db.connection() as connection:
         stored = store.read_one(connection, loss.parcel_id)
@@ -160,16 +171,23 @@ def _put_back(library: Library, folders: Folders, mailbox: Mailbox | None, loss:
         store.save_figures(connection, stored.parcel_id, minted.figures)
 
 
-def _fetch_again(
-    library: Library, folders: Folders, mailbox: Mailbox | None, kind: str, blob: str
-) -> None:
+def _fetch_again(library: Library, folders: Folders, mailbox: Mailbox | None, blob: str) -> None:
     for source, folder in folders.items():
         if (file := locate(library, source, blob)) and library.blobs.put(
             folder.fetch(file)
         ) == blob:
             return
     with library.db.connection() as connection:
-        arrival = source_store.read_arrival(connection, kind, blob)
-    locator = arrival and arrival["meta"].get("locator")
-    if not (mailbox and locator and library.blobs.put(mailbox.fetch(locator)) == blob):
-        raise Gone("no watched source still has it; `viska ingest` of the same file restores it")
+        arrivals = source_store.read_arrivals(connection, blob)
+    for meta in arrivals:
+        message, locator = meta.get("within", blob), meta.get("locator")
+        if mailbox and locator and not library.blobs.exists(message):
+            library.blobs.put(mailbox.fetch(locator))
+        if message != blob and library.blobs.exists(message):
+            from viska_pipeline.fund.research.mail.handler import unpack
+
+            for part in unpack(library.read(message)):
+                library.blobs.put(part)
+        if library.blobs.exists(blob):
+            return
+    raise Gone("no watched source still has it; `viska ingest` of the same file restores it")

@@ -9,8 +9,8 @@ from urllib.parse import SplitResult, parse_qs
 from bs4 import BeautifulSoup, Comment, Tag
 
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.fund.research.mail.mime import ADDRESS
 from viska_pipeline.fund.research.substack import links
-from viska_pipeline.fund.research.substack.mail import ADDRESS
 
 # The HTML libraries look through all of an item's siblings to number or replace it.
 _MAX_CHILDREN = 4000
@@ -40,7 +40,7 @@ def read_text(tag: Tag | None) -> str:
     return " ".join(tag.get_text().split()) if tag else ""
 
 
-def read_page(html: str) -> Page:
+def parse_html(html: str) -> BeautifulSoup:
     soup = BeautifulSoup(html, "lxml")
     for tag in soup.find_all(True):
         if len(tag.contents) > _MAX_CHILDREN:
@@ -49,6 +49,11 @@ def read_page(html: str) -> Page:
             tag["class"] = [_FORWARDING_PREFIX.sub("", name) for name in classes]  # type: ignore[assignment]
     for unseen in (*soup(["head", "style", "script"]), *soup(string=_is_comment)):
         unseen.extract()
+    return soup
+
+
+def read_page(html: str) -> Page:
+    soup = parse_html(html)
     heading = soup.find("h1", class_="post-title") or next(filter(_links_to_post, soup("h1")), None)
     subtitle = heading.find_next_sibling() if heading else None
     subtitle = subtitle if subtitle and subtitle.name == "h3" else None

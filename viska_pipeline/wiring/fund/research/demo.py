@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
-from viska_pipeline.demo.research_samples import make_pdf, make_post_mail, make_redirect
+from viska_pipeline.demo.research_samples import make_mail, make_pdf, make_post_mail, make_redirect
 from viska_pipeline.demo.simulators.dropbox import DropboxSimulator
 from viska_pipeline.demo.simulators.embeddings import EmbeddingSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.fund.research.mail.store import add_sender
 from viska_pipeline.fund.research.search import Query
 from viska_pipeline.wiring.fund.research.feature import search_parcels
 
@@ -23,6 +24,10 @@ _POWER = [
     "Grid connections, not chips, now set the pace at which data centres are built.",
     "Transformer lead times have doubled, and three utilities have closed their queues.",
 ]
+_DESK = "Fenwick Research <desk@fenwick.example>"
+_TANKS = ["Coastal tanks are nine tenths full, and owners have begun to turn cargoes away."]
+_BARGES = "Low water has halved what a barge can carry upriver. Hauliers are quoting by the day."
+_PORTAL = '<p>A new report is available. <a href="https://harrowgate.example/r/1">Log in</a></p>'
 _POST = f"""<p>I spent a week counting idle ships off the coast, so that you do not have to.</p>
 <h2>The count</h2><ul><li>Forty-one at anchor</li><li>Nine laid up for good</li></ul>
 <p>The <a href="{make_redirect("https://ports.example/data?utm_source=substack")}">port data</a>
@@ -43,9 +48,21 @@ def _arrive(stage: Stage) -> None:
     post = make_post_mail("tidewatch", "Counting idle ships", sent, _POST)
     receipt = make_post_mail("tidewatch", "Your receipt", sent, "", X_Mailgun_Tag="receipt")
     mails = {"post.eml": post, "post-again.eml": b"X-Copy: 2\n" + post, "receipt.eml": receipt}
+    tanks = make_pdf("Global", "Tank storage fills up", now.date(), _TANKS, chart=[3, 4, 6, 9])
+    attached = [("Tank storage.pdf", "application/octet-stream", tanks)]
+    mails |= {
+        "with-pdf.eml": make_mail(_DESK, "Tank storage", sent, attached=attached),
+        "desk-note.eml": make_mail(_DESK, "From the desk: barges", sent, _BARGES),
+        "portal.eml": make_mail("alerts@harrowgate.example", "New research", sent, _PORTAL),
+    }
     for name, content in mails.items():
         result = stage.ingest("email", name, content)
         stage.say(f"{name}: {'; '.join(filter(None, (result.status, result.reason)))}.")
+    with stage.app.db.connection() as tx:
+        past = add_sender(tx, _DESK, None, now)
+    taken = [stage.app.inbox.process(each).answer["parcel_id"] for each in past]
+    stage.say(f"viska mail take desk@fenwick.example makes a parcel of its past mail: {taken[0]}.")
+    stage.say("The console's Mail page lists the rest, and a parcel's page shows its PDF.")
 
 
 def _read(stage: Stage) -> None:

@@ -113,6 +113,7 @@ def library(app: App) -> "Library":
         else broker.CONTRACT,
         brokers=given.brokers,
         export=given.export,
+        own_address=(app.section(ImapSettings).username or "").lower(),
     )
 
 
@@ -174,7 +175,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         return handle_pdf(app.once(library), arrival)
 
     def email(arrival: Arrival) -> Apply:
-        from viska_pipeline.fund.research.handlers import handle_email
+        from viska_pipeline.fund.research.mail.handler import handle_email
 
         return handle_email(app.once(library), arrival)
 
@@ -233,7 +234,7 @@ def _doctor(app: App) -> Iterator[Finding]:
     keys = "dropbox.app_key, app_secret and refresh_token, or research.folder,"
     yield Finding.of_setting("research folder", folders(app), keys, "watching for broker PDFs")
     login = "imap.username and imap.password"
-    yield Finding.of_setting("mailbox", app.once(mailbox), login, "reading Substack mail")
+    yield Finding.of_setting("mailbox", app.once(mailbox), login, "reading research mail")
     url = app.section(EmbeddingSettings).url
     yield Finding.of_setting("embeddings", url, "embeddings.url", "search by meaning")
     yield _judge_contracts(app)

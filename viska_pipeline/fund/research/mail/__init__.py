@@ -1,0 +1,1 @@
+"""Research that comes by mail, from any sender."""
