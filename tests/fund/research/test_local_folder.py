@@ -10,6 +10,7 @@ import pytest
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming import landing
 from viska_pipeline.core.monitoring.gates import audit
+from viska_pipeline.demo.research_samples import make_mail
 from viska_pipeline.fund.research import gates, store, watching
 from viska_pipeline.wiring.fund.research.feature import library, local_folder
 
@@ -105,3 +106,13 @@ def test_a_backfill_survives_kill_9(folder, note, viska, value, tx):
     assert audit(tx, gates.LEDGER).ok
     assert converters
     assert all(not each.is_running() or each.status() == "zombie" for each in converters)
+
+
+def test_a_pdf_that_came_by_mail_first_is_still_exported(folder, sync, note, ingest, clock, tx):
+    attached = [("note.pdf", "application/pdf", note())]
+    ingest("email", "a.eml", make_mail("desk@fenwick.example", "Ships", clock(), attached=attached))
+    (folder / "a.pdf").write_bytes(note())
+    assert sync() == {"downloaded": 1, "parcels": 1, "already_delivered": 1}
+    [stored] = store.read_current(tx)
+    assert (folder / "a.okf.md").read_text() == stored.text
+    assert audit(tx, gates.LEDGER).ok

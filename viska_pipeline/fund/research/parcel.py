@@ -160,6 +160,13 @@ def split_pages(body: str) -> dict[int, str]:
     return dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
 
 
+def list_pages(body: str) -> list[tuple[int, int, int]]:
+    """Each page's number, and where its text starts and ends in the body."""
+    marks = list(_PAGE_MARK.finditer(body))
+    ends = [*(mark.start() for mark in marks[1:]), len(body)]
+    return [(int(mark[1]), mark.end(), end) for mark, end in zip(marks, ends, strict=False)]
+
+
 def find_page(body: str, offset: int) -> int | None:
     """The PDF page on which a character of the body stands. A post has no pages."""
     marks = _PAGE_MARK.findall(body, 0, offset)

@@ -17,6 +17,7 @@ from viska_pipeline.fund.signals.store import read_call, read_signal
 from viska_pipeline.fund.signals.view_grammar import RATINGS
 from viska_pipeline.fund.signals.wording import say_source
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.wiring.fund.research.pages import original
 from viska_pipeline.wiring.fund.research.pages.research import TAB
 from viska_pipeline.wiring.fund.signals.feature import corrector
 
@@ -32,7 +33,13 @@ def parcel(
     parcel_id: str,
     signal: str = "",
     part: Annotated[int, Query(ge=1)] = 1,
+    page: Annotated[int | None, Query(ge=1)] = None,
+    start: Annotated[int, Query(ge=0)] = 0,
+    length: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
+    """It opens at a signal's quote, at a span of the body, or at a page."""
+    from viska_pipeline.adapters.page_pictures import measure_pages
+
     query = "SELECT * FROM okf_parcels JOIN okf_bodies USING (parcel_id) WHERE parcel_id = %s"
     with app.db.connection() as tx:
         found = rows(tx, query, [parcel_id])
@@ -43,18 +50,27 @@ def parcel(
         said = read_standing(tx, found[0]["document_id"])
     if signal and not (cited and cited["parcel_id"] == parcel_id):
         raise HTTPException(404, "that parcel has no such signal")
-    quote = cited and (cited["quote_offset"], cited["quote_offset"] + len(cited["quote"]))
-    if cited and cited["rule"] == CORRECTED:
-        quote = None
-    shown = parcel_text.render_part(found[0]["body"], part, quote or None, request.url.path)
-    source = say_source(found[0]["source"])
+    note = found[0]
+    if cited and cited["rule"] != CORRECTED:
+        start, length = cited["quote_offset"], len(cited["quote"])
+    end = min(start + length, len(note["body"]))
+    quote = (start, end) if start < end else None
+    shown = parcel_text.render_part(note["body"], part, quote, request.url.path, page)
+    path, is_of_pdf = original.locate(app, note), original.is_of_pdf(note)
+    sizes = measure_pages(path) if path and is_of_pdf else []
+    source = say_source(note["source"])
     return show(
         request,
         "parcel",
         TAB,
-        parcel=found[0],
+        parcel=note,
         source=source,
         part=shown,
+        page=page,
+        has_original=bool(path),
+        is_of_pdf=is_of_pdf,
+        sizes=sizes,
+        marks=original.mark_quote(app, note, path, quote) if path and sizes and quote else {},
         signal=cited,
         call=call,
         corrected=_describe(said),
