@@ -53,6 +53,7 @@ FIELDS = {
     "GET /fund/research": {"words": "orders", "source": "north-securities", "since": "2020-01-01"},
     "POST /fund/parcels/{parcel_id}/correct": {"subject": "CHP", "rating": "Sell", "target": "4"}
     | {"publisher": "South"},
+    "POST /fund/mail/take": {"sender": "desk@fenwick.example", "publisher": "Fenwick"},
     "POST /leads/{lead_id}": TERMS,
     "POST /leads/{lead_id}/outcome": OUTCOME | {"phone": "+15125550101", "request_id": ""},
     "POST /leads/{lead_id}/book": {"start": "2027-03-11T14:00"},

@@ -9,6 +9,7 @@ import ssl
 import subprocess
 import tempfile
 import time
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ from imapclient import IMAPClient
 from viska_pipeline.adapters import imap
 from viska_pipeline.core.database.postgres import free_port
 from viska_pipeline.core.faults import Refused, Transient
+from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
+from viska_pipeline.demo.research_samples import make_mail
 from viska_pipeline.fund.research import upkeep, watching
 from viska_pipeline.wiring.fund.research.feature import ImapSettings, library, mailbox
 
@@ -221,3 +224,20 @@ def test_a_fault_is_named(account, change, fault, reason, monkeypatch):
 def test_a_password_is_never_sent_in_the_clear_to_another_machine():
     with pytest.raises(ValueError, match="in the clear"):
         ImapSettings(security="none")
+
+
+def test_a_mail_with_a_pdf_is_in_the_next_report(owner, note, clock, ingest, poll, app, run, value):
+    day = date(2026, 9, 8)
+    clock.set(datetime(2026, 9, 8, 7, tzinfo=UTC))
+    pdf = note("Chips", "We downgrade Nvidia to Sell from Hold.", day=day)
+    attached = [("note.pdf", "application/pdf", pdf)]
+    owner.append("Substack", make_mail("desk@fenwick.example", "Chips", clock(), attached=attached))
+    poll()
+    assert app.apply_pending(["email"]).rows == {"pdfs": 1}
+    shutil.rmtree(app.home / "files")
+    assert upkeep.recover(app.once(library), {}, app.once(mailbox)) == {"recovered": 1}
+    clock.advance(days=1)
+    balances = write_balances(day, [Holding("NVDA", "NVIDIA CORP", 100, "100")], 90_000)
+    ingest("flex", "book.xml", write_file(write_statement(*balances, day=day)))
+    assert run("signals", (day, day)).ok
+    assert value("SELECT array_agg(subject || ' ' || rating) FROM signal_views") == ["NVDA Sell"]
