@@ -254,6 +254,21 @@ def test_a_text_keeps_its_table_and_nothing_that_tracks_its_reader():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("Cut WXCB to Sell\n\nIda\nhttps://fenwick.example", True),
+        ("We downgrade Wexcombe, as the attached explains.", True),
+        ("We view the stock as cheap after the fall.", True),
+        ('<h1><a href="https://portal.example/7">We cut Wexcombe to Sell.</a></h1>', False),
+        ("Please find our weekly note attached.\n\nKind regards,\nIda", False),
+        ("This email is no offer to buy or sell. Click here to unsubscribe.", False),
+    ],
+)
+def test_research_is_told_from_a_pointer_to_it(text, says):
+    assert read_text(read_letter(mail(text))).says_something == says
+
+
 SOUND = forward(mail(QUOTED + CALL, [("ä.pdf", PDF, b"%PDF-1")], subject="Fwd: Café"))
 DAMAGE = [b"\0", b"\xff", b"\n", b"\n\n", b"=?x?b?a?=", b"=?utf-16?q?=00=D8?=", b"*=a''%ff", b"<"]
 

@@ -26,6 +26,7 @@ def marked(printed, markdown, quote):
         ("Top\nWe down-\ngrade the ﬁrm", "We **downgrade** the firm", None, [1, 2]),
         ("Once: Sell\nNow: Sell\nEnd", "Once: Sell\n\nNow: Sell\n\nEnd", "Sell", [1]),
         ("Peer   40\nTarget   was   40\nPeer   40", "| Target | 40 |", None, [1]),
+        ("Radar™ ½\nCut to Sell", "Cut to Sell", None, [1]),
         ("Buyback\nBuy/Hold", "Buy", None, [1]),
         ("We like the ships", "We downgrade Wexcombe to Sell", None, []),
         ("Words", "| --- |", None, []),

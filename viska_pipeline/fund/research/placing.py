@@ -15,20 +15,23 @@ _ENOUGH = 0.8
 _TARGET = re.compile(r"!\[(?:Chart: |Figure on page \d+)?|\]\(figures/[^)\s]*\)|<br>")
 
 
+def _split(text: str) -> list[str]:
+    """Runs of letters and digits, which ligatures, hyphens and Markdown leave as they are."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+
+
 def _squash(text: str) -> str:
-    """Letters and digits alone, which ligatures, hyphens and Markdown leave as they are."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    return "".join(_split(text))
 
 
 class _Printed:
     def __init__(self, words: Sequence[Word]) -> None:
-        self.words = [word for word in words if _squash(word.text)]
-        letters = [_squash(word.text) for word in self.words]
-        self.text = "".join(letters)
-        self.owner = [at for at, each in enumerate(letters) for _ in each]
+        self.words = words
         # A quote may start or stop at a mark inside a word, as in "Buy/Hold".
-        pieces = (_squash(each) for word in self.words for each in re.split(r"\W", word.text))
-        self.edges = set(itertools.accumulate(map(len, pieces), initial=0))
+        pieces = [(at, piece) for at, word in enumerate(words) for piece in _split(word.text)]
+        self.text = "".join(piece for _, piece in pieces)
+        self.owner = [at for at, piece in pieces for _ in piece]
+        self.edges = set(itertools.accumulate((len(piece) for _, piece in pieces), initial=0))
 
     def find(self, letters: str) -> list[range]:
         places, at = [], -1

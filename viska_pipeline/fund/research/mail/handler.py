@@ -64,7 +64,7 @@ def _list_parts(
     author, has_text = letter.sender, True
     with contextlib.suppress(Refused):
         text = read_text(letter)
-        author, has_text = text.author, text.says_something
+        author, has_text = text.author, text.says_something or bool(letter.others)
     within = {"within": arrival.meta.get("within", arrival.blob)}
     for pdf, name in letter.pdfs.items():
         meta = {

@@ -21,11 +21,16 @@ _FORWARD = re.compile(r"\b(?:fwd?|wg|tr) ?:", re.I)
 _FORWARD_MARK = re.compile(r"forwarded message", re.I)
 _QUOTED_HEADER = re.compile(r"[* ]*(From|Von|De|Sent|Date|To|Cc|Reply-To|Subject)[* ]*:[* ]*(.*)")
 _URL = re.compile(r"https?://\S+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_CALL = re.compile(
+    r"\b(?:Buy|Sell|Hold|BUY|SELL|HOLD|(?:Over|Under|Out)(?:weight|perform)|PT|TP)\b"
+    r"|(?i:\b(?:up|down)grad|price target|target price)"
+)
 # What a cover note, a portal's notice and a legal footer say.
 _HOUSEKEEPING = re.compile(
     r"attach|enclos|\bclick|\blog ?(?:in|on)\b|\bsign in\b|portal|\blink\b|download|unsubscribe"
-    r"|(?:read|view|access|see) (?:the|our|this|it)\b|(?:now|is) available|been published"
+    r"|(?:read|view|access|see) (?:the|our|this) (?:full|latest|report|note|research)"
+    r"|(?:now|is) available|been published"
     r"|(?:this|the) (?:e-?mail|message|communication)|confidential|intended (?:recipient|solely)"
     r"|rights reserved|preferences|regulated by|let (?:me|us) know|any questions|\bregards\b",
     re.I,
@@ -40,22 +45,28 @@ class Text:
     markdown: str
     """Of a forward, without what the forwarder wrote above it."""
     has_links: bool
+    says_something: bool
+    """It is more than a pointer to an attachment or a portal."""
 
-    @property
-    def says_something(self) -> bool:
-        """Whether it is more than a pointer to an attachment or a portal."""
-        own = [
-            each for each in _SENTENCE_END.split(self.markdown) if not _HOUSEKEEPING.search(each)
-        ]
-        return sum(map(len, own)) > 400 or any(
-            (each.endswith((".", "!")) and each.count(" ") > 3) or each.startswith("| ---")
-            for each in own
-        )
+
+def _says_something(markdown: str, labels: set[str]) -> bool:
+    """`labels` are the words of its links."""
+    lines = (line for line in markdown.split("\n") if _letters(line) not in labels)
+    sentences = [each for line in lines for each in _SENTENCE_END.split(line.strip())]
+    own = [each for each in sentences if _CALL.search(each) or not _HOUSEKEEPING.search(each)]
+    return sum(map(len, own)) > 400 or any(
+        (each.endswith((".", "!")) and each.count(" ") > 3) or _CALL.search(each) for each in own
+    )
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def read_text(letter: Letter) -> Text:
     soup = parse_html(mime.limit(letter.html))
     has_links = bool(soup.find("a", href=_URL) or _URL.search(soup.get_text(" ")))
+    labels = {_letters(link.get_text()) for link in soup("a", href=_URL)}
     for tag in soup(True):
         # A link's target names its reader, and a class means something only in Substack's mail.
         tag.attrs = {"style": tag["style"]} if tag.has_attr("style") else {}
@@ -72,7 +83,7 @@ def read_text(letter: Letter) -> Text:
     if _FORWARD.search(letter.subject) or _FORWARD_MARK.search(markdown):
         author, markdown = _unwrap(letter, markdown)
     title = scrub(_PREFIXES.sub("", letter.subject), readers).strip()[:300]
-    return Text(author, title, markdown, has_links)
+    return Text(author, title, markdown, has_links, _says_something(markdown, labels))
 
 
 def _unwrap(letter: Letter, markdown: str) -> tuple[Sender, str]:
@@ -99,7 +110,7 @@ def mint_text(
     received_at = letter.sent_at or stored_at
     is_direct = author.address == letter.sender.address
     # Each copy and each forward has a Message-ID of its own, but they share their words.
-    words = "".join(filter(str.isalnum, body))
+    words = _letters(body)
     parcel_id = identify(f"mail:{author.address} {received_at.date()} {words}".encode())
     house = author.find_house(text.markdown, brokers)
     if not house.name:
