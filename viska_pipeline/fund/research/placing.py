@@ -34,7 +34,8 @@ class _Printed:
         self.edges = set(itertools.accumulate((len(piece) for _, piece in pieces), initial=0))
 
     def find(self, letters: str) -> list[range]:
-        places, at = [], -1
+        places: list[range] = []
+        at = -1
         while (at := self.text.find(letters, at + 1)) >= 0 and len(places) < _MOST_PLACES:
             if at in self.edges and at + len(letters) in self.edges:
                 places.append(range(at, at + len(letters)))
