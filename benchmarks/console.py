@@ -27,7 +27,7 @@ PAGES = (
     *("/review/discovery", "/review/discovery?before=500000", "/review/errors", "/review/parked"),
     *("/review/proposals", "/review/messages", "/review/drafts", "/community"),
     *("/markets?county=Williamson, TX", "/funnel", "/funnel?county=Hays&from=2026-12-01"),
-    *("/leads/4321", "/leads/987654", "/leads/20020?arv=300000", "/leads/4321/book"),
+    *("/leads/4321", "/leads/987654", "/leads/20020", "/leads/4321/book"),
     *("/leads/4321/next", "/fund", "/fund/signals", "/fund/reports/{batch_date}"),
     *("/fund/parcels/{parcel_id}?signal={signal_id}", "/fund/research"),
     "/fund/holdings/{subject}",

@@ -185,7 +185,12 @@ outcomes = tables(
                 )
             ],
             reads=["contacts", "lead_phones"],
-        )
+            writes=["deals"],
+            feedback=["deals"],
+        ),
+        Table(
+            "offer_terms", "One row per lead: what was typed in its calculator.", reads=["leads"]
+        ),
     ],
 )
 

@@ -47,14 +47,14 @@ OUTCOME = {"outcome": "call_back", "at": "2027-03-11T14:00", "amount": "1", "not
 # Sound values for what a route reads by hand. What it declares is found from the route.
 FIELDS = {
     "GET /calls": PLACE,
-    "GET /leads/{lead_id}": PLACE | TERMS,
+    "GET /leads/{lead_id}": PLACE,
     "GET /leads/{lead_id}/next": PLACE,
     "GET /export/{kind}.{form}": PLACE | {"kind": "calls", "form": "csv"},
     "GET /fund/research": {"words": "orders", "source": "north-securities", "since": "2020-01-01"},
     "POST /fund/parcels/{parcel_id}/correct": {"subject": "CHP", "rating": "Sell", "target": "4"}
     | {"publisher": "South"},
     "POST /fund/mail/take": {"sender": "desk@fenwick.example", "publisher": "Fenwick"},
-    "POST /leads/{lead_id}": TERMS,
+    "POST /leads/{lead_id}/terms": TERMS,
     "POST /leads/{lead_id}/outcome": OUTCOME | {"phone": "+15125550101", "request_id": ""},
     "POST /leads/{lead_id}/book": {"start": "2027-03-11T14:00"},
     "POST /leads/{lead_id}/address": {"lead_id": "4", "address": "9 Ash St", "zip": "78664"},

@@ -131,12 +131,6 @@ def test_a_wrong_number_stays_on_a_lead_that_has_another(leads, post, read, valu
     assert value("SELECT phone FROM master WHERE lead_id = 2") == "+15125550199"
 
 
-def test_the_calculator_follows_the_terms(leads, read):
-    assert "No number" in read("/leads/1")
-    page = read("/leads/1", arv="$300,000", repairs="20000", fee="10000", share="0.7")
-    assert "$180,000" in page
-
-
 def test_a_lead_opens_its_source_document_and_no_other_file(app, ingest, read, console, leads):
     address = "1 Oak St, Round Rock, TX 78664"
     notice = typeset(notice_of_sale("Dana Reed", "Lot 1, Oaks", app.now().date(), "20271", address))

@@ -12,7 +12,15 @@ function refuse(form, reason, question = {}) {
   const line = document.createElement("p");
   line.className = "refusal";
   line.setAttribute("role", "alert");
-  const text = reason.replace(/\bbody\./g, "").replaceAll("Value error, ", "");
+  // A field is called what its label calls it, and the first that is wrong takes the cursor.
+  const wrong = [];
+  const text = reason.replaceAll("Value error, ", "").replace(/(^|; )(?:body\.|query\.)?(\w+): /g, (_, start, name) => {
+    const field = form.elements[name];
+    const label = field?.labels?.[0]?.firstChild.textContent.trim();
+    if (label) wrong.push(Object.assign(field, { ariaInvalid: "true" }));
+    return `${start}${label || name}: `;
+  });
+  wrong[0]?.focus();
   line.textContent = text[0].toUpperCase() + text.slice(1);
   // A question is answered by sending the same form again.
   if (question.again) {
@@ -79,13 +87,14 @@ async function redraw(acted) {
 // A refusal appears inside its form, so nothing that was typed is lost.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.getAttribute("method") !== "post" || "plain" in form.dataset) return;
+  if (form.getAttribute("method") !== "post" || "plain" in form.dataset) return remember(form);
   event.preventDefault();
   const question = event.submitter?.dataset.confirm;
   if (document.body.ariaBusy || (question && !confirm(question))) return;
   document.body.ariaBusy = "true";
   const fields = new FormData(form, event.submitter);
   all(".refusal").forEach((line) => line.remove());
+  all("[aria-invalid]").forEach((field) => (field.ariaInvalid = null));
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   try {
@@ -103,7 +112,28 @@ document.addEventListener("submit", async (event) => {
   all("input[type=file]", form).forEach((input) => (input.value = ""));
   document.body.ariaBusy = null;
 });
-addEventListener("pageshow", () => (document.body.ariaBusy = null));
+
+// A form that loads a page, such as a search, comes back with its mistake if that page refuses it.
+function remember(form) {
+  const typed = [...form.elements].map((field) => field.value);
+  sessionStorage.sent = JSON.stringify({ from: location.href, at: [...document.forms].indexOf(form), typed });
+}
+
+addEventListener("pageshow", () => {
+  document.body.ariaBusy = null;
+  const sent = JSON.parse(sessionStorage.sent ?? "{}");
+  const reason = document.querySelector("[data-mistake]")?.textContent;
+  delete sessionStorage.sent;
+  if (reason && !sent.reason && sent.from?.split("#")[0] === document.referrer) {
+    sessionStorage.sent = JSON.stringify({ ...sent, reason });
+    history.back();
+  } else if (sent.reason && sent.from === location.href && document.forms[sent.at]) {
+    const form = document.forms[sent.at];
+    [...form.elements].forEach((field, at) => field.matches("input, select") && (field.value = sent.typed[at]));
+    all(".refusal").forEach((line) => line.remove());
+    refuse(form, sent.reason);
+  }
+});
 
 document.addEventListener("pointerdown", () => (lastKey = ""));
 document.addEventListener("input", ({ target }) => {

@@ -8,8 +8,8 @@ from typing import Any
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.realestate.calls import naming, progress, store
-from viska_pipeline.realestate.calls.requests import BriefRequest, to_cents
+from viska_pipeline.realestate.calls import naming, progress, store, terms
+from viska_pipeline.realestate.calls.requests import BriefRequest
 from viska_pipeline.realestate.calls.rules import offer
 from viska_pipeline.realestate.calls.rules.offer import Comparable, House, Terms
 from viska_pipeline.realestate.calls.settings import OfferSettings
@@ -50,15 +50,17 @@ def read_brief(
     contact_ids = _find_contacts(tx, lead_id)
     deal, outcomes = store.read_deal(tx, contact_ids), store.read_outcomes(tx, lead_id)
     house = House(lead["sqft"], lead["beds"], lead["year_built"])
-    comparables = offer.choose_sales(house, _read_sales(tx, lead, settings, today), today)
+    kept, struck = terms.load(tx, lead_id)
+    sales = _read_sales(tx, lead, settings, today)
+    struck_out = [each for each in sales if struck and each.key in struck]
+    comparables = offer.choose_sales(house, [s for s in sales if s not in struck_out], today)
     note = None
     if market and asked.rentcast and lead["street_key"]:
         place = (lead[name] for name in ("address", "city", "state_code", "zip"))
         listed, note = market(", ".join(filter(None, place)))
         comparables += listed
-    condition = asked.condition or deal.get("condition", {}).get("value")
-    arv, repairs, fee = map(to_cents, (asked.arv, asked.repairs, asked.fee))
-    terms = Terms(arv, repairs, fee, asked.share, condition)
+    as_heard = Terms(condition=deal.get("condition", {}).get("value"))
+    chosen = terms.given_in(asked).over(kept).over(as_heard)
     heard = {line for contact_id in contact_ids for line in history.read(tx, contact_id, _LINES)}
     brief = {
         "lead_id": lead_id,
@@ -82,9 +84,12 @@ def read_brief(
         "outcomes": outcomes[-_LINES:],
         "appointments": rows(tx, _APPOINTMENTS, [lead_id, now]),
         "buyers": [match._asdict() for match in buyers.match_lead(tx, lead_id, now)],
-        "comparables": list(map(asdict, comparables)),
+        "comparables": [asdict(each) | {"key": each.key} for each in comparables],
+        "struck_out": [asdict(each) | {"key": each.key} for each in struck_out],
+        "terms": asdict(kept),
+        "contracts": rows(tx, _CONTRACTS, [lead_id]),
         "comparables_note": note,
-        "offer": asdict(offer.calculate_offer(house, comparables, terms, settings)),
+        "offer": asdict(offer.calculate_offer(house, comparables, chosen, settings)),
     }
     is_thin = not (lead["owner_name"] and comparables)
     events.count(
@@ -103,6 +108,7 @@ _FILINGS = """
     FROM lis_pendens WHERE lead_id = %s AND release IS NULL
     ORDER BY retired_at IS NOT NULL, filed_date DESC NULLS LAST, filing_id DESC LIMIT 20
 """
+_CONTRACTS = "SELECT deal_id, stage, price_cents FROM deal_board WHERE lead_id = %s ORDER BY 1 DESC"
 _APPOINTMENTS = """
     SELECT event_id, status, title, starts_at, ends_at FROM bookings
     WHERE lead_id = %s AND status IN ('booked', 'unknown') AND ends_at > %s ORDER BY starts_at

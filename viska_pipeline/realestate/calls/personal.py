@@ -2,7 +2,7 @@
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.realestate.personal import CONTACT, LEAD, Empty, Given, PersonalData
+from viska_pipeline.realestate.personal import CONTACT, LEAD, Delete, Empty, Given, PersonalData
 
 _CALLS = f"stage_id in (select stage_id from stage where {CONTACT})"
 _TRANSCRIPTS = f"transcript_id in (select transcript_id from call_transcripts where {_CALLS})"
@@ -42,6 +42,7 @@ DATA = PersonalData(
             _THEIRS,
         ),
         Empty("bookings", "phone = null, title = %(mark)s, request_key = null", _THEIRS),
+        Delete("offer_terms", LEAD),
         _delete_findings,
     ),
 )

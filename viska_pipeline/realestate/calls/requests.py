@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.parsing.bodies import Body
-from viska_pipeline.core.parsing.cells import BadCell, read_number
+from viska_pipeline.core.parsing.typed import read_dollars, read_share
 from viska_pipeline.realestate.leads.records import LeadId
 
 Result = Literal[
@@ -32,10 +32,11 @@ def _as_word(given: Any) -> Any:
 
 
 def _as_number(given: Any) -> Any:
-    try:
-        return read_number(given) if isinstance(given, str) else given
-    except BadCell:
-        raise ValueError("give an amount in dollars, such as 185000") from None
+    return read_dollars(given) if isinstance(given, str) else given
+
+
+def _as_share(given: Any) -> Any:
+    return read_share(given) if isinstance(given, str) else given
 
 
 def _with_an_hour(given: Any) -> Any:
@@ -79,7 +80,9 @@ class Asked(Body):
     def _drop_blanks(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return {name: item for name, item in given.items() if item not in ("", None)}
+        return {
+            name: item for name, item in given.items() if item is not None and str(item).strip()
+        }
 
 
 class AboutLead(Asked):
@@ -89,12 +92,12 @@ class AboutLead(Asked):
 
 
 class BriefRequest(AboutLead):
-    """Name the lead in one way. The other fields replace what Viska would assume."""
+    """Name the lead in one way. The other fields replace the terms kept with it, this once."""
 
     arv: Dollars | None = Field(None, description="After-repair value, in dollars.")
     repairs: Dollars | None = None
     fee: Dollars | None = None
-    share: float | None = Field(None, gt=0, le=1)
+    share: Annotated[float, Field(gt=0, le=1), BeforeValidator(_as_share)] | None = None
     condition: Annotated[Condition, BeforeValidator(_as_word)] | None = None
     rentcast: bool = Field(True, description="Ask RentCast, if it is set up. That costs money.")
 

@@ -1,11 +1,12 @@
 """Which sales are comparable, and the most that may be offered on their evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from statistics import median
 from typing import Literal
 
+from viska_pipeline.core.digests import digest
 from viska_pipeline.realestate.calls.settings import OfferSettings
 
 SIZE_TOLERANCE = 0.2
@@ -37,6 +38,13 @@ class Comparable:
     baths: float | None = None
     year_built: int | None = None
 
+    @property
+    def key(self) -> str:
+        """The same when the deeds are imported again."""
+        return digest(
+            self.kind, str(self.priced_date), str(self.price_cents), self.address or str(self.sqft)
+        )[:16]
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -47,6 +55,9 @@ class Terms:
     fee_cents: int | None = None
     share: float | None = None
     condition: str | None = None
+
+    def over(self, other: "Terms") -> "Terms":
+        return replace(other, **{name: it for name, it in vars(self).items() if it is not None})
 
 
 @dataclass(frozen=True)

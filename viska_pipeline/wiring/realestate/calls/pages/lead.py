@@ -29,7 +29,6 @@ from viska_pipeline.wiring.realestate.ranking.pages.calls import TAB, Place, Pla
 
 router = page_router()
 
-_TERMS = ("arv", "repairs", "fee", "share", "condition")
 # A browser shows these without running anything in them.
 _SHOWN = ("application/pdf", "image/png", "image/jpeg")
 _OUTCOMES = "SELECT * FROM call_outcomes WHERE lead_id = %s ORDER BY outcome_id DESC"
@@ -40,12 +39,9 @@ WHERE lead_id = %s AND is_document AND blob IS NOT NULL ORDER BY id
 """
 
 
-def _show_lead(
-    request: Request, app: App, lead_id: int, place: Place, given: dict[str, str], rentcast: bool
-) -> Response:
-    terms = {name: given.get(name, "") for name in _TERMS}
+def _show_lead(request: Request, app: App, lead_id: int, place: Place, rentcast: bool) -> Response:
     with told_apart():
-        asked = parse(BriefRequest, {**terms, "lead_id": lead_id, "rentcast": rentcast})
+        asked = parse(BriefRequest, {"lead_id": lead_id, "rentcast": rentcast})
         brief = read_brief(app, asked)
     lead_id, zone = brief["lead_id"], app.section(CalendarSettings).zone
     with app.db.connection() as tx:
@@ -60,7 +56,6 @@ def _show_lead(
         TAB,
         brief=brief,
         place=place,
-        terms=terms,
         documents=documents,
         recorded=recorded,
         stories=stories,
@@ -74,15 +69,13 @@ def _show_lead(
 
 @router.get("/leads/{lead_id}")
 def lead(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> Response:
-    return _show_lead(request, app, lead_id, place, dict(request.query_params), rentcast=False)
+    return _show_lead(request, app, lead_id, place, rentcast=False)
 
 
 @router.post("/leads/{lead_id}")
-def lead_with_listings(
-    request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: Fields
-) -> Response:
+def lead_with_listings(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> Response:
     """RentCast charges, so merely opening a lead never asks it."""
-    return _show_lead(request, app, lead_id, place, fields, rentcast=True)
+    return _show_lead(request, app, lead_id, place, rentcast=True)
 
 
 @router.post("/leads/{lead_id}/outcome")
