@@ -14,6 +14,8 @@ deals = tables(
             reads=["zip_buyers", "commenters", "commenter_verdicts"],
         ),
         Table("deals", "One row per contract.", ["call_outcomes"], reads=["leads", "buyers"]),
+        Table("deal_showings", "One row per buyer who was shown a deal.", ["deals", "buyers"]),
+        Table("deal_documents", "One row per file kept with a deal.", ["deals"], reads=["buyers"]),
         Table("deal_board", "One row per deal, as it stands.", ["deals", "call_outcomes"]),
         Table("deal_deadlines", "One row per date to meet.", ["deals", "deal_board"]),
     ],

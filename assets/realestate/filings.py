@@ -151,6 +151,8 @@ filings = tables(
                 *MERGING_READS,
                 "bookings",
                 "call_outcomes",
+                "deals",
+                "offer_terms",
                 "call_plans",
                 "crm_imports",
                 "dnc_registry",

@@ -29,6 +29,10 @@ class PersonalData:
     """What anyone said or was told: whether it is theirs, whether Viska wrote it, and the text."""
     public: Mapping[str, str] = field(default_factory=dict)
     """For each kind of post or comment: its id, author's name, profile link and text."""
+    tied: Sequence[str] = ()
+    """The kind and id of each further record that is theirs, given those found so far."""
+    files: Sequence[str] = ()
+    """The digests of stored files that are deleted whole."""
     arrivals: Sequence[str] = ()
     """The inbox ids that are about nobody else. An import of history is about many."""
     messages: Sequence[str] = ()

@@ -179,6 +179,5 @@ def test_a_captured_buyer_matches_before_any_deed_is_pulled(app, tx, three, gate
         ],
     }
     assert gateway.post("/fb-capture", json=capture).json()["ok"]
-    assert match_lead(tx, 1, app.now()) == [
-        ("Bo Lin", "said that they buy in 78664", "+15125550190")
-    ]
+    (match,) = match_lead(tx, 1, app.now())
+    assert (match.name, match.why) == ("Bo Lin", "said that they buy in 78664")

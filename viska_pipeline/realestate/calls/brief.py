@@ -14,10 +14,12 @@ from viska_pipeline.realestate.calls.rules import offer
 from viska_pipeline.realestate.calls.rules.offer import Comparable, House, Terms
 from viska_pipeline.realestate.calls.settings import OfferSettings
 from viska_pipeline.realestate.contacts import verdicts
+from viska_pipeline.realestate.deals import matching
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.outreach import history
 from viska_pipeline.realestate.permission.rules import CONFIRM, Purpose
-from viska_pipeline.realestate.ranking import buyers, scoring
+from viska_pipeline.realestate.ranking import scoring
+from viska_pipeline.realestate.ranking.buyers import MOST_MATCHES
 
 WORKFLOW = "due-diligence"
 _LINES = 12
@@ -83,7 +85,10 @@ def read_brief(
         "deal": deal,
         "outcomes": outcomes[-_LINES:],
         "appointments": rows(tx, _APPOINTMENTS, [lead_id, now]),
-        "buyers": [match._asdict() for match in buyers.match_lead(tx, lead_id, now)],
+        "buyers": [
+            {"name": each.buyer.name, "why": each.why, "contact": each.buyer.contact}
+            for each in matching.rank(tx, lead, None, now, 2 * MOST_MATCHES)[:MOST_MATCHES]
+        ],
         "comparables": [asdict(each) | {"key": each.key} for each in comparables],
         "struck_out": [asdict(each) | {"key": each.key} for each in struck_out],
         "terms": asdict(kept),

@@ -18,7 +18,8 @@ def find_or_open(
     if outcome not in _CONTINUED:
         return None
     query = """select deal_id from deal_board where lead_id = %s and stage = any(%s)
-        order by stage = 'withdrawn', deal_id desc limit 1"""
+        order by stage in ('under_contract', 'assigned') desc, stage = 'withdrawn', deal_id desc
+        limit 1"""
     deal_id: int | None = value(tx, query, [lead_id, _CONTINUED[outcome]])
     if deal_id is None:
         query = "insert into deals (lead_id, opened_at) values (%s, %s) returning deal_id"

@@ -15,7 +15,7 @@ from viska_pipeline.realestate.leads.store import find_holders, take_turn
 from viska_pipeline.realestate.privacy import holdings, remembering
 from viska_pipeline.realestate.privacy.finding import Person
 
-OWN_SCANS = f"select blob from inbox where id in ({SCANNED})"
+OWN_SCANS = f"select blob from inbox where id in ({SCANNED}) union {holdings.FILES}"
 _OWN_ARRIVALS = f"select id from inbox where blob is null and id in ({holdings.ARRIVALS})"
 
 

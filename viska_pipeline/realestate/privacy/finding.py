@@ -15,7 +15,7 @@ from viska_pipeline.realestate.filings.names import is_namesake
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
 from viska_pipeline.realestate.leads.store import follow_aliases
-from viska_pipeline.realestate.privacy.holdings import KINDS, NAMED, PUBLIC
+from viska_pipeline.realestate.privacy.holdings import KINDS, NAMED, PUBLIC, TIED
 from viska_pipeline.realestate.privacy.rules import Terms
 
 _HELD = """
@@ -104,7 +104,7 @@ def find_person(
         person.ids["leads"].add(str(lead_id))
 
     # A number can lead to a comment, and that to an email which a lead has.
-    for follow in (_follow_handles, _follow_speech) * 2:
+    for follow in (_follow_handles, _follow_ties, _follow_speech) * 2 + (_follow_ties,):
         follow(tx, person)
         _add_names(tx, person)
     return _conclude(tx, person)
@@ -117,6 +117,7 @@ def complete_person(tx: Tx, person: Person) -> Person:
     )
     person.ids["contacts"].update(list_cells(tx, query, person.parameters()))
     person.ids["deeds"].update(list_cells(tx, _DEEDS, person.parameters()))
+    _follow_ties(tx, person)
     listed = {held["lead_id"] for held in rows(tx, _HELD, person.parameters())}
     person.listed_on = listed - set(map(int, person.ids["leads"]))
     _add_names(tx, person)
@@ -198,6 +199,13 @@ def _follow_handles(tx: Tx, person: Person) -> None:
             ids["leads"].add(str(held["lead_id"]))
         person.listed_on.add(held["lead_id"])
     person.listed_on -= set(map(int, ids["leads"]))
+
+
+def _follow_ties(tx: Tx, person: Person) -> None:
+    # Twice, as a deed leads to the operator's buyer, and that to their comments.
+    for _ in range(2):
+        for kind, record_id in tx.execute(TIED, person.parameters(), prepare=False):
+            person.ids[kind].add(record_id)
 
 
 def _add_names(tx: Tx, person: Person) -> None:

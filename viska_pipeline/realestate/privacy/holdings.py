@@ -29,5 +29,7 @@ PUBLIC = _join(
     "kind, id, name, profile_url, text",
 )
 SAID = _join((query for data in DECLARED for query in data.said), "theirs, drafted, text")
+TIED = _join((query for data in DECLARED for query in data.tied), "kind, id")
+FILES = _join((query for data in DECLARED for query in data.files), "blob")
 ARRIVALS = _join((query for data in DECLARED for query in data.arrivals), "id")
 MESSAGES = _join((query for data in DECLARED for query in data.messages), "id")

@@ -1,10 +1,14 @@
-"""The known buyers who best match a house: from their deeds, and from what they said."""
+"""The known buyers who best match a house: from their deeds, and from what they said.
+
+It names no way to reach them: `deals.matching` adds that, with the verdict.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 from heapq import nlargest
+from math import inf
 from typing import Any
 
 from viska_pipeline.core.clock import day_of
@@ -25,7 +29,7 @@ _SQFT_STEP = 200
 
 _BY_DEEDS = """
     select * from (
-        select buyer_key, buyer, zip, deeds, last_sale_date,
+        select 'deed:' || buyer_key, buyer, zip, deeds, last_sale_date,
             beds_low, beds_high, baths_low, baths_high, sqft_low, sqft_high,
             row_number() over (
                 partition by zip
@@ -43,12 +47,17 @@ _BY_WORDS = """
     where v.verdict = 'buyer' and %s = any(v.interested_counties)
     order by person_key, zip, c.captured_at desc"""
 
+_BY_CRITERIA = """
+    select 'own:' || buyer_id, name, case when %(zip)s = any(zips) then %(zip)s end,
+        least_beds, coalesce(phone, email)
+    from buyers where zips @> array[%(zip)s::text] or counties @> array[%(county)s::text]"""
+
 
 class Matcher:
     """Reads each county's buyers once, so that one matcher can serve a whole export."""
 
-    def __init__(self, tx: Tx, now: datetime) -> None:
-        self._tx, self._today = tx, day_of(now)
+    def __init__(self, tx: Tx, now: datetime, most: int = MOST_MATCHES) -> None:
+        self._tx, self._today, self._most = tx, day_of(now), most
         self._of_county = cache(self._load_county)
         self._near = cache(self._shortlist)
         self._choose = lru_cache(100_000)(self._choose_afresh)
@@ -59,13 +68,19 @@ class Matcher:
         return self._choose(*house[:5], sqft)
 
     def _choose_afresh(self, *house: Any) -> list[Match]:
-        return choose_buyers(House(*house), self._near(*house[:3]), self._today, MOST_MATCHES)
+        return choose_buyers(House(*house), self._near(*house[:3]), self._today, self._most)
 
     def _shortlist(
         self, zip_code: str | None, county: str | None, state: str | None
     ) -> list[Buyer]:
         by_zip, busiest = self._of_county(county, state)
-        return [*by_zip.get(zip_code, ()), *(b for b in busiest if b.zip != zip_code)]
+        place = {"zip": zip_code, "county": f"{county}, {state}"}
+        # Criteria that the operator keeps count as said today.
+        own = (
+            Buyer(key, name, code, 0, self._today, (beds or 0, inf), contact=contact)
+            for key, name, code, beds, contact in self._tx.execute(_BY_CRITERIA, place)
+        )
+        return [*own, *by_zip.get(zip_code, ()), *(b for b in busiest if b.zip != zip_code)]
 
     def _load_county(
         self, county: str | None, state: str | None
@@ -90,7 +105,7 @@ def _most_active(buyers: list[Buyer], today: date) -> list[Buyer]:
     return nlargest(_IN_COUNTY, buyers, lambda each: (rate_interest(each, None, today), each.key))
 
 
-def match_lead(tx: Tx, lead_id: int, now: datetime) -> list[Match]:
+def match_lead(tx: Tx, lead_id: int, now: datetime, most: int = MOST_MATCHES) -> list[Match]:
     query = "select zip, county, state_code, beds, baths, sqft from leads where lead_id = %s"
     house = tx.execute(query, [lead_id]).fetchone()
-    return Matcher(tx, now).match(house) if house else []
+    return Matcher(tx, now, most).match(house) if house else []

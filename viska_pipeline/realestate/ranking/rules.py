@@ -104,7 +104,7 @@ class Buyer(NamedTuple):
 class Match(NamedTuple):
     name: str
     why: str
-    contact: str | None
+    key: str
 
 
 # How far outside what a buyer has bought a house may be, and still be like it.
@@ -138,7 +138,7 @@ def choose_buyers(house: House, buyers: Iterable[Buyer], today: date, most: int)
     for _, name, key, alike, buyer in sorted(rated, key=lambda each: each[:3]):
         if len(matches) == most:
             break
-        matches.setdefault(key, Match(name, _explain(buyer, alike, house), buyer.contact))
+        matches.setdefault(key, Match(name, _explain(buyer, alike, house), key))
     return list(matches.values())
 
 

@@ -19,6 +19,7 @@ from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.storage.files import draft, publish
+from viska_pipeline.realestate.deals import documents
 from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.privacy import describing, erasing, remembering, sweeping
 from viska_pipeline.realestate.privacy.finding import Person
@@ -100,7 +101,7 @@ def _clear_store(
 ) -> None:
     kinds = [kind.name for kind in app.kinds.values() if kind.domain == "fund"]
     funds = set(value(tx, f"select array({_FUND_FILES})", [kinds]))
-    query = "select blob, name from inbox where blob is not null"
+    query = f"select blob, name from inbox where blob is not null union {documents.NAMES}"
     names: dict[str, str] = dict(tx.execute(query).fetchall())
     for digest in (each for each in app.blobs.digests() if each not in funds):
         label = f"the stored copy of {names.get(digest) or digest[:12]}"
@@ -118,7 +119,9 @@ def _clear_store(
             removal.edited += [label] * changed
             if changed and not rehearse:
                 copy.flush()
-                inbox.replace_file(tx, digest, app.blobs.put_file(Path(copy.name)))
+                edited = app.blobs.put_file(Path(copy.name))
+                inbox.replace_file(tx, digest, edited)
+                documents.replace_file(tx, digest, edited)
                 app.blobs.remove(digest)
 
 

@@ -11,7 +11,7 @@ from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
 from viska_pipeline.console.wording import label
-from viska_pipeline.core.database.db import rows
+from viska_pipeline.core.database.db import rows, value
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.gateway.refusals import told_apart
 from viska_pipeline.realestate.calls.outcomes import find_offered
@@ -87,6 +87,10 @@ def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: 
     notice = f"{label(asked.outcome)} recorded for lead {lead_id}."
     if recorded.next_call_at:
         notice += f" It {say_recorded(app, recorded)}."
+    if asked.outcome == "contract":
+        with app.db.connection() as tx:
+            query = "SELECT deal_id FROM call_outcomes WHERE outcome_id = %s"
+            following = f"/deals/{value(tx, query, [recorded.outcome_id])}"
     if asked.outcome == "wrong_number":
         with app.db.connection() as tx:
             if find_offered(tx, recorded.lead_id, app.now()):
