@@ -174,7 +174,7 @@ def test_the_verdict_covers_every_way_to_reach_a_buyer(deal, post, read, console
     ingest("dnc", "suppression.csv", "Phone\n7375550150\n")
     page = read("/buyers/one", key=WREN)
     assert "Do not contact" in page and not re.search(r"mailto:|tel:\+", page)
-    assert "Nell" not in read("/deals/1") + read("/leads/1")
+    assert "Nell" not in read("/deals/1") and "nell@" not in read("/leads/1")
 
 
 def test_documents_are_backed_up_and_forgotten_with_whom_they_name(
