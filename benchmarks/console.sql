@@ -67,10 +67,24 @@ insert into zip_buyers (
     pull_id, inbox_id, zip, county, state, buyer, buyer_key, address, sale_date, price_cents, beds,
     baths, sqft, year_built, lot_sqft
 )
-select pull_id, 1, zip, county, state, 'Buyer ' || n % 400, 'b' || n % 400, n || ' Sold St',
+select pull_id, 1, zip, county, state, 'Buyer ' || pull_id * n % 40009,
+    'b' || pull_id * n % 40009, n || ' Sold St',
     current_date - n % 700, (800 + n * 37 % 2800) * (15000 + n * 91 % 5000), 2 + n % 7 / 2,
     2 + n % 3 / 2.0, 800 + n * 37 % 2800, 1950 + n % 75, 4000 + n * 53 % 9000
 from deed_pulls, generate_series(1, deeds) as n;
+
+-- 3,000 of the operator's own buyers, and 2,000 deals, of which 100 are open.
+insert into buyers (keys, name, phone, counties, created_at)
+select array['deed:b' || 10 * n], 'Own ' || n, '+1737555' || lpad(n::text, 4, '0'),
+    array[case when n % 3 = 0 then 'Williamson, TX' else 'Hays, TX' end], now()
+from generate_series(1, 3000) as n;
+insert into deals (lead_id, closing_date, opened_at)
+select lead_id, current_date + lead_id::int % 30, now() from leads order by lead_id limit 2000;
+insert into call_outcomes (lead_id, outcome, source, occurred_at, deal_id)
+select lead_id, case when deal_id > 100 then 'closed' else 'contract' end, 'seed', now(), deal_id
+from deals;
+insert into deal_showings
+select deal_id, deal_id + n, now() from deals, generate_series(1, 10) as n;
 
 -- 20,000 posts, 5,000 drafts, 100 proposals and 100,000 community comments.
 insert into posts (
