@@ -167,7 +167,7 @@ def search(tx: Tx, text: str, source: str, most: int, skip: int = 0) -> list[str
 def find_twins(tx: Tx, buyer: Buyer, now: datetime) -> list[Buyer]:
     """Others with the same name, phone or email. Only the operator says that they are one."""
     query = """
-        select 'own:' || buyer_id from buyers where lower(name) = lower(%(name)s)
+        select 'own:' || buyer_id from buyers where lower(name) in (lower(%(name)s), %(key)s)
             or phone = any(%(handles)s) or email = any(%(handles)s)
         union select 'said:' || person_key
         from commenter_verdicts join commenters using (post_id, person_key)
