@@ -46,7 +46,7 @@ def arrange(items: Iterable[Item], now: datetime) -> dict[str, list[Item]]:
 
 def say_due(item: Item, today: date, zone: tzinfo) -> str:
     day = "" if item.day == today else f"{item.day:%a %b %-d}"
-    hour = item.time and f"{item.time.astimezone(zone):%-I:%M %p %Z}"
+    hour = f"{item.time.astimezone(zone):%-I:%M %p %Z}" if item.time else ""
     return ", ".join(filter(None, (day, hour))) or "Today"
 
 

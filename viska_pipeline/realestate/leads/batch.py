@@ -108,7 +108,7 @@ class Batch:
         self._flagged = {
             (contact, kind)
             for contact, kind in self._flagged
-            if kind not in (known := self._suppressed[contact]) or "wrong_number" in known
+            if kind not in (kinds := self._suppressed[contact]) or "wrong_number" in kinds
         }
         for contact, kind in self._flagged:
             self._suppressed[contact].add(kind)

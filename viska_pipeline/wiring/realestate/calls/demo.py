@@ -91,7 +91,7 @@ def _slip(stage: Stage, lead_id: int) -> None:
     stage.say(f"A stray key says not interested. Withdrawn, the stage is {left['stage']} again.")
     others = stage.call("GET", "/call-list")["leads"]
     soon = datetime.combine(day_of(stage.app.now()) + timedelta(days=1), time(16), CHICAGO)
-    promises = (
+    promises: tuple[dict[str, Any], ...] = (
         {"outcome": "call_back", "at": soon.isoformat(), "note": "After her shift"},
         {"outcome": "offer", "amount": 185_000},
     )
