@@ -83,8 +83,8 @@ def test_the_brief_goes_once_at_its_time_and_only_a_yes_agrees(
     (_, text) = telegram.texts
     for fact in (
         "4 textable and 2 landline suggested",
-        "Funnel: Monday (leads in 40,",
-        "The 7 days to Monday (leads in 340,",
+        "Funnel: Monday (leads in 40)",
+        "The 7 days to Monday (leads in 340)",
         "Agenda: 1 coming up\n- Tue Mar 12: Auction, 1 Elm St",
         "flex/pull ×1: no Funding: all paid",
         "the proposer has never run",
@@ -148,7 +148,7 @@ def test_a_model_may_only_phrase_the_facts(make_app, at, answer, kept):
     with app.db.connection() as tx:
         brief = read_brief(tx)
     assert brief["phrased"] is kept and (str(answer) in brief["text"]) is kept
-    assert "Funnel: Monday (leads in 0," in brief["text"]
+    assert "Funnel: Monday (leads in 0)" in brief["text"]
 
 
 @pytest.mark.parametrize(("off", "absent"), [("realestate", "Import cap"), ("fund", "The book")])

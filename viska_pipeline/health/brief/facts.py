@@ -52,9 +52,10 @@ def read_funnel(tx: Tx, now: datetime) -> list[str]:
 
 
 def _spell_funnel(days: Sequence[Mapping[str, float | None]]) -> str:
-    return ", ".join(
-        f"{label} {sum(day.get(key) or 0 for day in days):,.0f}" for key, label in _FUNNEL.items()
-    )
+    sums = {label: sum(day.get(key) or 0 for day in days) for key, label in _FUNNEL.items()}
+    # A day without new leads is worth saying. Other zeros are noise.
+    said = {label: total for label, total in sums.items() if total or label == "leads in"}
+    return ", ".join(f"{label} {total:,.0f}" for label, total in said.items())
 
 
 def read_errors(tx: Tx, now: datetime) -> list[str]:
