@@ -112,7 +112,7 @@ def damage(route, sound, pick):
 
     def spell(values):
         inside = {each.name: quote(values.pop(each.name), "") for each in given.path_params}
-        return f"{route.path.format(**inside)}?{urlencode(values)}", urlencode(values)
+        return f"{route.path_format.format(**inside)}?{urlencode(values)}", urlencode(values)
 
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     for name in fields:
