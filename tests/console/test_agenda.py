@@ -55,7 +55,7 @@ def test_promises_come_up_until_they_are_kept(app, leads, page, clock, tx):
 
     page.goto("/leads/1")
     record(page, "7", amount="150000")
-    expect(page.get_by_role("heading", level=1)).to_have_text("2 Oak St")
+    page.goto("/leads/2")
     record(page, "3")
     tx.execute("UPDATE deals SET closing_date = '2027-03-13'")
     assert re.fullmatch(

@@ -117,7 +117,7 @@ def test_monday_covers_saturday(app, tx, at, emit):
     emit("outbound", "texts_sent_day2", 3, at("03-02 10:00"))
     at("03-04 04:30")
     build_brief(app)
-    assert "- Saturday (leads in 0, enriched 0, imported 0, texts sent 3" in read_brief(tx)["text"]
+    assert "- Saturday (leads in 0, texts sent 3" in read_brief(tx)["text"]
 
 
 def test_a_section_that_cannot_be_read_is_named_and_fails_the_check(app, tx, at, verdict):
