@@ -80,12 +80,14 @@ def test_a_lead_goes_from_a_call_to_an_assignment(app, page, leads, ingest, cloc
         page = page.context.browser.new_context(base_url=str(console.base_url)).new_page()
         link = passes.sign_in_link(again.settings.platform, clock())
         page.goto(f"/sign-in?{link.partition('?')[2]}")
+        expect(page.locator("#agenda")).to_contain_text("The option period ends")
         page.goto("/deals")
         expect(page.locator("#under_contract")).to_contain_text("The option period ends: Mar 15")
         page.goto("/buyers/one")
         fill(page, "Save", **NELL, zips="78664")
         expect(page.get_by_role("heading", level=1)).to_have_text("Nell Okafor")
         page.goto("/deals/1")
+        expect(page.locator("#prospects article")).to_have_count(3)
         fill(page.locator("#prospects article").first, "Mark as shown")
         fill(page.locator("#shown"), "Save the bid", bid_cents="192k")
         expect(page.locator("[name=bid_cents]")).to_have_value("192,000")
@@ -159,6 +161,7 @@ def test_the_sheet_holds_nothing_of_the_seller_or_the_price(deal, post, read):
 
 
 def test_the_verdict_covers_every_way_to_reach_a_buyer(deal, post, read, console, ingest):
+    assert "Tern Capital" in read("/deals/1")
     page = read("/buyers/one", key=WREN)
     assert "2 deeds" in page and "mailto:" in page and "tel:+" not in page
     assert "+17375550150" in console.get("/export/buyers/scrub.csv").text

@@ -28,3 +28,10 @@ def rank(
             misfit = find_misfit(buyer.own, lead, price_cents) if buyer.own else None
             ranked.setdefault(buyer.key, Ranked(buyer, match.why, misfit))
     return sorted(ranked.values(), key=lambda each: bool(each.misfit))
+
+
+def list_neighbours(tx: Tx, zip_code: str, now: datetime, most: int) -> list[Ranked]:
+    """The ZIP's busiest buyers, whatever they bought. Unlike the ranking, this waits for no run."""
+    found = directory.load(tx, directory.search(tx, zip_code, "deed", most), now)
+    why = f"has bought in {zip_code}"
+    return [Ranked(each, why, None) for each in directory.distinct(found) if not each.barred]

@@ -4,7 +4,7 @@ It names no way to reach them: `deals.matching` adds that, with the verdict.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 from heapq import nlargest
@@ -28,15 +28,10 @@ _IN_ZIP, _IN_COUNTY = 40, 10
 _SQFT_STEP = 200
 
 _BY_DEEDS = """
-    select * from (
-        select 'deed:' || buyer_key, buyer, zip, deeds, last_sale_date,
-            beds_low, beds_high, baths_low, baths_high, sqft_low, sqft_high,
-            row_number() over (
-                partition by zip
-                order by least(deeds, 5) desc, last_sale_date desc nulls last, buyer
-            ) as place
-        from zip_buyer_roll where county = %s and state = %s and buyer is not null
-    ) as ranked where place <= %s"""
+    select 'deed:' || buyer_key, buyer, zip, deeds, last_sale_date,
+        beds_low, beds_high, baths_low, baths_high, sqft_low, sqft_high
+    from zip_buyer_roll where {} and buyer is not null
+    order by least(deeds, 5) desc, last_sale_date desc nulls last, buyer limit %s"""
 
 _BY_WORDS = """
     select distinct on (person_key, zip) person_key, c.name, zip,
@@ -50,7 +45,8 @@ _BY_WORDS = """
 _BY_CRITERIA = """
     select 'own:' || buyer_id, name, case when %(zip)s = any(zips) then %(zip)s end,
         least_beds, coalesce(phone, email)
-    from buyers where zips @> array[%(zip)s::text] or counties @> array[%(county)s::text]"""
+    from buyers where zips @> array[%(zip)s::text] or counties @> array[%(county)s::text]
+    order by 3, buyer_id desc limit %(most)s"""
 
 
 class Matcher:
@@ -74,13 +70,20 @@ class Matcher:
         self, zip_code: str | None, county: str | None, state: str | None
     ) -> list[Buyer]:
         by_zip, busiest = self._of_county(county, state)
-        place = {"zip": zip_code, "county": f"{county}, {state}"}
+        place = {"zip": zip_code, "county": f"{county}, {state}", "most": max(_IN_ZIP, self._most)}
         # Criteria that the operator keeps count as said today.
         own = (
             Buyer(key, name, code, 0, self._today, (beds or 0, inf), contact=contact)
             for key, name, code, beds, contact in self._tx.execute(_BY_CRITERIA, place)
         )
-        return [*own, *by_zip.get(zip_code, ()), *(b for b in busiest if b.zip != zip_code)]
+        here = self._read_roll("zip = %s", [zip_code, _IN_ZIP])
+        return [*own, *by_zip.get(zip_code, ()), *here, *(b for b in busiest if b.zip != zip_code)]
+
+    def _read_roll(self, where: str, given: list[object]) -> Iterator[Buyer]:
+        if catalog.exists(self._tx, "zip_buyer_roll"):
+            for row in self._tx.execute(_BY_DEEDS.format(where), given):
+                beds, baths, sqft = (row[at] and row[at : at + 2] for at in (5, 7, 9))
+                yield Buyer._make((*row[:5], beds, baths, sqft, None))
 
     def _load_county(
         self, county: str | None, state: str | None
@@ -91,13 +94,10 @@ class Matcher:
                 _BY_WORDS, [f"{county}, {state}"]
             )
         ]
-        if catalog.exists(self._tx, "zip_buyer_roll"):
-            for row in self._tx.execute(_BY_DEEDS, [county, state, _IN_ZIP]):
-                beds, baths, sqft = (row[at] and row[at : at + 2] for at in (5, 7, 9))
-                buyers.append(Buyer._make((*row[:5], beds, baths, sqft, None)))
         by_zip = defaultdict(list)
         for buyer in buyers:
             by_zip[buyer.zip].append(buyer)
+        buyers += self._read_roll("county = %s and state = %s", [county, state, 20 * _IN_COUNTY])
         return by_zip, _most_active(buyers, self._today)
 
 

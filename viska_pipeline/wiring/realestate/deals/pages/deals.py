@@ -59,6 +59,10 @@ def deal_page(request: Request, app: AppDep, deal_id: Id, find: Search = "") -> 
         else:
             most = 3 * _OFFERED + len(shown)
             ranked = matching.rank(tx, deal, deal["asking_cents"], now, most)
+            if len(ranked) < most and deal["zip"]:
+                known = {each.buyer.key for each in ranked}
+                near = matching.list_neighbours(tx, deal["zip"], now, most)
+                ranked += (each for each in near if each.buyer.key not in known)
         context = {
             "ranked": [each for each in ranked if each.buyer.key not in shown][:_OFFERED],
             "documents": documents.list_of(tx, deal_id),
