@@ -127,7 +127,8 @@ def _absorb(buyer: Buyer, row: dict[str, Any]) -> None:
 
 
 def _judge(tx: Tx, buyers: list[Buyer], now: datetime) -> None:
-    handles, judged = {handle for buyer in buyers for handle in buyer.handles}, {}
+    handles = {handle for buyer in buyers for handle in buyer.handles}
+    judged: dict[str, Verdict] = {}
     purposes: dict[rules.Purpose, bool] = {"dial": False, "email": True}
     for purpose, is_email in purposes.items():
         asked = [each for each in handles if ("@" in each) == is_email]

@@ -69,7 +69,7 @@ def check_sheet(tx: Tx, deal: Deal) -> str | None:
     """Why its sheet may not be sent, if it may not."""
     query = """select phone, person from lead_phones where lead_id = %(lead_id)s
         union select email, person from lead_emails where lead_id = %(lead_id)s"""
-    held = dict(tx.execute(query, {"lead_id": deal["lead_id"]}).fetchall())
+    held: dict[str, str | None] = dict(tx.execute(query, {"lead_id": deal["lead_id"]}).fetchall())
     names = filter(None, (deal["owner_name"], deal["co_owner_name"], *held.values()))
     return find_leak(deal["asking_cents"], deal["pitch"], deal["price_cents"], names, held)
 

@@ -1,4 +1,7 @@
-{{ config(indexes=[{'columns': ['zip']}, {'columns': ['county', 'state']}]) }}
+{{ config(indexes=[
+    {'columns': ['zip']},
+    {'columns': ['county', 'state', 'least(deeds, 5) desc', 'last_sale_date desc nulls last']},
+]) }}
 
 select
     zip,

@@ -41,7 +41,7 @@ def opened(app: App, deal_id: int) -> Iterator[tuple[Tx, store.Deal]]:
 def board(request: Request, app: AppDep, stage: Stage | None = None, skip: Skip = 0) -> Response:
     with app.db.connection() as tx:
         counts = store.count_stages(tx)
-        stages = [stage] if stage else [*OPEN, "closed"]
+        stages: list[str] = [stage] if stage else [*OPEN, "closed"]
         columns = {each: store.list_cards(tx, each, PAGE_ROWS, skip) for each in stages}
     today = day_of(app.now())
     return show(request, "deals", TAB, counts=counts, columns=columns, skip=skip, today=today)
