@@ -2,6 +2,7 @@
 
 import re
 import tarfile
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
@@ -178,6 +179,24 @@ def test_the_verdict_covers_every_way_to_reach_a_buyer(deal, post, read, console
     page = read("/buyers/one", key=WREN)
     assert "Do not contact" in page and not re.search(r"mailto:|tel:\+", page)
     assert "Nell" not in read("/deals/1") and "nell@" not in read("/leads/1")
+
+
+def test_a_commenter_is_a_buyer_who_can_consent_and_refuse(deal, gateway, read, post):
+    said = "Cash buyer here, I buy in 78664. Call 737-555-0190"
+    capture = {
+        "capture_type": "thread",
+        "url": "https://www.facebook.com/groups/1/posts/2",
+        "post": {"author": "Pat", "text": "3/2 in 78664"},
+        "comments": [{"author": "Bo Lin", "profile_url": "https://facebook.com/bo", "text": said}],
+    }
+    assert gateway.post("/fb-capture", json=capture).json()["ok"]
+    key = unquote(re.search(r'key=(said[^"]+)', read("/buyers", search="bo lin"))[1])
+    assert said in read("/buyers/one", key=key)
+    assert "Bo Lin" in read("/leads/1") and "555-0190" not in read("/leads/1")
+    post("/buyers/consent", phone="+17375550190", source="Asked for a call")
+    assert "tel:+17375550190" in read("/deals/1") and "555-0190" in read("/leads/1")
+    post("/buyers/opt-out", key=key)
+    assert "Bo Lin" not in read("/deals/1")
 
 
 def test_documents_are_backed_up_and_forgotten_with_whom_they_name(
