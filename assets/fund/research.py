@@ -12,7 +12,7 @@ from assets.tables import MONDAY_TO_SATURDAY, Table, tables
 from resources.app import FileStore
 from resources.fund.research import Docling, Dropbox, Embeddings, Mailbox
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.faults import ViskaError, Waiting
 from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.fund.research import gates, upkeep, watching
@@ -157,18 +157,24 @@ parcels = tables(
 
 
 def _embed(app: App) -> Mapping[str, object]:
-    if not app.section(EmbeddingSettings).url:
-        return {"skipped": "set embeddings.url to search by meaning"}
-    done, fault = research.embeddings(app).catch_up()
+    if not app.section(EmbeddingSettings).is_on:
+        return {"skipped": "set embeddings.folder or embeddings.url to search by meaning"}
+    try:
+        done, fault = research.embeddings(app).catch_up()
+    except Waiting as absent:  # A local model that is not there yet holds nothing up.
+        done, fault = 0, absent
     if fault:
         app.errors.report(Incident("fund", PAYER.workflow, "embed", str(fault), "warning"))
     return {"parcels embedded": done}
 
 
 def _are_embedded(app: App) -> Verdict:
-    if not app.section(EmbeddingSettings).url:
-        return Verdict(True, "no embedding endpoint is set")
-    return research.embeddings(app).judge()
+    if not app.section(EmbeddingSettings).is_on:
+        return Verdict(True, "no embedding model is set")
+    try:
+        return research.embeddings(app).judge()
+    except Waiting as absent:
+        return Verdict(False, str(absent))
 
 
 okf_chunks = tables(
@@ -183,7 +189,7 @@ okf_chunks = tables(
             checks=[
                 Check(
                     "parcels_are_embedded",
-                    "With an endpoint set, every current parcel can be found by meaning.",
+                    "With a model set, every current parcel can be found by meaning.",
                     _are_embedded,
                     warn=True,
                 )

@@ -24,6 +24,6 @@ class Docling(Handle):
 
 
 class Embeddings(Handle):
-    """The endpoint behind search by meaning. See `[embeddings]` in viska.toml."""
+    """The model behind search by meaning. See `[embeddings]` in viska.toml."""
 
-    adapters = ("embeddings",)
+    adapters = ("embeddings", "local_embeddings")

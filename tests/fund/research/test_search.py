@@ -1,4 +1,5 @@
 import math
+import random
 from datetime import UTC, date, datetime
 
 import pytest
@@ -66,10 +67,67 @@ def test_a_deprecated_revision_is_not_found(app, tx):
     assert (len(find(app, "cranes")), find(app, "quiet")) == (1, [])
 
 
-@pytest.mark.parametrize("words", [" ", "x" * 1001])
-def test_a_query_has_limits(words):
+def test_a_query_has_limits():
     with pytest.raises(Refused, match="1,000 characters"):
-        Query(words)
+        Query("x" * 1001)
+    with pytest.raises(Refused, match="narrow the search"):
+        Query(offset=10**30)
+
+
+def test_a_question_is_understood_and_not_every_word_must_match(app, tx):
+    tx.execute("INSERT INTO signal_watchlist VALUES ('WXC', 'Wexcombe plc', NULL, '{Big Wex}')")
+    pages = f"<!-- page 1 -->\n\nWexcombe met us.\n\n{FILLER * 9}<!-- page 2 -->\n\nMargins fell."
+    store(tx, "Wexcombe visit", "alder", 2, pages)
+    store(tx, "Wexcombe results", "nordvik", 9, "Wexcombe will double its capex in 2030.")
+    store(tx, "Ports", "alder", 16, "Ports are quiet.")
+    for words, filters, titles in [
+        ("What did Alder say about WXC?", {}, ["Wexcombe visit"]),
+        ("Nordvik on Big Wex", {}, ["Wexcombe results"]),
+        ("wxc since 5 March 2026", {}, ["Wexcombe results"]),
+        ("Why are the margins so dreadful?", {}, ["Wexcombe visit"]),
+        ("capex in 2030", {}, ["Wexcombe results"]),
+        ("What did Alder write in March 2026?", {}, ["Ports", "Wexcombe visit"]),
+        ("What did Alder write in 2019?", {}, []),
+        ("", {"holding": "big wex"}, ["Wexcombe results", "Wexcombe visit"]),
+        ("quiet margins", {"holding": "wxc"}, ["Wexcombe visit"]),
+        ("the", {}, []),
+    ]:
+        assert [hit.title for hit in find(app, words, **filters)] == titles, words
+    [hit] = find(app, "margin")
+    assert (hit.page, pages[hit.start :][: hit.length]) == (2, "Margins fell.")
+    assert search_parcels(app, Query("Alder on WXC")).understood == "from Alder, about WXC"
+
+
+@pytest.mark.parametrize("words", ["", "ships"])
+def test_pages_hold_every_parcel_once(app, tx, words):
+    for number in range(7):
+        store(tx, f"Note {number}", "alder", 2 + number % 2, "Idle ships.")
+    pages = [search_parcels(app, Query(words, limit=3, offset=at)) for at in (0, 3, 6)]
+    assert [(len(page.hits), page.has_more) for page in pages] == [(3, True), (3, True), (1, False)]
+    assert len({hit.title for page in pages for hit in page.hits}) == 7
+
+
+def test_any_text_can_be_searched_for(app, tx):
+    store(tx, "Ships", "alder", 2, "İ ships <!-- page 3 --> o'er a\\b 5% up")
+    pieces = [
+        '"',
+        "-",
+        "ships",
+        "in",
+        "May",
+        "31",
+        "0000",
+        "2026-13-01",
+        "o'er",
+        "a\\b",
+        "%",
+        "$",
+        "İ",
+    ]
+    chance = random.Random(1)
+    for _ in range(40):
+        words = " ".join(chance.choices([*pieces, "Alder", "up", "{x}", ":*"], k=4))
+        assert {hit.title for hit in find(app, words)} <= {"Ships"}, words
 
 
 def test_what_both_rankings_hold_comes_first():
@@ -108,7 +166,7 @@ class TestWithEmbeddings:
         assert run("apply_email").ok
         assert not embeddings(app).judge().ok
         assert value("SELECT count(*) FROM obsidian_error_handler WHERE node = 'embed'") == 1
-        [hit], caveat = search_parcels(app, Query("ships"))
+        [hit], *_, caveat = search_parcels(app, Query("ships"))
         assert (hit.matched_by, "503" in caveat) == (["words"], True)
         assert run("apply_email").ok
         assert embeddings(app).judge().ok
@@ -133,7 +191,7 @@ class TestWithEmbeddings:
         tx.execute("DROP EXTENSION vector")
         store(tx, *LIBRARY[0])
         assert "pgvector" in str(embeddings(app).catch_up()[1])
-        hits, caveat = search_parcels(app, Query("ships"))
+        hits, *_, caveat = search_parcels(app, Query("ships"))
         assert (len(hits), "pgvector" in caveat) == (1, True)
         tx.execute("CREATE EXTENSION vector")
         assert embeddings(app).catch_up() == (1, None)

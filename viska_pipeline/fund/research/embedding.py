@@ -11,7 +11,7 @@ from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.core.vendors.paid import Bought, Budget, PaidCalls, Payer
 from viska_pipeline.fund.research import store
 from viska_pipeline.fund.research.parcel import split_body
-from viska_pipeline.fund.research.search import Meaning
+from viska_pipeline.fund.research.search import Meaning, mark_model
 
 PAYER = Payer("fund", "research-embeddings")
 
@@ -19,6 +19,7 @@ _PASSAGE_CHARACTERS = 1600
 _PASSAGES_PER_CALL = 96
 # A few refusals are the parcels' fault. This many in a row are the settings'.
 _MAX_REFUSALS = 3
+_MAX_INDEXED_DIMENSIONS = 4000
 
 _UNEMBEDDED = """
 SELECT parcel_id FROM okf_parcels p WHERE status = 'stable' AND NOT EXISTS (
@@ -44,6 +45,18 @@ def _list_unembedded(tx: Tx, model: str) -> list[str]:
 def _require_pgvector(tx: Tx) -> None:
     if not value(tx, "SELECT to_regtype('halfvec')"):
         raise Waiting("embeddings need pgvector 0.7 or later: run CREATE EXTENSION vector")
+
+
+def _index(tx: Tx, model: str) -> None:
+    """Made here, since only a model's first vector tells how long they are."""
+    mark = mark_model(model)
+    query = "SELECT vector_dims(embedding::halfvec) FROM okf_chunks WHERE model = %s LIMIT 1"
+    size = value(tx, query, [model])
+    if size and size <= _MAX_INDEXED_DIMENSIONS:
+        tx.execute(
+            f"CREATE INDEX IF NOT EXISTS okf_chunks_{mark} ON okf_chunks USING hnsw "
+            f"((embedding::halfvec({size})) halfvec_cosine_ops) WHERE md5(model) = '{mark}'"
+        )
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,7 @@ class Embeddings:
                         last, refusals = fault, refusals + 1
                         if refusals == _MAX_REFUSALS:
                             raise
+                _index(connection, self.embedder.model)
             except ViskaError as fault:
                 return done, fault
         return done, last

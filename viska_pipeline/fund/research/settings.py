@@ -66,9 +66,12 @@ class DoclingSettings(Section):
 
 
 class EmbeddingSettings(Section):
-    """An OpenAI-compatible endpoint, for search by meaning. Research text is sent to it."""
+    """Search by meaning: a local model, or an OpenAI-compatible endpoint that is sent the text."""
 
     table = "embeddings"
+    folder: Path | None = Field(
+        None, description="Holds model.onnx and tokenizer.json. It is used in place of `url`."
+    )
     url: str | None = Field(None, description="Such as https://openrouter.ai/api/v1.")
     api_key: SecretStr | None = Field(None, description="Its API key, if it asks for one.")
     model: str = Field("openai/text-embedding-3-small", description="A change embeds all again.")
@@ -76,3 +79,7 @@ class EmbeddingSettings(Section):
         0.02, ge=0, description="The model's price, for an endpoint that reports no cost."
     )
     daily_budget_usd: float = Field(2, ge=0, description="Embedding pauses at this daily spend.")
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.folder or self.url)

@@ -70,8 +70,9 @@ def _read(stage: Stage) -> None:
     downloads = sum(call.path.endswith("/download") for call in dropbox.calls)
     exports = [file["path_display"] for name, file in dropbox.files.items() if name.endswith(".md")]
     stage.say(f"{downloads} PDFs were downloaded. Beside them now: {', '.join(sorted(exports))}.")
-    stage.say('viska search "idle ships" finds:')
-    for hit in search_parcels(stage.app, Query("idle ships", limit=2))[0]:
+    question = "Why do the carriers idle their ships?"
+    stage.say(f'viska search "{question}" finds:')
+    for hit in search_parcels(stage.app, Query(question, limit=2))[0]:
         stage.say(f"  {hit.title} ({hit.source}, {hit.parcel_id})")
 
 

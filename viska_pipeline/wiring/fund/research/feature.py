@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -37,7 +36,7 @@ from viska_pipeline.fund.research.sources import (
 if TYPE_CHECKING:
     from viska_pipeline.fund.research.embedding import Embedder, Embeddings
     from viska_pipeline.fund.research.handlers import Library
-    from viska_pipeline.fund.research.search import Hit, Query
+    from viska_pipeline.fund.research.search import Answer, Query
 
 
 def _reveal(secret: SecretStr | None) -> str | None:
@@ -124,8 +123,11 @@ def count_threads(app: App) -> int:
 
 def _embedder(app: App) -> "Embedder":
     from viska_pipeline.adapters.embeddings import EmbeddingEndpoint
+    from viska_pipeline.adapters.local_embeddings import LocalModel
 
     given = app.section(EmbeddingSettings)
+    if given.folder:
+        return LocalModel(app.home / given.folder.expanduser())
     price = given.usd_per_million_tokens
     return EmbeddingEndpoint(given.url or "", _reveal(given.api_key), given.model, price)
 
@@ -139,22 +141,35 @@ def embeddings(app: App) -> "Embeddings":
     return Embeddings(app.db, app.once(_embedder), PaidCalls(app.db, app.now), budget)
 
 
-def search_parcels(app: App, query: "Query") -> tuple[list["Hit"], str | None]:
-    """The hits, and why meaning played no part in them although an endpoint is set."""
-    from viska_pipeline.fund.research.houses import name_source
-    from viska_pipeline.fund.research.search import search
+def list_companies(app: App) -> dict[str, list[str]]:
+    """The names and aliases of what is held or watched, by symbol."""
+    from viska_pipeline.fund.book.holdings import read_book
+    from viska_pipeline.fund.signals.identity import identify
+    from viska_pipeline.fund.signals.inputs import as_book
+    from viska_pipeline.fund.signals.lexicon import trim_name
+    from viska_pipeline.fund.signals.store import read_watchlist
 
-    brokers = app.section(ResearchSettings).brokers
-    named = [name_source(source, brokers) for source in query.sources]
-    query = replace(query, sources=[*query.sources, *named])
+    with app.db.connection() as tx:
+        known = identify(as_book(read_book(tx, app.now().date())), read_watchlist(tx))
+    return {
+        one.symbol: [*filter(None, map(trim_name, one.names)), *one.aliases] or [one.symbol]
+        for one in sorted(known.instruments)
+    }
+
+
+def search_parcels(app: App, query: "Query") -> "Answer":
+    from viska_pipeline.fund.research.search import Known, answer
+
+    companies = list_companies(app) if query.words or query.holding else {}
+    known = Known(app.now().date(), app.section(ResearchSettings).brokers, companies)
     meaning, caveat = None, None
-    if app.section(EmbeddingSettings).url:
+    if query.words.strip() and app.section(EmbeddingSettings).is_on:
         try:
             meaning = embeddings(app).embed_query(query.subject)
         except ViskaError as fault:
             caveat = str(fault)
     with app.db.connection() as connection:
-        return search(connection, query, meaning), caveat
+        return answer(connection, query, known, meaning)._replace(caveat=caveat)
 
 
 def watched(app: App) -> list[Folder | Mailbox]:
@@ -235,8 +250,8 @@ def _doctor(app: App) -> Iterator[Finding]:
     yield Finding.of_setting("research folder", folders(app), keys, "watching for broker PDFs")
     login = "imap.username and imap.password"
     yield Finding.of_setting("mailbox", app.once(mailbox), login, "reading research mail")
-    url = app.section(EmbeddingSettings).url
-    yield Finding.of_setting("embeddings", url, "embeddings.url", "search by meaning")
+    is_on, keys = app.section(EmbeddingSettings).is_on, "embeddings.folder or embeddings.url"
+    yield Finding.of_setting("embeddings", is_on, keys, "search by meaning")
     yield _judge_contracts(app)
     if watched(app):
         verdict = sources_are_polled(app)
