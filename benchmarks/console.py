@@ -22,7 +22,15 @@ from viska_pipeline.wiring.health.routines.feature import build_brief, fill_sect
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 POSITIONS, NOTES_A_DAY = 600, 100
+LEAD_VIEWS = (
+    *("", "sort=best", "sort=auction", "stage=new", "stage=contacted", "state=error", "state=prep"),
+    *("county=Williamson", "county=Caldwell&sort=best", "list=rare", "list=probate&county=Hays"),
+    *("tier=T1", "signal=divorce&sort=oldest", "reached=contacts&county=Hays", "import=1"),
+    *("reached=leads&from=2020-01-01&to=2020-02-01", "q=garcia", "q=maria+gar", "q=4321"),
+    *("q=200-4321", "q=512-20", "q=nobody", "q=georgetown", "q=john&county=Hays&stage=new"),
+)
 PAGES = (
+    *(f"/leads?{query}" for query in LEAD_VIEWS),
     *("/", "/sign-in", "/set-up", "/import", "/import/columns/{blob}?name=big.csv", "/arrivals/1"),
     *("/review/discovery", "/review/discovery?before=500000", "/review/errors", "/review/parked"),
     *("/review/proposals", "/review/messages", "/review/drafts", "/community"),
@@ -35,7 +43,7 @@ PAGES = (
     "/fund/holdings/{subject}",
     *("/fund/research?words=margin", "/fund/research?words=downgrade&source=broker-3"),
 )
-_FILES = ("/static/", "/export/", "/documents/", "/figures/")
+_FILES = ("/static/", "/export/", "/leads.", "/documents/", "/figures/")
 _PROSE = (
     "Management expects gross margin to hold near {n}%, although input costs are still rising. "
     "Our checks with distributors suggest that inventories at {name} are back to normal. "
@@ -124,8 +132,9 @@ def measure_pages(app):
         lists = {
             str(query): _time(lambda _, query=query: client.get("/calls", params=query))
             for query in call_list.PAGES
+            if "search" not in query
         }
-        yield _sum_up(f"The console's call list, {len(lists)} filters and searches", lists)
+        yield _sum_up(f"The console's call list, {len(lists)} filters", lists)
         outcome = {"outcome": "no_answer"}
         spent = _time(lambda n: client.post(f"/leads/{1002 + n}/outcome", data=outcome))
         yield Figure(

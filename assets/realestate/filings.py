@@ -153,6 +153,7 @@ filings = tables(
                 "call_outcomes",
                 "deals",
                 "offer_terms",
+                "lead_notes",
                 "call_plans",
                 "crm_imports",
                 "dnc_registry",

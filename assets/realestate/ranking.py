@@ -41,6 +41,8 @@ scores = tables(
             fresh=DAILY,
         ),
         Table("lead_list_ranks", "One row per list per callable lead.", deps=["lead_scores"]),
+        Table("lead_notes", "One row per note written on a lead.", reads=["leads"]),
+        Table("lead_views", "One row per saved view of the Leads page."),
         Table(
             "call_plans",
             "One row per lead whose last call changed its place on the call list.",

@@ -99,7 +99,7 @@ def test_only_loopback_names_are_answered(console):
 
 def test_bad_requests_are_refused_and_open_no_incident(console, read, post, value):
     assert "no such page" in read("/nowhere", 404)
-    assert "NUL" in read("/calls", 422, search="a\0")
+    assert "NUL" in read("/calls", 422, county="a\0")
     read("/leads/999", 404)
     read("/leads/" + "9" * 30, 422)
     read("/calls", 422, tier="T9")

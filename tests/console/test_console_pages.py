@@ -65,12 +65,12 @@ def test_figures_show_their_age_and_say_when_they_are_stale(app, tx, read, clock
     assert "Stale: counted 3 d ago" in read("/")
 
 
-def test_the_list_is_filtered_searched_and_exported(leads, read, console):
+def test_the_list_is_filtered_and_exported(leads, read, console):
     def owners(**query):
         return re.findall(r"data-row>([^<]+)", read("/calls", **query))
 
     assert owners() == ["Dana Reed", "Lee Park", "Ida Moss"]
-    assert owners(county="Hays") == owners(search="elm") == ["Ida Moss"]
+    assert owners(county="Hays") == ["Ida Moss"]
     assert owners(list="absentee", county="Williamson") == ["Lee Park"]
     exported = console.get("/export/calls.csv", params={"county": "Hays"}).text
     assert "Ida Moss" in exported and "Dana Reed" not in exported
@@ -113,12 +113,6 @@ def test_do_not_contact_bars_an_owner_who_has_no_phone(ingest, post, console):
     post("/leads/1/outcome", outcome="no_answer")
     assert "Ann Lee" not in console.get("/export/mail.csv").text
     assert "Do not mail: asked not to be contacted" in console.get("/leads/2").text
-
-
-def test_a_lead_that_is_resting_can_still_be_found_by_its_phone(leads, post, read):
-    post("/leads/2/outcome", outcome="no_answer")
-    page = read("/calls", search="512-555-0102")
-    assert "No lead to call matches" in page and 'href="/leads/2"' in page
 
 
 def test_a_wrong_number_stays_on_a_lead_that_has_another(leads, post, read, value):

@@ -194,7 +194,8 @@ document.addEventListener("keydown", (event) => {
     rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
     return;
   }
-  const control = all("[data-key]").find((each) => each.dataset.key === event.key);
+  const keyed = all("[data-key]").find((each) => each.dataset.key === event.key);
+  const control = keyed ?? (event.key === "/" && document.querySelector("[data-finds]"));
   if (!control || event.repeat) return;
   event.preventDefault();
   control.matches("input") ? control.select() : control.click();

@@ -49,7 +49,9 @@ def tell(tx: Tx, lead_id: int) -> tuple[str, list[str]]:
     get = lead.values.get
     place = ", ".join(filter(None, (get("address"), get("city"), get("zip")))) or "no address"
     owner = f" ({get('owner_name')})" if get("owner_name") else ""
-    past = sorted([*_tell_rows(tx, lead_id), *_tell_moves(tx, lead_id)], key=lambda step: step[0])
+    noted = "select written_at, 'Note: ' || body from lead_notes where lead_id = %s"
+    past = [*_tell_rows(tx, lead_id), *_tell_moves(tx, lead_id), *tx.execute(noted, [lead_id])]
+    past.sort(key=lambda step: step[0])
     steps = [f"{stamp(when)}  {text}" for when, text in past]
     if lists := get("lists"):
         steps.append(f"Lists: {', '.join(lists)}")

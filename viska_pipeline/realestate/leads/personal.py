@@ -22,6 +22,7 @@ DATA = PersonalData(
             LEAD,
         ),
         Delete("lead_repairs", LEAD),
+        Delete("lead_notes", LEAD),
         Empty("lead_aliases", "displaced = null", f"{LEAD} and displaced is not null"),
         Empty("lead_imports", "source = %(mark)s", "inbox_id = any(%(scans)s::bigint[])"),
         Empty("lead_moves", "reason = %(reason)s, cause = %(mark)s", LEAD),

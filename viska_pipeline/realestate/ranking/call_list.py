@@ -17,21 +17,18 @@ from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.contacts import facts, verdicts
 from viska_pipeline.realestate.geo.names import bare_county
-from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.reading import name_list
-from viska_pipeline.realestate.leads.street_words import DIRECTIONS, SUFFIXES
 from viska_pipeline.realestate.ranking.score_query import LEAD_BITS, TIER_SHIFT
 from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
+from viska_pipeline.realestate.ranking.search import FOUND, read_search
 
 Tier = Literal["T1", "T2", "T3", "T4", "T5"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 MAX_PAGE = 500
-MAX_SEARCH_CHARACTERS = 200
 
 # A common word fills a page from the top of the list; a rare one is quicker through its index.
 _HEAD_ROWS = 4000
 _MOST_JUDGED = 2000
-_SHORTEST_PREFIX = 3
 # Positions under zero belong to the calls that were promised, which come first.
 _AHEAD = 1 << 53
 
@@ -42,13 +39,11 @@ class Filters:
     list: str | None = None
     tier: str | None = None
     search: str | None = None
-    """Words of the address or the owner's name, or a phone, email address or lead id."""
+    """Whatever the one search takes."""
 
     def parameters(self) -> dict[str, Any]:
-        if any("\0" in (text or "") for text in (self.county, self.list, self.search)):
+        if any("\0" in (text or "") for text in (self.county, self.list)):
             raise Refused("a filter cannot hold a NUL character")
-        if len(self.search or "") > MAX_SEARCH_CHARACTERS:
-            raise Refused(f"search for at most {MAX_SEARCH_CHARACTERS} characters")
         first, last = 1, len(TIERS)
         if self.tier:
             if (tier := self.tier.strip().upper()) not in TIERS:
@@ -107,8 +102,6 @@ _NUMBERS = f"""
     where l.state = 'master' or {ENQUIRING}
     order by r.position, {NUMBER_ORDER}"""
 
-_FOUND = "(s.words @@ %(words)s::tsquery or s.lead_id = any(%(exact)s::bigint[]))"
-
 
 def read_page(
     tx: Tx, filters: Filters, now: datetime, after: int | None = None, limit: int = 50
@@ -124,7 +117,7 @@ def read_page(
     parameters |= {"today": day_of(now), "rows": limit + 10}
     parameters["after"] = -_AHEAD if after is None else after
     if search:
-        parameters |= {"words": _write_query(tx, search), "exact": find_leads(tx, search)}
+        parameters |= read_search(tx, search)
 
     ahead = f"""select s.rank_key - {_AHEAD} as position, lead_id from (
             select lead_id as id, bool_or(promised) as promised, not bool_and(promised) as enquired
@@ -135,16 +128,16 @@ def read_page(
             ) as each group by 1
         ) as c, lateral (select * from lead_scores where lead_id = c.id offset 0) as s
         where case when s.callable then promised else enquired end and {filters.condition()}
-        and s.rank_key - {_AHEAD} > %(after)s and {_FOUND if search else "true"} order by 1"""
+        and s.rank_key - {_AHEAD} > %(after)s and {FOUND if search else "true"} order by 1"""
     wanted = f"s.callable and {filters.condition()}"
     ranked = _walk(filters, wanted)
     leads = list(islice(_offer(tx, ahead, parameters), limit + 1))
     rest = _offer(tx, ranked, parameters)
     if search:
-        head = f"select * from ({ranked} limit {_HEAD_ROWS}) as s where {_FOUND}"
+        head = f"select * from ({ranked} limit {_HEAD_ROWS}) as s where {FOUND}"
         matches = f"""select rank_key as position, lead_id from (
                 select rank_key, lead_id, county, lists, callable from lead_scores as s
-                where callable and {_FOUND} offset 0
+                where callable and {FOUND} offset 0
             ) as s where {wanted} and rank_key > %(after)s order by 1"""
         found = list(islice(_offer(tx, head, parameters, onward=False), limit + 1))
         rest = iter(found) if len(found) > limit else _offer(tx, matches, parameters)
@@ -202,20 +195,6 @@ def _walk(filters: Filters, wanted: str) -> str:
         ) as s
         where r.list = %(list)s and r.rank_key > %(after)s and r.rank_key >= %(low)s
         and r.rank_key < %(high)s and {in_county} and {wanted} order by r.rank_key"""
-
-
-def _write_query(tx: Tx, search: str) -> str | None:
-    """Every word must be there, as typed or as an address shortens it. The last may be cut off."""
-    words: list[str] = value(tx, "select search_words(%s)", [" ".join(search.split())])
-    if not words:
-        return None
-    unfinished = len(words[-1]) >= _SHORTEST_PREFIX and not words[-1].isdigit()
-    terms = [f"'{word}'" for word in words]
-    terms[-1] += ":*" * unfinished
-    for at, word in enumerate(words):
-        if short := SUFFIXES.get(word.upper()) or DIRECTIONS.get(word.upper()):
-            terms[at] = f"({terms[at]} | '{short.lower()}')"
-    return " & ".join(terms)
 
 
 def list_choices(tx: Tx) -> dict[str, list[str]]:

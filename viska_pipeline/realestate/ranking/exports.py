@@ -10,11 +10,13 @@ from typing import Any
 
 import orjson
 
+from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.contacts import facts, verdicts
 from viska_pipeline.realestate.ranking.buyers import Matcher
 from viska_pipeline.realestate.ranking.call_list import ENQUIRING, NUMBER_ORDER, Filters
 from viska_pipeline.realestate.ranking.numbers import judge_numbers, stream
+from viska_pipeline.realestate.ranking.plans import PROMISED
 
 PHONES_PER_LEAD = 5
 _FACTS = slice(-verdicts.WIDTH, None)
@@ -29,6 +31,8 @@ class Export:
     rows: Callable[[Tx, Filters, datetime], Rows]
 
 
+_IS_PROMISED = f"c.plan = 'call_back' and c.reason = '{PROMISED}'"
+_MINUTE = "'YYYY-MM-DD HH24:MI'"
 _CALL_COLUMNS = [
     *("s.call_tier", "s.score_tier", "s.motivation_score", "s.buybox_fit", "s.buybox_score"),
     *("l.owner_name", "l.address", "l.city", "l.state_code", "l.zip", "l.county"),
@@ -36,6 +40,11 @@ _CALL_COLUMNS = [
     "coalesce(coalesce(l.listing_status, 'not listed') || ', as of ' || l.listing_date, 'unknown')",
     *("s.motivation_why", "s.buybox_why", "l.beds", "l.baths", "l.sqft"),
     "concat_ws(', ', p.line_type, nullif(p.relation, 'owner'))",
+    f"case when {_IS_PROMISED} then to_char(c.due_at at time zone '{CHICAGO}', {_MINUTE}) end",
+    """case when c.plan = 'call_back' then (
+        select note from call_outcomes where lead_id = l.lead_id and withdrawn_at is null
+        order by outcome_id desc limit 1
+    ) end""",
 ]
 _house_of = itemgetter(11, 12, 10, 18, 19, 20)
 
@@ -50,7 +59,7 @@ def _list_calls(tx: Tx, filters: Filters, now: datetime) -> Rows:
         if phones:
             buyers = "; ".join([buyer.name for buyer in matcher.match(_house_of(row))])
             phones += [None] * 3 * PHONES_PER_LEAD
-            yield [row[0], *row[2:18], buyers, *phones[: 3 * PHONES_PER_LEAD]]
+            yield [row[0], *row[2:18], buyers, *phones[: 3 * PHONES_PER_LEAD], *row[22:24]]
 
 
 def _list_unscrubbed(tx: Tx, filters: Filters, now: datetime) -> Rows:
@@ -75,6 +84,7 @@ CALLS = Export(
             for number in range(1, PHONES_PER_LEAD + 1)
             for part in ("", " Type", " Screening")
         ),
+        *("Promised For (Central)", "Call Note"),
     ),
     _list_calls,
 )

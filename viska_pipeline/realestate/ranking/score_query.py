@@ -51,6 +51,7 @@ gathered as (
         least(%(stacking_limit)s, sum(least(worth, %(stacking)s)) - least(max(worth), %(stacking)s))
             as stacking,
         array_agg(replace(signal, '_', ' ')) filter (where worth > 0) as names,
+        array_agg('=signal:' || signal) as signal_tags,
         bool_or(signal in ('foreclosure', 'lis_pendens') and worth > 0) as foreclosing,
         max(news_date) as filed_date,
         min(auction_date) filter (where auction_date >= %(today)s) as sale_date,
@@ -82,6 +83,14 @@ _MOTIVATION_WHY = """concat_ws('; ',
     'the auction of ' || past_sale_date || ' has passed',
     'equity ' || equity || '%% +' || stake,
     case when earned > 100 then 'capped at 100' end
+)"""
+
+# The tags are those that `search.tag` asks for.
+_WORDS = """array_to_tsvector(
+    words || signal_tags || array[
+        '=door:' || state, '=tier:T' || tier, '=county:' || left(coalesce(county, '(unknown)'), 200)
+    ] || case when lists = '{}' then array['=list:(none)']
+        else array(select '=list:' || left(unnest(lists), 200)) end
 )"""
 
 
@@ -156,9 +165,11 @@ batch as materialized (
             case when vacant then 'vacant' end,
             case when not owner_occupied then 'absentee' end
         ], null) as flags,
-        case when state = 'master' and phone is not null then array_to_tsvector(
-            search_words(concat_ws(' ', address, city, zip, owner_name, co_owner_name))
-        ) end as words
+        state = 'master' and phone is not null as callable,
+        lead_words(leads) || array(
+            select '=ends:' || right(p.phone, 4) from lead_phones as p
+            where p.lead_id = leads.lead_id
+        ) as words
     from batch_ids join leads using (lead_id)
     where nullif(state, 'error') is not null
 ),
@@ -196,13 +207,13 @@ scored as (
         lead_id,
         (tier::bigint << {TIER_SHIFT}) + ((100 - motivation)::bigint << {LEAD_BITS + 7})
             + ((100 - coalesce(fit, 0))::bigint << {LEAD_BITS}) + lead_id,
-        {_STALE_DATE}, sale_date, motivation, fit, words is not null, 'T' || tier,
+        {_STALE_DATE}, sale_date, motivation, fit, callable, 'T' || tier,
         case when earned >= %(tier_a)s then case when foreclosing then 'A1-LP' else 'A2' end
             when earned >= %(tier_b)s then 'B' when earned >= %(tier_c)s then 'C' else 'D' end,
         (array['STRONG', 'STRONG', 'FAIR', 'UNKNOWN', 'WEAK'])[tier],
         state, county, lists, {_MOTIVATION_WHY}, {_FIT_WHY},
         array_remove(array[{_each("case when {name}_credit = 0 then '{label}' end")}], null),
-        words
+        {_WORDS}
     from graded order by 2
     returning rank_key, lists, county, callable
 ),

@@ -7,6 +7,7 @@ from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.tracerfy import TracerfySimulator, make_person
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.realestate.leads import notes
 from viska_pipeline.realestate.ranking.buyers import match_lead
 from viska_pipeline.realestate.ranking.call_list import Filters
 from viska_pipeline.realestate.ranking.exports import CALLS
@@ -70,11 +71,13 @@ def _show(stage: Stage) -> None:
     with app.db.transaction() as tx:
         for buyer in match_lead(tx, lead["lead_id"], app.now()):
             stage.say(f"  Buyer: {buyer.name} {buyer.why}.")
+        notes.add(tx, lead["lead_id"], "Try after five; the auction is close.", app.now())
         path = app.home / "exports" / "calls.xlsx"
         count = write_sheet(path, CALLS.headers, CALLS.rows(tx, Filters(), app.now()))
     stage.say(
         f"exports/calls.xlsx ranks {count} calls; `viska why {lead['lead_id']}` tells it all."
     )
+    stage.say(f"The console finds it, with a note, at /leads?q={PHONE[-4:]}.")
     waiting = stage.call("GET", "/call-list")["awaiting_scrub"]["leads"]
     stage.say(f"{waiting} more wait for a scrub; `viska export scrub` lists their numbers.")
 

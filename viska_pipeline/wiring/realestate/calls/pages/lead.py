@@ -18,6 +18,7 @@ from viska_pipeline.realestate.calls.outcomes import find_offered
 from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.settings import CalendarSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
+from viska_pipeline.realestate.leads import notes
 from viska_pipeline.wiring.realestate.calendar.feature import has_calendar
 from viska_pipeline.wiring.realestate.calls.feature import (
     read_brief,
@@ -47,6 +48,7 @@ def _show_lead(request: Request, app: App, lead_id: int, place: Place, rentcast:
     with app.db.connection() as tx:
         documents = rows(tx, _DOCUMENTS, [lead_id])
         recorded = rows(tx, _OUTCOMES, [lead_id])
+        noted = notes.read(tx, lead_id)
     # A bare number could also be another property's instrument, or part of a parcel's title.
     features, query = features_of(["realestate"]), f"lead {lead_id}"
     stories = [story for each in features for story in each.why(app, query)]
@@ -58,6 +60,7 @@ def _show_lead(request: Request, app: App, lead_id: int, place: Place, rentcast:
         place=place,
         documents=documents,
         recorded=recorded,
+        notes=noted,
         stories=stories,
         has_calendar=has_calendar(app),
         has_rentcast=app.section(RentCastSettings).is_set,

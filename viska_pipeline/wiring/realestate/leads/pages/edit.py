@@ -9,8 +9,8 @@ from viska_pipeline.console.asking import Sure
 from viska_pipeline.console.page import Fields, Id, done, show
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.wiring.realestate.finding.pages.listing import TAB
 from viska_pipeline.wiring.realestate.leads.feature import catalogue
-from viska_pipeline.wiring.realestate.leads.pages.listing import TAB
 
 router = page_router()
 

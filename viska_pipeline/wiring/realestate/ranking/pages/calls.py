@@ -1,25 +1,20 @@
 """The call list, and its exports."""
 
-import tempfile
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request, Response
-from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
 
-from viska_pipeline.adapters.sheets import write_sheet
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Tab, done, show
+from viska_pipeline.console.sheets import send_sheet
 from viska_pipeline.console.wording import link
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.contacts.verdicts import ask_many, describe_texas_gap
-from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.ranking import plans
 from viska_pipeline.realestate.ranking.call_list import (
     TIERS,
@@ -43,7 +38,6 @@ class Place:
     county: str = ""
     list: str = ""
     tier: str = ""
-    search: str = ""
     after: int | None = None
     resume: int | None = None
     """The lead that was next when a call-back cut in."""
@@ -52,7 +46,7 @@ class Place:
 
     @property
     def filters(self) -> Filters:
-        return Filters(self.county, self.list, self.tier, self.search)
+        return Filters(self.county, self.list, self.tier)
 
     def link(self, path: str, **more: Any) -> str:
         return link(path, **asdict(self) | more)
@@ -110,8 +104,6 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
             "texas_gap": describe_texas_gap(tx, app.now()),
             **list_choices(tx),
         }
-        # Somebody who rings back may be resting, and so off the list.
-        elsewhere = find_leads(tx, place.search.strip()) if place.search and not page.leads else []
     return show(
         request,
         "calls",
@@ -120,7 +112,6 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
         place=place,
         tiers=TIERS,
         plans=plans,
-        elsewhere=elsewhere,
         **shown,
     )
 
@@ -137,12 +128,8 @@ def export(
     form: Literal["csv", "xlsx"],
     place: PlaceDep,
 ) -> Response:
-    """Written whole before it is sent, so that a fault cannot pass for a short list."""
     chosen = EXPORTS[kind]
     place.filters.parameters()
     rescore(app)
-    folder = tempfile.TemporaryDirectory(prefix="viska-export-")
-    path = Path(folder.name, f"{kind}.{form}")
     with app.db.transaction() as tx, closing(chosen.rows(tx, place.filters, app.now())) as found:
-        write_sheet(path, chosen.headers, found)
-    return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))
+        return send_sheet(f"{kind}.{form}", chosen.headers, found)

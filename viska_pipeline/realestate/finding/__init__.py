@@ -1,0 +1,1 @@
+"""The Leads page: any lead by any filter, its saved views and its export."""

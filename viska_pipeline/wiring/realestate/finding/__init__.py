@@ -1,0 +1,1 @@
+"""How the Leads page is reached."""

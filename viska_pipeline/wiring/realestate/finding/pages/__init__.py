@@ -1,0 +1,1 @@
+"""Console pages, each beside its template."""
