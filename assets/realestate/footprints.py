@@ -24,6 +24,6 @@ MERGING_WRITES = (*JUDGING_WRITES, "lead_imports", "lead_rows", "lead_phones", "
 # Scoring the leads that are queued.
 SCORING_WRITES = ("lead_scores", "lead_list_ranks", "score_backlog")
 SCORING_READS = (
-    *("leads", "lis_pendens", "county_buy_box", "scoring_boxes", "scoring_weights"),
+    *("leads", "lead_phones", "lis_pendens", "county_buy_box", "scoring_boxes", "scoring_weights"),
     *SCORING_WRITES,
 )

@@ -37,6 +37,7 @@ scores = tables(
             "lead_scores",
             "One row per lead: motivation, buy-box fit and call tier, each with its reasons.",
             deps=["leads", "lis_pendens", "scoring_boxes", "scoring_weights", "score_backlog"],
+            reads=["lead_phones"],
             checks=[_SCORED],
             fresh=DAILY,
         ),

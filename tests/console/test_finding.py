@@ -83,6 +83,20 @@ def test_pages_add_up_to_the_whole_view(app, more, monkeypatch, sort):
             assert walked == finder.list_all() and len(walked) == total
 
 
+def test_a_broad_source_gives_way_to_the_tags(more, find, monkeypatch):
+    monkeypatch.setattr(browsing, "_NARROW", 1)
+    assert find(county="Hays", **{"import": more.id}) == [4]
+
+
+def test_auctions_are_paged_by_date(more, app, monkeypatch):
+    monkeypatch.setattr(browsing, "PAGE_ROWS", 1)
+    with app.db.transaction() as tx:
+        tx.execute("update leads set auction_date = '2027-05-04' where lead_id < 3")
+        finder = browsing.Finder(tx, browsing.View(sort="auction"), app.now())
+        first, after = finder.read_page()
+        assert (first, finder.read_page(after)[0]) == ([4], [1])
+
+
 def test_an_export_holds_the_view_and_no_barred_number(more, post, find, export, read):
     post("/leads/2/outcome", outcome="do_not_contact")
     barred, allowed = exported = export("/leads.csv", q="oak")

@@ -1,6 +1,7 @@
 """Every lead, whatever its door or stage: filtered, sorted and counted, a page at a time."""
 
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -20,6 +21,8 @@ DOORS = ("master", "prep", "discovery", "disqualified", "error")
 NO_COUNTY, NO_LIST = "(unknown)", "(none)"
 # A common filter fills a page from the top of the order; a rare one is quicker through its index.
 _HEAD_ROWS = 1500
+# Of this many leads or fewer, each is tested sooner than the tags' index is read.
+_NARROW = 10_000
 # Leads that wait for their score are in no index. This many are tested one by one.
 _MOST_UNSCORED = 2000
 
@@ -56,10 +59,11 @@ class Order(NamedTuple):
     label: str
     key: str
     """Unique and ascending, from a lead's id, rank or auction."""
-    head: str | None = None
+    head: str
     """The leads beyond `after`, in this order, straight off an index."""
 
 
+_BY_AUCTION = f"(({{auction}} - date '1900-01-01')::bigint << {LEAD_BITS}) + {{id}}"
 ORDERS = {
     "newest": Order(
         "Newest first", "-{id}", "leads where lead_id < -%(after)s::bigint order by lead_id desc"
@@ -71,7 +75,13 @@ ORDERS = {
         "lead_scores where rank_key > %(after)s order by rank_key",
     ),
     "auction": Order(
-        "Coming auctions", f"(({{auction}} - date '1900-01-01')::bigint << {LEAD_BITS}) + {{id}}"
+        "Coming auctions",
+        _BY_AUCTION,
+        f"""leads where auction_date >= greatest(
+            %(today)s,
+            date '1900-01-01' + least(greatest(%(after)s::bigint >> {LEAD_BITS}, 0), 1e6)::int
+        ) and {_BY_AUCTION.format(id="lead_id", auction="auction_date")} > %(after)s
+        order by auction_date, lead_id""",
     ),
 }
 START = -(2**62)
@@ -190,10 +200,17 @@ class Finder:
         key = self.order.key.format(id="c.lead_id", rank=_RANK, auction=_AUCTION)
         return f"select lead_id, {key} as key from ({source}) as c"
 
+    def _is_narrow(self, source: str) -> bool:
+        return not self._fetch(f"select true from ({source}) as s offset {_NARROW} limit 1")
+
+    @cached_property
     def _candidates(self) -> str:
-        is_searched = bool(self.view.q.strip())
-        if not self.tags or (self.sources and not is_searched):
-            return self._keyed(self.sources[0] if self.sources else "select lead_id from leads")
+        sources = self.sources
+        if self.tags or sources[1:]:
+            narrow = next(filter(self._is_narrow, sources), None)
+            sources = [narrow] if narrow else [] if self.tags else sources
+        if sources or not self.tags:
+            return self._keyed(sources[0] if sources else "select lead_id from leads")
         key = self.order.key.format(id="c.lead_id", rank="rank_key", auction=_AUCTION)
         others = f"""select lead_id from (
                 ({_UNSCORED}) union select unnest(%(exact)s::bigint[])
@@ -217,15 +234,14 @@ class Finder:
         return self.tx.execute(query, self.given | {"after": after}, prepare=False).fetchall()
 
     def _in_order(self) -> str:
-        beyond = f"select * from ({self._candidates()}) as c where key > %(after)s"
+        beyond = f"select * from ({self._candidates}) as c where key > %(after)s"
         return self._tested(f"{beyond} order by key offset 0")
 
     def read_page(self, after: int = START) -> tuple[list[int], int | None]:
         """The ids, and the `after` of the following page."""
-        found, limit = [], f" limit {PAGE_ROWS + 1}"
-        if self.order.head:
-            head = self._keyed(f"select lead_id from {self.order.head} limit {_HEAD_ROWS}")
-            found = self._fetch(self._tested(f"{head} offset 0") + limit, after)
+        limit = f" limit {PAGE_ROWS + 1}"
+        head = self._keyed(f"select lead_id from {self.order.head} limit {_HEAD_ROWS}")
+        found = self._fetch(self._tested(f"{head} offset 0") + limit, after)
         if len(found) <= PAGE_ROWS:
             found = self._fetch(self._in_order() + limit, after)
         following = found[PAGE_ROWS - 1][1] if found[PAGE_ROWS:] else None
@@ -233,7 +249,7 @@ class Finder:
 
     def list_some(self) -> list[int]:
         """In no order. They are all there unless there are more than `MOST_COUNTED`."""
-        query = f"{self._tested(self._candidates())} limit {MOST_COUNTED + 1}"
+        query = f"{self._tested(self._candidates)} limit {MOST_COUNTED + 1}"
         return [row[0] for row in self._fetch(query)]
 
     def list_all(self) -> list[int]:

@@ -44,7 +44,7 @@ def leads(
             "leads": rows.read(tx, lead_ids, app.now()),
             "name": value(tx, "SELECT name FROM inbox WHERE id = %s", [view.receipt]),
             "saved": views.read(tx),
-            "is_behind": browsing.is_behind(tx),
+            "is_behind": finder.tags and browsing.is_behind(tx),
             **browsing.list_choices(tx),
         }
     return show(
