@@ -22,6 +22,7 @@ from viska_pipeline.realestate.cutover.store import LEDGER
 from viska_pipeline.realestate.enrichment import checks as enrichment
 from viska_pipeline.realestate.filings import checks as filings
 from viska_pipeline.realestate.leads import checks as leads
+from viska_pipeline.realestate.leads import notes
 from viska_pipeline.realestate.leads.contacts import Phone
 from viska_pipeline.realestate.leads.corrections import give_address
 from viska_pipeline.realestate.leads.intake import add_records
@@ -92,6 +93,7 @@ def list_failing_checks(app):
 def known(office, app, tx, tmp_path, viska):
     """She and a neighbour have been through everything that stores a person."""
     office.add_leads(HERS, HIS, header=HEADER)
+    notes.add(tx, 1, "Zelda prefers mornings.", app.now())
     with xlsxwriter.Workbook(tmp_path / "more.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, ["Address", "Zip", "First Name", "Last Name", "Phone"])
