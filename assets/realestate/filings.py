@@ -101,7 +101,7 @@ filings = tables(
             "One row per file fetched from a site, a portal or Drive.",
             ["filing_pulls"],
             kinds=["pull"],
-            reads=["source_switches"],
+            reads=["source_switches", "consents"],
             writes=["filing_pulls"],
         ),
         Table(
@@ -110,6 +110,7 @@ filings = tables(
             ["filing_downloads"],
             kinds=["filings", "reread"],
             checks=[row_landed(checks.ROWS)],
+            feedback=["contacts", "messages", "opt_outs"],
         ),
         Table(
             "filing_deliveries",

@@ -129,9 +129,11 @@ def test_no_damaged_request_is_a_crash_or_a_hang(console, routes, sound, value):
     pick, answered = random.Random(10), set()
     console.headers["X-Cipher-Key"] = "k" * 20
     for route in routes:
+        # The first report that is built there also starts dbt.
+        seconds = 90 if route.path.endswith("signals/build") else 20
         for method, url, body, headers in damage(route, sound, pick):
             headers = headers | {"Accept": pick.choice(["text/html", "*/*"])}
-            answer = console.request(method, url, content=body, headers=headers, timeout=20)
+            answer = console.request(method, url, content=body, headers=headers, timeout=seconds)
             assert answer.status_code < 500, (method, url, body)
             answered.add(answer.status_code)
     assert answered >= {200, 303, 404, 422}

@@ -54,7 +54,7 @@ def test_a_distribution_counts_each_deed_that_has_its_measure(app, ingest, tx, v
     assert sum(drawn["sqft"].counts) == value("SELECT count(sqft) FROM zip_buyers")
     assert drawn["beds"].band == (28.57, 57.14)
     page = read("/markets")
-    assert "<circle" in page and "not counted yet" in page and "histogram" not in page
+    assert "<circle" in page and "is rebuilding" in page and "histogram" not in page
     tx.execute("""
         CREATE TABLE county_buy_box AS SELECT 'Williamson' AS county, 'TX' AS state,
             'narrow' AS status, 1500.0::float8 AS sqft_p25, 1550.0::float8 AS sqft_median,

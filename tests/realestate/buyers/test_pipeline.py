@@ -46,7 +46,7 @@ def test_each_table_has_its_real_upstreams(definitions):
         "commenters": {"arrivals/capture"},
         "commenter_verdicts": {"posts", "commenters", "arrivals/verdicts"},
         "deed_chunks": {"arrivals/deeds", "arrivals/zip-buyers"},
-        "zip_buyers": {"deed_pulls", "deed_chunks"},
+        "zip_buyers": {"deed_pulls", "deed_chunks", "forgotten_houses", "suppressions"},
         "zip_buyer_roll": {"zip_buyers"},
         "county_buy_box": {"zip_buyers"},
         "zip_ranking": {"zip_buyers", "zip_progress"},

@@ -199,7 +199,8 @@ def _find_role(passage: str, after: str) -> str:
         return PROPERTY
     sentence = _SENTENCE_BREAK.split(passage)[-1].replace("\n", " ")
     cues = list(_CUES.finditer(lead))
-    if _SOLD_AT.search(sentence):
+    # "Ask the servicer at" gives an office, whatever was said of the sale before it.
+    if _SOLD_AT.search(sentence) and not re.search(rf"(?i)\b(?:{_PARTY}) at $", sentence):
         if not any(cue.lastgroup == "venue" for cue in _CUES.finditer(sentence)):
             return UNSAID
         # Once the venue is named, "the house at" can only be the house.
