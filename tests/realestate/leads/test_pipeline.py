@@ -65,16 +65,16 @@ def test_the_doors_are_one_step_downstream_of_leads(definitions):
 
 
 def test_the_mix_check_warns_on_a_sharp_shift(app, ingest, tx):
-    def land(street, zip_header):
-        lines = "".join(f"{n} {street} Dr,78641\n" for n in range(1, 31))
-        ingest("leads", "weekly.csv", f"Address,{zip_header}\n{lines}")
+    def land(street, zip_code="78641"):
+        lines = "".join(f"{n} {street} Dr,{zip_code}\n" for n in range(1, 31))
+        ingest("leads", "weekly.csv", f"Address,Zip\n{lines}")
         return checks.mix_is_steady(tx, app.now())
 
-    assert land("Elm", "Zip").ok
-    assert land("Oak", "Zip").ok
-    renamed = land("Ash", "PZ")
-    assert not renamed.ok
-    assert "discovery went from 0% to 100%" in renamed.reason
+    assert land("Elm").ok
+    assert land("Oak").ok
+    emptied = land("Ash", "")
+    assert not emptied.ok
+    assert "discovery went from 0% to 100%" in emptied.reason
     assert checks.mix_is_steady(tx, app.now() + timedelta(days=2)).ok
 
 
