@@ -1,6 +1,7 @@
 import math
 import random
 from datetime import UTC, date, datetime
+from importlib.resources import files
 
 import pytest
 
@@ -65,6 +66,15 @@ def test_a_deprecated_revision_is_not_found(app, tx):
     store(tx, "Ports", "alder", 2, "Quiet cranes.")
     store(tx, "Ports", "alder", 2, "Busy cranes.", deliberate=True)
     assert (len(find(app, "cranes")), find(app, "quiet")) == (1, [])
+
+
+def test_typeset_punctuation_hides_no_word_new_or_stored(app, tx):
+    store(tx, "Fenwick’s week", "alder", 2, "Wexcombe’s “restocking” ended—abruptly.")
+    asked = ("fenwick", "wexcombe", "restocking", "abruptly", '"Wexcombe’s restocking"')
+    assert [len(find(app, words)) for words in asked] == [1] * 5
+    tx.execute("UPDATE okf_search SET words = ''")
+    tx.execute((files("viska_pipeline") / "migrations/766_search_punctuation.sql").read_text())
+    assert [len(find(app, words)) for words in asked] == [1] * 5
 
 
 def test_a_query_has_limits():

@@ -19,14 +19,14 @@ _MAX_MATCHES = 12_000
 _LEAD, _NEAR, _USUAL_DISTINCT = 400, 12, 900
 _COMPANY_WEIGHT = 1.5
 
-LEAD = "to_tsvector('english', title || ' ' || description)"
+LEAD = "to_tsvector('english', okf_prose(title || ' ' || description))"
 _ABOUT = """
 SELECT parcel_id FROM signal_calls WHERE subject = ANY(%(symbols)s::text[]) UNION
 SELECT parcel_id FROM research_corrections JOIN okf_parcels USING (document_id)
 WHERE field = 'subject' AND withdrawn_at IS NULL AND value = ANY(%(symbols)s::text[])
 """
 _STEMS = """
-SELECT tsvector_to_array(to_tsvector('english', text))
+SELECT tsvector_to_array(to_tsvector('english', okf_prose(text)))
 FROM unnest(%s::text[]) WITH ORDINALITY AS typed (text, place) ORDER BY place
 """
 _COUNT = """

@@ -28,10 +28,10 @@ _CONDITIONS = {
     "named": "source = ANY(%(named)s)",
     "since": "coalesce(published, report_date) >= %(since)s",
     "until": "coalesce(published, report_date) <= %(until)s",
-    "phrases": _HAS.format("websearch_to_tsquery('english', %(phrases)s)"),
-    "every": _HAS.format("plainto_tsquery('english', %(every)s)"),
+    "phrases": _HAS.format("websearch_to_tsquery('english', okf_prose(%(phrases)s))"),
+    "every": _HAS.format("plainto_tsquery('english', okf_prose(%(every)s))"),
     "unwanted": "NOT EXISTS (SELECT FROM okf_search s WHERE s.parcel_id = okf_parcels.parcel_id "
-    "AND words @@ websearch_to_tsquery('english', %(unwanted)s))",
+    "AND words @@ websearch_to_tsquery('english', okf_prose(%(unwanted)s)))",
     # The last part finds the notes that no report has read yet.
     "holding": f"""parcel_id IN (
         SELECT parcel_id FROM signal_mentions WHERE subject = %(holding)s
@@ -40,7 +40,7 @@ _CONDITIONS = {
         UNION SELECT parcel_id FROM research_corrections JOIN okf_parcels USING (document_id)
         WHERE field = 'subject' AND withdrawn_at IS NULL AND value = %(holding)s
         UNION SELECT parcel_id FROM okf_parcels
-        WHERE {ranking.LEAD} @@ websearch_to_tsquery('english', %(holding_names)s)
+        WHERE {ranking.LEAD} @@ websearch_to_tsquery('english', okf_prose(%(holding_names)s))
     )""",
 }
 

@@ -53,7 +53,7 @@ WITH parcel AS (
 )
 INSERT INTO okf_search
 SELECT %(parcel_id)s, start, length,
-       setweight(to_tsvector('english', %(title)s::text), 'A')
+       setweight(to_tsvector('english', okf_prose(%(title)s::text)), 'A')
        || to_tsvector('english', okf_prose(substr(%(body)s::text, start + 1, length)))
 FROM unnest(%(starts)s::int[], %(lengths)s::int[]) AS stretch (start, length)
 """
