@@ -149,7 +149,7 @@ filings = tables(
                 "roll_matches",
             ],
             feedback=[
-                *MERGING_READS,
+                *(name for name in MERGING_READS if name != "consents"),
                 "bookings",
                 "call_outcomes",
                 "deals",
