@@ -40,10 +40,15 @@ PAGES = (
     *("/buyers", "/buyers?source=deed", "/buyers?search=b12", "/buyers?search=555-0123"),
     *("/leads/4321/next", "/fund", "/fund/signals", "/fund/reports/{batch_date}"),
     *("/fund/parcels/{parcel_id}?signal={signal_id}", "/fund/research"),
-    "/fund/holdings/{subject}",
+    *("/fund/holdings/{subject}", "/fund/mail", "/review/filings", "/review/replies", "/sources"),
+    *("/filings/1", "/sources/hays-trustee-sale", "/import/mappings", "/leads/4321/edit"),
     *("/fund/research?words=margin", "/fund/research?words=downgrade&source=broker-3"),
 )
-_FILES = ("/static/", "/export/", "/leads.", "/documents/", "/figures/")
+# Files and pictures are not pages, and an undo's preview takes as long as the undo.
+_UNTIMED = (
+    *("/static/", "/export/", "/leads.", "/documents/", "/figures/"),
+    *("/pages/", "/original", "/undo"),
+)
 _PROSE = (
     "Management expects gross margin to hold near {n}%, although input costs are still rising. "
     "Our checks with distributors suggest that inventories at {name} are back to normal. "
@@ -99,7 +104,7 @@ def _list_pages(app):
         (signal,) = rows(connection, "SELECT * FROM signal_views LIMIT 1")
     pages = [path.format(blob=blob, **signal) for path in PAGES]
     for route in create_site(app).routes:
-        if "GET" in route.methods and not any(part in route.path for part in _FILES):
+        if "GET" in route.methods and not any(part in route.path for part in _UNTIMED):
             timed = (path.partition("?")[0] for path in (*pages, "/calls"))
             assert any(map(route.path_regex.match, timed)), f"{route.path} is not timed"
     return pages
@@ -110,7 +115,8 @@ def _time(call):
     spent = []
     for n in range(6):
         started = time.perf_counter()
-        assert not call(n).is_error
+        answer = call(n)
+        assert not answer.is_error, answer.url
         spent.append(1000 * (time.perf_counter() - started))
     return statistics.median(spent[1:])
 

@@ -116,7 +116,8 @@ def rank(
 ) -> list[str]:
     """The ids of the parcels that match a term and the condition `wanted`, best first."""
     terms = [term for term, count in weighed if count]
-    choosing, common, matches = [], [], 0
+    choosing: list[tuple[str, float]] = []
+    common, matches = [], 0
     for term, count in weighed:
         matches += count
         if count and (matches <= _MAX_MATCHES or not choosing):
