@@ -116,6 +116,7 @@ def read_page(
     parameters = filters.parameters() | facts.parameters(now)
     parameters |= {"today": day_of(now), "rows": limit + 10}
     parameters["after"] = -_AHEAD if after is None else after
+    parameters["enquirers"] = value(tx, f"select {facts.ENQUIRERS}", parameters)
     if search:
         parameters |= read_search(tx, search)
 
@@ -124,13 +125,13 @@ def read_page(
             from (
                 select lead_id, true as promised from call_plans
                 where plan = 'call_back' and due_at <= %(now)s
-                union all select unnest({facts.ENQUIRERS}), false
+                union all select unnest(%(enquirers)s::bigint[]), false
             ) as each group by 1
         ) as c, lateral (select * from lead_scores where lead_id = c.id offset 0) as s
         where case when s.callable then promised else enquired end and {filters.condition()}
         and s.rank_key - {_AHEAD} > %(after)s and {FOUND if search else "true"} order by 1"""
     wanted = f"s.callable and {filters.condition()}"
-    ranked = _walk(filters, wanted)
+    ranked = walk(filters, wanted)
     leads = list(islice(_offer(tx, ahead, parameters), limit + 1))
     rest = _offer(tx, ranked, parameters)
     if search:
@@ -183,7 +184,7 @@ def _choose_numbers(
     return iter(best.values())
 
 
-def _walk(filters: Filters, wanted: str) -> str:
+def walk(filters: Filters, wanted: str) -> str:
     """The filtered leads in rank order, straight off an index."""
     if not filters.list:
         return f"""select rank_key as position, lead_id, words from lead_scores as s

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.contacts import facts, verdicts
 from viska_pipeline.realestate.permission.gate import Verdict
-from viska_pipeline.realestate.ranking.call_list import ENQUIRING, HELD_BACK, NUMBER_ORDER, Filters
+from viska_pipeline.realestate.ranking.call_list import (
+    ENQUIRING,
+    HELD_BACK,
+    NUMBER_ORDER,
+    Filters,
+    walk,
+)
 
 # The top of the list is read apart, so that a short export does not wait for a long sort.
 _TOP_ROWS = 1000
@@ -41,12 +47,17 @@ def _gather(filters: Filters, part: str, columns: list[str], *, few: bool) -> st
     return facts.gather(asked, shown, few=few, order="rank_key, turn")
 
 
+def _read_top(tx: Tx, filters: Filters, rows: int) -> list[Row]:
+    """The rank and id of the best leads."""
+    ranked = walk(filters, f"s.callable and {filters.condition()}")
+    query = f"select position, lead_id from ({ranked} limit {rows}) as top"
+    return tx.execute(query, filters.parameters() | {"after": 0}, prepare=False).fetchall()
+
+
 def _find_edge(tx: Tx, filters: Filters, rows: int) -> int | None:
     """The rank of the last of the best `rows` leads; None if the list is no longer."""
-    query = f"""select rank_key from lead_scores as s where s.callable and {filters.condition()}
-        order by 1 offset {rows - 1} limit 2"""
-    found = tx.execute(query, filters.parameters(), prepare=False).fetchall()
-    return found[0][0] if len(found) == 2 else None
+    found = _read_top(tx, filters, rows + 1)
+    return found[rows - 1][0] if len(found) > rows else None
 
 
 _IN_MASTER = "s.callable and l.state = 'master'"
@@ -92,10 +103,10 @@ def count_waiting(tx: Tx, filters: Filters, now: datetime, *, whole: bool = Fals
     with tx.transaction():
         is_small = value(tx, "select coalesce(max(lead_id), 0) from leads") <= _COUNTED_WHOLE
         if whole or is_small:
-            edge, leads = None, judge_numbers(tx, filters, now, [], top_first=False)
+            leads = judge_numbers(tx, filters, now, [], top_first=False)
         else:
-            edge = _find_edge(tx, filters, _COUNTED_TOP)
-            part = f"{_IN_MASTER} and s.rank_key <= {edge or '%(high)s'}"
+            top = ",".join(str(row[1]) for row in _read_top(tx, filters, _COUNTED_TOP))
+            part = f"{_IN_MASTER} and s.lead_id = any('{{{top}}}')"
             query = _gather(
                 filters, f"{part} and not {facts.is_cleared('s.lead_id')}", [], few=True
             )
