@@ -173,7 +173,7 @@ def test_a_signal_leads_to_its_quote(page, clock, ingest, run, instance):
     assert page.evaluate("scrollY") > 0
 
     page.get_by_role("link", name="Research").click()
-    page.get_by_role("searchbox").fill("downgrades")
+    page.get_by_role("searchbox", name="Search").fill("downgrades")
     page.keyboard.press("Enter")
     expect(page.locator("mark")).to_have_text("downgrade")
 
