@@ -28,7 +28,7 @@ def _work(stage: Stage) -> None:
     today, pick = day_of(stage.app.now()), random.Random(4)
     days = [today - timedelta(days=back) for back in range(14, 1, -1)]
     days = [day for day in days if day.weekday() < _SATURDAY]
-    called = 0
+    called, unanswered = 0, []
     for day in days:
         stage.clock.set(datetime.combine(day, time(10), CHICAGO))
         numbers = range(called, called + pick.randint(7, 10))
@@ -37,10 +37,14 @@ def _work(stage: Stage) -> None:
             stage.clock.advance(minutes=20)
             outcome = "not_interested" if pick.random() < 0.9 else "no_answer"
             stage.post("/call-outcome", {"phone": f"737-555-01{n:02}", "outcome": outcome})
+            unanswered += [n] * (outcome == "no_answer")
         called = numbers.stop
     stage.clock.set(None)
+    scrub = "Phone,National DNC\n" + "".join(f"737-555-01{n:02},no\n" for n in unanswered)
+    stage.ingest("dnc", f"scrub-landlords-{today}.csv", scrub.encode())
     rescore(stage.app)
     stage.say(f"On {len(days)} earlier working days, {called} landlords were listed and called.")
+    stage.say(f"The {len(unanswered)} who did not answer are scrubbed, and due another call.")
 
 
 CHAPTER = Chapter(54, "realestate", "The two weeks before", after=_work)
