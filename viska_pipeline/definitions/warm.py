@@ -57,8 +57,11 @@ def serve_runs(app: App, code_socket: Path, warm_socket: Path) -> None:
         listener.listen(128)
         server = _fork(dagster, ["api", "grpc", "--socket", str(code_socket), *LOCATION], listener)
         runs: dict[str, BaseProcess] = {}
+        # A handler that raised would go unheard during a fork or a finaliser, which swallow faults.
+        stops: list[int] = []
+        signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
         try:
-            while server.is_alive():
+            while server.is_alive() and not stops:
                 if listener in wait([listener, *(run.sentinel for run in runs.values())], 1):
                     _answer(listener, dagster, runs)
                 _clear_ended(listener, runs)
