@@ -4,7 +4,7 @@ import pytest
 
 from viska_pipeline.core.database.db import claim
 from viska_pipeline.core.faults import Transient, Waiting
-from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming import inbox, runner
 from viska_pipeline.core.monitoring.gates import Ledger, audit
 
 LEDGER = Ledger(("notes",), ("written",), "SELECT inbox_id FROM notes")
@@ -47,9 +47,9 @@ def test_a_bad_arrival_is_parked_aloud_and_blocks_nothing(app, arrive, rows):
 
 
 def test_a_failure_rolls_back_backs_off_and_is_parked_in_the_end(app, arrive, notes, clock, value):
-    notes.faults += [Transient("down")] * inbox.MAX_ATTEMPTS
+    notes.faults += [Transient("down")] * runner.MAX_ATTEMPTS
     arrive(b"a")
-    for _ in range(inbox.MAX_ATTEMPTS):
+    for _ in range(runner.MAX_ATTEMPTS):
         assert value("SELECT status FROM inbox") == "pending"
         assert (app.inbox.drain("notes"), app.inbox.drain("notes")) == (1, 0)
         clock.advance(hours=2)
@@ -74,7 +74,7 @@ def test_rows_that_do_not_add_up_are_never_committed(app, arrive, value):
 
 def test_an_arrival_that_keeps_killing_its_process_is_parked(app, arrive, tx):
     first = arrive(b"a")
-    tx.execute("UPDATE inbox SET attempts = %s", [inbox.MAX_ATTEMPTS])
+    tx.execute("UPDATE inbox SET attempts = %s", [runner.MAX_ATTEMPTS])
     assert "process ended" in app.inbox.process(first).reason
 
 

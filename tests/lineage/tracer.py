@@ -18,7 +18,7 @@ import psycopg
 from psycopg import sql
 from psycopg.pq import TransactionStatus
 
-from viska_pipeline.core.incoming.inbox import Inbox
+from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.storage.blobs import Blobs
 
 _NAME = "regexp_replace(n.nspname || '.' || c.relname, '^public[.]', '')"

@@ -17,8 +17,8 @@ from viska_pipeline.core.database.postgres import EmbeddedPostgres
 from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Kind, Tally
-from viska_pipeline.core.incoming.inbox import Inbox
 from viska_pipeline.core.incoming.landing import Landing
+from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.errors import Errors
 from viska_pipeline.core.outgoing.courier import Channel, Courier

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Progress, no_progress
-from viska_pipeline.core.incoming.inbox import Inbox, cancel, receipt
+from viska_pipeline.core.incoming.inbox import cancel, receipt
+from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.monitoring.redact import plain
 
 FileStatus = Literal["landed", "duplicate", "skipped", "refused"]

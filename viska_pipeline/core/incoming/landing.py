@@ -11,7 +11,7 @@ from pathlib import Path
 from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Kind
-from viska_pipeline.core.incoming.inbox import Inbox
+from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.monitoring.errors import Errors, Incident
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.storage.blobs import Blobs

@@ -9,7 +9,7 @@ from typing import Any
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, Tx, claim, jsonb, rows
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
-from viska_pipeline.core.incoming.inbox import backoff
+from viska_pipeline.core.incoming.runner import backoff
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.monitoring.redact import describe, log_fault
 from viska_pipeline.core.outgoing import outbox

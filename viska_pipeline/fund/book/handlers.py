@@ -11,7 +11,7 @@ import psycopg
 
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, Tx, claim
-from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming import inbox, runner
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.monitoring.redact import describe, log_fault
@@ -68,7 +68,7 @@ def handle_file(read: Reader, clock: Clock, calendar: str | None, arrival: Arriv
 @dataclass(frozen=True)
 class Puller:
     db: Database
-    inbox: inbox.Inbox
+    inbox: runner.Inbox
     blobs: Blobs
     broker: Broker
     settings: FlexSettings

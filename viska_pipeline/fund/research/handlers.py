@@ -9,7 +9,7 @@ from typing import Any
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming import inbox
+from viska_pipeline.core.incoming import runner
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing import outbox
@@ -41,7 +41,7 @@ class Library:
 
     db: Database
     blobs: Blobs
-    inbox: inbox.Inbox
+    inbox: runner.Inbox
     home: Path
     clock: Clock
     reader: Callable[[], DocumentReader]
