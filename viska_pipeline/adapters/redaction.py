@@ -13,7 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, Protocol
 
-from viska_pipeline.adapters.tabular import MAX_JSON_BYTES, MAX_LINES_IN_ROW
+from viska_pipeline.adapters.tabular.json_rows import MAX_JSON_BYTES
+from viska_pipeline.adapters.tabular.text import MAX_LINES_IN_ROW
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.tables import write_cell
 
