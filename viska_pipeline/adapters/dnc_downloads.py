@@ -17,6 +17,7 @@ from viska_pipeline.core.parsing.tables import MAX_NESTING, SAMPLE_ROWS, Choice,
 from viska_pipeline.realestate.contacts.dnc_changes import read_change
 
 MAX_MEMBERS = 1000
+"""Do-not-call files: lists in one ZIP."""
 # Sorted numbers in XML shrink about sevenfold.
 MAX_RATIO = 200
 MAX_ENTRY_BYTES = 1 << 20

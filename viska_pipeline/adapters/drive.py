@@ -11,6 +11,7 @@ from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search
 
 MAX_FILE_BYTES = 300 << 20
 MAX_DEPTH = 3
+"""Google Drive: depth of folders."""
 _FILES = "/drive/v3/files"
 _FIELDS = "id,name,mimeType,size,md5Checksum,modifiedTime"
 _NATIVE = "application/vnd.google-apps."

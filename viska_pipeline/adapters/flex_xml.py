@@ -16,8 +16,11 @@ from viska_pipeline.fund.book.sections import BY_ELEMENT, TRADE_CONFIRMS, Column
 from viska_pipeline.fund.book.statement import Batch, Contents, Statement, find_level, place_rows
 
 MAX_TAG_BYTES = 1024**2
+"""Flex statements: one tag."""
 MAX_DEPTH = 32
+"""Flex statements: depth of nesting."""
 MAX_NAMES = 20_000
+"""Flex statements: different names of tags and attributes."""
 MAX_ACCOUNT_ID_CHARS = 64
 CHUNK_BYTES = 256 * 1024
 

@@ -35,7 +35,9 @@ from viska_pipeline.realestate.outreach.rules import email_text, wording
 Payload = Mapping[str, Any]
 
 MAX_CONTENT_CHARS = 200_000
+"""Replies: characters of an email that are read."""
 MAX_BODY_CHARS = 10_000
+"""Replies: characters of a message that are kept in the history."""
 _MOMENT = TypeAdapter(datetime)
 _CHANNELS: Mapping[str, Medium | Literal["call"]] = {
     **dict.fromkeys(("sms", "text", "2", "rcs", "sms_reaction"), "sms"),

@@ -10,6 +10,7 @@ from viska_pipeline.core.parsing.spreadsheet import inert
 from viska_pipeline.core.storage.files import draft, publish
 
 MAX_SHEET_ROWS = 1_048_575
+"""Exports: rows of a workbook. CSV has no limit."""
 Rows = Iterable[Sequence[Any]]
 
 

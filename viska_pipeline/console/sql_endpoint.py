@@ -18,7 +18,9 @@ from viska_pipeline.gateway.access import app_of, matches
 from viska_pipeline.gateway.arrive import body_schema
 
 MAX_ROWS = 500
+"""SQL endpoint: rows in an answer, which then says `truncated`."""
 MAX_BODY_BYTES = 2**20
+"""SQL endpoint: a request's body."""
 
 router = APIRouter(tags=["health"])
 

@@ -18,6 +18,7 @@ from viska_pipeline.realestate.outreach.receiving import Received, keep_unreadab
 from viska_pipeline.realestate.outreach.settings import HighLevelSettings
 
 MAX_BODY_BYTES = 2 * 2**20
+"""Gateway: a webhook from the CRM."""
 _PATIENCE_SECONDS = 15
 
 

@@ -6,7 +6,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from viska_pipeline.core.storage.blobs import TooLarge
 
 MAX_BODY_BYTES = 32 * 2**20
+"""Gateway: a request's body, unless it is a file."""
 MAX_HELD_BYTES = 256 * 2**20
+"""Gateway: large bodies in memory at once. The next is answered 429."""
 _HOUR = 3600
 
 

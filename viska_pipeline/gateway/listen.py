@@ -7,6 +7,7 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_CONNECTIONS = 1000
+"""Gateway: open connections. The next is answered 503."""
 HEADER_SECONDS = 10.0
 # A body must bring this many bytes in every so many seconds.
 BODY_BYTES, BODY_SECONDS = 2**14, 60.0

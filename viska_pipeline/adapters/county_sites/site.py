@@ -23,9 +23,13 @@ from viska_pipeline.realestate.filings.settings import Connector
 
 ROBOT = "Viska"
 MAX_PAGE_BYTES = 20 << 20
+"""Connectors: one page or answer."""
 MAX_REDIRECTS = 5
+"""Connectors: redirects of one request."""
 MAX_DELAY_SECONDS = 300
+"""Connectors: seconds of crawl delay. A site that asks for more counts as blocked."""
 MAX_ANSWER_SECONDS = 3600
+"""Connectors: seconds for one answer."""
 _SILENCE_SECONDS = 120
 # Amazon's challenge comes as a 405.
 _REFUSALS = (401, 403, 405, 407, 429, 451)

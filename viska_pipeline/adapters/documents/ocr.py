@@ -27,6 +27,7 @@ from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.core.parsing.layout import Box, Word
 
 MAX_PAGES = 3000
+"""PDFs and scans: pages."""
 MAX_PIXELS = 25_000_000
 _FORMATS = ("TIFF", "PNG", "JPEG")
 _SURE, _LEGIBLE = 0.7, 0.4

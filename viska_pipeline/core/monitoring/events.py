@@ -17,6 +17,7 @@ from viska_pipeline.core.storage.spool import Record
 
 MISSING = "(missing)"
 MAX_EVENT_BYTES = 64 * 1024
+"""Counters: one event. A longer one is stored, cut, as malformed."""
 
 INSERT = """
 INSERT INTO observability.intake_events

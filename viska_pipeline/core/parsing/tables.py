@@ -13,7 +13,9 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import find_day_first, find_decimal_mark, header_key
 
 MAX_COLUMNS = 2000
+"""Tables: columns."""
 MAX_NESTING = 8
+"""Tables: depth of a JSON row."""
 SAMPLE_ROWS = 1000
 
 

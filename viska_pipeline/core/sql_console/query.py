@@ -21,6 +21,7 @@ from viska_pipeline.core.settings import Section
 from viska_pipeline.core.sql_console import sql_roles
 
 MAX_STATEMENT_CHARS = 200_000
+"""SQL: characters of a statement."""
 
 
 class SqlSettings(Section):

@@ -16,6 +16,7 @@ from viska_pipeline.fund.research.passages import find_passage
 from viska_pipeline.fund.research.periods import Period, overlap
 
 MAX_QUERY_CHARACTERS = 1000
+"""Research search: characters of a question."""
 MAX_OFFSET = 1_000_000
 # Reciprocal rank fusion's usual constant: it keeps one list's first place from swamping the other.
 _FUSION = 60

@@ -14,6 +14,7 @@ MAIL_CONTRACT = "viska-mail/1"
 EXPORT_CHANNEL = "parcel_export"
 MAX_PDF_BYTES = 300 * 2**20
 MAX_MESSAGE_BYTES = 50 * 2**20
+"""Mail: one message."""
 
 
 class Gone(Refused):

@@ -11,7 +11,9 @@ from viska_pipeline.fund.signals.model import Instrument
 from viska_pipeline.fund.signals.words import LEGAL_FORMS
 
 MAX_ROWS = 20_000
+"""Watchlist and themes: rows."""
 MAX_PHRASE_CHARS = 200
+"""Watchlist and themes: characters of an alias or a phrase."""
 
 _WATCHLIST = (
     ("symbol", "symbols", "ticker", "tickers", "ticker symbol", "code"),

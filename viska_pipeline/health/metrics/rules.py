@@ -14,20 +14,30 @@ _PACKAGE = Path(__file__).parents[2]
 
 
 class Metric(BaseModel):
+    """A row of `section_health`. It adds to the built-in ones, or replaces that of its name."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     section: str
+    """The heading under which it is shown."""
     label: str
+    """Its name, as shown."""
     category: str | list[str]
+    """A counter, or several to add up."""
     workflow: str | None = None
     """Without one, the category counts whoever emits it."""
     mode: Literal["sum", "latest_per_day"] = "sum"
+    """`sum`, or `latest_per_day` for a running total."""
     per: str | list[str] = []
     """Categories to divide by, which makes it a percentage."""
     unit: str = "count"
+    """For display."""
     direction: Literal["up", "down"] | None = None
+    """The good way: `up` or `down`."""
     channel: str | None = None
+    """For display."""
     business: Literal["realestate", "fund"] | None = None
+    """Define it only while this business is on."""
 
     @property
     def counted(self) -> list[str]:

@@ -28,6 +28,7 @@ from viska_pipeline.realestate.outreach.crm import Called
 
 # About six hours of talk.
 MAX_TRANSCRIPT_CHARS = 300_000
+"""Calls: characters of a transcript."""
 _LOOK_BACK = timedelta(hours=3)
 _SUMMARISED = ("motivation", "condition", "timeline", "price")
 

@@ -13,7 +13,9 @@ from viska_pipeline.core.monitoring.redact import plain
 Verdict = Literal["tip", "lead", "rejected"]
 
 MAX_COMMENTS = 5000
+"""Community: comments in one request."""
 MAX_TEXT_CHARS = 20_000
+"""Community: characters of a comment."""
 _MIN_WORDS = 3
 
 _FIELDS = {

@@ -6,6 +6,7 @@ from typing import Any
 from viska_pipeline.core.database.db import Tx, rows
 
 MAX_BYTES = 50 * 2**20
+"""Deals: one document."""
 NAMES = "select blob, name from deal_documents"
 
 

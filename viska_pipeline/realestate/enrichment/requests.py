@@ -13,6 +13,7 @@ from viska_pipeline.realestate.leads.history import find_leads
 from viska_pipeline.realestate.leads.records import LeadId
 
 MAX_NAMED = 1000
+"""Skip traces and listings: leads named in one request."""
 TURN_SECONDS = 240
 CONTINUES = "continues in the next run"
 

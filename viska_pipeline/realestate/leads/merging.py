@@ -11,7 +11,9 @@ from viska_pipeline.realestate.leads.identity import is_same_owner, is_verified
 from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Values
 
 MAX_CONTACTS = 500
+"""Leads: phones that one keeps, and likewise email addresses."""
 MAX_LISTS = 200
+"""Leads: lists that one keeps."""
 
 # Columns that describe one thing, and so are replaced together or not at all.
 _STREET = ("address", "unit", "street_key", "doubt", "fault")

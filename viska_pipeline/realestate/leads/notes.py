@@ -8,6 +8,7 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.leads.corrections import require
 
 MAX_CHARACTERS = 5000
+"""Leads: characters of a note."""
 
 
 def add(tx: Tx, lead_id: int, body: str, now: datetime) -> None:

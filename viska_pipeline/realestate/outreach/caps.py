@@ -13,6 +13,7 @@ from viska_pipeline.core.outgoing import outbox
 RELEASE_KIND = "crm-import"
 IMPORT_TIME = time(5, 45)
 MAX_CAP = 10_000
+"""CRM import: a day's cap of each sort."""
 # Of a place's outbox row. A lead that was never handed over gives its place back.
 USES_CAP = "(attempts > 0 OR finished_at IS NULL)"
 # What takes a place under a cap: an import, or a tag that is queued again.

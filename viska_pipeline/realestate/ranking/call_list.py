@@ -25,6 +25,7 @@ from viska_pipeline.realestate.ranking.search import FOUND, read_search
 Tier = Literal["T1", "T2", "T3", "T4", "T5"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 MAX_PAGE = 500
+"""Call list: leads in one page."""
 
 # A common word fills a page from the top of the list; a rare one is quicker through its index.
 _HEAD_ROWS = 4000

@@ -22,6 +22,7 @@ from viska_pipeline.fund.research.mail.text import Text, mint_text, read_text
 from viska_pipeline.fund.research.sources import MAIL_WORKFLOW, MAX_MESSAGE_BYTES
 
 MAX_FORWARDS = 10
+"""Mail: depth of attached messages."""
 _OUTCOMES = {"duplicate": "repeats", "skipped": "skipped"}
 
 

@@ -19,7 +19,9 @@ from viska_pipeline.fund.research.mail.authentication import has_failed
 from viska_pipeline.fund.research.mail.sender import Sender
 
 MAX_PARTS = 2000
+"""Mail: parts."""
 MAX_PART_DEPTH = 40
+"""Mail: depth of parts."""
 
 _TEXTS = ("text/html", "text/plain")
 _TRIMMINGS = re.compile(r"image/|text/(x-)?(calendar|vcard|amp)|application/(ics|.*signature)")

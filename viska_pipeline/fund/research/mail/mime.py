@@ -12,7 +12,9 @@ from email.utils import parsedate_to_datetime
 from viska_pipeline.core.faults import Refused
 
 MAX_PAGE_CHARACTERS = 5_000_000
+"""Mail: characters of its text. Its PDFs are still taken."""
 MAX_PAGE_ELEMENTS = 20_000
+"""Mail: HTML elements of its text. Its PDFs are still taken."""
 ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 RECIPIENT_HEADERS = ("To", "Cc", "Delivered-To", "X-Delivered-To", "X-Original-To", "Resent-To")
 

@@ -12,7 +12,9 @@ from viska_pipeline.core.parsing.tables import write_cell
 from viska_pipeline.realestate.buyers.capture import identity
 
 MAX_COMMENTS = 5000
+"""Captures: comments."""
 MAX_THREAD_CHARACTERS = 1_000_000
+"""Captures: characters in all."""
 
 
 def _as_text(value: object) -> object:

@@ -25,7 +25,9 @@ from viska_pipeline.realestate.buyers.deeds.rows import (
 from viska_pipeline.realestate.buyers.deeds.rules import combine
 
 MAX_CHUNK_ROWS = 50_000
+"""Deeds: rows in a posted chunk."""
 MAX_FILE_ROWS = 1_000_000
+"""Deeds: rows in a file."""
 _FACTS = Deed._fields.index("buyer_phones")
 
 

@@ -25,6 +25,7 @@ from viska_pipeline.realestate.calls.settings import CalendarSettings, CallSetti
 
 # GoHighLevel answers for no longer a range.
 MAX_WINDOW = timedelta(days=31)
+"""Calendar: the window of one request."""
 
 
 @dataclass(frozen=True)

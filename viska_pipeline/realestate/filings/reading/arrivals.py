@@ -30,6 +30,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint, Registry, S
 from viska_pipeline.realestate.leads.layouts import Catalogue
 
 MAX_ROWS = 200_000
+"""Filings: rows of an index, or late bills of a tax roll."""
 _WRAPPERS = ("rows", "items", "documents", "filings")
 
 

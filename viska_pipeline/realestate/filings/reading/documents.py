@@ -20,6 +20,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 
 FRONT_PAGES = 4
 MAX_TEXT_BYTES = 5 * 2**20
+"""Filings: a packet of plain text."""
 _SIGNATURES = (b"II*\0", b"MM\0*", b"\x89PNG", b"\xff\xd8\xff")
 # Long text is laid out a sheet at a time, each ending at a form feed or an empty line if it can.
 _SHEET = re.compile(r"[^\f]{8000,16000}?\n\n|[^\f]{16000}[^\f\n]{0,4000}|[^\f]+")

@@ -22,6 +22,7 @@ from viska_pipeline.realestate.filings.sources.registry import Hint
 
 # The particulars are at the front, and exhibits can run to hundreds of pages.
 MAX_CHARACTERS = 60_000
+"""Filings: characters of one document that are read."""
 SALE = "trustee_sale"
 _LEGIBLE_CHARACTERS = 40
 _MAX_CANDIDATES = 12

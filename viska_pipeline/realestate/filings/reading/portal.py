@@ -15,6 +15,7 @@ from viska_pipeline.realestate.filings.sources.registry import TAX, Hint, Regist
 from viska_pipeline.realestate.geo import zips
 
 MAX_ROWS = 5000
+"""Filings: rows on a page that the extension sends."""
 
 _COUNTY_IN_HOST = re.compile(
     r"(?:^|\.)(?:(\w+)\.tx\.publicsearch\.us|(\w+)countytx-\w+\.tylerhost\.net|co\.(\w+)\.tx\.us)$"

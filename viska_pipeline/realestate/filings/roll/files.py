@@ -23,6 +23,7 @@ from viska_pipeline.realestate.filings.settings import MAX_ROLL_BYTES
 from viska_pipeline.realestate.filings.sources.registry import spell_county
 
 MAX_MEMBERS = 200
+"""Appraisal rolls: files in one ZIP."""
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 _TABLES = (".txt", ".csv", ".tsv", ".dat", ".xlsx")
 

@@ -48,7 +48,10 @@ class Report(BaseModel):
 
 @router.post("/report-error")
 def report_error(app: AppDep, report: Report) -> dict[str, bool]:
-    """Open or join an incident. With Postgres down it is kept on disk."""
+    """Open or join an incident. With Postgres down it is kept on disk.
+
+    It also takes the output of n8n's Error Trigger.
+    """
     domain = (report.domain or "outside").lower()
     node = report.node or "crash"
     app.errors.report(Incident(domain, report.workflow, node, report.message, report.severity))

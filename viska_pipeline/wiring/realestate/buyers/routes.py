@@ -98,7 +98,13 @@ async def place_post(request: Request) -> Response:
     "/zip-buyers", status_code=202, response_model=Accepted, openapi_extra=body_schema(Chunk)
 )
 async def deed_chunk(request: Request) -> Response:
-    """One chunk of a ZIP's deeds. The ZIP is replaced once its pull is complete."""
+    """One chunk of a ZIP's deeds. The ZIP is replaced once its pull is complete.
+
+    A row is `{buyer, address, zip, sale_date, price, beds, baths, sqft, year_built, lot_sqft}`.
+    Give each pull a new `batch_id`. A pull without `chunks` ends after `buyers.quiet_seconds`, and
+    waits for approval if it is much smaller than what is stored, since a crashed sender looks the
+    same.
+    """
     try:
         chunk = await run_in_threadpool(Chunk.parse, await request.body())
     except Refused:

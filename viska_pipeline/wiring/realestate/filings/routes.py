@@ -22,7 +22,13 @@ _PORTAL_SECONDS = 10
     "/write-processing", status_code=202, response_model=Accepted, openapi_extra=body_schema(Report)
 )
 async def write(request: Request, source: str = "", name: str = "") -> Response:
-    """Index rows as JSON, or one file: the raw body with its `name`, or a multipart form."""
+    """Index rows as JSON, or one file: the raw body with its `name`, or a multipart form.
+
+    A row may use the clerk's headers, or `instrument_number`, `filed_date`, `doc_type`, `grantor`,
+    `grantee`, `legal_description`, `county`, `address`, `parcel_id`, `cause_number`,
+    `auction_date`, `amount`, `refers_to`, `debtor`, `defendant`, `decedent` and the `filename` of
+    its scan.
+    """
     app = app_of(request)
     meta = {"source": app.once(registry).find(source).name} if source else {}
     if "json" in request.headers.get("content-type", ""):

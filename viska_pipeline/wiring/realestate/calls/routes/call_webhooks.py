@@ -37,7 +37,11 @@ def warm_up(app: App) -> None:
 
 @router.post("/inbound-call-notify", openapi_extra=example(contact_id="ID", phone="+15125550142"))
 async def inbound_call_notify(request: Request) -> JSONResponse:
-    """Tell the operator who is calling, even with Postgres down. A final status ends the alert."""
+    """Tell the operator who is calling, even with Postgres down. A final status ends the alert.
+
+    Only `phone` is needed. The same `messageId`, or the same caller within 20 seconds, gives no
+    second alert. If Telegram fails, the answer is 502.
+    """
     app, body = app_of(request), await authenticate(request)
     report, now = read_report(read_payload(body), "inbound"), app.now()
     if not report or report.call.direction != "inbound":
@@ -73,7 +77,11 @@ def _record(app: App, ring: Record) -> bool:
 
 @router.post("/ghl-call-ext", openapi_extra=example(contact_id="ID", transcript="Seller: Hello"))
 async def ghl_call_ext(request: Request) -> JSONResponse:
-    """A finished call. Its transcript is taken or fetched now, and read by the next run."""
+    """A finished call. Its transcript is taken or fetched now, and read by the next run.
+
+    `transcript` is text, or a list of `{speaker, text}`. Without it, Viska fetches that of
+    `messageId`, or of the contact's last call.
+    """
 
     def receive(tx: Tx, payload: Payload, body: bytes) -> Received:
         if not (report := read_report(payload, "outbound")):

@@ -35,19 +35,37 @@ def warm_up(app: App) -> None:
 
 @router.post("/inbound-text", openapi_extra=example(contact_id="ID", message={"body": "Hello"}))
 async def inbound_text(request: Request) -> JSONResponse:
-    """A text, or any event of a marketplace app. It needs the token or the vendor's signature."""
+    """A text, or any event of a marketplace app. It needs the token or the vendor's signature.
+
+    A workflow sends `contact_id`, the words as `message.body` or `body`, and if it can `phone` and
+    `messageId`. Its own keys may be under `customData`. A marketplace app's event carries
+    `X-GHL-Signature` and must name your location. Calls, outbound messages, DND changes and email
+    reports are taken here too.
+
+    The answer is `{ok, id, status, reason}`. Viska sends any reply itself, so add no send step
+    after it. A repeat is ignored, and an event that cannot be stored is answered 429, which the CRM
+    retries.
+    """
     return await _take_event(request, "sms")
 
 
 @router.post("/couriernet", openapi_extra=example(contact_id="ID", message={"body": "Hello"}))
 async def couriernet(request: Request) -> JSONResponse:
-    """An email, a bounce, or any event of a marketplace app."""
+    """An email, a bounce, or any event of a marketplace app.
+
+    The body and the answer are those of `/inbound-text`, with `email` and `subject`. A reply that
+    names no channel is taken for an email.
+    """
     return await _take_event(request, "email")
 
 
 @router.post("/outbound", openapi_extra=example(contact_id="ID", niche="probate"))
 async def outbound(request: Request) -> JSONResponse:
-    """Start a contact's three texts."""
+    """Start a contact's three texts.
+
+    A number gets them once. `niche` picks a prompt or template of that name. Any reply or call ends
+    them.
+    """
     return await _take_request(request, touches.OUTBOUND)
 
 
@@ -55,7 +73,11 @@ async def outbound(request: Request) -> JSONResponse:
     "/followup-generator", openapi_extra=example(contact_id="ID", track="A", channel="email")
 )
 async def followup_generator(request: Request) -> JSONResponse:
-    """Write a follow-up, and send it through the outbox."""
+    """Write a follow-up, and send it through the outbox.
+
+    `track` is A for somebody who has shown interest, or B for somebody quiet, and `channel` is sms
+    or email. The same body within 70 minutes is a retry, unless it has a `request_id` of its own.
+    """
     return await _take_request(request, touches.FOLLOWUP)
 
 
