@@ -70,7 +70,10 @@ def sql_check(
 
 
 def row_landed(ledger: Ledger) -> Check:
-    fact = "The table holds exactly the rows that the receipts promise."
+    fact = (
+        "The table holds exactly the rows that the receipts promise."
+        " If not, restore a backup, or accept the loss with `viska gates accept`."
+    )
     return sql_check(ROWS_LANDED, fact, lambda tx, _: audit(tx, ledger))
 
 

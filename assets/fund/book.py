@@ -64,7 +64,10 @@ _RECONCILED = Check(
     "nav_reconciles", "Positions and cash add up to the broker's NAV.", _reconcile, warn=True
 )
 _CONTINUOUS = Check(
-    "periods_leave_no_gap", "The statements cover every trading day.", _check_periods, warn=True
+    "periods_leave_no_gap",
+    "The statements cover every trading day. If not, ingest a statement for the missing days.",
+    _check_periods,
+    warn=True,
 )
 _CONVERTED = Check(
     "values_are_converted", "Each position has a value in base currency.", _check_values, warn=True
@@ -191,7 +194,8 @@ def _judge_book(app: App) -> Verdict:
 
 _FRESH = Check(
     "book_is_fresh",
-    "Every active account's positions reach the expected date, and the last pull did not fail.",
+    "Every active account's positions reach the expected date, and the last pull did not fail."
+    " If not, run `viska book pull`.",
     _judge_book,
     blocking=True,
 )

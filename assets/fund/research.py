@@ -74,7 +74,8 @@ research_sources = tables(
             checks=[
                 Check(
                     "sources_are_polled",
-                    "The latest poll of each source succeeded, within the hour.",
+                    "The latest poll of each source succeeded, within the hour."
+                    " If not, check its heartbeat.",
                     research.sources_are_polled,
                 )
             ],
@@ -122,7 +123,7 @@ parcels = tables(
                 row_landed(gates.LEDGER),
                 Check(
                     "parcels_conform",
-                    "Every current parcel meets the profile.",
+                    "Every current parcel meets the profile. If not, run `viska parcel revise`.",
                     _conform,
                     blocking=True,
                 ),
@@ -142,7 +143,8 @@ parcels = tables(
             checks=[
                 Check(
                     "words_are_conserved",
-                    "Every page of a PDF holds what a second extraction found on it.",
+                    "Every page of a PDF holds what a second extraction found on it."
+                    " If not, run `viska parcel revise`.",
                     _words_are_conserved,
                     blocking=True,
                 )

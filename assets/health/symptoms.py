@@ -64,7 +64,8 @@ def _health(app: App) -> Watched:
         "funding",
         symptom(
             "figures_move",
-            "Each vendor that Viska has paid shows it in its own figures.",
+            "Each vendor that Viska has paid shows it in its own figures."
+            " If not, the funding key may be of another account.",
             lambda tx, now: judge_movement(tx, accounts(app), now),
         ),
     )

@@ -184,7 +184,7 @@ PROPOSER = Routine("propose_counties", (time(8),))
 
 
 def symptoms(app: App) -> Watched:
-    fact = "Most of this week's posts have a ZIP."
+    fact = "Most of this week's posts have a ZIP. If not, place them under Review: Proposals."
     yield "posts", symptom("posts_are_placed", fact, gates.posts_are_placed)
     flow = Flow(("messenger", "llm_calls"), ("messenger", "drafts_written"), times=3)
     yield "outreach", follows("spend_yields_drafts", "Paid drafts are written.", flow)

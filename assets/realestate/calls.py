@@ -60,7 +60,8 @@ rings = tables(
                 Check("rings_are_stored", "No ring is left on disk.", _rings_are_stored),
                 sql_check(
                     "alerts_arrive",
-                    "Every ring had a prompt alert, with context.",
+                    "Every ring had a prompt alert, with context."
+                    " If not, read `call_alerts.reason`.",
                     checks.alerts_arrive,
                 ),
                 sql_check(
@@ -104,7 +105,14 @@ readings = tables(
             "One row per transcript per extractor that has read it.",
             ["call_transcripts"],
             [READING],
-            [Check("calls_are_read", "Both extractors read every transcript.", _calls_are_read)],
+            [
+                Check(
+                    "calls_are_read",
+                    "Both extractors read every transcript."
+                    " If not, `viska inbox` names the setting or the budget.",
+                    _calls_are_read,
+                )
+            ],
             writes=["stage", "doubts", "suppressions"],
             reads=["contacts"],
         ),
@@ -131,7 +139,7 @@ readings = tables(
             checks=[
                 sql_check(
                     "primers_are_delivered",
-                    "Every primer arrived.",
+                    "Every primer arrived. If not, see `viska outbox`.",
                     checks.primers_are_delivered,
                     warn=True,
                 )
@@ -152,11 +160,15 @@ bookings = tables(
             ["leads"],
             checks=[
                 sql_check(
-                    "bookings_are_known", "No booking stays in doubt.", checks.bookings_are_known
+                    "bookings_are_known",
+                    "No booking stays in doubt."
+                    " If one does, check Google's heartbeat and look in the calendar.",
+                    checks.bookings_are_known,
                 ),
                 sql_check(
                     "no_slot_is_booked_twice",
-                    "No two coming appointments overlap.",
+                    "No two coming appointments overlap."
+                    " If they do, move one, and see that every calendar is shared with Viska.",
                     checks.no_slot_is_booked_twice,
                 ),
             ],
@@ -238,5 +250,8 @@ funnel = tables(
 
 
 def symptoms(_: App) -> Watched:
-    fact = "Most of this week's call briefs had an owner and comparables."
+    fact = (
+        "Most of this week's call briefs had an owner and comparables."
+        " If not, load deeds for those ZIPs, or set up RentCast."
+    )
     yield "call_outcomes", symptom("call_briefs_are_full", fact, checks.briefs_are_full)

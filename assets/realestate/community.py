@@ -32,4 +32,11 @@ community = tables(
 
 def symptoms(_: App) -> Watched:
     flow = Flow(("community-pull", "pull_button_pressed"), ("jv-signals", "signals_received"))
-    yield "jv_signals", follows("pulls_bring_signals", "The pull button brings comments.", flow)
+    yield (
+        "jv_signals",
+        follows(
+            "pulls_bring_signals",
+            "The pull button brings comments. If not, `viska inbox` has the reason.",
+            flow,
+        ),
+    )

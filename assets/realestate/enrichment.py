@@ -68,7 +68,11 @@ listing_status = tables(
             kinds=["zillow-batch"],
             checks=[
                 row_landed(checks.LISTINGS),
-                _check(checks.statuses_are_returned, "Each provider still returns statuses."),
+                _check(
+                    checks.statuses_are_returned,
+                    "Each provider still returns statuses."
+                    " If not, mend it and run `viska listings`.",
+                ),
             ],
             reads=[*MERGING_READS, *SCORING_READS, "dnc_registry"],
             writes=[*MERGING_WRITES, *SCORING_WRITES],
@@ -90,8 +94,17 @@ prep_work = tables(
             deps=["prep_queue", "lead_scores", "listing_checks", "wrong_numbers"],
             checks=[
                 row_landed(checks.LOGBOOK),
-                _check(checks.match_rate_holds, "No provider's match rate has fallen."),
-                _check(checks.queue_is_moving, "A started queue is tracing leads.", warn=True),
+                _check(
+                    checks.match_rate_holds,
+                    "No provider's match rate has fallen."
+                    " If one has, mend it and run `viska prep retry`.",
+                ),
+                _check(
+                    checks.queue_is_moving,
+                    "A started queue is tracing leads."
+                    " If not, `viska prep status` names the setting.",
+                    warn=True,
+                ),
             ],
             reads=[*MERGING_READS, *SCORING_READS, *VERDICT_READS],
             writes=[*MERGING_WRITES, *SCORING_WRITES, "listing_checks", "wrong_numbers"],
@@ -116,7 +129,8 @@ bad_numbers = tables(
                 row_landed(checks.TRIPS),
                 sql_check(
                     "poison_holds",
-                    "No wrong number is usable on any lead.",
+                    "No wrong number is usable on any lead."
+                    " If one is, report it again with `viska wrong-number`.",
                     checks.poison_holds,
                     blocking=True,
                 ),
@@ -136,7 +150,13 @@ bad_numbers = tables(
             "dnc_scrubs",
             "One row per number or area code per registry: its newest scrub.",
             kinds=["dnc"],
-            checks=[_check(checks.scrubs_are_fresh, "The newest scrub is in date.", warn=True)],
+            checks=[
+                _check(
+                    checks.scrubs_are_fresh,
+                    "The newest scrub is in date. If not, load a new one.",
+                    warn=True,
+                )
+            ],
         ),
         Table(
             "dnc_registry",

@@ -118,7 +118,9 @@ filings = tables(
             ["filing_rows"],
             checks=[
                 _source_check(
-                    "no_source_is_quiet", "Each source in use brings new filings.", "quiet"
+                    "no_source_is_quiet",
+                    "Each source in use brings new filings. If not, see `viska sources`.",
+                    "quiet",
                 ),
                 _source_check(
                     "no_file_is_unchanged", "No source's last file is a repeat.", "unchanged"
@@ -136,7 +138,8 @@ filings = tables(
                 row_landed(checks.FILINGS),
                 _warning(
                     "addresses_are_found",
-                    "Most of the week's filings have found their property.",
+                    "Most of the week's filings have found their property."
+                    " If not, load that county's appraisal roll.",
                     lambda app, tx: checks.addresses_are_found(tx, app.now()),
                 ),
             ],

@@ -67,7 +67,8 @@ lead_intake = tables(
                 row_landed(checks.LEADS),
                 sql_check(
                     "door_mix_is_steady",
-                    "The last day's rows left by the doors in about their usual shares.",
+                    "The last day's rows left by the doors in about their usual shares."
+                    " If not, try `viska columns` on the latest file.",
                     checks.mix_is_steady,
                     warn=True,
                 ),
@@ -96,7 +97,8 @@ lead_intake = tables(
             checks=[
                 _check(
                     "rows_landed",
-                    "Every suppression shows on each lead that has its contact.",
+                    "Every suppression shows on each lead that has its contact."
+                    " If not, run `viska run apply_leads`.",
                     checks.suppressions_are_applied,
                 )
             ],
@@ -127,7 +129,8 @@ lead_intake = tables(
 _DOOR_DEPS = ("leads", "lead_phones", "lead_emails", "suppressions", *BEFORE_DOORS)
 _WORKABLE = sql_check(
     "leads_are_workable",
-    "Every lead here has an address and a contact, and is not listed.",
+    "Every lead here has an address and a contact, and is not listed."
+    " If not, undo the edit that was made to `leads` by hand.",
     lambda tx, _: checks.master_is_workable(tx),
     blocking=True,
 )

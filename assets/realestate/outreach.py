@@ -18,7 +18,10 @@ from viska_pipeline.wiring.realestate.outreach.feature import has_crm, services
 
 
 def _replies_are_handled(channel: str) -> Check:
-    description = "Every reply was answered or escalated within ten minutes."
+    description = (
+        "Every reply was answered or escalated within ten minutes."
+        " If not, see that the worker runs."
+    )
     return sql_check(
         "replies_are_handled", description, partial(checks.replies_are_handled, channel)
     )
@@ -65,7 +68,8 @@ import_runs = tables(
             checks=[
                 sql_check(
                     "import_has_a_cap",
-                    "Today's import had an agreed cap, and leads to fill it.",
+                    "Today's import had an agreed cap, and leads to fill it."
+                    " `viska cap` agrees one.",
                     checks.import_has_a_cap,
                     warn=True,
                 )
@@ -89,10 +93,15 @@ handoff = tables(
             ["import_runs"],
             ["crm-import"],
             [
-                sql_check("imports_land", "The chosen leads reached the CRM.", checks.imports_land),
+                sql_check(
+                    "imports_land",
+                    "The chosen leads reached the CRM. If not, see `viska outbox`.",
+                    checks.imports_land,
+                ),
                 sql_check(
                     "imports_are_tagged",
-                    "Imported contacts got the tag that starts their workflow.",
+                    "Imported contacts got the tag that starts their workflow."
+                    " If not, see whether `crm-tags` is armed.",
                     checks.imports_are_tagged,
                     warn=True,
                 ),
@@ -120,7 +129,8 @@ conversations = tables(
             [
                 sql_check(
                     "attempts_keep_firing",
-                    "No second or third attempt is two hours overdue.",
+                    "No second or third attempt is two hours overdue."
+                    " If one is, see that the worker runs.",
                     checks.attempts_keep_firing,
                 )
             ],
@@ -139,12 +149,13 @@ conversations = tables(
                 ),
                 sql_check(
                     "followups_are_fresh",
-                    "No follow-up went out empty or as a near-repeat.",
+                    "No follow-up went out empty or as a near-repeat. If one did, edit its prompt.",
                     checks.followups_are_fresh,
                 ),
                 sql_check(
                     "webhooks_arrive",
-                    "Replies come by webhook, not only by the sweep.",
+                    "Replies come by webhook, not only by the sweep."
+                    " If not, check the CRM's workflows.",
                     checks.webhooks_arrive,
                     warn=True,
                 ),

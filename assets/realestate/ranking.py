@@ -7,7 +7,9 @@ from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored, queu
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 _SCORED = sql_check(
-    "rows_landed", "Every lead has one score.", lambda tx, _: every_lead_is_scored(tx)
+    "rows_landed",
+    "Every lead has one score. If not, run `viska run apply_leads`.",
+    lambda tx, _: every_lead_is_scored(tx),
 )
 
 
