@@ -206,7 +206,8 @@ def _infer(_: Context, app: App, run: Run) -> dict[str, Any]:
         if fault:
             facts["detail"] = said = (
                 f"Some newsletters have no inferred view: {fault}. "
-                f"`viska run signals --from {run.span[0]} --to {run.span[1]}` asks again."
+                "To ask again, launch the job signals in Dagster for those days "
+                f"(`viska run signals --from {run.span[0]} --to {run.span[1]}`)."
             )
             app.errors.report(Incident("fund", table, "ask", said, "warning"))
     return facts | describe_table(app, table)

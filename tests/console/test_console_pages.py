@@ -19,7 +19,7 @@ EMPTY = {
     "/review/errors": "No row is broken",
     "/review/parked": "Nothing is parked",
     "/review/proposals": "browser extension",
-    "/review/messages": "viska arm",
+    "/review/messages": "until you arm it",
     "/review/replies": "Nobody is held",
     "/review/drafts": "Approve a county",
     "/import": "drop a file",
@@ -94,7 +94,7 @@ def test_unscrubbed_leads_wait_until_their_exported_numbers_come_back(ingest, re
     )
     page = read("/calls")
     assert "2 leads wait" in page and "data-row" not in page and "no Texas list" in page
-    assert "viska export scrub" in read("/leads/1") and "tel:" not in read("/leads/1")
+    assert "numbers to scrub" in read("/leads/1") and "tel:" not in read("/leads/1")
     unchecked = console.get("/export/scrub.csv").text
     ingest("dnc", "scrub.csv", unchecked)
     assert "2 leads wait" in read("/calls")

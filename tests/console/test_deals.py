@@ -193,7 +193,7 @@ def test_a_commenter_is_a_buyer_who_can_consent_and_refuse(deal, gateway, read, 
     key = unquote(re.search(r'key=(said[^"]+)', read("/buyers", search="bo lin"))[1])
     assert said in read("/buyers/one", key=key)
     assert "Bo Lin" in read("/leads/1") and "555-0190" not in read("/leads/1")
-    post("/buyers/consent", phone="+17375550190", source="Asked for a call")
+    post("/consents", phone="+17375550190", source="Asked for a call")
     assert "tel:+17375550190" in read("/deals/1") and "555-0190" in read("/leads/1")
     post("/buyers/opt-out", key=key)
     assert "Bo Lin" not in read("/deals/1")

@@ -30,7 +30,7 @@ FOLDERS = [_HERE / "templates", _HERE / "static", *sorted(_HERE.parent.glob("wir
 PAGE_ROWS = 25
 MOST_COUNTED = 999
 MAX_ID = 2**62
-_FILTERS = "number dollars percent measure count since day phone sentence label web"
+_FILTERS = "number dollars percent measure count since day phone clicks sentence label web"
 # With the slashes after it, which a browser would read as the start of another site.
 _SITE = re.compile(r"^(https?://[^/]*)?[/\\\s]*")
 

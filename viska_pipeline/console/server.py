@@ -17,6 +17,7 @@ from viska_pipeline.console import sql_endpoint
 from viska_pipeline.console.access import Shield
 from viska_pipeline.console.asking import ask
 from viska_pipeline.console.page import FOLDERS, show, wants_json
+from viska_pipeline.console.wording import clicks
 from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Question
 from viska_pipeline.gateway.server import protect
@@ -64,8 +65,10 @@ async def _static(request: Request, name: str) -> Response:
 async def _show_fault(answer: Callable[..., Any], request: Request, fault: Exception) -> Response:
     """The gateway's answer to a fault, as a page for a browser."""
     response: Response = await answer(request, fault)
+    status, reason = response.status_code, clicks(orjson.loads(response.body)["reason"])
     if wants_json(request):
+        response.body = response.render({"ok": False, "reason": reason})
+        response.headers["content-length"] = str(len(response.body))
         return response
-    status, reason = response.status_code, orjson.loads(response.body)["reason"]
     template = "sign_in" if status == 401 else "fault"
     return show(request, template, None, status, status=status, reason=reason, refusal=None)

@@ -11,6 +11,7 @@ from viska_pipeline.health.funding.rules import spell
 UNKNOWN = "–"
 Number = int | float | Decimal
 _NAME = re.compile(r"\S*\w[.@/]\w")
+_COMMAND = re.compile(r" \(`viska [^`]*`\)")
 _SPANS = (("d", 86_400), ("h", 3600), ("min", 60))
 
 
@@ -62,10 +63,15 @@ def phone(e164: str | None) -> str:
     return re.sub(r"^\+1(\d{3})(\d{3})(\d{4})$", r"(\1) \2-\3", e164 or UNKNOWN)
 
 
+def clicks(text: str | None) -> str:
+    """A message names the next click, and then in brackets the same step for a terminal."""
+    return _COMMAND.sub("", text or "")
+
+
 def sentence(text: str | None) -> str:
     """A file's name, an address or a setting at its start keeps its case."""
-    if not text or _NAME.match(text):
-        return text or ""
+    if not (text := clicks(text)) or _NAME.match(text):
+        return text
     return text[0].upper() + text[1:]
 
 

@@ -96,7 +96,7 @@ def retry(tx: Tx, incident_id: int, now: datetime) -> Retried:
     if not (parked or failed):
         raise Refused(
             f"incident {incident_id} has no parked arrival or failed message;"
-            " a failed job or check is repeated with `viska run`"
+            " launch a failed job or check again in Dagster (`viska run`)"
         )
     inbox.retry(tx, parked, now)
     events.count(tx, WORKFLOW, {"errors_retried": 1}, now)

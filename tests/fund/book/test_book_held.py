@@ -92,4 +92,4 @@ def test_accepting_by_command(book, viska):
     (waiting,) = json.loads(viska("book", "held", "--json").stdout)
     assert viska("book", "accept", str(waiting["inbox_id"])).returncode == 0
     assert book.column(SYMBOLS) == ["AAA"]
-    assert "viska book held" in viska("book", "reject", str(waiting["inbox_id"])).stderr
+    assert "Fund, Book" in viska("book", "reject", str(waiting["inbox_id"])).stderr

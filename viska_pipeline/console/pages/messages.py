@@ -9,6 +9,7 @@ from psycopg import sql
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console import wording
 from viska_pipeline.console.access import page_router
+from viska_pipeline.console.asking import Sure
 from viska_pipeline.console.page import (
     MAX_ID,
     Before,
@@ -19,8 +20,8 @@ from viska_pipeline.console.page import (
     read_leaf,
     show,
 )
-from viska_pipeline.core.database.db import rows
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.core.faults import Question, Refused
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.gateway.access import AppDep
 
@@ -112,6 +113,25 @@ def settle(
     if not changed:
         raise Refused("that message is past that stage; reload the page")
     return _tell(request, app, outbox_id, state)
+
+
+@router.post("/channels/{name}/{action}")
+def switch(
+    request: Request, app: AppDep, name: str, action: Literal["arm", "disarm"], sure: Sure
+) -> Response:
+    held = "SELECT count(*) FROM outbox WHERE channel = %s AND status = 'held' AND expires_at > %s"
+    with app.db.transaction() as tx:
+        if name not in app.channels or not app.channels[name].has_switch(tx):
+            raise Refused("that channel has no switch")
+        if action == "disarm":
+            outbox.disarm(tx, name)
+        elif "arm" in sure:
+            outbox.arm(tx, name, app.now())
+        else:
+            waiting = wording.count(value(tx, held, [name, app.now()]), "held message")
+            asked = f"This sends {waiting} now, and every later one without your approval."
+            raise Question(asked, "arm", f"Arm {name}")
+    return done(request, TAB.path, f"The channel {name} is {action}ed.")
 
 
 def _tell(request: Request, app: App, outbox_id: int, state: str) -> Response:

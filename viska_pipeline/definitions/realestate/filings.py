@@ -22,7 +22,7 @@ def _schedule(app: App, job: Job, source: Source) -> dg.ScheduleDefinition:
         if find_source(app, source.name).feed != "files":
             return dg.RunRequest(tags={SOURCE_TAG: source.name})
         if source.connector:
-            return dg.SkipReason(f"Its connector is off; see `viska sources on {source.name}`.")
+            return dg.SkipReason("Its connector is off; switch it on under Import, Sources.")
         return dg.SkipReason("It is fed by dropped and posted files, which need no fetching.")
 
     return tick

@@ -115,7 +115,7 @@ def judge(
     if gaps:
         reason += f" {describe_gaps(gaps)}"
     if held and gate != "pull_failed":
-        reason += " A statement is held for a person; see `viska book held`."
+        reason += " A statement is held for you under Fund, Book (`viska book held`)."
     return Verdict(gate, reason, expected, accounts, pull, gaps, held)
 
 

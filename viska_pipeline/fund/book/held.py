@@ -38,9 +38,9 @@ def hold(arrival: Arrival, withdrawals: Sequence[Withdrawal]) -> Outcome:
     removes = describe(withdrawals)
     reason = (
         f"Held for a person, and nothing is changed: the statement would remove {removes}. "
-        "If its Flex query has gained a filter, take the filter off and run "
-        f"`viska book reject {arrival.id}`. If the broker withdrew those rows, run "
-        f"`viska book accept {arrival.id}`."
+        "If its Flex query has gained a filter, take the filter off and reject it under "
+        f"Fund, Book (`viska book reject {arrival.id}`). If the broker withdrew those rows, "
+        f"accept it there (`viska book accept {arrival.id}`)."
     )
     return Outcome(status="parked", reason=reason, answer={"removes": removes})
 
@@ -65,4 +65,4 @@ def reject(tx: Tx, inbox_id: int) -> None:
 
 def _require_held(tx: Tx, inbox_id: int) -> None:
     if not tx.execute(f"{WAITING} and id = %s for update", [inbox_id]).fetchone():
-        raise Refused(f"No statement {inbox_id} is held. See `viska book held`.")
+        raise Refused(f"No statement {inbox_id} is held. Fund, Book lists those that are.")

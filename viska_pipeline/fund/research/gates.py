@@ -47,7 +47,8 @@ def words_are_conserved(tx: Tx, *, only_recent: bool = False) -> Verdict:
         pages, plain = pages + len(owed), plain + len(meta.get("plain_pages", ()))
         if short := [n for n, least in enumerate(owed, 1) if weigh(written.get(n, "")) < least]:
             faults[parcel_id] = (
-                f"page {', '.join(map(str, short[:10]))} lost words; use `viska parcel revise`"
+                f"page {', '.join(map(str, short[:10]))} lost words;"
+                " press Convert again on its page (`viska parcel revise`)"
             )
     passed = f"{pages:,} pages hold all their words; {plain:,} were converted the plain way"
     return _judge(faults, passed, only_recent)

@@ -43,7 +43,8 @@ def decide(new: Parcel, stored: Sequence[Parcel], deliberate: bool) -> Decision:
     if direct and new.contract == current.contract and new.truncated == current.truncated:
         raise ExtractorDrift(
             f"extractor drift: {current.parcel_id} is stored with a different body under the same "
-            f"contract, {new.contract}. The stored one stands until `viska parcel revise`"
+            f"contract, {new.contract}. The stored one stands until you press Convert again on "
+            "its page or, for an edited post, run `viska parcel revise --arrival`"
         )
     return "unchanged"
 

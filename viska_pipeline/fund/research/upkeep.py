@@ -167,7 +167,10 @@ def _put_back(library: Library, folders: Folders, mailbox: Mailbox | None, loss:
             return
         minted = mint_again(library, stored)
         if minted.parcel.body != stored.parcel.body:
-            raise Refused("the PDF no longer gives the same figures: use `viska parcel revise`")
+            raise Refused(
+                "the PDF no longer gives the same figures:"
+                " press Convert again on its page (`viska parcel revise`)"
+            )
         store.save_figures(connection, stored.parcel_id, minted.figures)
 
 
@@ -190,4 +193,4 @@ def _fetch_again(library: Library, folders: Folders, mailbox: Mailbox | None, bl
                 library.blobs.put(part)
         if library.blobs.exists(blob):
             return
-    raise Gone("no watched source still has it; `viska ingest` of the same file restores it")
+    raise Gone("no watched source still has it; import the same file to restore it")

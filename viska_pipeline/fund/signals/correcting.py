@@ -159,8 +159,11 @@ class Corrector:
         try:
             delivery.rebuild(self.open_run(*span))
         except Halt as halt:
-            again = f"`viska run signals --from {span[0]} --to {span[1]}`"
-            return f"{words} The reports do not show it until {again} passes. {halt}"
+            again = (
+                f"Dagster's job signals passes for {span[0]} to {span[1]}"
+                f" (`viska run signals --from {span[0]} --to {span[1]}`)"
+            )
+            return f"{words} The reports do not show it until {again}. {halt}"
         if span[0] == span[1]:
             return f"{words} The report of {say_date(span[0])} is rebuilt."
         return f"{words} The reports of {' to '.join(map(say_date, span))} are rebuilt."

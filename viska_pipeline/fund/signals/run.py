@@ -165,7 +165,10 @@ def figures_are_present(run: Run) -> str:
         for name, path, file in figures
         if not file or not run.blobs.exists(file)
     ]
-    what = "Figures are missing; `viska run research` or `viska parcel revise` makes them again"
+    what = (
+        "Figures are missing; to make them again, launch the job research in Dagster"
+        " (`viska run research`) or press Convert again on a note's page (`viska parcel revise`)"
+    )
     _halt_on(FIGURE_MISSING, what, absent)
     return f"{len(figures)} figures are present."
 

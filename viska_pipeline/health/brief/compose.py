@@ -128,7 +128,7 @@ def _propose_cap(suggested: list[int], can_reply: bool, tx: Tx, now: datetime) -
         suggested += suggestion.numbers
         summary = "{} textable and {} landline suggested".format(*suggested)
         how = "Reply yes to agree, or send /cap with your own two numbers"
-    how = how if can_reply else "Agree a cap in the console, or with `viska cap`"
+    how = how if can_reply else "Agree a cap on the console's Today page (`viska cap`)"
     return [f"{summary}, as {suggestion.reason}", f"{how}. Nothing is imported until you do."]
 
 

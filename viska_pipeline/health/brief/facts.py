@@ -44,7 +44,10 @@ def read_funnel(tx: Tx, now: datetime) -> list[str]:
         [today - timedelta(days=7), today],
     ).fetchall()
     if not closed or closed[0][0] != today - timedelta(days=1):
-        raise Refused("yesterday has not been closed; run `viska run end_of_day`")
+        raise Refused(
+            "yesterday has not been closed; launch the job end_of_day in Dagster"
+            " (`viska run end_of_day`)"
+        )
     last_brief = day_of(BRIEF.last_due(at(today)))
     spans = {f"{day:%A}": [metrics] for day, metrics in closed if day >= last_brief}
     spans[f"The 7 days to {closed[0][0]:%A}"] = [metrics for _, metrics in closed]

@@ -31,7 +31,8 @@ def rows_landed(tx: Tx) -> Verdict:
 
 def no_pull_awaits_the_operator(tx: Tx) -> Verdict:
     """No ZIP's newest pull is held, incomplete or empty."""
-    return _name_zips("`viska deeds pulls` lists failed pulls for", deeds.list_unsettled_zips(tx))
+    fault = "Review, Proposals lists (`viska deeds pulls`) a failed pull for"
+    return _name_zips(fault, sorted({pull["zip"] for pull in deeds.list_unsettled(tx)}))
 
 
 def roll_is_as_new_as_its_deeds(tx: Tx) -> Verdict:

@@ -71,7 +71,7 @@ class CutoverHandlers:
         assert arrival.path
         # An imported reply or consent lets a number be texted.
         if arrival.meta.get(BY_SENDER):
-            raise Refused("an export needs the operator's token, or `viska ingest cutover`")
+            raise Refused("an export needs the operator's token; use the Import page instead")
         mappings, catalogue = read_mappings(self.mapping_file), self.catalogue()
         exports = Exports(mappings, catalogue)
         tables = self.read_tables(arrival.path, arrival.name, exports)
@@ -142,7 +142,7 @@ def _read_filings(sheet: Sheet, registry: Registry) -> Iterator[Received]:
     if not (typed and index.is_index(sheet.table.headers)):
         raise Refused(
             "filings need a type, and a party or a property. Name those columns under"
-            " [columns.filings] in cutover.toml; `viska cutover preview` shows how each is read"
+            " [columns.filings] in cutover.toml, and press Retry (`viska cutover preview`)"
         )
     for received in list(index.read_index(sheet.table, registry, hint)):
         filing_rules.identify(received.filing, digest(received.cells, hint.county))
@@ -254,8 +254,8 @@ class _Import:
             )
         if self._faults:
             fault = (
-                f"{len(self._faults):,} row(s) could not be read, and are listed in cutover_rows."
-                f" The first is {self._faults[0]}"
+                f"{len(self._faults):,} row(s) could not be read; correct them and import the"
+                f" file again. The first: {'; '.join(self._faults[:5])}"
             )
             self.remarks.append(fault)
             incident = errors.Incident("realestate", KIND, "unreadable", fault, "error", inbox_id)

@@ -153,7 +153,7 @@ class RowReader:
         if missing := next(self._list_missing(), None):
             raise Refused(
                 f"it has no column for {missing}. Name one under [columns.{sheet.export}] in"
-                f" {MAPPING_FILE}; `viska cutover preview` shows how each is read"
+                f" {MAPPING_FILE}, and press Retry (`viska cutover preview`)"
             )
 
     def _list_missing(self) -> Iterator[str]:

@@ -88,7 +88,7 @@ class Provider(Generic[Client]):
             self.paused = Waiting(f"{self.name} is paused: {cause}", rest or _REST)
         if not isinstance(fault, Waiting):
             # The vendor's own words may repeat a name or an address, so they stay with the lead.
-            told = f"a call ended as {failure}; `viska why` on the lead has the answer"
+            told = f"a call ended as {failure}; the lead's page has the answer (`viska why`)"
             incident = errors.Incident(
                 "realestate", self._workflow, self.name, told, "error" if self.paused else "warning"
             )

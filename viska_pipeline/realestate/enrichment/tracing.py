@@ -190,8 +190,8 @@ class _Run:
         path = prep.folder / f"skip-trace-{self._arrival.id}.csv"
         prep.write_sheet(path, round_trip.HEADERS, (lead[1:] for lead in leads))
         finish = self._finish(
-            f"{len(leads):,} lead(s) are in {path}; have them traced, then `viska ingest leads` "
-            "the file that comes back"
+            f"{len(leads):,} lead(s) are in {path}; have them traced, then import "
+            "the file that comes back as leads (`viska ingest leads`)"
         )
 
         def apply(tx: Tx) -> Outcome:

@@ -173,7 +173,7 @@ class FilingsSettings(Section):
         {}, description="Options for one source, such as travis-probate."
     )
     connectors: dict[str, Connector] = Field(
-        {}, description="How to fetch each open source. `viska sources on` switches one on."
+        {}, description="How to fetch each open source. Import, Sources switches one on."
     )
     recipes: dict[str, Recipe] = Field({}, description="How to search each portal in a browser.")
     scraper_url: str | None = Field(

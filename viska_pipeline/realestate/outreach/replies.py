@@ -316,6 +316,6 @@ def _queue_answer(
     if outbox.is_armed(tx, draft.channel):
         return None
     return (
-        f"An answer is held, as {draft.channel} is disarmed. To send it: viska outbox approve"
-        f" {outbox_id}\nDraft: {quote(draft.body, 600)}"
+        f"An answer is held, as {draft.channel} is disarmed. Approve it under Review, Messages"
+        f" (`viska outbox approve {outbox_id}`).\nDraft: {quote(draft.body, 600)}"
     )

@@ -28,9 +28,10 @@ _BY_PHONE: tuple[Purpose, ...] = ("dial", "text")
 _INVITED = ("consented", "enquired")
 _ELSEWHERE = "at another number or address"
 _OPT_IN = "if they ask to hear from you, run `viska contact opt-in`"
-_CONSENT = "record their consent with `viska contact consent`"
-_ANOTHER = "find another number with `viska prep start`"
-_DECIDE = "decide what they meant under Review, Replies, or with `viska contact decide`"
+_CONSENT = "record their consent on the lead's page (`viska contact consent`)"
+_ANOTHER = "press Trace on the lead's page to find another number (`viska prep start`)"
+_TRACE = "press Trace on the lead's page (`viska prep start`)"
+_DECIDE = "decide what they meant under Review, Replies (`viska contact decide`)"
 CONFIRM = "if it proves to be the owner's, record the call's outcome"
 
 # These stop everything, even a note to the CRM.
@@ -52,7 +53,8 @@ UNSCRUBBED = Rule(
     None,
     "not_yet",
     "not scrubbed in the last 31 days, and no consent",
-    "check the numbers of `viska export scrub`, and load the result with `viska ingest dnc`",
+    "export the numbers to scrub from Calls (`viska export scrub`), have them checked,"
+    " and import the result (`viska ingest dnc`)",
     _BY_PHONE,
     ("scrubbed", *_INVITED),
 )
@@ -68,7 +70,7 @@ NO_CONSENT = Rule(
 # The first that applies decides, so each no comes before any not yet.
 RULES = (
     *BARS,
-    Rule(None, "no", "no phone number", "run `viska prep start`", _BY_PHONE, ("has_phone",)),
+    Rule(None, "no", "no phone number", _TRACE, _BY_PHONE, ("has_phone",)),
     Rule(None, "no", "no email address", None, ("email",), ("has_email",)),
     Rule("bounce", "no", "bounced", "repair it with `POST /emailverify`", ("email",)),
     Rule("dead", "no", "the number is dead", _ANOTHER, _BY_PHONE, ("texted",)),

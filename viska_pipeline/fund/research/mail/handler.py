@@ -167,7 +167,7 @@ def _skip(
         "why": why,
     }
     if why == "unnamed" and carrier.address:
-        reason += f"; `viska mail take {carrier.address}` takes it in"
+        reason += f"; take it in under Fund, Mail (`viska mail take {carrier.address}`)"
     if letter.others:
         reason += f"; not read: {', '.join(letter.others[:5])}"
     return Outcome({"not_a_post": 1}, 1, "skipped", reason, answer)
@@ -207,7 +207,8 @@ def _handle_each(library: Library, arrival: Arrival, parts: Iterable[_Part]) -> 
 def _sum_up(counts: Counter[str], faults: list[str], skips: list[str]) -> Outcome:
     total = counts.total()
     reason = "; ".join(faults[:5]) or None
-    skipped = skips[0] if len(skips) == 1 else "`viska mail skipped` lists what was not taken"
+    listed = "Fund, Mail lists what was not taken (`viska mail skipped`)"
+    skipped = skips[0] if len(skips) == 1 else listed
     if counts["posts"] or counts["pdfs"]:
         return Outcome(counts, total, reason=reason or (skipped if skips else None))
     if faults:

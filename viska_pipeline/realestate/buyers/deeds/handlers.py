@@ -31,6 +31,7 @@ from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
 from viska_pipeline.realestate.replacing import Offered, find_doubt, judge
 
 WORKFLOW = ZIP_INGEST.name
+_PROBLEMS_NAMED = 10
 Listed = Sequence[tuple[int, Deed]]
 """Deeds, each with the arrival that brought it."""
 
@@ -219,7 +220,7 @@ class Deeds:
         store.set_status(tx, pull.pull_id, decision, len(deeds))
         message = (
             f"pull {pull.pull_id} of ZIP {pull.zip} is {decision.status}: {decision.reason}. "
-            "The old deeds stay; `viska deeds` approves or declines it"
+            "The old deeds stay; decide on it under Review, Proposals (`viska deeds pulls`)"
         )
         self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, decision.status, message))
         return decision.status, len(deeds)
@@ -260,9 +261,11 @@ class Deeds:
         if not problems:
             return 0, None
         store.add_problems(tx, arrival.id, readings)
-        message = f"{len(problems)} rows were left out or only partly read; see deed_problems"
+        message = f"{len(problems)} rows were left out or only partly read"
         self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, "rows", message, inbox_id=arrival.id))
-        return sum(deed is None for deed, _ in readings), f"{message}. {'; '.join(problems[:3])}"
+        return sum(
+            deed is None for deed, _ in readings
+        ), f"{message}. {'; '.join(problems[:_PROBLEMS_NAMED])}"
 
     def _warn(self, tx: Tx, incident: errors.Incident) -> None:
         errors.report(tx, replace(incident, severity="warning"), self.clock())

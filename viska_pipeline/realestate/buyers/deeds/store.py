@@ -11,6 +11,14 @@ from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading
 from viska_pipeline.realestate.buyers.deeds.rules import Decision, Pull
 from viska_pipeline.realestate.geo import zips
 
+# Finished pulls that did not land, and that neither a person nor a later pull has settled.
+UNSETTLED = """
+SELECT pull_id, zip, deeds, started_at, reason FROM deed_pulls AS failed
+WHERE status IN ('held', 'incomplete', 'empty') AND NOT EXISTS (
+    SELECT FROM deed_pulls
+    WHERE zip = failed.zip AND status = 'current' AND whole AND applied_at > failed.last_chunk_at
+)"""
+
 
 class Source(NamedTuple):
     """A chunk as the inbox holds it."""
@@ -193,17 +201,8 @@ def describe_pulls(tx: Tx, code: str | None) -> list[dict[str, Any]]:
     return rows(tx, query, [code])
 
 
-def list_unsettled_zips(tx: Tx) -> list[str]:
-    """ZIPs whose newest finished pull did not land, and has not been decided on."""
-    query = """
-        SELECT DISTINCT zip FROM deed_pulls AS failed
-        WHERE status IN ('held', 'incomplete', 'empty') AND NOT EXISTS (
-            SELECT FROM deed_pulls
-            WHERE zip = failed.zip AND status = 'current' AND whole
-                AND applied_at > failed.last_chunk_at
-        ) ORDER BY zip
-    """
-    return [code for (code,) in tx.execute(query)]
+def list_unsettled(tx: Tx) -> list[dict[str, Any]]:
+    return rows(tx, f"{UNSETTLED} ORDER BY zip, pull_id")
 
 
 def list_unbalanced_zips(tx: Tx) -> list[str]:

@@ -23,7 +23,7 @@ _LISTSOURCE_FIELDS = {
     "lot_sqft": "LOT_AREA_SQFT",
 }
 _NARROW = "The box comes from one ZIP. Pull more ZIPs to widen what it can claim."
-_UNBUILT = "The county has deeds, but its box is not built yet. Run `viska run derived`."
+_UNBUILT = "The county has deeds, and the next run builds its box (`viska run derived`)."
 _ACTIVITY = (
     *("rank", "deeds", "buyers", "repeat_buyers"),
     *("buyers_3_months", "buyers_6_months", "buyers_12_months", "median_days_ago"),

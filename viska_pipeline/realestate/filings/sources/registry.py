@@ -133,7 +133,7 @@ class Registry:
         """The source meant by `travis-probate`, `Travis_Probate` and the like."""
         if source := self.sources.get("-".join(_words(name))):
             return source
-        raise Refused(f"there is no source {name[:60]!r}; `viska sources` lists them")
+        raise Refused(f"there is no source {name[:60]!r}; Import, Sources lists them")
 
     def find_county(self, text: str) -> str:
         known = (name for name in self.counties if place_key(name) == place_key(bare_county(text)))

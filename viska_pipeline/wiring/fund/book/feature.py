@@ -93,7 +93,7 @@ def _doctor(app: App) -> Iterator[Finding]:
         pull = store.read_last_pull(connection)
         waiting = held.list_held(connection)
     if waiting:
-        advice = f"{len(waiting)} would remove rows; see `viska book held`"
+        advice = f"{len(waiting)} would remove rows; decide under Fund, Book (`viska book held`)"
         yield Finding("Held statements", "broken", advice)
     if pull and pull.status == "failed":
         yield Finding("IBKR Flex", "broken", f"the last pull failed: {pull.reason}")

@@ -212,7 +212,8 @@ def _doctor(app: App) -> Iterator[Finding]:
     standings = survey_sources(app)
     feeds = {standing.source.feed for standing in standings}
     fetched = sum(standing.source.feed != "files" for standing in standings)
-    summary = f"{len(standings)} sources, {fetched} fetched on a schedule; see `viska sources`"
+    where = "see Import, Sources (`viska sources`)"
+    summary = f"{len(standings)} sources, {fetched} fetched on a schedule; {where}"
     yield Finding("Filing sources", "ok", summary)
     for standing in standings:
         if down := standing.problems.get("down") or standing.problems.get("unread"):
@@ -227,7 +228,7 @@ def _doctor(app: App) -> Iterator[Finding]:
         yield Finding.of_setting("Chromium", program, "browser.chromium", "portal recipes")
     with app.db.connection() as connection:
         rolls = value(connection, "select string_agg(distinct county, ', ') from roll_loads")
-    advice = "run `viska ingest roll` to find the addresses that filings leave out"
+    advice = "import a roll (`viska ingest roll`) to find the addresses that filings leave out"
     yield Finding("Appraisal rolls", "ok" if rolls else "missing", rolls or advice)
 
 

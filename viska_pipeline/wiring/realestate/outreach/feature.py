@@ -153,7 +153,8 @@ def _doctor(app: App) -> Iterator[Finding]:
         if missing := app.channels[name].missing:
             yield Finding(f"Channel {name}", "missing", f"set {missing}")
         else:
-            detail = "armed" if armed else f"disarmed, so its messages are held: viska arm {name}"
+            advice = f"arm it under Review, Messages (`viska arm {name}`)"
+            detail = "armed" if armed else f"disarmed, so its messages are held: {advice}"
             yield Finding(f"Channel {name}", "ok" if armed else "missing", detail)
 
 

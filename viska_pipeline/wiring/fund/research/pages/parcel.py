@@ -103,6 +103,16 @@ def withdraw(request: Request, app: AppDep, parcel_id: str, part: Text) -> Respo
     return done(request, None, corrector(app).withdraw(parcel_id, [part]))
 
 
+@router.post("/fund/parcels/{parcel_id}/revise")
+def revise(request: Request, app: AppDep, parcel_id: str) -> Response:
+    from viska_pipeline.fund.research import upkeep
+    from viska_pipeline.wiring.fund.research.feature import library
+
+    current = upkeep.revise(app.once(library), parcel_id, None).parcel_id
+    notice = "It reads as before." if current == parcel_id else "This is its new revision."
+    return done(request, f"/fund/parcels/{current}", notice)
+
+
 @router.get("/fund/parcels/{parcel_id}/figures/{name}")
 def figure(app: AppDep, parcel_id: str, name: str) -> Response:
     with app.db.connection() as tx:

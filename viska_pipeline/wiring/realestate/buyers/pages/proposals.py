@@ -6,11 +6,12 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, read_leaf, show
 from viska_pipeline.console.wording import count
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.buyers.deeds.store import UNSETTLED, list_unsettled
 from viska_pipeline.wiring.realestate.buyers.feature import submit
 
-_WAITING = """
+_WAITING = f"""
 SELECT FROM proposals WHERE status = 'proposed'
-UNION ALL SELECT FROM deed_pulls WHERE status = 'held'
+UNION ALL SELECT FROM ({UNSETTLED}) AS pulls
 UNION ALL SELECT FROM posts WHERE needs_review
 """
 _DISMISSED = "SELECT * FROM posts WHERE resolver_source = 'dismissed'"
@@ -23,13 +24,12 @@ def proposals(
     request: Request, app: AppDep, before: Before = MAX_ID, dismissed_before: Before = MAX_ID
 ) -> Response:
     from viska_pipeline.realestate.buyers.counties.store import get_last_run, list_proposals
-    from viska_pipeline.realestate.buyers.deeds.store import describe_pulls
 
     with app.db.connection() as tx:
         found = {
             "proposals": list_proposals(tx),
             "last_run": get_last_run(tx),
-            "pulls": [pull for pull in describe_pulls(tx, None) if pull["status"] == "held"],
+            "pulls": list_unsettled(tx),
             "posts": read_leaf(tx, "SELECT * FROM posts WHERE needs_review", "post_id", before),
             "dismissed": read_leaf(tx, _DISMISSED, "post_id", dismissed_before),
         }

@@ -96,7 +96,7 @@ def part(request: Request, app: AppDep, key: Text, other: Text) -> Response:
     return done(request, _page_of(buyer_id), "They are listed apart again.")
 
 
-@router.post("/buyers/consent")
+@router.post("/consents")
 def agree(request: Request, app: AppDep, phone: Text, source: Text) -> Response:
     if not (number := people.read_handle(phone).phone):
         raise Refused("consent is recorded for a phone number")
