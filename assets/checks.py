@@ -108,7 +108,7 @@ def check_result(app: App, domain: str, table: str, check: Check) -> dg.AssetChe
     if check.blocking and (verdict.ok or check.warn):
         _passed().add(str(gate))
     elif check.blocking:
-        _apply_protective_arrivals(app)
+        _apply_protective_arrivals(app.whole)
     facts = {**verdict.facts, **({"reported": True} if check.reports and not verdict.ok else {})}
     return dg.AssetCheckResult(
         asset_key=_key(table),
@@ -144,7 +144,8 @@ def ask_gates(context: dg.AssetExecutionContext, app: App, gates: Iterable[Gate]
     for gate in gates:
         if str(gate) in _passed():
             continue
-        result = check_result(app, domain, *gate)
+        # The gate is another step's, and may use resources that this one does not.
+        result = check_result(app.whole, domain, *gate)
         if not result.passed:
             _show_on_its_check(context.instance, gate, result)
             facts: dict[str, Any] = dict(result.metadata)

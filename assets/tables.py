@@ -18,7 +18,7 @@ from assets.checks import (
     refusals,
     shown,
 )
-from resources.app import Handle, keys_of
+from resources.app import Resource, app_from, keys_of
 from resources.dagster_internals import unmaterialised
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.dagster_home import BACKFILL_TAG
@@ -148,7 +148,7 @@ def tables(
     work: Callable[..., Facts | None] | None = None,
     *,
     about: str | None = None,
-    uses: Sequence[type[Handle]] = (),
+    uses: Sequence[type[Resource]] = (),
     config: type[dg.Config] | None = None,
     own_schedule: bool = False,
 ) -> dg.AssetsDefinition:
@@ -168,7 +168,7 @@ def tables(
         can_subset=True,
     )
     def step(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        app = context.resources.database.app
+        app = app_from(*context.resources)
         selected = [table for table in members if key(table.name) in context.selected_asset_keys]
         tallies: dict[str, Tally] = {}
         said: Facts = {}

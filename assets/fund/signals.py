@@ -19,7 +19,7 @@ from assets.checks import (
     tagged_days,
 )
 from assets.tables import CURRENT, Table, describe_table, key, lineage, tables
-from resources.app import FileStore, Handle, keys_of
+from resources.app import FileStore, Resource, app_from, keys_of
 from resources.platform.llm import LanguageModel
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import llm
@@ -48,7 +48,7 @@ def _open_days(app: App) -> Run | None:
     """The days of this Dagster run, or else those that are due. None if nothing is that old."""
     run = current_run()
     if run and (days := tagged_days(run.tags)):
-        return _shared_run(app, run.run_id, *days, CURRENT in run.tags)
+        return _shared_run(app.whole, run.run_id, *days, CURRENT in run.tags)
     return open_run(app, *app.due_days())
 
 
@@ -141,7 +141,7 @@ def _step(
     work: Work,
     after: Gate,
     symptoms: Sequence[Check] = (),
-    uses: Sequence[type[Handle]] = (),
+    uses: Sequence[type[Resource]] = (),
 ) -> dg.AssetsDefinition:
     """An asset that covers any range of days in one run. It writes once `after` has passed."""
     before = _GATES[: _GATES.index(after) + 1]
@@ -155,7 +155,8 @@ def _step(
         group_name=GROUP,
         kinds={"postgres"},
         metadata=_LINEAGE.get(name, lineage()),
-        required_resource_keys=keys_of(*uses, *[FileStore] * (_FIGURES in before)),
+        # The steps share one `Run`, which holds the file store.
+        required_resource_keys=keys_of(FileStore, *uses),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
@@ -163,7 +164,7 @@ def _step(
     def step(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        app = context.resources.database.app
+        app = app_from(*context.resources)
         ask_gates(context, app, [gate for gate in before if gate.table != name])
         results = []
         for check in preflights:

@@ -6,7 +6,7 @@ import dagster as dg
 
 from assets.realestate.footprints import VERDICT_READS
 from assets.tables import DAILY, MONDAY_TO_SATURDAY, Table, tables
-from resources.app import list_handles
+from resources.app import list_resources
 from resources.health.funding import VendorBilling
 from resources.platform.llm import LanguageModel
 from viska_pipeline.bootstrap.app import App
@@ -130,7 +130,7 @@ def define(app: App) -> dg.Definitions:
         own_schedule=True,
         uses=[LanguageModel],
     )
-    vendors = [handle for handle in list_handles(app) if handle.probed]
+    vendors = [each for each in list_resources(app) if each.probed]
     probes = tables(
         "probes",
         DOMAIN,

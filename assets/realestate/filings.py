@@ -9,7 +9,7 @@ from pydantic import Field
 from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
 from assets.realestate.footprints import JUDGING_WRITES, MERGING_READS, MERGING_WRITES
 from assets.tables import DAILY, OWN_SCHEDULE, Facts, Table, key, lineage, record, tables
-from resources.app import FileStore, keys_of
+from resources.app import FileStore, app_from, keys_of
 from resources.platform.browser import Browser
 from resources.platform.llm import LanguageModel
 from resources.realestate.filings import CountySites, GoogleDrive, Scraper
@@ -207,29 +207,27 @@ class PullOptions(dg.Config):
     )
 
 
-def define(app: App) -> dg.Definitions:
-    @dg.asset(
-        deps=[key("source_switches")],
-        group_name="filings",
-        kinds={"postgres"},
-        tags={OWN_SCHEDULE: ""},
-        metadata=lineage(writes=["filing_downloads"], feedback=["filing_deliveries"]),
-        required_resource_keys=keys_of(FileStore, *_FEEDS),
+@dg.asset(
+    deps=[key("source_switches")],
+    group_name="filings",
+    kinds={"postgres"},
+    tags={OWN_SCHEDULE: ""},
+    metadata=lineage(writes=["filing_downloads"], feedback=["filing_deliveries"]),
+    required_resource_keys=keys_of(FileStore, *_FEEDS),
+)
+def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:
+    """One row per attempt to fetch from a source."""
+    app = app_from(*context.resources)
+    swept = is_swept_up(context, app)
+    named = config.source or context.run.tags.get(SOURCE_TAG)
+    sources = [] if swept else [named] if named else list(app.once(registry).sources)
+    days = config.lookback_days
+    pulls = {name: pull for name in sources if (pull := pull_source(app, name, days))}
+    faults = [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]
+    if faults:
+        raise dg.Failure("; ".join(faults), {"reported": True})
+    idle = SWEPT_UP if swept else f"{', '.join(sources)} is fed by files"
+    facts: Facts = (
+        {"files": sum(pull.files for pull in pulls.values())} if pulls else {"skipped": idle}
     )
-    def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:
-        """One row per attempt to fetch from a source."""
-        swept = is_swept_up(context, app)
-        named = config.source or context.run.tags.get(SOURCE_TAG)
-        sources = [] if swept else [named] if named else list(app.once(registry).sources)
-        days = config.lookback_days
-        pulls = {name: pull for name in sources if (pull := pull_source(app, name, days))}
-        faults = [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]
-        if faults:
-            raise dg.Failure("; ".join(faults), {"reported": True})
-        idle = SWEPT_UP if swept else f"{', '.join(sources)} is fed by files"
-        facts: Facts = (
-            {"files": sum(pull.files for pull in pulls.values())} if pulls else {"skipped": idle}
-        )
-        yield from record(context, app, "filing_pulls", facts)
-
-    return dg.Definitions(assets=[filing_pulls])
+    yield from record(context, app, "filing_pulls", facts)

@@ -1,9 +1,11 @@
 """The broker."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.fund.book import feature
 
 
-class IbkrFlex(Handle):
-    """Interactive Brokers' Flex Web Service, which gives statements. See `[flex]` in viska.toml."""
+class IbkrFlex(Resource):
+    """Interactive Brokers' Flex Web Service, which gives statements."""
 
-    adapters = ("flex_service",)
+    clients = (feature.broker,)
+    settings = ("flex.",)

@@ -1,29 +1,34 @@
 """Where research comes from, and the services that read it."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.fund.research import feature
 
 
-class Dropbox(Handle):
-    """The watched folder of broker PDFs. See `[dropbox]` in viska.toml."""
+class Dropbox(Resource):
+    """The watched folder of broker PDFs."""
 
-    adapters = ("dropbox",)
+    clients = (feature.dropbox,)
+    settings = ("dropbox.",)
     probed = True
 
 
-class Mailbox(Handle):
-    """The IMAP mailbox that newsletters come to. See `[imap]` in viska.toml."""
+class Mailbox(Resource):
+    """The IMAP mailbox that newsletters come to."""
 
-    adapters = ("imap",)
+    clients = (feature.mailbox,)
+    settings = ("imap.",)
     probed = True
 
 
-class Docling(Handle):
-    """An optional server that converts PDFs. See `[docling]` in viska.toml."""
+class Docling(Resource):
+    """An optional server that converts PDFs."""
 
-    adapters = ("docling",)
+    clients = (feature.converter,)
+    settings = ("docling.",)
 
 
-class Embeddings(Handle):
-    """The model behind search by meaning. See `[embeddings]` in viska.toml."""
+class Embeddings(Resource):
+    """The model behind search by meaning."""
 
-    adapters = ("embeddings", "local_embeddings")
+    clients = (feature.embedder,)
+    settings = ("embeddings.",)

@@ -1,10 +1,12 @@
 """What vendors say of their own accounts."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.health.funding import feature
 
 
-class VendorBilling(Handle):
-    """The balance and spend endpoints of the paid vendors. See `[funding]` in viska.toml."""
+class VendorBilling(Resource):
+    """The balance and spend endpoints of the paid vendors."""
 
-    adapters = ("balances",)
+    clients = (feature.accounts,)
+    settings = ("funding.",)
     probed = True

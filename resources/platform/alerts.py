@@ -1,17 +1,20 @@
 """Where alerts go."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.bootstrap.platform import alerts
 
 
-class Telegram(Handle):
-    """The operator's chat. The worker does the sending. See `[telegram]` in viska.toml."""
+class Telegram(Resource):
+    """The operator's chat. The worker does the sending."""
 
-    adapters = ("telegram",)
+    clients = (alerts.telegram,)
+    settings = ("telegram.",)
     probed = True
 
 
-class Slack(Handle):
-    """The alert channel. The worker does the sending. See `[slack]` in viska.toml."""
+class Slack(Resource):
+    """The alert channel. The worker does the sending."""
 
-    adapters = ("slack",)
+    clients = (alerts.slack,)
+    settings = ("slack.",)
     probed = True

@@ -1,10 +1,12 @@
 """The browser."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.bootstrap.platform import browser
 
 
-class Browser(Handle):
-    """Chromium, for county portals and signed-in pages. See `[browser]` in viska.toml."""
+class Browser(Resource):
+    """Chromium, for county portals and signed-in pages."""
 
-    adapters = ("browser", "portal")
+    clients = (browser.browser,)
+    settings = ("browser.",)
     probed = True

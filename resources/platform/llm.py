@@ -1,10 +1,12 @@
 """The language model."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.bootstrap.platform import llm
 
 
-class LanguageModel(Handle):
-    """Drafts messages, and reads posts, calls and scans. See `[llm]` in viska.toml."""
+class LanguageModel(Resource):
+    """Drafts messages, and reads posts, calls and scans."""
 
-    adapters = ("openrouter", "model_catalogue")
+    clients = (llm.chat_model,)
+    settings = ("llm.",)
     probed = True

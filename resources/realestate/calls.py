@@ -1,10 +1,12 @@
 """The calendar."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.calendar import feature
 
 
-class GoogleCalendar(Handle):
-    """Holds appointments. See `[calendar]` and `[google]` in viska.toml."""
+class GoogleCalendar(Resource):
+    """Holds appointments."""
 
-    adapters = ("google_calendar",)
+    clients = (feature.google_calendar,)
+    settings = ("calendar.id", "google.")
     probed = True

@@ -1,10 +1,12 @@
 """The investor communities."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.community import feature
 
 
-class CommunityFeeds(Handle):
-    """The feeds from which comments are pulled. See `[community]` in viska.toml."""
+class CommunityFeeds(Resource):
+    """The feeds from which comments are pulled."""
 
-    adapters = ("community",)
+    clients = (feature.require_feeds,)
+    settings = ("community.",)
     probed = True

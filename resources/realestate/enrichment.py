@@ -1,40 +1,47 @@
 """The vendors that are paid to find out about a lead."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.enrichment import feature
 
 
-class Tracerfy(Handle):
-    """Skip tracing. See `[tracerfy]` in viska.toml."""
+class Tracerfy(Resource):
+    """Skip tracing."""
 
-    adapters = ("tracerfy",)
+    clients = (feature.tracerfy,)
+    settings = ("tracerfy.",)
 
 
-class Batchdata(Handle):
-    """Skip tracing. See `[batchdata]` in viska.toml."""
+class Batchdata(Resource):
+    """Skip tracing."""
 
-    adapters = ("batchdata",)
+    clients = (feature.batchdata,)
+    settings = ("batchdata.",)
     probed = True
 
 
-class OwnLookups(Handle):
-    """The operator's own services. See `[trace_service]` and `[listing_service]` in viska.toml."""
+class OwnLookups(Resource):
+    """The operator's own services."""
 
-    adapters = ("own_lookups",)
-
-
-class Rentcast(Handle):
-    """Listing checks and comparables. See `[rentcast]` in viska.toml."""
-
-    adapters = ("rentcast", "rentcast_value")
+    clients = (feature.trace_service, feature.listing_service)
+    settings = ("trace_service.", "listing_service.")
 
 
-class Twilio(Handle):
-    """Line types. See `[twilio]` in viska.toml."""
+class Rentcast(Resource):
+    """Listing checks and comparables."""
 
-    adapters = ("twilio",)
+    clients = (feature.rentcast,)
+    settings = ("rentcast.",)
 
 
-class Captainverify(Handle):
-    """Email verification. See `[captainverify]` in viska.toml."""
+class Twilio(Resource):
+    """Line types."""
 
-    adapters = ("captainverify",)
+    clients = (feature.twilio,)
+    settings = ("twilio.",)
+
+
+class Captainverify(Resource):
+    """Email verification."""
+
+    clients = (feature.captainverify,)
+    settings = ("captainverify.",)

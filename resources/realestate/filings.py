@@ -1,22 +1,25 @@
 """Where county filings are fetched from."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.filings import feature
 
 
-class CountySites(Handle):
+class CountySites(Resource):
     """The counties' open pages and services. `viska sources` shows which are switched on."""
 
-    adapters = ("county_sites",)
+    clients = (feature.county_sites,)
 
 
-class GoogleDrive(Handle):
-    """A folder of scanned filings. See `[filings]` and `[google]` in viska.toml."""
+class GoogleDrive(Resource):
+    """A folder of scanned filings."""
 
-    adapters = ("drive",)
+    clients = (feature.drive,)
+    settings = ("filings.drive_", "google.")
     probed = True
 
 
-class Scraper(Handle):
-    """A service that searches county portals. See `filings.scraper_url` in viska.toml."""
+class Scraper(Resource):
+    """A service that searches county portals."""
 
-    adapters = ("scraper",)
+    clients = (feature.scraper,)
+    settings = ("filings.scraper_",)

@@ -1,9 +1,11 @@
 """The geocoders."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.geo import feature
 
 
-class Geocoder(Handle):
-    """The Census Bureau's or Google's address lookup. See `[geocoding]` in viska.toml."""
+class Geocoder(Resource):
+    """The Census Bureau's or Google's address lookup."""
 
-    adapters = ("geocoders",)
+    clients = (feature.census_geocoder, feature.google_geocoder)
+    settings = ("geocoding.",)

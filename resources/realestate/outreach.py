@@ -1,10 +1,12 @@
 """The CRM."""
 
-from resources.app import Handle
+from resources.app import Resource
+from viska_pipeline.wiring.realestate.outreach import feature
 
 
-class Highlevel(Handle):
-    """GoHighLevel: contacts, conversations and calls. See `[highlevel]` in viska.toml."""
+class Highlevel(Resource):
+    """GoHighLevel: contacts, conversations and calls."""
 
-    adapters = ("highlevel", "highlevel_calls")
+    clients = (feature.highlevel,)
+    settings = ("highlevel.",)
     probed = True

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import dagster as dg
 
-from resources.app import FileStore, Handle, keys_of
+from resources.app import FileStore, Resource, app_from, keys_of
 from resources.fund import research as vendors
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.fund.research import watching
@@ -14,7 +14,7 @@ from viska_pipeline.wiring.fund.research.feature import dropbox, library, local_
 # A tick is ended at 60 seconds. No page is started after this, and the next tick goes on.
 _SECONDS_PER_TICK = 10
 
-_SOURCES: dict[str, tuple[Callable[[App], Folder | Mailbox | None], list[type[Handle]], str]] = {
+_SOURCES: dict[str, tuple[Callable[[App], Folder | Mailbox | None], list[type[Resource]], str]] = {
     "dropbox": (
         dropbox,
         [vendors.Dropbox],
@@ -40,7 +40,7 @@ def _watch(name: str) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def tick(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        app = context.resources.database.app
+        app = app_from(*context.resources)
         source = app.once(make)
         found = watching.poll(app.once(library), source, _SECONDS_PER_TICK) if source else 0
         return dg.SkipReason(f"{found} arrivals were stored")

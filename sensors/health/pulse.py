@@ -2,7 +2,8 @@
 
 import dagster as dg
 
-from resources.app import Database
+from resources.app import Database, app_from
+from resources.platform.alerts import Slack, Telegram
 from viska_pipeline.wiring.health.watch.feature import watchdog
 
 
@@ -11,7 +12,7 @@ from viska_pipeline.wiring.health.watch.feature import watchdog
     minimum_interval_seconds=20,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def pulse(database: Database) -> dg.SkipReason:
-    app = database.app
+def pulse(database: Database, telegram: Telegram, slack: Slack) -> dg.SkipReason:
+    app = app_from(database, telegram, slack)
     troubles = app.once(watchdog).look("daemon", app.now())
     return dg.SkipReason("; ".join(each.text for each in troubles) or "The worker is alive.")

@@ -1,18 +1,22 @@
 """The shape of the asset graph. After a deliberate change, rerun with UPDATE_GRAPH=1."""
 
 import os
+import re
 from datetime import UTC, datetime
 from itertools import pairwise, takewhile
 from math import inf
 from pathlib import Path
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import dagster as dg
 import pytest
 from dagster._utils.schedules import schedule_execution_time_iterator
 
-from assets.tables import FEEDBACK, WRITES, key, listed
+from assets.tables import FEEDBACK, WRITES, arrivals, key, listed
+from resources.app import Undeclared, app_from, resources_of
 from tests.ticks import tick_resources
+from viska_pipeline.bootstrap.platform import alerts
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.definitions.build import build_definitions
 
@@ -125,8 +129,36 @@ def test_every_table_named_in_metadata_exists_and_every_vendor_is_used(definitio
     }
 
 
-def test_no_resource_has_config_in_which_a_secret_could_show(definitions):
-    assert [name for name, each in definitions.resources.items() if each.to_fields_dict()] == []
+def test_a_resource_shows_its_settings_and_no_secret(make_app):
+    crm = {"token": "a-secret", "url": "https://me:a-password@crm.example/a-key"}
+    resources = resources_of(make_app({"highlevel": crm, "twilio": {"colour": "red"}}))
+    assert [name for name, each in resources.items() if each.to_fields_dict()] == []
+    told = {name: each.get_resource_definition().description for name, each in resources.items()}
+    assert "`highlevel.token` is set. `highlevel.location_id` is not set." in told["highlevel"]
+    assert "`highlevel.url` is at crm.example." in told["highlevel"]
+    assert "has a bad setting" in told["twilio"]
+    assert not re.search("a-secret|a-password|a-key|postgresql:", str(told))
+    assert [
+        name for name, each in resources.items() if each.settings and "`" not in told[name]
+    ] == []
+
+
+def test_a_step_reaches_only_the_resources_that_it_declares(make_app, telegram):
+    app = make_app(telegram.settings())
+    database, files, chat = map(resources_of(app).get, ("database", "file_store", "telegram"))
+    assert app_from(database, chat).once(alerts.telegram) is app.once(alerts.telegram)
+    digest = app_from(database, files).blobs.put(b"a file")
+    with pytest.raises(Undeclared, match="FileStore"):
+        app_from(database, chat).blobs.read(digest)
+    # A handler is built on the step's own resources.
+    with pytest.raises(Undeclared, match="Telegram"):
+        database.app.channels["telegram"].send(SimpleNamespace(payload={"text": "hello"}))
+
+
+def test_a_step_that_takes_files_declares_the_file_store(app, definitions):
+    files = set(map(arrivals, app.file_kinds))
+    steps = [node.assets_def for node in nodes(definitions) if node.parent_keys & files]
+    assert all("file_store" in step.required_resource_keys for step in steps)
 
 
 def test_a_schedule_comes_round_within_every_freshness_window(definitions):

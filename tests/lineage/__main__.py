@@ -24,7 +24,7 @@ def judge(home):
         for job in _JOBS:
             report = run_job(app, job)
             assert report.ok, report
-        for user, what in (("arrivals/capture", "writes"), ("funding", "adapters")):
+        for user, what in (("arrivals/capture", "writes"), ("funding", "clients")):
             assert used[user][what], f"the tracer saw no {what} of {user}"
         gaps = list(find_gaps(app, list_steps(app), used, read_views(connection)))
     print(*gaps or ["Every step declares what it used."], sep="\n")

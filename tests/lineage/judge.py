@@ -4,8 +4,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from assets.tables import BOOKKEEPING, FEEDBACK, WRITES, key, listed
-from resources.app import list_handles
+from resources.app import FileStore, owners_of_clients
 from viska_pipeline.definitions.build import build_definitions
+
+# Adapters that reach no vendor, or only through the browser.
+_LOCAL = (".dbt", ".documents.reader", ".local_folder", ".portal")
 
 
 class Gap(NamedTuple):
@@ -53,12 +56,11 @@ def list_steps(app):
 
 def find_gaps(app, steps, used, views):
     graph = _Graph(steps)
-    handles = {adapter: handle for handle in list_handles(app) for adapter in handle.adapters}
     for step in steps:
         # dbt finds its own lineage.
         if not any("dbt" in spec.kinds for spec in step.specs):
             yield from _table_gaps(step, graph, used, views)
-            yield from _resource_gaps(step, handles, used)
+            yield from _resource_gaps(step, owners_of_clients(app), used)
 
 
 def _uses(step, used, what):
@@ -68,7 +70,7 @@ def _uses(step, used, what):
     for user, spec in [*users, *((spec.key, specs[0]) for spec in specs)]:
         for name in used.get(user.to_user_string(), {}).get(what, ()):
             found.setdefault(name, spec.key)
-    return dict(sorted(found.items()))
+    return dict(sorted(found.items(), key=str))
 
 
 def _table_gaps(step, graph, used, views):
@@ -102,10 +104,16 @@ def _table_gaps(step, graph, used, views):
             yield gap(table, "feedback", name, "reads, from downstream,")
 
 
-def _resource_gaps(step, handles, used):
-    for adapter, table in _uses(step, used, "adapters").items():
-        handle = handles.get(adapter)
-        if not handle or handle.key() not in step.required_resource_keys:
-            new = f'a new Handle in resources/, with adapters = ("{adapter}",),'
-            name = f"{handle.__module__}.{handle.__name__}" if handle else new
-            yield Gap(step.op.name, _name(table), "uses", name, f"calls adapters.{adapter}")
+def _resource_gaps(step, owners, used):
+    """A step cannot reach what it does not declare, but its handlers are also called elsewhere."""
+    needed = {FileStore: table for table in _uses(step, used, "files").values()}
+    for (make, module), table in _uses(step, used, "clients").items():
+        if make in owners:
+            needed[owners[make]] = table
+        elif module.startswith("viska_pipeline.adapters.") and not module.endswith(_LOCAL):
+            new = f"a new Resource in resources/, with clients = ({make.__name__},),"
+            yield Gap(step.op.name, _name(table), "uses", new, f"calls {module}")
+    for kind, table in needed.items():
+        if kind.key() not in step.required_resource_keys:
+            name = f"{kind.__module__}.{kind.__name__}"
+            yield Gap(step.op.name, _name(table), "uses", name, "reaches a resource")

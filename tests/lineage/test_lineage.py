@@ -21,8 +21,8 @@ def work(app):
         connection.execute("SELECT * FROM jv_tips")
         connection.execute("SELECT * FROM consents")
         connection.execute("DELETE FROM lead_mappings")
-    app.blobs.put(b"a file")
-    app.once(alerts.telegram).call("getMe")
+    app.whole.blobs.put(b"a file")
+    app.whole.once(alerts.telegram)
 
 
 def gaps(app, tx, uses=(), **declared):

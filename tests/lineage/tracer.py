@@ -5,7 +5,6 @@ by name or through a view, a function or a trigger.
 """
 
 import re
-import socket
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,8 @@ import psycopg
 from psycopg import sql
 from psycopg.pq import TransactionStatus
 
+from resources.app import owners_of_clients
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.storage.blobs import Blobs
 
@@ -33,10 +34,9 @@ _VIEWS = f"""
     WHERE relkind = 'v' AND n.nspname !~ '^(pg_|information_schema)'
 """
 _QUERY = re.compile(r"[\s(]*(select|with|insert|update|delete|merge|table)\b", re.IGNORECASE)
-_ADAPTERS = "viska_pipeline.adapters."
-_PLUMBING = {"http", "google", "lookups", "probes"}
 _execute = psycopg.Cursor.execute
 _kind = ContextVar("kind", default=None)
+_making = ContextVar("making", default=False)
 
 
 def _locks(connection):
@@ -75,7 +75,7 @@ def read_views(connection):
 
 @contextmanager
 def tracing():
-    """Gives, for each user, the sets `reads`, `writes` and `adapters`."""
+    """Gives, for each user, the sets `reads`, `writes`, `clients` and `files`."""
     used = defaultdict(lambda: defaultdict(set))
 
     def execute(original, cursor, query, *arguments, **options):
@@ -104,16 +104,21 @@ def tracing():
         finally:
             _kind.reset(token)
 
-    def connect(original, *arguments):
-        names = [name for name, _ in _stack() if name.startswith(_ADAPTERS)]
-        adapters = [name.removeprefix(_ADAPTERS).partition(".")[0] for name in names]
-        if (adapter := next((a for a in adapters if a not in _PLUMBING), None)) and _user():
-            used[_user()]["adapters"].add(adapter)
-        return original(*arguments)
+    def once(original, app, make):
+        # What a client is built from is its own affair.
+        is_part = _making.get()
+        token = _making.set(is_part or make in original(app.whole, owners_of_clients))
+        try:
+            made = original(app, make)
+        finally:
+            _making.reset(token)
+        if not is_part and (user := _user()):
+            used[user]["clients"].add((make, type(made).__module__))
+        return made
 
     def open_file(original, *arguments):
         if user := _user():
-            used[user]["adapters"].add("object_store")
+            used[user]["files"].add(True)
         return original(*arguments)
 
     def submit(original, pool, work, /, *arguments, **options):
@@ -125,7 +130,7 @@ def tracing():
             (psycopg.Cursor, "executemany", execute),
             (psycopg.Transaction, "__exit__", end),
             (Inbox, "_attempt", attempt),
-            (socket.socket, "connect", connect),
+            (App, "once", once),
             (Blobs, "_local", open_file),
             (ThreadPoolExecutor, "submit", submit),
         ):

@@ -28,6 +28,7 @@ from viska_pipeline.core.storage.files import make_private
 from viska_pipeline.core.storage.spool import Spool
 
 T = TypeVar("T")
+Make = Callable[["App"], T]
 
 
 class App:
@@ -38,16 +39,21 @@ class App:
         external = self.settings.platform.database_url
         self.postgres = None if external else EmbeddedPostgres(self.home / "postgres")
         self.db = Database(self._open_database)
-        self.blobs = Blobs(self.home / "files", _shared_store(self.settings))
         self.errors = Errors(self.db, self.home / "spool" / "errors", self.now)
         self.event_spool = Spool(self.home / "spool" / "events", events.insert)
-        self.inbox = Inbox(self.db, self.blobs, self.now, lambda: self.kinds)
-        self.landing = Landing(self.home / "landing", self.db, self.blobs, self.inbox, self.errors)
         self.courier = Courier(self.db, self.now)
         self._opened = False
         self._opening = threading.Lock()
+        self.whole: App = self
+        """A Dagster step's app has only the resources that the step declares. This has all."""
+        self._assemble(Blobs(self.home / "files", _shared_store(self.settings)))
+
+    def _assemble(self, blobs: Blobs) -> None:
+        self.blobs = blobs
+        self.inbox = Inbox(self.db, blobs, self.now, lambda: self.kinds)
+        self.landing = Landing(self.home / "landing", self.db, blobs, self.inbox, self.errors)
         self._making = threading.RLock()
-        self._made: dict[Callable[..., Any], Any] = {}
+        self._made: dict[Make[Any], Any] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -56,14 +62,17 @@ class App:
         self.close()
 
     def close(self) -> None:
-        for made in self._made.values():
-            if hasattr(made, "close"):
-                made.close()
-        self._made.clear()
+        self.close_clients()
         self.db.close()
         self._opened = False
         if self.postgres:
             self.postgres.detach()
+
+    def close_clients(self) -> None:
+        for made in self._made.values():
+            if hasattr(made, "close"):
+                made.close()
+        self._made.clear()
 
     def now(self) -> datetime:
         return self.clock()
@@ -71,7 +80,7 @@ class App:
     def section(self, kind: type[S]) -> S:
         return self.settings.section(kind)
 
-    def once(self, make: Callable[["App"], T]) -> T:
+    def once(self, make: Make[T]) -> T:
         """The one adapter that `make` builds. It is closed with the app."""
         if make not in self._made:
             with self._making:

@@ -32,7 +32,9 @@ def build_definitions(app: App) -> dg.Definitions:
     ]
     jobs = main_jobs(specs)
     by_kind = arrival_jobs(kinds, everything)
-    on_celery = celery_jobs(app, kinds)
+    declared = (asset for part in parts.values() for asset in part.assets or ())
+    steps = [asset for asset in declared if isinstance(asset, dg.AssetsDefinition)]
+    on_celery = celery_jobs(app, kinds, steps)
     shared = dg.Definitions(
         assets=sources,
         jobs=[*jobs.values(), *by_kind.values(), *on_celery.values()],

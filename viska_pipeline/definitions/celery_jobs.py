@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
 import dagster as dg
 
-from resources.app import Database
+from assets.tables import arrivals
+from resources.app import app_from
 from sensors.platform.runs import CELERY_TAG, DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.faults import Refused
@@ -43,7 +44,9 @@ def celery_worker(app: App, steps: int) -> None:
     celery.worker_main(["worker", "-Q", "dagster", "-P", "threads", "-c", str(steps), "-n", name])
 
 
-def celery_jobs(app: App, kinds: Iterable[Kind]) -> dict[str, dg.JobDefinition]:
+def celery_jobs(
+    app: App, kinds: Iterable[Kind], steps: Sequence[dg.AssetsDefinition]
+) -> dict[str, dg.JobDefinition]:
     """A job for each kind whose arrivals can be handled side by side."""
     cluster = app.section(Cluster)
     if not cluster.broker_url:
@@ -53,14 +56,20 @@ def celery_jobs(app: App, kinds: Iterable[Kind]) -> dict[str, dg.JobDefinition]:
 
     # Configured here, the broker's password stays out of each run's stored config.
     executor = celery_executor.configured(arguments)
-    return {kind.name: _job(kind, cluster.lanes, executor) for kind in kinds if kind.workers > 1}
+    shared = (kind for kind in kinds if kind.workers > 1)
+    return {kind.name: _job(kind, steps, cluster.lanes, executor) for kind in shared}
 
 
-def _job(kind: Kind, lanes: int, executor: dg.ExecutorDefinition) -> dg.JobDefinition:
-    @dg.op(name=f"handle_{kind.name}", out=dg.Out(dg.Nothing))
-    def lane(database: Database) -> None:
+def _job(
+    kind: Kind, steps: Sequence[dg.AssetsDefinition], lanes: int, executor: dg.ExecutorDefinition
+) -> dg.JobDefinition:
+    step = next(each for each in steps if arrivals(kind.name) in each.dependency_keys)
+    uses = set(step.required_resource_keys)
+
+    @dg.op(name=f"handle_{kind.name}", out=dg.Out(dg.Nothing), required_resource_keys=uses)
+    def lane(context: dg.OpExecutionContext) -> None:
         """Takes unclaimed arrivals until none is due. Claims keep the lanes apart."""
-        app = database.app
+        app = app_from(*context.resources)
         app.inbox.drain(kind.name)
         # One that another lane holds becomes ours if that lane's worker dies.
         while app.inbox.has_due(kind.name):

@@ -83,7 +83,7 @@ def mailbox(app: App) -> Mailbox | None:
     )
 
 
-def _reader(app: App) -> DocumentReader:
+def converter(app: App) -> DocumentReader:
     from viska_pipeline.adapters.documents.reader import MarkdownReader
 
     given, local = app.section(DoclingSettings), MarkdownReader(app.once(local_reader))
@@ -106,7 +106,7 @@ def library(app: App) -> "Library":
         inbox=app.inbox,
         home=app.home,
         clock=app.now,
-        reader=lambda: app.once(_reader),
+        reader=lambda: app.once(converter),
         pdf_contract=broker.DOCLING_CONTRACT
         if app.section(DoclingSettings).url
         else broker.CONTRACT,
@@ -121,7 +121,7 @@ def count_threads(app: App) -> int:
     return min(app.section(DocumentSettings).workers or os.cpu_count() or 1, 16) + 2
 
 
-def _embedder(app: App) -> "Embedder":
+def embedder(app: App) -> "Embedder":
     from viska_pipeline.adapters.embeddings import EmbeddingEndpoint
     from viska_pipeline.adapters.local_embeddings import LocalModel
 
@@ -138,7 +138,7 @@ def embeddings(app: App) -> "Embeddings":
 
     dollars = app.section(EmbeddingSettings).daily_budget_usd
     budget = Budget("embeddings", dollars, "embeddings.daily_budget_usd")
-    return Embeddings(app.db, app.once(_embedder), PaidCalls(app.db, app.now), budget)
+    return Embeddings(app.db, app.once(embedder), PaidCalls(app.db, app.now), budget)
 
 
 def list_companies(app: App) -> dict[str, list[str]]:

@@ -22,7 +22,7 @@ def accounts(app: App) -> list["Account"]:
 def track(app: App) -> dict[str, str]:
     from viska_pipeline.health.funding import tracker
 
-    listed, settings = accounts(app), app.section(FundingSettings)
+    listed, settings = app.once(accounts), app.section(FundingSettings)
     unread = tracker.track(app.db, listed, settings, app.alert_channel("telegram"), app.now())
     return {"detail": f"{unread} of {len(listed)} accounts could not be read"}
 

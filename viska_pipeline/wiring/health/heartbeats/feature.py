@@ -36,7 +36,7 @@ def _platform_probes(app: App) -> Iterator[Probe]:
         yield Probe("slack", partial(check_slack, hook.get_secret_value()))
     if (model := app.section(LlmSettings)).api_key:
         yield Probe("llm", partial(check_models, model, app.now().date()))
-    for account in accounts(app):
+    for account in app.once(accounts):
         if account.vendor in ("openrouter", "openai", "twilio", "tracerfy"):
             yield Probe(account.vendor, account.read)
     for name, url in app.section(HealthSettings).signed_in_pages.items():

@@ -22,7 +22,7 @@ def has_calendar(app: App) -> bool:
     return bool(app.section(CalendarSettings).id and app.section(GoogleSettings).key_file)
 
 
-def _google_calendar(app: App) -> "GoogleCalendar":
+def google_calendar(app: App) -> "GoogleCalendar":
     from viska_pipeline.adapters.google_calendar import GoogleCalendar
     from viska_pipeline.bootstrap.platform.google import google_api
 
@@ -44,7 +44,7 @@ def diary(app: App) -> "Diary":
         return fetch_slots(app.once(highlevel), str(settings.highlevel_id), window)
 
     calls = app.section(CallSettings)
-    return Diary(app.db, app.now, settings, calls, lambda: app.once(_google_calendar), bookable)
+    return Diary(app.db, app.now, settings, calls, lambda: app.once(google_calendar), bookable)
 
 
 def free_starts(app: App, after: datetime) -> Sequence[datetime]:

@@ -22,7 +22,8 @@ def _kinds(app: App) -> Iterator[Kind]:
         from viska_pipeline.adapters.community import harvest
         from viska_pipeline.realestate.community.handlers import handle_pull
 
-        return handle_pull(harvest(app.once(browser), require_feeds(app)), arrival, app.now())
+        posts = harvest(app.once(browser), app.once(require_feeds))
+        return handle_pull(posts, arrival, app.now())
 
     def judge(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.community.handlers import handle_signals

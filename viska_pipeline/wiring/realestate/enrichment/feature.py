@@ -88,11 +88,11 @@ def _own_service(name: str, own: TraceServiceSettings | ListingServiceSettings) 
     return OwnService(name, str(own.url), _reveal(own.token), own.timeout_seconds)
 
 
-def _trace_service(app: App) -> "OwnService":
+def trace_service(app: App) -> "OwnService":
     return _own_service("The trace service", _require(app, TraceServiceSettings))
 
 
-def _listing_service(app: App) -> "OwnService":
+def listing_service(app: App) -> "OwnService":
     return _own_service("The listing service", _require(app, ListingServiceSettings))
 
 
@@ -102,8 +102,8 @@ _VENDORS: dict[str, tuple[type[Metered], Callable[[App], Any], str, str]] = {
     for vendor in (
         (TracerfySettings, tracerfy, "Tracerfy", "skip tracing"),
         (BatchDataSettings, batchdata, "BatchData", "skip tracing"),
-        (TraceServiceSettings, _trace_service, "Own trace service", "skip tracing"),
-        (ListingServiceSettings, _listing_service, "Own listing service", "listing checks"),
+        (TraceServiceSettings, trace_service, "Own trace service", "skip tracing"),
+        (ListingServiceSettings, listing_service, "Own listing service", "listing checks"),
         (RentCastSettings, rentcast, "RentCast", "listing checks and comparables"),
         (TwilioSettings, twilio, "Twilio Lookup", "line types"),
         (CaptainVerifySettings, captainverify, "CaptainVerify", "email verification"),

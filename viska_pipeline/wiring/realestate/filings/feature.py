@@ -68,7 +68,7 @@ def handlers(app: App) -> "FilingHandlers":
     )
 
 
-def _scraper(app: App) -> "Feed":
+def scraper(app: App) -> "Feed":
     from viska_pipeline.adapters.scraper import Scraper
 
     settings = app.section(FilingsSettings)
@@ -76,7 +76,7 @@ def _scraper(app: App) -> "Feed":
     return Scraper(str(settings.scraper_url), token or None)
 
 
-def _drive(app: App) -> "Drive":
+def drive(app: App) -> "Drive":
     from viska_pipeline.adapters.drive import Drive
     from viska_pipeline.bootstrap.platform.google import google_api
 
@@ -84,7 +84,7 @@ def _drive(app: App) -> "Drive":
     return Drive(google_api(app, "Google Drive", scope))
 
 
-def _portal(app: App) -> "Feed":
+def portal(app: App) -> "Feed":
     from viska_pipeline.adapters.portal import Portal
     from viska_pipeline.bootstrap.platform.browser import browser
 
@@ -116,7 +116,7 @@ def pull_source(app: App, name: str, lookback_days: int | None = None) -> "Pull 
     source = find_source(app, name)
     if source.feed == "files":
         return None
-    feeds = {"scraper": _scraper, "drive": _drive, "recipe": _portal, "connector": county_sites}
+    feeds = {"scraper": scraper, "drive": drive, "recipe": portal, "connector": county_sites}
     feed = partial(app.once, feeds[source.feed])
     days = lookback_days or app.section(FilingsSettings).lookback_days
     return pull(app.db, app.blobs, app.once(registry), source, feed, days, app.now)
@@ -193,7 +193,7 @@ def _channels(app: App) -> Iterator[Channel]:
     from viska_pipeline.realestate.filings.sources import trash
 
     def send(message: Message) -> Result:
-        app.once(_drive).trash(message.payload["drive_id"], message.payload["key"])
+        app.once(drive).trash(message.payload["drive_id"], message.payload["key"])
         return {}
 
     yield Channel(

@@ -11,17 +11,17 @@ from viska_pipeline.realestate.geo.geocoding import Geocoder, Geocoding, Geocodi
 
 
 def geocoding(app: App) -> Geocoding:
-    census, google = partial(app.once, _census), partial(app.once, _google)
+    census, google = partial(app.once, census_geocoder), partial(app.once, google_geocoder)
     return Geocoding(app.section(GeocodingSettings), app.once(paid_calls), census, google)
 
 
-def _census(app: App) -> Geocoder:
+def census_geocoder(app: App) -> Geocoder:
     from viska_pipeline.adapters.geocoders import CensusGeocoder
 
     return CensusGeocoder(app.section(GeocodingSettings))
 
 
-def _google(app: App) -> Geocoder:
+def google_geocoder(app: App) -> Geocoder:
     from viska_pipeline.adapters.geocoders import GoogleGeocoder
 
     return GoogleGeocoder(app.section(GeocodingSettings))
