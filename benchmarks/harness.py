@@ -15,6 +15,7 @@ import httpx
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.postgres import free_port
+from viska_pipeline.definitions.gates import require_gates
 from viska_pipeline.demo.loopback import write_settings
 
 TOKEN = "benchmark-token"
@@ -52,7 +53,7 @@ def new_home(*parts):
         home = Path(folder, "home")
         ports = {f"{name}_port": free_port() for name in ("gateway", "console", "dagster")}
         write_settings(home, {"operator_token": TOKEN, "webhook_token": TOKEN}, ports, *parts)
-        with App(home) as app:
+        with App(home, gates=require_gates) as app:
             app.db.url()
             yield app
 

@@ -18,7 +18,7 @@ from viska_pipeline.core.database.db import claim
 from viska_pipeline.core.discover import modules_in
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import redact
-from viska_pipeline.core.settings import Cluster, Platform
+from viska_pipeline.core.settings import Cluster, Platform, Section
 from viska_pipeline.core.storage.blobs import Blobs
 
 T = TypeVar("T")
@@ -162,7 +162,9 @@ def run_is_alive(app: App, run_id: str) -> bool:
 
 
 def _tell_settings(app: App, prefixes: tuple[str, ...]) -> Iterator[str]:
-    for kind in (Platform, Cluster, *(each for one in app.features for each in one.sections)):
+    sections: list[type[Section]] = [Platform, Cluster]
+    sections += (kind for feature in app.features for kind in feature.sections)
+    for kind in sections:
         names = {f"{kind.table}.{field}".lstrip("."): field for field in kind.model_fields}
         try:
             for name in (name for name in names if name.startswith(prefixes)):

@@ -16,6 +16,7 @@ from viska_pipeline.core.database import db
 from viska_pipeline.core.database.migrate import migrate
 from viska_pipeline.core.database.postgres import EmbeddedPostgres, free_port
 from viska_pipeline.core.incoming.ingest import ingest_file
+from viska_pipeline.definitions.gates import require_gates
 from viska_pipeline.demo.loopback import SettableClock, served, write_settings
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
@@ -108,7 +109,7 @@ def make_app(new_database, clock, tmp_path, request):
             ports = {f"{name}_port": free_port() for name in ("gateway", "console", "dagster")}
             base = {"database_url": new_database(), "cache_dir": str(ROOT / ".pytest_cache/viska")}
             write_settings(home, base, TOKENS, ports, alone, *parts)
-            return stack.enter_context(App(home, clock))
+            return stack.enter_context(App(home, clock, require_gates))
 
         yield make
 

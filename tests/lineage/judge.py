@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from assets.tables import BOOKKEEPING, FEEDBACK, WRITES, key, listed
-from resources.app import FileStore, owners_of_clients
+from resources.app import owners_of_clients
 from viska_pipeline.definitions.build import build_definitions
 
 # Adapters that reach no vendor, or only through the browser.
@@ -106,7 +106,7 @@ def _table_gaps(step, graph, used, views):
 
 def _resource_gaps(step, owners, used):
     """A step cannot reach what it does not declare, but its handlers are also called elsewhere."""
-    needed = {FileStore: table for table in _uses(step, used, "files").values()}
+    needed = _uses(step, used, "files")
     for (make, module), table in _uses(step, used, "clients").items():
         if make in owners:
             needed[owners[make]] = table

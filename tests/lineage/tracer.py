@@ -17,7 +17,7 @@ import psycopg
 from psycopg import sql
 from psycopg.pq import TransactionStatus
 
-from resources.app import owners_of_clients
+from resources.app import FileStore, owners_of_clients
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.incoming.runner import Inbox
 from viska_pipeline.core.storage.blobs import Blobs
@@ -118,7 +118,7 @@ def tracing():
 
     def open_file(original, *arguments):
         if user := _user():
-            used[user]["files"].add(True)
+            used[user]["files"].add(FileStore)
         return original(*arguments)
 
     def submit(original, pool, work, /, *arguments, **options):

@@ -15,7 +15,7 @@ from viska_pipeline.core.database.db import CONNECT_OPTIONS, Database
 from viska_pipeline.core.database.migrate import migrate
 from viska_pipeline.core.database.postgres import EmbeddedPostgres
 from viska_pipeline.core.discover import modules_in, wired
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.faults import Refused, Waiting
 from viska_pipeline.core.incoming.arrivals import Kind, Tally
 from viska_pipeline.core.incoming.landing import Landing
 from viska_pipeline.core.incoming.runner import Inbox
@@ -32,7 +32,13 @@ Make = Callable[["App"], T]
 
 
 class App:
-    def __init__(self, home: Path | None = None, clock: Clock = system_clock) -> None:
+    def __init__(
+        self,
+        home: Path | None = None,
+        clock: Clock = system_clock,
+        gates: Callable[["App", str], None] | None = None,
+    ) -> None:
+        self._gates = gates
         self.settings = Settings(home or default_home())
         self.home = self.settings.home
         self.clock = clock
@@ -126,6 +132,12 @@ class App:
             if kind.files:
                 self.landing.clear(kind)
         return self.inbox.report(kinds)
+
+    def require_gates(self, table: str) -> None:
+        """For work that can start outside a run. Only the asset graph knows the gates above it."""
+        if not self._gates:
+            raise Waiting(f"the gates above {table} cannot be asked here; a run will ask them")
+        self._gates(self.whole, table)
 
     def deliver(self) -> int:
         return sum(map(self.courier.deliver, self.channels.values()))

@@ -46,9 +46,10 @@ def session(
     from viska_pipeline.bootstrap.app import App
     from viska_pipeline.core.database.db import DatabaseDown
     from viska_pipeline.core.monitoring.redact import describe
+    from viska_pipeline.definitions.gates import require_gates
 
     try:
-        with App(home) as app:
+        with App(home, gates=require_gates) as app:
             if business not in app.settings.businesses:
                 fail(f"this command needs `{business} = true` in {app.settings.file}", fault_code)
             yield app

@@ -16,6 +16,7 @@ from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.settings import Platform
 from viska_pipeline.core.storage.files import make_private
+from viska_pipeline.definitions.gates import require_gates
 from viska_pipeline.demo.loopback import SettableClock, served, write_settings
 from viska_pipeline.demo.stage import Chapter, Stage
 from viska_pipeline.gateway.server import create_gateway
@@ -48,7 +49,7 @@ def performance(home: Path | None) -> Iterator[Path]:
         parts = [vendor.settings() for vendor in vendors.values()]
         write_settings(home, tokens, *parts, *(chapter.settings for chapter in chapters))
         clock = SettableClock()
-        with App(home, clock) as app, only_stack(app):
+        with App(home, clock, require_gates) as app, only_stack(app):
             set_up(app)
             app.db.url()
             try:

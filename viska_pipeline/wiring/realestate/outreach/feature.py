@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
-from viska_pipeline.bootstrap.gates import require_gates
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
@@ -70,7 +69,7 @@ def _handle(app: App, arrival: Arrival) -> Apply:
         "crm-import": importing.release,
     }
     if arrival.kind == "crm-import":
-        require_gates(app, "import_runs")
+        app.require_gates("import_runs")
     return handlers[arrival.kind](app.once(services), arrival)
 
 

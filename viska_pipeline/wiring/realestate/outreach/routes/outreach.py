@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from viska_pipeline.bootstrap.gates import require_gates
 from viska_pipeline.gateway.access import AppDep, operator_router
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.leads.contacts import require_phone
@@ -48,7 +47,7 @@ def agree_cap(body: CapBody, app: AppDep) -> dict[str, object]:
 @router.post("/calling_all_leads")
 def calling_all_leads(app: AppDep) -> dict[str, object]:
     """Queue the leads that today's cap has room for. With no cap, `stale_cap` is true."""
-    require_gates(app, "import_runs")
+    app.require_gates("import_runs")
     with app.db.transaction() as tx:
         return {"ok": True, **asdict(importing.run(app.once(services), tx, "route"))}
 
