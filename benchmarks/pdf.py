@@ -1,20 +1,25 @@
-"""PDF to stored parcel, beside pymupdf4llm on the same files.
+"""PDF to stored parcel, beside pymupdf4llm on the same files, by CPU seconds.
 
-The peer is AGPL and no dependency of Viska: `uv pip install pymupdf4llm` to measure it.
+BENCH_PDFS names a folder of real research. Without it, invented and public PDFs stand in.
+The peer is AGPL and no dependency of Viska: install it in an environment of its own, and name that
+environment's Python in BENCH_PEER_PYTHON.
 """
 
-import importlib.util
+import json
+import os
 import random
 import subprocess
-import sys
+import tempfile
 from datetime import date, timedelta
 from pathlib import Path
 
 import psutil
 
 from benchmarks.harness import Figure, new_home, time_command
-from viska_pipeline.core.database.db import value
+from viska_pipeline.core.database.db import rows, value
 from viska_pipeline.demo.research_samples import make_pdf
+from viska_pipeline.fund.research.conformance import split_parcel
+from viska_pipeline.fund.research.parcel import identify
 
 PUBLIC = Path(__file__).parent.parent.parent / "shared/data/pdf"
 WORDS = """
@@ -22,13 +27,17 @@ WORDS = """
     we expect the of in to and a rose fell above below consensus growth cash flow utilities
     semiconductors refiners backlog orders dividend leverage spread yield estimate risk
 """.split()  # noqa: SIM905
-# Only its conversion is timed: not its start-up, and it stores nothing.
+PEER_PAGES = 100
+# Only its conversion is timed: not its start-up, and it stores nothing and does no OCR.
 PEER = """
-import sys, time, pymupdf4llm
-pymupdf4llm.to_markdown(sys.argv[1], use_ocr=False)
-wall, cpu = time.perf_counter(), time.process_time()
-pages = sum(len(pymupdf4llm.to_markdown(f, use_ocr=False, page_chunks=True)) for f in sys.argv[1:])
-print(pages / (time.perf_counter() - wall), pages / (time.process_time() - cpu))
+import json, sys, time, pymupdf4llm
+sample, spent = json.load(sys.stdin), {}
+pymupdf4llm.to_markdown(next(iter(sample)), pages=[0], use_ocr=False)
+for file, pages in sample.items():
+    started = time.process_time()
+    pymupdf4llm.to_markdown(file, pages=pages, use_ocr=False)
+    spent[file] = time.process_time() - started
+print(json.dumps(spent))
 """
 
 
@@ -62,39 +71,68 @@ def postgres_cpu_seconds(app):
     return sum(sum(process.cpu_times()[:4]) for process in (server, *server.children()))
 
 
-def compare(work, make, count):
+def ingest(files):
+    """Pages per CPU second, with workers, OCR and Postgres, and each file's `source_meta`."""
     with new_home() as app:
-        (folder := app.home.parent / "pdfs").mkdir()
-        files = [folder / f"{number}.pdf" for number in range(count)]
-        for number, file in enumerate(files):
-            file.write_bytes(make(number))
         before = postgres_cpu_seconds(app)
-        timing = time_command(app, "ingest", "pdf", folder)
+        timing = time_command(app, "ingest", "pdf", *files)
         cpu_seconds = timing.cpu_seconds + postgres_cpu_seconds(app) - before
         with app.db.connection() as connection:
-            assert value(connection, "SELECT count(*) FROM okf_parcels") == count
-            counted = (
-                "SELECT sum(delta) FROM observability.intake_events WHERE sensor = 'pages_read'"
-            )
-            pages = int(value(connection, counted))
-        rate, cpu_rate = pages / timing.seconds, pages / cpu_seconds
-        measured = f"{rate:.0f} pages/s, {cpu_rate:.0f} per CPU second"
-        work = f"{work}: {count:,} PDFs of {pages:,} pages to stored parcels"
-        if importlib.util.find_spec("pymupdf4llm"):
-            peer = subprocess.check_output([sys.executable, "-c", PEER, *files[:7]], text=True)
-            peer_rate, peer_cpu_rate = map(float, peer.split()[-2:])
-            measured += (
-                f"; pymupdf4llm {peer_rate:.1f} and {peer_cpu_rate:.1f}:"
-                f" {rate / peer_rate:.0f}x and {cpu_rate / peer_cpu_rate:.0f}x"
-            )
-            yield Figure(work, measured, "30x pymupdf4llm", rate >= 30 * peer_rate)
-        else:
-            yield Figure(work, f"{measured}; pymupdf4llm is not installed", "30x pymupdf4llm")
-        search = time_command(app, "search", "the", "growth", "or", "state")
-        yield Figure(f"`viska search` over those {count:,}", f"{search.seconds:.2f} s")
+            stored = rows(connection, "SELECT parcel_id, frontmatter FROM okf_parcels")
+    metas = {row["parcel_id"]: split_parcel(row["frontmatter"].encode()).meta for row in stored}
+    read = {str(file): metas[identify(Path(file).read_bytes())] for file in files}
+    return sum(meta["page_count"] for meta in metas.values()) / cpu_seconds, read
+
+
+def time_peer(metas, count):
+    """Each file's pages in a seeded sample, and the CPU seconds that they took."""
+    if not (python := os.environ.get("BENCH_PEER_PYTHON")):
+        return {}
+    pages = [(file, at) for file, meta in metas.items() for at in range(meta["page_count"])]
+    sample = {}
+    for file, at in sorted(random.Random(1).sample(pages, min(count, len(pages)))):
+        sample.setdefault(file, []).append(at)
+    printed = subprocess.check_output([python, "-c", PEER], input=json.dumps(sample), text=True)
+    spent = json.loads(printed.splitlines()[-1])
+    return {file: (len(sample[file]), seconds) for file, seconds in spent.items()}
+
+
+def compare(work, rate, metas, peer, goal):
+    pages = sum(meta["page_count"] for meta in metas.values())
+    scanned = sum(len(meta.get("ocr_pages", ())) for meta in metas.values())
+    work = f"{work}: {len(metas):,} PDFs of {pages:,} pages, {scanned:,} by OCR, to stored parcels"
+    measured, wanted = f"{rate:.0f} pages per CPU second", f"{goal}× pymupdf4llm"
+    if not (timed := [peer[file] for file in metas if file in peer]):
+        return Figure(work, f"{measured}; BENCH_PEER_PYTHON is not set", wanted)
+    sampled, seconds = map(sum, zip(*timed, strict=True))
+    ratio = rate * seconds / sampled
+    measured += f", {ratio:.0f}× pymupdf4llm's {sampled / seconds:.2f} on {sampled} of them"
+    return Figure(work, measured, wanted, ratio >= goal)
+
+
+def measure_real(folder):
+    files = sorted(file for file in folder.rglob("*") if file.suffix.lower() == ".pdf")
+    assert files, f"{folder} holds no PDF"
+    rate, metas = ingest(files)
+    peer = time_peer(metas, PEER_PAGES)
+    yield compare("Real research, every page", rate, metas, peer, 10)
+    if typeset := [file for file, meta in metas.items() if "ocr_pages" not in meta]:
+        yield compare("Real research, text pages", *ingest(typeset), peer, 30)
+
+
+def measure_made(work, make, count):
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{number}.pdf") for number in range(count)]
+        for number, file in enumerate(files):
+            file.write_bytes(make(number))
+        rate, metas = ingest(files)
+        return compare(work, rate, metas, time_peer(metas, PEER_PAGES // 4), 30)
 
 
 def measure():
-    yield from compare("Invented notes", invent_note, 300)
+    if folder := os.environ.get("BENCH_PDFS"):
+        yield from measure_real(Path(folder))
+        return
+    yield measure_made("Invented notes", invent_note, 300)
     if PUBLIC.is_dir():
-        yield from compare("Public samples", copy_public, 280)
+        yield measure_made("Public samples", copy_public, 280)

@@ -33,14 +33,14 @@ def config(model):
 
 @pytest.fixture
 def add_book(ingest):
-    def add(day, holdings, cash=1000, paid=()):
+    def add(day, holdings, cash=1000, paid=(), more=()):
         rows = [
             flex.write_element("CashTransaction", type=kind, currency="USD", amount=amount)
             for kind, amount in paid or ()
         ]
         sections = flex.write_balances(day, holdings, cash)
         sections += [flex.write_element("CashTransactions", *rows)] * (paid is not None)
-        file = flex.write_file(flex.write_statement(*sections, day=day))
+        file = flex.write_file(flex.write_statement(*sections, *more, day=day))
         assert ingest("flex", f"{day}.xml", file).status == "landed"
 
     return add
@@ -66,6 +66,11 @@ def add_note(tx):
     return add
 
 
+def split(symbol, shares, currency="USD"):
+    row = {"symbol": symbol, "quantity": shares, "currency": currency, "type": "FS"}
+    return flex.write_element("CorporateActions", flex.write_element("CorporateAction", **row))
+
+
 def text_of(page):
     return " ".join(html.fromstring(page).text_content().split())
 
@@ -86,7 +91,10 @@ def test_a_deposit_is_no_gain_and_a_split_no_move(app, tx, add_book, paid, said)
 
     add_book(MONDAY, [hold("UP", 100, "10"), hold("SPLT", 20, "100"), hold("OUT", 10, "100")])
     after = [hold("UP", 100, "11"), hold("SPLT", 80, "25"), hold("NEW", 10, "100")]
-    add_book(TUESDAY, after, 6010, paid)
+    trades = [
+        flex.write_element("Trade", symbol=s, quantity=n) for s, n in (("OUT", -10), ("NEW", 10))
+    ]
+    add_book(TUESDAY, after, 6010, paid, [flex.write_element("Trades", *trades), split("SPLT", 60)])
     delivery.rebuild(open_run(app, TUESDAY, TUESDAY))
     lines = json.loads(store.read_report(tx)["json"])["book_lines"]
     words = {name: [one["words"] for one in some] for name, some in lines.items()}
@@ -130,6 +138,8 @@ def test_a_holdings_page_keeps_currencies_and_shares_apart(
     assert len(quotes) >= 10 and all("<mark" in console.get(link).text for link in quotes)
     assert "Quorra Grid" in read("/fund/holdings/QRRA")
     read("/fund/holdings/NONE", 404)
+    add_book(TODAY + timedelta(days=1), [SHARE, ADR], more=[split("NRVK", 100, "NOK")])
+    assert [row["share_class"] for row in rows(query)] == ["receipt"]
 
 
 def test_the_page_says_why_later_days_have_no_report(app, add_book, add_note, read, post):

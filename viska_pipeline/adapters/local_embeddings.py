@@ -66,6 +66,4 @@ class LocalModel:
         given = {"input_ids": ids, "attention_mask": [1] * size, "token_type_ids": [0] * size}
         inputs = {each.name: [given[each.name]] for each in self._session.get_inputs()}
         vector: list[float] = self._session.run(None, inputs)[0][0].mean(axis=0).tolist()
-        # Zeros change no distance. On some ARM processors, the embedded Postgres's pgvector
-        # crashes on the remainder of a vector that does not fill its registers.
-        return vector + [0.0] * (-len(vector) % 32)
+        return vector

@@ -58,4 +58,4 @@ alter table signal_exposures add column positions_date date, add column kind tex
 comment on column signal_exposures.positions_date is
 'The day of the positions, or the oldest one if several accounts hold the instrument.';
 comment on column signal_exposures.kind is
-'company, fund, index, future, government or cash. Only a company is expected to be covered.';
+'company, unnamed, bond, fund, index, future, government or cash. Only a company needs coverage.';

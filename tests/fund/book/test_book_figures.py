@@ -7,7 +7,7 @@ import pytest
 
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.flex_statements import write_element as el
-from viska_pipeline.fund.book import gate, holdings
+from viska_pipeline.fund.book import gate, holdings, movement
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.signals.day import open_days
 from viska_pipeline.fund.signals.inputs import gather_inputs
@@ -81,6 +81,51 @@ def test_an_account_of_unstated_currency_is_not_added_to_dollars(book):
     book.ingest(write_file(write_statement(nav(FRI, 9), day=FRI, account_id="U2")))
     found = holdings.read_book(book.conn, FRI)
     assert (found.nav, "No rate converts account U2" in found.unconverted[0]) == (None, True)
+
+
+def section(name, row, **attributes):
+    return el(name, el(row, **attributes))
+
+
+BOUGHT = section("Trades", "Trade", symbol="AAA", quantity=25)
+SPLIT = section("CorporateActions", "CorporateAction", symbol="AAA", quantity=100)
+SWAPPED = section("Trades", "Trade", symbol="EUR.USD", quantity=9000)
+MOVED = section("CashReport", "CashReportCurrency", currency="EUR", internalTransfers=70)
+UNTYPED = section("CashTransactions", "CashTransaction", currency="USD", amount=70)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "price", "sections", "unexplained", "gain", "moves"),
+    [
+        (100, "55", [SWAPPED], (), 500, [0.1]),
+        (300, "55", [], ("AAA",), None, [0.1]),
+        (100, "50", [BOUGHT], ("AAA",), None, []),
+        (100, "50", [MOVED], ("cash",), None, []),
+        (100, "50", [UNTYPED], (), None, []),
+        # A fall that a purchase offsets is no split, and a split with a purchase is no fall.
+        (125, "40", [BOUGHT], (), 0, [-0.2]),
+        (225, "25", [BOUGHT, SPLIT], (), 625, []),
+        (225, "25", [BOUGHT], ("AAA",), None, []),
+    ],
+)
+def test_a_transfer_is_no_gain(book, quantity, price, sections, unexplained, gain, moves):
+    book.ingest(close(THU, A))
+    held = write_balances(FRI, [Holding("AAA", "Avara Inc", quantity, price)], 5000)
+    today = write_statement(*held, el("CashTransactions"), *sections, day=FRI, account_id="U1")
+    book.ingest(write_file(today))
+    found = movement.compare(book.conn, *(holdings.read_book(book.conn, day) for day in (FRI, THU)))
+    assert (found.unexplained, found.gain) == (unexplained, gain)
+    assert [one.change for one in found.moves] == moves
+    said = "no return: no trade or corporate action explains the change in"
+    assert (said in render(open_day(book)).files["report.md"]) == bool(unexplained)
+
+
+def test_a_bond_or_a_nameless_underlying_is_not_said_to_lack_coverage(book):
+    put = Holding("XBQ P80", "XBQ 80 P", 10, "6", underlying="XBQ", put_call="P")
+    book.ingest(close(FRI, A, put, Holding("AAA 4 05/04/43", "AAA 4", 9000, "99", category="BOND")))
+    day = open_day(book)
+    assert [flag.symbol for flag in day.flags] == ["AAA"]
+    assert "give XBQ no name, so its coverage is not known" in render(day).files["report.md"]
 
 
 @pytest.mark.corpus

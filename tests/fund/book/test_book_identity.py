@@ -122,8 +122,8 @@ def test_a_subsidiarys_ticker_is_not_an_adr(name):
         ("FUT", "ZXH7", {"underlying_symbol": "ZX"}, "future", "futures"),
         ("BOND", "T 4 1/8 11/15/34", {}, "government", "US Treasury 4.125% due 2034"),
         ("BILL", "B 03/18/27", {}, "government", "US Treasury bill due 2027"),
-        ("BOND", "T 4 11/15/34", {"isin": "US0000000010"}, "company", ""),
-        ("BOND", "TVK 4 11/15/34", {}, "company", ""),
+        ("BOND", "T 4 11/15/34", {"isin": "US0000000010"}, "bond", ""),
+        ("BOND", "TVK 4 11/15/34", {}, "bond", ""),
         ("CFD", "EUR.USD", {}, "cash", "cash"),
         ("CASH", "EUR.USD", {}, "cash", "cash"),
     ],
@@ -132,7 +132,7 @@ def test_only_a_company_needs_coverage(category, symbol, more, kind, label):
     blank = dict.fromkeys(field.name for field in fields(Contract))
     contract = Contract(**blank | more | {"asset_category": category, "symbol": symbol})
     assert (contract.kind, contract.label) == (kind, label)
-    flags = make_day(book=make_book(hold(symbol, kind=kind))).flags
+    flags = make_day(book=make_book(hold(symbol, "Tavik", kind=kind))).flags
     assert [flag.kind for flag in flags] == ["uncovered"] * (kind == "company")
 
 

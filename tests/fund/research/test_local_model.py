@@ -55,10 +55,11 @@ def config():
     return [{"embeddings": {"folder": "model"}}]
 
 
-def test_a_model_in_a_folder_finds_by_meaning_and_is_indexed(app, tx, value):
+def test_a_model_in_a_folder_finds_by_meaning_and_is_indexed(app, tx, value, monkeypatch):
     make_model(app.home / "model")
     for entry in LIBRARY[:2]:
         store(tx, *entry)
+    monkeypatch.setattr("viska_pipeline.fund.research.embedding._INDEXED_FROM", 1)
     assert embeddings(app).catch_up() == (2, None)
     assert [(hit.title, hit.matched_by) for hit in find(app, "vessels")] == [
         ("Idle ships", ["meaning"])

@@ -50,6 +50,7 @@ def test_words_phrases_and_filters(app, tx):
         ("ship -carriers", {}, ["Ports"]),
         ('"lead times"', {}, ["Grids"]),
         ('"times lead"', {}, []),
+        ('"lead times" "idle ships"', {}, []),
         ("“times lead”", {}, []),
         ("ship", {"sources": ["Nordvik"]}, ["Ports"]),
         ("ship", {"sources": ["substack"]}, []),
@@ -60,6 +61,11 @@ def test_words_phrases_and_filters(app, tx):
     ]:
         assert [hit.title for hit in find(app, words, **filters)] == titles, words
     assert "**Transformer** lead times" in find(app, "transformers")[0].snippet
+
+
+def test_phrases_may_stand_far_apart_in_a_long_body(app, tx):
+    store(tx, "Grids", "alder", 2, f"Grid queues.\n\n{FILLER * 2000}Lead times have doubled.")
+    assert len(find(app, '"lead times" "grid queues" "the"')) == 1
 
 
 def test_a_deprecated_revision_is_not_found(app, tx):
@@ -188,6 +194,16 @@ class TestWithEmbeddings:
         assert embeddings(app).catch_up() == (1, None)
         out_of_line = "SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE relname = %s"
         assert tx.execute(out_of_line, ["okf_chunks"]).fetchone() == (0,)
+
+    def test_a_vector_of_any_length_is_searched_new_or_stored(self, app, tx, endpoint):
+        store(tx, *LIBRARY[0])
+        endpoint.fail(Fault(Reply({"data": [{"embedding": [1, 2]}]})), times=2)
+        query = "SELECT cardinality(embedding::real[]) FROM okf_chunks WHERE model = 'old'"
+        assert embeddings(app).catch_up() == (1, None)
+        assert find(app, "vessels")[0].matched_by == ["meaning"]
+        tx.execute("INSERT INTO okf_chunks SELECT parcel_id, 'old', 0, 1, '[1,2]' FROM okf_parcels")
+        tx.execute((files("viska_pipeline") / "migrations/860_padded_vectors.sql").read_text())
+        assert tx.execute(query).fetchone() == (32,)
 
     def test_one_refused_parcel_does_not_stop_the_rest(self, app, tx, endpoint):
         for entry in LIBRARY[:2]:

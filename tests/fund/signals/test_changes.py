@@ -105,3 +105,25 @@ def test_a_caption_or_a_legal_notice_is_no_opening_point():
     caption = "Figure 1: Orders by quarter, as the company reports them."
     notice = "This report is not meant for anybody who lives on the moon."
     assert find_point(f"{caption}\n\n{notice}\n\n{point}") == point
+
+
+@pytest.mark.parametrize(
+    ("printed", "amount", "currency"),
+    [("CHF 1'250", 1250, "CHF"), ("Rs 1,25,000", 125_000, "INR"), ("45 dollars", 45, None)],
+)
+def test_a_calls_target_is_the_whole_figure(printed, amount, currency):
+    (call,) = make_day(note(TARGET.format(printed), title="Nvidia: busy")).calls
+    assert (call.target, call.currency) == (amount, currency)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_resent"),
+    [
+        ("<!-- page 1 -->\n\n![Figure on page 1](figures/{}-p1-1.jpg)", False),
+        ("# Chart pack\n\n![Chart: 10 20 {0}](figures/{0}-p1-1.png)", False),
+        ("# Desk\n\nWe buy Nvidia @{}.", False),
+        ("# Chart pack\n\n![Chart: 10 20](figures/{0}-p1-1.png)\n\nFor al{0}@fund.example", True),
+    ],
+)
+def test_notes_that_differ_only_in_pictures_or_prices_are_not_resent(body, is_resent):
+    assert bool(make_day(note(body.format(11)), note(body.format(22))).resent) == is_resent

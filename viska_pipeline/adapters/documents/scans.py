@@ -35,8 +35,9 @@ def read_if_scanned(
 
     `pictured` is the share of the page that images cover, and `drawn` is whether it has paths.
     """
-    text = "".join(word.text for word in words)
-    garbled = sum(not letter.isprintable() or letter == "\ufffd" for letter in text) > len(text) / 3
+    text = "".join([word.text for word in words])
+    unreadable = (letter for letter in {*text} if not letter.isprintable() or letter == "\ufffd")
+    garbled = sum(map(text.count, unreadable)) > len(text) / 3
     stamped = len(text) < _MAX_STAMP_CHARACTERS and pictured > 0.5
     # Letters turned into outlines leave no text layer either.
     if garbled or stamped or (not text and (pictured or drawn)):

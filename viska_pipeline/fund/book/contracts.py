@@ -8,8 +8,9 @@ from typing import Literal
 
 from viska_pipeline.fund.book.markets import find_market
 
-# Only a company is something that research is expected to cover.
-Kind = Literal["company", "fund", "index", "future", "government", "cash"]
+# Only a company is something that research is expected to cover. What has no name, such as an
+# option's underlying, may be a fund, or be covered under a name that is not known.
+Kind = Literal["company", "unnamed", "bond", "fund", "index", "future", "government", "cash"]
 
 _FUTURES = ("FUT", "FOP", "FSFOP")
 _DERIVATIVES = (*_FUTURES, "OPT", "FSOPT", "WAR", "IOPT", "CFD")
@@ -105,6 +106,8 @@ class Contract:
             return "cash"
         if category == "BILL" or self._is_government_bond():
             return "government"
+        if category == "BOND":
+            return "bond"
         if category in _FUTURES and not self.subject_isin:
             return "future"
         if category == "IND" or (_INDEX.fullmatch(subject) and category != "STK"):

@@ -20,6 +20,8 @@ _PASSAGES_PER_CALL = 96
 # A few refusals are the parcels' fault. This many in a row are the settings'.
 _MAX_REFUSALS = 3
 _MAX_INDEXED_DIMENSIONS = 4000
+# The index is approximate, and can lose a passage among many alike. Fewer are simply all compared.
+_INDEXED_FROM = 20_000
 
 _UNEMBEDDED = """
 SELECT parcel_id FROM okf_parcels p WHERE status = 'stable' AND NOT EXISTS (
@@ -37,6 +39,14 @@ class Embedder(Protocol):
         """A vector for each text, and what the call cost in dollars."""
 
 
+def _pad(vector: list[float]) -> list[float]:
+    """Zeros change no distance.
+
+    On some ARM processors, pgvector crashes Postgres on a vector that does not fill its registers.
+    """
+    return vector + [0.0] * (-len(vector) % 32)
+
+
 def _list_unembedded(tx: Tx, model: str) -> list[str]:
     """In no fixed order, so that a few which always fail cannot stand before the rest."""
     return [parcel_id for (parcel_id,) in tx.execute(_UNEMBEDDED, [model])]
@@ -50,8 +60,8 @@ def _require_pgvector(tx: Tx) -> None:
 def _index(tx: Tx, model: str) -> None:
     """Made here, since only a model's first vector tells how long they are."""
     mark = mark_model(model)
-    query = "SELECT vector_dims(embedding::halfvec) FROM okf_chunks WHERE model = %s LIMIT 1"
-    size = value(tx, query, [model])
+    query = "SELECT vector_dims(embedding::halfvec) FROM okf_chunks WHERE model = %s"
+    size = value(tx, f"{query} LIMIT 1 OFFSET %s", [model, _INDEXED_FROM])
     if size and size <= _MAX_INDEXED_DIMENSIONS:
         tx.execute(
             f"CREATE INDEX IF NOT EXISTS okf_chunks_{mark} ON okf_chunks USING hnsw "
@@ -76,7 +86,7 @@ class Embeddings:
 
         model, estimate = self.embedder.model, self.embedder.estimate_usd([words])
         vector = self.paid.call(self.budget, PAYER, [model, words], buy, estimate_usd=estimate)
-        return Meaning(model, vector)
+        return Meaning(model, _pad(vector))
 
     def catch_up(self) -> tuple[int, ViskaError | None]:
         """Embed every parcel that is not yet. Gives how many were, and the last fault."""
@@ -127,7 +137,7 @@ class Embeddings:
             connection.cursor().executemany(
                 "INSERT INTO okf_chunks VALUES (%s, %s, %s, %s, %b::float8[])",
                 [
-                    (parcel_id, self.embedder.model, *passage, vector)
+                    (parcel_id, self.embedder.model, *passage, _pad(vector))
                     for passage, vector in zip(passages, vectors, strict=True)
                 ],
             )

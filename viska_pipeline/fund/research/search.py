@@ -22,15 +22,16 @@ MAX_OFFSET = 1_000_000
 _FUSION = 60
 _NEAREST_PASSAGES = 200
 
-_HAS = "parcel_id IN (SELECT parcel_id FROM okf_search WHERE words @@ {})"
+# Words such as "the" make an empty query, which asks nothing of a parcel.
+_HAS = "(numnode({0}) = 0 OR parcel_id IN (SELECT parcel_id FROM okf_search WHERE words @@ {0}))"
 # Each applies when its parameter is given.
 _CONDITIONS = {
     "sources": "(source = ANY(%(sources)s) OR source_kind = ANY(%(sources)s))",
     "named": "source = ANY(%(named)s)",
     "since": "coalesce(published, report_date) >= %(since)s",
     "until": "coalesce(published, report_date) <= %(until)s",
-    "phrases": _HAS.format("websearch_to_tsquery('english', okf_prose(%(phrases)s))"),
-    "every": _HAS.format("plainto_tsquery('english', okf_prose(%(every)s))"),
+    "every": "parcel_id IN (SELECT parcel_id FROM okf_search "
+    "WHERE words @@ plainto_tsquery('english', okf_prose(%(every)s)))",
     "unwanted": "NOT EXISTS (SELECT FROM okf_search s WHERE s.parcel_id = okf_parcels.parcel_id "
     "AND words @@ websearch_to_tsquery('english', okf_prose(%(unwanted)s)))",
     # The last part finds the notes that no report has read yet.
@@ -165,12 +166,17 @@ def mark_model(model: str) -> str:
 
 
 def _want(given: dict[str, Any]) -> str:
-    conditions = (condition for name, condition in _CONDITIONS.items() if given.get(name))
+    conditions = [condition for name, condition in _CONDITIONS.items() if given.get(name)]
+    # Each by itself, since a long body is indexed in several stretches.
+    conditions += [
+        _HAS.format(f"phraseto_tsquery('english', okf_prose((%(phrases)s::text[])[{at}]))")
+        for at, _ in enumerate(given.get("phrases", ()), start=1)
+    ]
     return " AND ".join(["status = 'stable'", *conditions])
 
 
-def _quote(phrases: Sequence[str], between: str) -> str:
-    return between.join('"' + phrase.replace('"', " ") + '"' for phrase in phrases)
+def _any_of(phrases: Sequence[str]) -> str:
+    return " or ".join('"' + phrase.replace('"', " ") + '"' for phrase in phrases)
 
 
 def _list_newest(tx: Tx, given: dict[str, Any]) -> list[str]:
@@ -266,10 +272,10 @@ def _filter(query: Query, asked: question.Question, names: question.Names) -> di
         "symbols": list(asked.companies),
         "since": since,
         "until": until,
-        "phrases": _quote(asked.phrases, " "),
-        "unwanted": _quote(asked.unwanted, " or "),
+        "phrases": asked.phrases,
+        "unwanted": _any_of(asked.unwanted),
         "holding": holding,
-        "holding_names": _quote(names.companies.get(holding) or [holding], " or "),
+        "holding_names": _any_of(names.companies.get(holding) or [holding]),
         # Pages of one search must be cut from one ranking.
         "depth": max(query.offset + query.limit + 1, 2 * _NEAREST_PASSAGES if query.words else 0),
     }

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from viska_pipeline.fund.signals import money
 from viska_pipeline.fund.signals.graph import Entry
 from viska_pipeline.fund.signals.model import Parcel, Signal, View, ViewKind, name_signal
-from viska_pipeline.fund.signals.standing import CORRECTED, read_price
+from viska_pipeline.fund.signals.standing import CORRECTED
 from viska_pipeline.fund.signals.view_grammar import RATINGS
 
 MOVES = ("upgrade", "downgrade", "target_raised", "target_cut")
@@ -57,14 +57,13 @@ class Change:
 
 
 def read_target(view: View, entry: Entry) -> Target | None:
-    if not view.target or not (price := read_price(view.target, whole=False)):
+    if not view.target or not (price := money.read_price(view.target)):
         return None
-    call, is_read = entry.reading.call, view.rule != CORRECTED
+    call = entry.reading.call
     of_call = call.currency if call and call.subject.value == view.subject else None
     sign = next((sign for sign in "$¥" if sign in view.target), "")
-    unit = money.name_currency(view.target) or price.currency or of_call or sign
-    amount = money.read_amount(view.target) if is_read else price.amount
-    return Target(amount, unit.replace("GBp", "GBX"), is_read and bool(_RECEIPT.search(view.quote)))
+    is_per_receipt = view.rule != CORRECTED and bool(_RECEIPT.search(view.quote))
+    return Target(price.amount, price.currency or of_call or sign, is_per_receipt)
 
 
 def read_stance(view: View) -> int | None:

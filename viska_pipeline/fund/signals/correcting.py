@@ -11,11 +11,12 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research import attribution, corrections, houses
 from viska_pipeline.fund.research import store as library
 from viska_pipeline.fund.research.corrections import FIELDS, NONE
-from viska_pipeline.fund.signals import delivery, lists, standing, store
+from viska_pipeline.fund.signals import delivery, lists, money, standing, store
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.lexicon import trim_name
 from viska_pipeline.fund.signals.model import Instrument, Said
 from viska_pipeline.fund.signals.run import Halt, Run
+from viska_pipeline.fund.signals.view_grammar import name_rating
 from viska_pipeline.fund.signals.wording import count, say_date
 
 MAX_CHARACTERS = 60
@@ -75,9 +76,9 @@ def _read_field(field: str, text: str, day: Day, brokers: houses.Brokers) -> str
         return NONE
     if field == "subject":
         return _read_subject(text, day.instruments)
-    if field.endswith("target") and not standing.read_price(text):
+    if field.endswith("target") and not (money.TYPED.fullmatch(text) and money.read_price(text)):
         raise Refused(f"{text!r} is not a price such as 40, $40.50 or HKD 1,250")
-    return standing.spell_rating(text) if field.endswith("rating") else text
+    return (field.endswith("rating") and name_rating(text)) or text
 
 
 def _judge(day: Day, document_id: str, said: Said) -> None:
@@ -96,7 +97,7 @@ def _judge(day: Day, document_id: str, said: Said) -> None:
     elif not call.target and said.prior_target not in (None, NONE):
         raise Refused("give the target too")
     elif said.target or said.prior_target:
-        prices = (standing.read_price(text or "") for text in (said.target, said.prior_target))
+        prices = map(money.read_price, {said.target, said.prior_target} - {NONE})
         if len({price.currency for price in prices if price} - {None}) > 1:
             raise Refused("give both targets in one currency")
 

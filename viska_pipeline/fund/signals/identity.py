@@ -234,13 +234,15 @@ def _make_instrument(symbol: str, group: _Group) -> Instrument:
     entries = sorted(group.entries, key=lambda one: (not one.watched, one.listing.is_receipt))
     listings = {one.listing for one in entries}
     placed = {one.ticker for one in listings if one.market}
+    names = tuple(dict.fromkeys(name for one in entries for name in one.names))
+    usual: Kind = "company" if names or _list_aliases(group) else "unnamed"
     return Instrument(
         symbol,
-        tuple(dict.fromkeys(name for one in entries for name in one.names)),
+        names,
         tuple(sorted({isin for one in entries for isin in one.isins})),
         tuple(sorted(set(_list_aliases(group)))),
         tuple(sorted(one for one in listings if one.market or one.ticker not in placed)),
-        next((one.kind for one in entries if one.kind != "company"), "company"),
+        next((one.kind for one in entries if one.kind != "company"), usual),
         group.lead.label,
     )
 

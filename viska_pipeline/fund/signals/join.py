@@ -29,6 +29,9 @@ class Exposure:
     positions_date: date
     kind: Kind
 
+    def lacks_coverage(self, policy: Policy) -> bool:
+        return abs(self.nav_share or 0) >= policy.large_share and not self.parcels
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -130,8 +133,7 @@ def _find(
         if bulls and bears:
             yield "disagreement", symbol, bulls + bears
     for one in exposures or ():
-        is_large = abs(one.nav_share or 0) >= policy.large_share
-        if is_large and one.kind == "company" and not one.parcels:
+        if one.kind == "company" and one.lacks_coverage(policy):
             yield "uncovered", one.symbol, ()
     for symbol, raised in sorted(
         coverage.raised.items(), key=lambda item: (-len(item[1]), item[0])

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
 # Each currency's code, then its other spellings. A bare $ or ¥ is several countries', so has none.
 _TABLE = """
@@ -24,6 +25,19 @@ MONEY = (
 )
 _NUMBER = re.compile(r"\d[\d,']*(?:\.\d+)?")
 _CURRENCY = re.compile(CURRENCY)
+_ANY_CODE = re.compile(r"(?<![A-Z])[A-Z]{3}(?![A-Z])")
+_UNIT = rf"(?:{CURRENCY}|[A-Za-z]{{1,2}}\$|[A-Za-z]{{3}}|p)"
+# A price as the manager may type it.
+TYPED = re.compile(
+    rf"{_UNIT}? ?\d{{1,12}}(?:(?:,\d\d(?=,))*[,']\d{{3}})*(?:\.\d{{1,4}}|,\d\d?)? ?{_UNIT}?",
+    re.ASCII,
+)
+
+
+class Price(NamedTuple):
+    amount: Decimal
+    currency: str | None
+    """None for a bare number, and for a sign that several currencies share."""
 
 
 def read_amount(money: str) -> Decimal:
@@ -38,7 +52,7 @@ def find_currency(text: str) -> str | None:
 
 def name_currency(money: str) -> str | None:
     """A price's ISO code, or GBX for pence."""
-    if re.search(r"\dp$", money):
+    if re.search(r"\d ?p$", money):
         return "GBX"
     if re.match(r"[WY]\d", money):
         return "KRW" if money[0] == "W" else "JPY"
@@ -47,3 +61,11 @@ def name_currency(money: str) -> str | None:
 
 def is_priced(money: str) -> bool:
     return bool(money.strip("0123456789.,"))
+
+
+def read_price(money: str | None) -> Price | None:
+    """Of a price that was read or typed. A person may use any case, and any currency's code."""
+    if not money or not (amount := read_amount(money)):
+        return None
+    code = name_currency(money) or name_currency(money.upper())
+    return Price(amount, code or next(iter(_ANY_CODE.findall(money.upper())), None))

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from viska_pipeline.fund.signals.changes import Change, Move
 from viska_pipeline.fund.signals.model import Parcel, Signal, View
 from viska_pipeline.fund.signals.quoting import find_point, is_point, link_quote
-from viska_pipeline.fund.signals.wording import Wording, say_date, say_source, say_view
+from viska_pipeline.fund.signals.wording import Wording, say_date, say_list, say_source, say_view
 
 _SUBJECTS_SHOWN, _CALLS_SHOWN = 4, 4
 _NOT_AT_RISK = ("cash", "government")
@@ -122,10 +122,11 @@ class Morning:
             return words
         change, since = book.nav - movement.nav_before, say_date(movement.since)
         if movement.gain is None:
-            return (
-                f"{words}, {_signed(change, ',.0f')} since {since}. That is no return: the "
-                "statements do not say what was paid in or out"
-            )
+            why = "the statements do not say what was paid in or out"
+            if movement.unexplained:
+                changed = say_list([*movement.unexplained])
+                why = f"no trade or corporate action explains the change in {changed}"
+            return f"{words}, {_signed(change, ',.0f')} since {since}. That is no return: {why}"
         share = _signed(movement.gain / movement.nav_before, ".2%")
         words += f", {share} ({_signed(movement.gain, ',.0f')}) since {since}"
         if flows := round(change - movement.gain):

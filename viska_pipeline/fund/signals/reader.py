@@ -30,8 +30,10 @@ from viska_pipeline.fund.signals.view_tables import find_table_views
 from viska_pipeline.fund.signals.views import Statement, find_views
 
 # Brokers stamp each copy with its recipient, so those lines say nothing about the report.
-_STAMP = re.compile(r"@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for")
+_STAMP = re.compile(r"\w@\w|exclusive use|prepared for|downloaded (?:by|on)|intended for")
 _LONGEST_STAMP = 200
+# A figure's path holds its parcel's id. A chart's labels are its words.
+_FRAME = re.compile(r"<!--.*|!\[figure on page \d+|\]\(figures/.*")
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,10 @@ class _Survey(NamedTuple):
 
 
 def _fingerprint(body: str) -> str:
-    lines = filter(None, body.lower().split("\n"))
-    kept = (
-        line
-        for line in lines
-        if len(line) > _LONGEST_STAMP
-        or not (line.startswith(("<!--", "![")) or _STAMP.search(line))
-    )
-    text = "".join(kept).replace(" ", "")
-    return hashlib.sha256(text.encode()).hexdigest()
+    """Notes that are nothing but pictures have no words by which to be the same."""
+    lines = _FRAME.sub("", body.lower()).split("\n")
+    kept = (line for line in lines if len(line) > _LONGEST_STAMP or not _STAMP.search(line))
+    return hashlib.sha256(("".join(kept).replace(" ", "") or body).encode()).hexdigest()
 
 
 def _is_signature(parcel: Parcel, prose: Prose, mention: Mention) -> bool:

@@ -5,47 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from viska_pipeline.fund.research.corrections import NONE
 from viska_pipeline.fund.signals.model import Parcel, Said, Tally, View, ViewKind, name_signal
+from viska_pipeline.fund.signals.money import read_price
 from viska_pipeline.fund.signals.reader import Reading
-from viska_pipeline.fund.signals.view_grammar import RATINGS, name_rating
+from viska_pipeline.fund.signals.view_grammar import RATINGS
 
 CORRECTED = "the manager's correction"
 STANCES = {"bullish": 1, "neutral": 0, "bearish": -1}
 
 _FIELDS = ("subject", "rating", "prior_rating", "target", "prior_target", "horizon", "dated")
-_UNIT = r"(?:[A-Za-z]{0,2}[$€£¥₹₩]|[A-Z]{3}|GBp|[a-z]{3}|Rs\.?|p)"
-_PRICE = re.compile(
-    rf"(?P<before>{_UNIT})? ?(?P<whole>\d{{1,3}}(?:,\d{{3}})+|\d{{1,12}})"
-    rf"(?:[.,](?P<part>\d{{1,4}}))? ?(?P<after>{_UNIT})?",
-    re.ASCII,
-)
-_CURRENCIES = {
-    "US$": "USD",
-    "HK$": "HKD",
-    "A$": "AUD",
-    "C$": "CAD",
-    "S$": "SGD",
-    "NT$": "TWD",
-    "€": "EUR",
-    "£": "GBP",
-    "P": "GBp",
-    "₹": "INR",
-    "RS": "INR",
-    "₩": "KRW",
-    "RMB": "CNY",
-}
 _FIRST_WORDS = re.compile(r"^(?!<!--|!\[)[^\w\n]*(\w.{0,200})", re.MULTILINE)
 # With no subject read, a note is about a name that it uses this often, and twice as much as any.
 _DOMINANT_USES = 3
-
-
-class Price(NamedTuple):
-    amount: Decimal
-    currency: str | None
-    """None for a bare number, and for a sign that several currencies share."""
 
 
 @dataclass(frozen=True)
@@ -65,21 +39,6 @@ class StandingCall:
     horizon: str | None
     call_date: date
     quotes: dict[str, dict[str, object]]
-
-
-def read_price(text: str, *, whole: bool = True) -> Price | None:
-    found = _PRICE.fullmatch(text) if whole else _PRICE.search(text)
-    if not found:
-        return None
-    amount = Decimal(f"{found['whole'].replace(',', '')}.{found['part'] or ''}")
-    unit = found["before"] or found["after"] or ""
-    code = unit if unit == "GBp" else unit.upper().rstrip(".")
-    currency = _CURRENCIES.get(code) or (code if len(code) == 3 and code.isalpha() else None)
-    return Price(amount, currency) if amount else None
-
-
-def spell_rating(text: str) -> str:
-    return name_rating(text) or text
 
 
 def _find_subject(parcel: Parcel, reading: Reading) -> str | None:
@@ -130,7 +89,7 @@ def find_call(parcel: Parcel, reading: Reading, said: Said) -> StandingCall | No
     subject, texts = _settle(parcel, reading, said)
     if "subject" not in texts:
         return None
-    target, prior = (read_price(texts.get(k, ""), whole=False) for k in ("target", "prior_target"))
+    target, prior = (read_price(texts.get(k)) for k in ("target", "prior_target"))
     # A target that has not moved says nothing of a rating that may have.
     views = [view for view in reading.views if view.subject == subject]
     is_read = "rating" in texts or any(view.kind != "target" for view in views)

@@ -147,6 +147,12 @@ class Wording:
         self.window_days = day.inputs.policy.window_days
         self.title = f"Signals for {_DAYS[day.date.weekday()]} {say_date(day.date)}"
         self.notes = [note for note in (day.inputs.book_note, day.volume_warning) if note]
+        self.notes += [
+            f"The statements give {one.symbol} no name, so its coverage is not known. "
+            f"`viska signals watch {one.symbol} --name NAME` gives it one."
+            for one in day.exposures
+            if one.kind == "unnamed" and one.lacks_coverage(day.inputs.policy)
+        ]
         self._exposures = {exposure.symbol: exposure for exposure in day.exposures}
         self._instruments = {one.symbol: one for one in day.instruments}
 

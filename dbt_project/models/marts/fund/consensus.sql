@@ -2,10 +2,20 @@ with latest as (
     select
         *,
         max(call_date) over (partition by subject, currency, share_class) as newest_date
-    from {{ ref('rating_history') }}
+    from {{ ref('rating_history') }} as history
     where is_latest and is_broker and target is not null
         -- A number with no currency, or for either of two shares, can be set beside no other.
         and currency <> '' and share_class <> 'unknown'
+        -- A target from before a split is for another share.
+        and not exists (
+            select from {{ source('book', 'corporate_actions') }} as actions
+            inner join {{ source('signals', 'signal_listings') }} as listings
+                on (listings.code, listings.currency) = (actions.symbol, actions.currency)
+            where
+                actions.type in ('FS', 'FI', 'RS') and actions.period_date > history.call_date
+                and listings.subject = history.subject
+                and listings.is_receipt = (history.share_class = 'receipt')
+        )
 ),
 
 grouped as (

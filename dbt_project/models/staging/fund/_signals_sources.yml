@@ -8,3 +8,7 @@ sources:
       - name: signal_views
       - name: signal_calls
       - name: signal_listings
+  - name: book
+    schema: trading
+    tables:
+      - name: corporate_actions

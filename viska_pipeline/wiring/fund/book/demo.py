@@ -46,16 +46,17 @@ EARLIER = tuple(
 def _write_day(
     day: date, generated: date, commission: str, listed: Sequence[Holding] = HOLDINGS
 ) -> str:
+    bought = HOLDINGS[0] if listed is EARLIER else HOLDINGS[5]
     trade = write_element(
         "Trade",
         tradeID=f"{day:%y%m%d}01",
-        symbol="HLCN",
+        symbol=bought.symbol,
         currency="USD",
         reportDate=day,
         tradeDate=day,
         buySell="BUY",
-        quantity=2000,
-        tradePrice="174.20",
+        quantity=bought.quantity,
+        tradePrice=bought.price,
         ibCommission=commission,
     )
     fee = write_element(
