@@ -145,6 +145,6 @@ def test_a_compatible_file_store_is_sent_no_optional_checksum(tmp_path):
     (tmp_path / "file").write_text("words")
     with Bucket() as bucket:
         login = {"files_key": "key", "files_secret": "secret", "files_endpoint": bucket.url}
-        ObjectStore(Cluster(files_url="s3://viska/files", **login)).upload("a1", tmp_path / "file")
+        ObjectStore(Cluster(**login), "s3://viska/files").upload("a1", tmp_path / "file")
     (put,) = bucket.calls
     assert put.body == b"words" and not [name for name in put.headers if "checksum" in name.lower()]

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.backup import back_up
+from viska_pipeline.bootstrap.backups.archive import back_up
 from viska_pipeline.console.server import create_console
 from viska_pipeline.core import passes
 from viska_pipeline.core.database.migrate import FOLDER

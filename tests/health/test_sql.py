@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from viska_pipeline.bootstrap.backup import back_up, restore
+from viska_pipeline.bootstrap.backups.archive import back_up
+from viska_pipeline.bootstrap.backups.restoring import restore
 from viska_pipeline.cli.main import cli
 from viska_pipeline.console.sql_endpoint import router
 from viska_pipeline.core.faults import Refused

@@ -1,22 +1,23 @@
-"""An S3-compatible bucket as the shared file store, through fsspec."""
+"""An S3-compatible bucket as the shared file store or the place of backups, through fsspec."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from copy import copy
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from viska_pipeline.core.faults import Refused, Transient
+from viska_pipeline.core.faults import Refused, Transient, ViskaError
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.settings import Cluster
 
 
 class ObjectStore:
-    def __init__(self, settings: Cluster) -> None:
+    def __init__(self, settings: Cluster, url: str) -> None:
         # Without keys the client would go looking for some on the network.
-        if not (settings.files_url and settings.files_key and settings.files_secret):
-            raise Refused("cluster.files_url needs cluster.files_key and cluster.files_secret")
-        self._folder = settings.files_url.rstrip("/")
+        if not (settings.files_key and settings.files_secret):
+            raise Refused(f"{url} needs cluster.files_key and cluster.files_secret")
+        self._folder = url.rstrip("/")
         self._options: dict[str, Any] = {
             "endpoint_url": settings.files_endpoint,
             "key": settings.files_key.get_secret_value(),
@@ -26,12 +27,15 @@ class ObjectStore:
             # Many compatible servers refuse the checksums that Amazon's client adds by default.
             self._options["config_kwargs"] = {"request_checksum_calculation": "when_required"}
 
+    def __str__(self) -> str:
+        return self._folder
+
     @cached_property
     def _client(self) -> Any:
         try:
             from s3fs import S3FileSystem
         except ImportError:
-            raise Refused("cluster.files_url needs Viska's `cluster` extra") from None
+            raise Refused(f"{self} needs Viska's `cluster` extra") from None
         return S3FileSystem(**self._options, use_listings_cache=False, skip_instance_cache=True)
 
     @contextmanager
@@ -39,6 +43,8 @@ class ObjectStore:
         client = self._client
         try:
             yield client
+        except ViskaError:
+            raise
         except Exception as fault:
             raise Transient(f"the file store failed: {describe(fault)}") from None
 
@@ -46,18 +52,48 @@ class ObjectStore:
         with self._bucket() as bucket:
             bucket.put_file(str(source), f"{self._folder}/{digest}")
 
-    def download(self, digest: str) -> Iterator[bytes]:
-        with self._bucket() as bucket, bucket.open(f"{self._folder}/{digest}") as file:
-            yield from iter(partial(file.read, 2**22), b"")
-
     def has(self, digest: str) -> bool:
         with self._bucket() as bucket:
             return bool(bucket.exists(f"{self._folder}/{digest}"))
 
-    def remove(self, digest: str) -> None:
-        with self._bucket() as bucket, suppress(FileNotFoundError):
-            bucket.rm_file(f"{self._folder}/{digest}")
+    def within(self, name: str) -> "ObjectStore":
+        inner = copy(self)
+        inner._folder, inner._client = f"{self._folder}/{name}", self._client
+        return inner
 
-    def digests(self) -> list[str]:
+    def names(self) -> list[str]:
+        with self._bucket() as bucket, suppress(FileNotFoundError):
+            return sorted(name.rpartition("/")[2] for name in bucket.ls(self._folder))
+        return []
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with self._bucket() as bucket, bucket.open(f"{self._folder}/{name}") as file:
+            yield file
+
+    @contextmanager
+    def create(self, name: str) -> Iterator[IO[bytes]]:
         with self._bucket() as bucket:
-            return [name.rpartition("/")[2] for name in bucket.find(self._folder)]
+            file = bucket.open(f"{self._folder}/{name}", "wb")
+            try:
+                yield file
+            except BaseException:
+                # Closing it would publish the part that was written.
+                file.discard()
+                file.closed = True
+                raise
+            file.close()
+
+    def remove(self, name: str) -> None:
+        with self._bucket() as bucket, suppress(FileNotFoundError):
+            bucket.rm_file(f"{self._folder}/{name}")
+
+    def clear_drafts(self) -> None:
+        """A large file goes up in parts, which a bucket keeps, unlisted, if it is cut off."""
+        # A key may lack the right to list them. A lifecycle rule must then expire them.
+        with self._bucket() as bucket, suppress(PermissionError):
+            name, folder, _ = bucket.split_path(self._folder)
+            found = bucket.call_s3("list_multipart_uploads", Bucket=name, Prefix=f"{folder}/")
+            for each in found.get("Uploads", ()):
+                upload = {"Bucket": name, "Key": each["Key"], "UploadId": each["UploadId"]}
+                bucket.call_s3("abort_multipart_upload", **upload)

@@ -3,15 +3,16 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import psycopg
 
+from viska_pipeline.bootstrap.backups.settings import UNFINISHED, BackupSettings
 from viska_pipeline.bootstrap.feature import Feature
 from viska_pipeline.core.clock import Clock, system_clock
-from viska_pipeline.core.database.db import CONNECT_OPTIONS, Database
+from viska_pipeline.core.database.db import CONNECT_OPTIONS, Database, Tx
 from viska_pipeline.core.database.migrate import migrate
 from viska_pipeline.core.database.postgres import EmbeddedPostgres
 from viska_pipeline.core.discover import modules_in, wired
@@ -48,6 +49,7 @@ class App:
         self.errors = Errors(self.db, self.home / "spool" / "errors", self.now)
         self.event_spool = Spool(self.home / "spool" / "events", events.insert)
         self.courier = Courier(self.db, self.now)
+        self.restoring = False
         self._opened = False
         self._opening = threading.Lock()
         self.whole: App = self
@@ -151,6 +153,11 @@ class App:
     def _open_database(self) -> str:
         """The database's URL. The first call starts the embedded server and migrates."""
         with self._opening:
+            if not (self._opened or self.restoring) and (self.home / UNFINISHED).exists():
+                raise Refused(
+                    f"a restore into {self.home} has not finished; if it has stopped,"
+                    " run `viska restore` again"
+                )
             if self.postgres and not self._opened:
                 make_private(self.home)
                 self.postgres.attach()
@@ -158,9 +165,16 @@ class App:
             url = self.postgres.url() if self.postgres else external and external.get_secret_value()
             if not self._opened:
                 with psycopg.connect(str(url), **CONNECT_OPTIONS) as connection:
-                    migrate(connection)
+                    migrate(connection, partial(self._back_up_first, connection, str(url)))
                 self._opened = True
             return str(url)
+
+    def _back_up_first(self, connection: Tx, url: str, migration: str) -> None:
+        from viska_pipeline.bootstrap.backups.rotation import take_before_upgrade
+
+        # The database of an unfinished restore is itself a backup's.
+        if self.section(BackupSettings).before_upgrade and not (self.home / UNFINISHED).exists():
+            take_before_upgrade(self, connection, url, migration)
 
 
 def _shared_store(settings: Settings) -> SharedStore | None:
@@ -169,7 +183,7 @@ def _shared_store(settings: Settings) -> SharedStore | None:
         return None
     from viska_pipeline.adapters.object_store import ObjectStore
 
-    return ObjectStore(cluster)
+    return ObjectStore(cluster, cluster.files_url)
 
 
 def features_of(businesses: Sequence[str]) -> list[Feature]:

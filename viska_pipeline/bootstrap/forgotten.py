@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from viska_pipeline.core.storage.files import draft, publish
+from viska_pipeline.core.storage.files import write_atomically
 
 RECORD = "forgotten.jsonl"
 ARCHIVES = "backups.txt"
@@ -22,12 +22,14 @@ def read(*paths: Path) -> set[str]:
     return lines
 
 
+def spell(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in sorted(lines)).encode()
+
+
 def add(path: Path, lines: Iterable[str]) -> None:
     """A line is never taken out, so any two copies can be joined."""
     if new := set(lines) - read(path):
-        with draft(path.parent) as file:
-            file.write("".join(f"{line}\n" for line in sorted(new | read(path))).encode())
-            publish(file, path)
+        write_atomically(path, spell(new | read(path)))
 
 
 def keep(home: Path, lines: Iterable[str]) -> list[str]:

@@ -7,7 +7,8 @@ import pytest
 
 from tests.realestate.outreach.test_forget import list_failing_checks, search
 from viska_pipeline.bootstrap import forgotten
-from viska_pipeline.bootstrap.backup import back_up, restore
+from viska_pipeline.bootstrap.backups.archive import back_up
+from viska_pipeline.bootstrap.backups.restoring import restore
 from viska_pipeline.demo.filing_samples import House, make_zip, orion_tables
 from viska_pipeline.realestate.privacy.finding import find_person
 from viska_pipeline.wiring.realestate.privacy import forgetting

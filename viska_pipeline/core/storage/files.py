@@ -1,12 +1,16 @@
 """Durable writes, and locks that end with their process."""
 
 import fcntl
+import hashlib
 import os
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+_DRAFT = ".viska-draft-"
 
 
 def make_private(folder: Path) -> Path:
@@ -17,12 +21,33 @@ def make_private(folder: Path) -> Path:
 
 @contextmanager
 def draft(folder: Path) -> Iterator[IO[bytes]]:
-    """A hidden file that vanishes unless it is published."""
-    with tempfile.NamedTemporaryFile(dir=make_private(folder), prefix=".", delete=False) as file:
+    """A hidden file that vanishes unless it is published. After a kill, `clear_drafts` takes it."""
+    with tempfile.NamedTemporaryFile(dir=make_private(folder), prefix=_DRAFT, delete=False) as file:
         try:
+            # Some network folders have no locks. Their drafts are never taken for abandoned.
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_EX)
             yield file
         finally:
             Path(file.name).unlink(missing_ok=True)
+
+
+def clear_drafts(folder: Path) -> None:
+    """Remove those whose process has died. A new, empty one may be about to be locked."""
+    for path in folder.glob(f"{_DRAFT}*"):
+        with suppress(OSError), path.open("r+b") as file:
+            found = path.stat()
+            if found.st_size or time.time() - found.st_mtime > 60:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()
+
+
+def digest_of(file: IO[bytes]) -> str:
+    """The SHA-256 of the rest of a file."""
+    sha = hashlib.sha256()
+    while chunk := file.read(2**20):
+        sha.update(chunk)
+    return sha.hexdigest()
 
 
 def publish(file: IO[bytes], path: Path) -> None:

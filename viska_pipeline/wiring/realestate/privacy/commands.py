@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from viska_pipeline.wiring.realestate.privacy.forgetting import Removal
 
 _ELSEWHERE = (
-    "Not reached: the CRM, the calendar, Telegram and Slack, backups, and files outside the home."
-    " Keep the home's forgotten.jsonl with your backups, so that a restore forgets them again."
+    "Not reached: the CRM, the calendar, Telegram and Slack, and files outside the home."
+    " Keep the home's forgotten.jsonl with any backup that you move, so that a restore forgets"
+    " them again."
 )
 
 
@@ -82,6 +83,7 @@ def _show(
         *(f"  their lines from {label}" for label in removal.edited),
         *(f"  all of {label}" for label in removal.deleted),
         *(f"Left as it is: {label}" for label in removal.left),
+        *(f"Still in {label}." for label in removal.backups),
     ]
     if person.namesakes:
         lines.append(

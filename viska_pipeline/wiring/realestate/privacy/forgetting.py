@@ -15,6 +15,7 @@ from psycopg import sql
 from viska_pipeline.adapters.redaction import copy_without
 from viska_pipeline.bootstrap import forgotten
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.backups import archive, rotation
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
@@ -29,7 +30,7 @@ from viska_pipeline.realestate.ranking import scoring
 # The store is searched by digest. The rest is the fund's, or the operator's own settings.
 _NOT_SEARCHED = {
     *("files", "postgres", "parcels", "reports", "cache", "browser", "prompts", "layouts"),
-    *("viska.toml", "cutover.toml", forgotten.RECORD, forgotten.ARCHIVES),
+    *("backups", "viska.toml", "cutover.toml", forgotten.RECORD, forgotten.ARCHIVES),
 }
 _FUND_FILES = """
 select blob from inbox where kind = any(%s) and blob is not null
@@ -53,12 +54,14 @@ class Removal:
     deleted: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """What could not be searched or cleared, each with the reason."""
+    backups: list[str] = field(default_factory=list)
+    """The backups that still hold them, each with what becomes of it."""
 
 
 def forget(app: App, person: Person, *, rehearse: bool) -> Removal:
     """The files go first: once the rows have gone, nothing says what to look for in them."""
     removal = Removal()
-    with app.db.connection() as connection:
+    with app.db.connection() as connection, archive.taking_turns(app):
         terms = describing.describe(connection, person)
         texts = describing.list_texts(connection, person)
         scans = set(value(connection, f"select array({erasing.OWN_SCANS})", person.parameters()))
@@ -78,6 +81,7 @@ def forget(app: App, person: Person, *, rehearse: bool) -> Removal:
                     f"the record beside {each}: it cannot be written" for each in missed
                 )
         removal.rows = dict(sorted(counts.items()))
+        removal.backups = rotation.reach_after_forget(app, connection, rehearse=rehearse)
         if not rehearse:
             _reclaim(app, connection, removal)
     return removal

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from viska_pipeline.bootstrap.backups import rotation
+from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.demo.simulators.billing import BillingSimulator
 from viska_pipeline.demo.simulators.openrouter import OpenRouterSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
@@ -48,10 +50,20 @@ def _brief(stage: Stage) -> None:
         stage.say(f"| {line}")
 
 
+def _back_up(stage: Stage) -> None:
+    _, saved = rotation.take(stage.app)
+    if saved.faults:
+        raise ViskaError(f"the demo's backup is not whole: {saved.faults[0]}")
+    stage.say(
+        f"The night's backup, with {len(saved.files)} stored files, is written and read back."
+    )
+
+
 def _look_back(stage: Stage) -> None:
     _spend(stage)
     _fail(stage)
     _brief(stage)
+    _back_up(stage)
 
 
 CHAPTER = Chapter(

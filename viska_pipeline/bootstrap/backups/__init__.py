@@ -1,0 +1,1 @@
+"""Backups of a home: the archive, the nightly rotation, and restoring."""
