@@ -28,5 +28,5 @@ def backups(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
 
 def symptoms(app: App) -> Iterator[tuple[str, Check]]:
     if app.section(BackupSettings).nightly:
-        fact = "The last good backup is younger than backup.stale_hours."
+        fact = "The last good backup is under backup.stale_hours old. If not, run `viska backup`."
         yield "backups", Check("backup_is_recent", fact, backup_is_recent)

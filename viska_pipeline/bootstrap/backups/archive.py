@@ -22,7 +22,7 @@ from pydantic import BaseModel
 from viska_pipeline.bootstrap import forgotten
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.backups import dumps
-from viska_pipeline.bootstrap.backups.settings import FOLDER, UNFINISHED
+from viska_pipeline.bootstrap.backups.settings import FOLDER, LOCK, UNFINISHED
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused, ViskaError
 from viska_pipeline.core.storage.blobs import CHANGED
@@ -89,7 +89,7 @@ class Pool:
 @contextmanager
 def taking_turns(app: App) -> Iterator[None]:
     """One backup, restore or `forget` at a time. Each first clears what a killed one left."""
-    with locked(app.home / "backup.lock"):
+    with locked(app.home / LOCK):
         _clear_leftovers(app)
         yield
 

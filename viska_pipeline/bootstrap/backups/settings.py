@@ -6,6 +6,7 @@ from viska_pipeline.core.settings import Section
 
 # In the home: the default place of backups, and the mark of a restore that has not finished.
 FOLDER, UNFINISHED = "backups", "restore-unfinished"
+LOCK = "backup.lock"
 
 
 class BackupSettings(Section):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.backups.settings import BackupSettings
+from viska_pipeline.bootstrap.backups.settings import LOCK, BackupSettings
 from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.core.monitoring.gates import Verdict
+from viska_pipeline.core.storage.files import locked
 from viska_pipeline.health.timetable import Routine, show
 
 NIGHTLY = Routine("backup", (time(2, 30),))
@@ -32,7 +33,10 @@ def _read_last(app: App) -> tuple[datetime, str | None, list[str]]:
 def is_due(app: App) -> bool:
     """Asked hourly, so that a failure is retried and a machine that was off catches up."""
     try:
-        at = _read_last(app)[0]
+        with locked(app.home / LOCK, wait=False):
+            at = _read_last(app)[0]
+    except BlockingIOError:
+        return False
     except (ViskaError, OSError):
         return True  # The run fails too, and opens an incident.
     return not NIGHTLY.last_due(app.now()) <= at <= app.now() + timedelta(minutes=5)
@@ -78,8 +82,10 @@ def _doctor(app: App) -> Iterator[Finding]:
         yield Finding.of_setting("backup", None, "backup.nightly", "nightly backups")
         return
     verdict = backup_is_recent(app)
-    sound = "missing" if verdict.facts.get("faults") else "ok"
-    yield Finding("backup", sound if verdict.ok else "broken", verdict.reason)
+    if verdict.ok:
+        yield Finding("backup", "missing" if verdict.facts.get("faults") else "ok", verdict.reason)
+    else:
+        yield Finding("backup", "broken", verdict.reason)
     yield Finding.of_setting("backup place", settings.to, "backup.to", "backups outside the home")
 
 

@@ -8,8 +8,6 @@ from viska_pipeline.bootstrap.backups.settings import BackupSettings
 from viska_pipeline.bootstrap.platform.backups import NIGHTLY, is_due
 from viska_pipeline.definitions.jobs import asset_job
 
-_UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-
 
 def define(app: App) -> dg.Definitions:
     summary = "Takes a backup, reads it back, and deletes the oldest."
@@ -21,12 +19,8 @@ def define(app: App) -> dg.Definitions:
         execution_timezone="America/Chicago",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    def backup_schedule(
-        context: dg.ScheduleEvaluationContext, database: Database
-    ) -> dg.RunRequest | dg.SkipReason:
+    def backup_schedule(database: Database) -> dg.RunRequest | dg.SkipReason:
         """Runs at 02:30, and each hour after that until there is a good backup."""
-        if context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=_UNDER_WAY)):
-            return dg.SkipReason("a backup is under way")
         return dg.RunRequest() if is_due(database.app) else dg.SkipReason("no backup is due")
 
     is_on = app.section(BackupSettings).nightly
