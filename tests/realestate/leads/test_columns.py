@@ -83,6 +83,7 @@ def test_the_header_row_and_a_nameless_column_can_be_chosen(read):
         ("Address,Sale Date\n1 Elm St,2026-11-03", "'Sale Date' looks like a sale date"),
         ("Address,Not Listed\n1 Elm St,yes", "'Not Listed' looks like a flag"),
         ("Address,Phone,Phone Good\n1 Elm St,5125550101,n", "looks like a flag about a phone"),
+        ("Address,Plaintiff,Defendant\n1 Elm St,Ana Roe,Carl Sarn", "a tenant's name or the"),
         ("A,B\n1 Elm St,2 Oak St", "'A' looks like an address, 'B' looks like an address"),
         ("2 Oak St,78641\nAddress,Zip\n1 Elm St,78641", "above the header hold an address"),
     ],

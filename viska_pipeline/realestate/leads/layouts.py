@@ -32,6 +32,11 @@ _PLAIN = {
     "st": "mailing_state",
 }
 
+# In a list that names no owner, its first contact is the owner.
+_FIRST_CONTACT = {
+    f"contact1{part}name": f"owner{part}name" for part in ("", "full", "first", "last")
+}
+
 
 class Layout(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -163,6 +168,8 @@ class Catalogue:
             chosen[at] = meaning
         keys = [header_key(chosen.get(at, key)) for at, key in enumerate(table.keys)]
         free = [at for at in range(len(keys)) if at not in chosen]
+        if {"owner_name", "owner_last_name", "company"}.isdisjoint(map(self._name_meaning, keys)):
+            keys = [_FIRST_CONTACT.get(k, k) if at in free else k for at, k in enumerate(keys)]
 
         plan = Plan(layout, {}, {}, [])
         if unknown := [at for at in free if keys[at] != EXTRA and not self._understands(keys[at])]:
