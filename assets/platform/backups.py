@@ -7,7 +7,7 @@ import dagster as dg
 
 from assets.checks import SWEPT_UP, Check, is_swept_up
 from assets.tables import OWN_SCHEDULE
-from resources.app import FileStore, keys_of
+from resources.app import FileStore, app_from, keys_of
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.backups.settings import BackupSettings
 from viska_pipeline.bootstrap.platform.backups import back_up_tonight, backup_is_recent
@@ -21,7 +21,7 @@ from viska_pipeline.bootstrap.platform.backups import back_up_tonight, backup_is
 )
 def backups(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
     """One verified archive a night of the database and the stored files. See `[backup]`."""
-    app = context.resources.database.app
+    app = app_from(*context.resources)
     facts = {"skipped": SWEPT_UP} if is_swept_up(context, app) else back_up_tonight(app)
     return dg.MaterializeResult(metadata=facts)
 
