@@ -1,4 +1,4 @@
-"""Flex XML to typed rows, beside ibflex (`uv pip install ibflex`), and into the book."""
+"""Flex XML to typed rows, beside ibflex (if it is on PYTHONPATH), and into the book."""
 
 import io
 import json
@@ -100,14 +100,18 @@ def write_sample(file, write_day, megabytes):
     file.write(head.format(count).encode())
 
 
-def rate(read, body):
-    """Megabytes a CPU second, at the best of three."""
-    spent = []
-    for _ in range(3):
+def rate(readers, body):
+    """Each reader's megabytes a CPU second, at the best of five turns that they take in step."""
+    spent = {read: [] for read in readers}
+    for read in readers * 5:
         started = time.process_time()
         read(body)
-        spent.append(time.process_time() - started)
-    return len(body) / 1e6 / min(spent)
+        spent[read].append(time.process_time() - started)
+    return [len(body) / 1e6 / min(times) for times in spent.values()]
+
+
+def read_rows(body):
+    return sum(1 for _ in read_statements(io.BytesIO(body)))
 
 
 def compare_readers():
@@ -119,13 +123,13 @@ def compare_readers():
         sample = io.BytesIO()
         write_sample(sample, write_day, 8)
         body, work = sample.getvalue(), f"Flex XML to typed rows, 8 MB of {label}"
-        ours = rate(lambda body: sum(1 for _ in read_statements(io.BytesIO(body))), body)
         if not find_spec("ibflex"):
+            (ours,) = rate([read_rows], body)
             yield Figure(work, f"{ours:.0f} MB/s; ibflex is not installed", "4× ibflex")
             continue
         import ibflex
 
-        peer = rate(ibflex.parser.parse, body)
+        ours, peer = rate([read_rows, ibflex.parser.parse], body)
         measured = f"{ours:.0f} MB/s, {ours / peer:.1f}× ibflex's {peer:.0f}"
         yield Figure(work, measured, "4× ibflex", ours >= 4 * peer)
 

@@ -58,15 +58,10 @@ def parse_number(value: str | None) -> Decimal | None:
     return Decimal(text.replace(",", ""))
 
 
-def _keep_rate(rate: Decimal | None) -> Decimal | None:
-    """The broker writes -1 or 0 where it has no rate."""
-    return rate if rate and rate > 0 else None
-
-
 def infer_date_order(*values: str | None) -> DateOrder | None:
     """Tell the order of slash dates from one whose day is past the twelfth."""
     for value in values:
-        match = _MOMENT.fullmatch(parse_text(value) or "")
+        match = value and "/" in value and _MOMENT.fullmatch(value.strip())
         if match and match["second"] and max(int(match["first"]), int(match["second"])) > 12:
             return "dmy" if int(match["first"]) > 12 else "mdy"
     return None
@@ -108,6 +103,11 @@ def _parse_numbers(values: Sequence[Any]) -> Iterable[Decimal | None]:
     return map(Decimal if is_plain else _recall_number, values)
 
 
+def _parse_rates(values: Sequence[Any]) -> Iterable[Decimal | None]:
+    """The broker writes -1 or 0 where it has no rate."""
+    return (rate if rate and not rate.is_signed() else None for rate in _parse_numbers(values))
+
+
 @lru_cache
 def make_parsers(order: DateOrder | None) -> dict[ValueType, ColumnParser]:
     """Each gives its values one by one, so that a fault can be traced to its row."""
@@ -115,7 +115,7 @@ def make_parsers(order: DateOrder | None) -> dict[ValueType, ColumnParser]:
     return {
         "text": partial(map, parse_text),
         "number": _parse_numbers,
-        "rate": lambda values: map(_keep_rate, _parse_numbers(values)),
+        "rate": _parse_rates,
         "day": partial(map, remember(lambda value: parse_day(value, order))),
         "moment": lambda values: map(parse_moment, values, repeat(order)),
     }

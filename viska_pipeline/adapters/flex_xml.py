@@ -4,7 +4,8 @@ import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from typing import IO, Any, NamedTuple, NoReturn
+from operator import itemgetter
+from typing import IO, Any, NoReturn
 from xml.parsers import expat
 
 import orjson
@@ -22,25 +23,15 @@ MAX_DEPTH = 32
 MAX_NAMES = 20_000
 """Flex statements: different names of tags and attributes."""
 MAX_ACCOUNT_ID_CHARS = 64
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 128 * 1024
 
 _STATED_DATE = Column("report_date", "day", ("reportDate", "toDate"))
 
 Attributes = dict[str, str]
-
-
-class _Shape(NamedTuple):
-    """Rows of one shape are typed together, whichever statements they are from."""
-
-    section: Section
-    element: str
-    present: frozenset[str]
-
-
-class _Run(NamedTuple):
-    statement: Statement
-    rows: Sequence[Attributes]
-    lines: Sequence[int]
+# Rows of one section, element and set of attributes are typed together, across statements.
+_Shape = tuple[Section, str, frozenset[str]]
+# Some rows of one statement, and their lines.
+_Run = tuple[Statement, list[Attributes], list[int]]
 
 
 def read_statements(
@@ -69,10 +60,14 @@ class _Reader:
         self._names: dict[str, Any] = {}
         self._parser = expat.ParserCreate(intern=self._names)
         self._parser.StartElementHandler = self._start
-        self._parser.EndElementHandler = self._end
-        self._parser.StartDoctypeDeclHandler = self._refuse_doctype
+        # Ends are only counted, without a call into Python, and acted on at the next start.
+        self._ends: list[str] = []
+        self._parser.EndElementHandler = self._ends.append
+        self._parser.StartDoctypeDeclHandler = lambda *_: self._refuse(
+            "a Flex statement has no DOCTYPE or entity declarations"
+        )
         self._size = 0
-        self._depth = 0
+        self._starts = 0
         self._root: Attributes = {}
         self._file_currency: str | None = None
         self._statement: Statement | None = None
@@ -89,7 +84,7 @@ class _Reader:
         try:
             self._parser.Parse(chunk, not chunk)
         except expat.ExpatError as error:
-            if not chunk and self._depth:
+            if not chunk and self._starts > len(self._ends):
                 self._refuse("the file is cut short. Download it again")
             advice = "" if self._root else " Save the Flex query with XML as its format."
             raise Refused(f"The file is not well-formed XML ({error}).{advice}") from None
@@ -99,7 +94,9 @@ class _Reader:
             self._refuse(f"one tag or comment is over {MAX_TAG_BYTES // 1024**2} MB")
         if len(self._names) > MAX_NAMES:
             self._refuse(f"there are over {MAX_NAMES:,} different element and attribute names")
-        self._end_runs()
+        self._starts -= len(self._ends)
+        self._ends.clear()
+        self._leave(self._starts)
         batches = [self._make_batch(shape, runs) for shape, runs in self._runs.items()]
         ready: list[Batch | Statement] = [*batches, *self._closed]
         self._runs.clear()
@@ -107,9 +104,12 @@ class _Reader:
         return ready
 
     def _start(self, element: str, attributes: Attributes) -> None:
-        depth = self._depth = self._depth + 1
+        self._starts += 1
+        depth = self._starts - len(self._ends)
         if depth > MAX_DEPTH:
             self._refuse(f"elements are nested over {MAX_DEPTH} deep")
+        if depth <= self._statement_depth + 1:
+            self._leave(depth - 1)
         if self._section is not None:
             self._rows[element].append(attributes)
             self._lines[element].append(self._parser.CurrentLineNumber)
@@ -117,20 +117,23 @@ class _Reader:
             self._open_root(element, attributes)
         elif self._statement is None:
             if element == "FlexStatement":
-                self._open_statement(attributes)
+                self._open_statement(attributes, depth)
             elif element == "AccountInformation":
                 self._file_currency = flex_values.parse_text(attributes.get("currency"))
         elif depth == self._statement_depth + 1:
             self._open_section(self._statement, element, attributes)
 
-    def _end(self, element: str) -> None:
-        depth = self._depth = self._depth - 1
-        if depth > self._statement_depth or self._statement is None:
-            return
-        if self._rows:
-            self._end_runs()
-        self._section = None
-        if depth < self._statement_depth:
+    def _leave(self, depth: int) -> None:
+        """Set aside the rows so far, and close whatever lay deeper than `depth`."""
+        for element, rows in self._rows.items():
+            if self._statement and self._section and element in self._section.elements:
+                shape = self._section, element, frozenset().union(*rows)
+                self._runs[shape].append((self._statement, rows, self._lines[element]))
+        self._rows.clear()
+        self._lines.clear()
+        if depth <= self._statement_depth:
+            self._section = None
+        if depth < self._statement_depth and self._statement:
             self._closed.append(self._statement)
             self._statement = None
 
@@ -141,7 +144,7 @@ class _Reader:
             raise Refused(f"The file is not a Flex statement: its root is <{element[:60]}>.")
         self._root = {"queryName": "", **attributes}
 
-    def _open_statement(self, attributes: Attributes) -> None:
+    def _open_statement(self, attributes: Attributes, depth: int) -> None:
         account_id = flex_values.parse_text(attributes.get("accountId"))
         if not account_id or len(account_id) > MAX_ACCOUNT_ID_CHARS:
             self._refuse("FlexStatement has no usable accountId")
@@ -162,7 +165,7 @@ class _Reader:
         if first and first > last:
             self._refuse("FlexStatement has its fromDate after its toDate")
         self.statement_count += 1
-        self._statement_depth = self._depth
+        self._statement_depth = depth
         self._statement = Statement(
             ordinal=self.statement_count,
             account_id=account_id,
@@ -187,18 +190,10 @@ class _Reader:
             self._rows[element].append(attributes)
             self._lines[element].append(self._parser.CurrentLineNumber)
 
-    def _end_runs(self) -> None:
-        for element, rows in self._rows.items():
-            if self._statement and self._section and element in self._section.elements:
-                shape = _Shape(self._section, element, frozenset().union(*rows))
-                self._runs[shape].append(_Run(self._statement, rows, self._lines[element]))
-        self._rows.clear()
-        self._lines.clear()
-
     def _make_batch(self, shape: _Shape, runs: Sequence[_Run]) -> Batch:
         section, element, present = shape
-        rows = list(chain.from_iterable(run.rows for run in runs))
-        lines = list(chain.from_iterable(run.lines for run in runs))
+        statements, row_runs, line_runs = zip(*runs, strict=True)
+        rows, lines = [*chain(*row_runs)], [*chain(*line_runs)]
         columns: dict[str, Sequence[Any]] = {
             column.name: self._read_column(column, present, rows, lines)
             for column in section.columns
@@ -210,13 +205,12 @@ class _Reader:
             levels = list(map(find_level, repeat(section), repeat(element), stated, accounts))
         else:
             levels = [find_level(section, element, None, None)] * len(rows)
-        owners = [(run.statement, len(run.rows)) for run in runs]
+        owners = list(zip(statements, map(len, row_runs), strict=True))
         batch = place_rows(owners, section, columns, levels, stated_dates)
         batch.columns["line"] = lines
-        if others := present - section.consumed:
+        if others := sorted(present - section.consumed):
             batch.columns["attributes"] = [
-                orjson.dumps({k: v for k, v in row.items() if v and k in others}).decode()
-                for row in rows
+                orjson.dumps({k: v for k in others if (v := row.get(k))}).decode() for row in rows
             ]
         return batch
 
@@ -229,12 +223,12 @@ class _Reader:
     ) -> list[Any]:
         parse = flex_values.make_parsers(self._date_order)[column.type]
         values: list[Any] = []
-        for name in column.sources:
-            if name not in present:
-                continue
-            found: list[Any] = []
+        for name in filter(present.__contains__, column.sources):
+            written, found = _pick(rows, name), list[Any]()
+            # Most columns are blank, or the same in every row.
+            is_same = written[0] == written[-1] and written.count(written[0]) == len(rows)
             try:
-                found.extend(parse(list(_pick(rows, name))))
+                found += [*parse(written[:1])] * len(rows) if is_same else parse(written)
             except ValueError as error:
                 bad = len(found)
                 self._refuse(f"{name}={rows[bad][name][:60]!r} {error}", lines[bad])
@@ -243,12 +237,12 @@ class _Reader:
                 break
         return values or [None] * len(rows)
 
-    def _refuse_doctype(self, *_: object) -> None:
-        self._refuse("a Flex statement has no DOCTYPE or entity declarations")
-
     def _refuse(self, fault: str, line: int | None = None) -> NoReturn:
         raise Refused(f"Line {line or self._parser.CurrentLineNumber}: {fault}.")
 
 
-def _pick(rows: Sequence[Attributes], name: str) -> Iterator[str | None]:
-    return map(dict.get, rows, repeat(name))
+def _pick(rows: Sequence[Attributes], name: str) -> list[str | None]:
+    try:
+        return list(map(itemgetter(name), rows))
+    except KeyError:
+        return [row.get(name) for row in rows]

@@ -89,7 +89,7 @@ def place_rows(
     `owners` gives each statement with the number of rows, in turn, that are its own.
     """
     statements = [statement for statement, size in owners for _ in range(size)]
-    filled = tuple(columns)
+    filled = frozenset(columns)
     if section is CASH:
         _note_base_cash(statements, columns, levels)
     columns["level_of_detail"], ranks = zip(*levels, strict=True)
