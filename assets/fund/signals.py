@@ -243,6 +243,7 @@ batches = _leg(
         *("signal_watchlist", "trading.positions", "trading.nav", "trading.valued_positions"),
         *("trading.accounts", "trading.pulls", "trading.statement_sections"),
         *("trading.statement_versions", "trading.cash_transactions", "trading.fx_rates"),
+        *("trading.trades", "trading.corporate_actions", "trading.cash"),
     ],
     symptoms=[
         Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True)

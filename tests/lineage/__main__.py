@@ -5,33 +5,35 @@
 
 import sys
 import tempfile
+from types import SimpleNamespace
 from unittest.mock import patch
 
-from judge import find_gaps, list_steps
+import encore
+from judge import find_gaps, find_untraced, list_steps
 from tracer import read_views, tracing
 
-from viska_pipeline.bootstrap.app import App
 from viska_pipeline.cli.main import cli
-from viska_pipeline.definitions.launch import run_job
-
-# Steps with a schedule of their own, which the demo's story does not run.
-_JOBS = ("crm_import", "crm_sweep", "sync_bookings", "end_of_day")
+from viska_pipeline.core.discover import modules_in
+from viska_pipeline.demo.stage import Chapter
 
 
-def judge(home):
-    """Stands in for serving the UIs, so the simulated vendors are still up."""
-    with App(home) as app, app.db.connection() as connection:
-        for job in _JOBS:
-            report = run_job(app, job)
-            assert report.ok, report
-        for user, what in (("arrivals/capture", "writes"), ("funding", "clients")):
-            assert used[user][what], f"the tracer saw no {what} of {user}"
-        gaps = list(find_gaps(app, list_steps(app), used, read_views(connection)))
-    print(*gaps or ["Every step declares what it used."], sep="\n")
+def judge(stage):
+    encore.play(stage)
+    app, steps = stage.app, list_steps(stage.app)
+    for user, what in (("arrivals/capture", "writes"), ("arrivals/tps", "clients")):
+        assert used[user][what], f"the tracer saw no {what} of {user}"
+    with app.db.connection() as connection:
+        gaps = [*find_untraced(app, steps, used)]
+        gaps += find_gaps(app, steps, used, read_views(connection))
+    print(
+        *gaps or [f"All {len(steps)} steps and {len(app.kinds)} kinds declare what they used."],
+        sep="\n",
+    )
     sys.exit(bool(gaps))
 
 
 if __name__ == "__main__":
-    serving = patch("viska_pipeline.cli.commands.serve.serve_home", judge)
-    with tempfile.TemporaryDirectory() as folder, tracing() as used, serving:
-        cli(["demo", "--home", folder])
+    last = SimpleNamespace(CHAPTER=Chapter(sys.maxsize, "platform", "Lineage", after=judge))
+    story = patch("viska_pipeline.demo.play.modules_in", lambda name: [*modules_in(name), last])
+    with tempfile.TemporaryDirectory() as folder, tracing() as used, story:
+        cli(["demo", "--home", folder, "--no-serve"])

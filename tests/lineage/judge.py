@@ -54,13 +54,28 @@ def list_steps(app):
     return [steps[name] for name in sorted(steps)]
 
 
+def _own(steps):
+    """dbt finds its own lineage."""
+    return [step for step in steps if not any("dbt" in spec.kinds for spec in step.specs)]
+
+
+def find_untraced(app, steps, used):
+    """A handler that only refused or waited has not shown what it uses."""
+    with app.db.connection() as connection:
+        done = {
+            kind for (kind,) in connection.execute("SELECT kind FROM inbox WHERE status = 'done'")
+        }
+    kinds = [kind for kind in app.kinds if kind not in done or f"arrivals/{kind}" not in used]
+    idle = [s for s in _own(steps) if not any(asset.to_user_string() in used for asset in s.keys)]
+    for what in (*(f'kind "{k}"' for k in kinds), *(f'step "{s.op.name}"' for s in idle)):
+        yield f"The {what} was not traced: give it a part in the demo or tests/lineage/encore.py."
+
+
 def find_gaps(app, steps, used, views):
     graph = _Graph(steps)
-    for step in steps:
-        # dbt finds its own lineage.
-        if not any("dbt" in spec.kinds for spec in step.specs):
-            yield from _table_gaps(step, graph, used, views)
-            yield from _resource_gaps(step, owners_of_clients(app), used)
+    for step in _own(steps):
+        yield from _table_gaps(step, graph, used, views)
+        yield from _resource_gaps(step, owners_of_clients(app), used)
 
 
 def _uses(step, used, what):

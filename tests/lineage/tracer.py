@@ -106,13 +106,14 @@ def tracing():
 
     def once(original, app, make):
         # What a client is built from is its own affair.
-        is_part = _making.get()
-        token = _making.set(is_part or make in original(app.whole, owners_of_clients))
+        is_part, is_client = _making.get(), make in original(app.whole, owners_of_clients)
+        token = _making.set(is_part or is_client)
         try:
             made = original(app, make)
         finally:
             _making.reset(token)
-        if not is_part and (user := _user()):
+        # A step's own work is held to its resources as it runs.
+        if not is_part and (_kind.get() or not is_client) and (user := _user()):
             used[user]["clients"].add((make, type(made).__module__))
         return made
 

@@ -28,4 +28,6 @@ def require_gates(app: App, table: str) -> None:
     for gate in list_gates(app, above=table):
         verdict = gate.judge(app)
         if not verdict.ok:
-            raise Waiting(f"{gate} is failing: {verdict.reason}; see `viska gates`")
+            raise Waiting(
+                f"{gate} is failing: {verdict.reason}; Today shows its incident (`viska gates`)"
+            )
