@@ -11,12 +11,21 @@ import dagster as dg
 from assets.gate_map import PROTECTIVE_KINDS, map_of
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.queues import nothing_is_refused
+from viska_pipeline.core.database.catalog import exists
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.errors import Incident, Severity
-from viska_pipeline.core.monitoring.gates import ROWS_LANDED, Ledger, Verdict, audit, excuse
+from viska_pipeline.core.monitoring.gates import (
+    ROWS_LANDED,
+    Ledger,
+    Verdict,
+    audit,
+    excuse,
+    expect_none,
+)
 
 SWEPT_UP = "it runs on its own schedule, or when it is materialised alone"
 _GATE = "viska/gate"
+FAILING_ROWS = "failing rows"
 
 
 @dataclass(frozen=True)
@@ -125,8 +134,19 @@ def shown(fact: object) -> str | int | float:
 
 
 def gates_of(specs: Iterable[dg.AssetCheckSpec]) -> list[Gate]:
-    """Those that can be asked as plain functions. A dbt test runs only with its model."""
-    return [spec.metadata[_GATE] for spec in specs if _GATE in (spec.metadata or {})]
+    return [spec.metadata.get(_GATE) or _dbt_gate(spec) for spec in specs]
+
+
+def _dbt_gate(spec: dg.AssetCheckSpec) -> Gate:
+    table = ".".join(spec.asset_key.path)
+    failing = f"(SELECT FROM {table} {spec.metadata[FAILING_ROWS]}) AS failing"
+
+    def judge(tx: Tx, _: datetime) -> Verdict:
+        if not exists(tx, table):
+            return Verdict(True, "it has not been built yet", partial=True)
+        return expect_none(tx, failing, None, f"rows of {table} fail this test")
+
+    return Gate(table, sql_check(spec.name, "", judge, blocking=True))
 
 
 def ask_upstream_gates(context: dg.AssetExecutionContext, app: App) -> None:

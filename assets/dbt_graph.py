@@ -7,10 +7,15 @@ from typing import Any
 import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, dbt_assets
 
+from assets.checks import FAILING_ROWS
 from assets.tables import key
 
 Node = Mapping[str, Any]
 _ID = "dagster_dbt/unique_id"
+_TESTS = {
+    "not_null": ("Every row has a {}.", "WHERE {} IS NULL"),
+    "unique": ("No {} is repeated.", "WHERE {0} IS NOT NULL GROUP BY {0} HAVING count(*) > 1"),
+}
 
 
 def _business(node: Node) -> str:
@@ -30,6 +35,16 @@ class _Translator(DagsterDbtTranslator):
 
     def get_description(self, dbt_resource_props: Node) -> str:
         return str(dbt_resource_props["description"])
+
+
+def _explain(test: Node, metadata: Node) -> Node:
+    """A test of a kind that Viska knows in SQL is asked again, without dbt, by the steps below."""
+    kind, column = (test.get("test_metadata") or {}).get("name"), test.get("column_name")
+    if kind not in _TESTS:
+        return {"description": test["description"] or "A dbt test.", "metadata": metadata}
+    fact, failing = (text.format(column) for text in _TESTS[kind])
+    advice = "If not, mend what the model reads, and materialise it again."
+    return {"description": f"{fact} {advice}", "metadata": {**metadata, FAILING_ROWS: failing}}
 
 
 def translate(manifest: Node, business: str, businesses: Sequence[str]) -> dict[str, list[Node]]:
@@ -59,10 +74,9 @@ def translate(manifest: Node, business: str, businesses: Sequence[str]) -> dict[
         {
             "name": check.name,
             "asset": check.asset_key.path,
-            "description": nodes[check.metadata[_ID]]["description"] or "A dbt test.",
+            **_explain(nodes[check.metadata[_ID]], check.metadata),
             "additional_deps": [dep.asset_key.path for dep in check.additional_deps],
             "blocking": check.blocking,
-            "metadata": check.metadata,
         }
         for check in models.check_specs
     ]

@@ -19,6 +19,8 @@ from viska_pipeline.fund.book.settings import FILE_KIND, PULL_KIND, FlexSettings
 from viska_pipeline.wiring.fund.book.feature import puller
 
 VERSIONS = "trading.statement_versions"
+# They say which days of which accounts are here.
+_HELD = ("trading.accounts", "trading.statement_sections", VERSIONS)
 
 
 class PullOptions(dg.Config):
@@ -93,11 +95,7 @@ pulls = tables(
             "trading.pulls",
             "One row per attempt to get a statement.",
             writes=["flex_sync_status"],
-            feedback=[
-                "trading.accounts",
-                "trading.statement_sections",
-                "trading.statement_versions",
-            ],
+            feedback=_HELD,
         ),
         Table("trading.flex_requests", "One row per request to the broker.", ["trading.pulls"]),
     ],
@@ -116,7 +114,9 @@ requested_pulls = tables(
             "One row per pull that a caller asked for.",
             kinds=[PULL_KIND],
             checks=[_REQUESTS_LANDED],
-            reads=["trading.pulls"],
+            reads=["trading.pulls", "trading.flex_requests"],
+            writes=["trading.pulls", "trading.flex_requests", "flex_sync_status"],
+            feedback=_HELD,
         )
     ],
     uses=[FileStore, IbkrFlex],
@@ -168,7 +168,7 @@ valued_positions = tables(
             ["trading.positions", "trading.fx_rates", "trading.nav"],
             checks=[_CONVERTED],
             fresh=MONDAY_TO_SATURDAY,
-            reads=["trading.accounts", "trading.statement_sections", "trading.statement_versions"],
+            reads=_HELD,
         ),
     ],
 )

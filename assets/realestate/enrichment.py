@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 
 from assets.checks import Check, row_landed, sql_check
 from assets.realestate.footprints import (
-    JUDGING_READS,
-    JUDGING_WRITES,
     MERGING_READS,
     MERGING_WRITES,
     SCORING_READS,
     SCORING_WRITES,
+    SILENCING_WRITES,
     VERDICT_READS,
 )
 from assets.tables import Table, tables
@@ -135,15 +134,8 @@ bad_numbers = tables(
                     blocking=True,
                 ),
             ],
-            reads=[*JUDGING_READS, *SCORING_READS],
-            writes=[
-                *JUDGING_WRITES,
-                *SCORING_WRITES,
-                "contacts",
-                "lead_phones",
-                "outbound_sequences",
-                "suppressions",
-            ],
+            reads=[*MERGING_READS, *SCORING_READS],
+            writes=[*MERGING_WRITES, *SCORING_WRITES, *SILENCING_WRITES],
             feedback=["opt_ins"],
         ),
         Table(

@@ -21,6 +21,9 @@ MERGING_READS = (
 )
 MERGING_WRITES = (*JUDGING_WRITES, "lead_imports", "lead_rows", "lead_phones", "lead_emails")
 
+# Barring a contact, which ends what was planned for them.
+SILENCING_WRITES = ("suppressions", "contacts", "outbound_sequences")
+
 # Scoring the leads that are queued.
 SCORING_WRITES = ("lead_scores", "lead_list_ranks", "score_backlog")
 SCORING_READS = (

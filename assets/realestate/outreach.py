@@ -6,7 +6,14 @@ from functools import partial
 import dagster as dg
 
 from assets.checks import Check, sql_check
-from assets.realestate.footprints import JUDGING_READS, JUDGING_WRITES, VERDICT_READS
+from assets.realestate.footprints import (
+    JUDGING_READS,
+    JUDGING_WRITES,
+    SCORING_READS,
+    SCORING_WRITES,
+    SILENCING_WRITES,
+    VERDICT_READS,
+)
 from assets.tables import Table, tables
 from resources.platform.llm import LanguageModel
 from resources.realestate.calls import GoogleCalendar
@@ -42,8 +49,8 @@ def _sweep(app: App) -> dict[str, object]:
 
 # What decides who may go to the CRM. The morning's run and an agreed cap choose alike.
 _CHOICE = (
-    *VERDICT_READS,
-    *("imported_earlier", "wrong_numbers", "import_caps", "imports_logbook", "lead_scores"),
+    *(*VERDICT_READS, *SCORING_READS),
+    *("imported_earlier", "wrong_numbers", "import_caps", "imports_logbook"),
 )
 
 agreements = tables(
@@ -75,7 +82,7 @@ import_runs = tables(
                 )
             ],
             reads=_CHOICE,
-            writes=["crm_imports", "score_backlog"],
+            writes=["crm_imports", *SCORING_WRITES],
         )
     ],
     _import,
@@ -107,7 +114,7 @@ handoff = tables(
                 ),
             ],
             reads=_CHOICE,
-            writes=["import_runs", "score_backlog"],
+            writes=["import_runs", *SCORING_WRITES],
         )
     ],
 )
@@ -210,20 +217,9 @@ def define(app: App) -> dg.Definitions:
     table = Table(
         "crm_sweeps",
         grain,
-        reads=[
-            "lead_emails",
-            "lead_phones",
-            "leads",
-            "suppressions",
-            "consents",
-            "call_plans",
-            "dnc_registry",
-            "dnc_scrubs",
-        ],
-        writes=[
-            *("contacts", "messages", "stage", "opt_outs", "doubts"),
-            *("suppressions", "outbound_sequences"),
-        ],
+        reads=[*JUDGING_READS, "call_plans", "dnc_registry", "dnc_scrubs"],
+        writes=[*JUDGING_WRITES, *SILENCING_WRITES, "messages", "stage", "opt_outs", "doubts"],
+        feedback=["opt_ins"],
         fresh=timedelta(hours=1) if has_crm(app) else None,
     )
     step = tables(

@@ -72,6 +72,16 @@ LANDED = {
     "call_findings": promise("call-reading", "findings"),
     "okf_parcels": promise("pdf", "parcels"),
 }
+NO_ZIP = "zip_ranking AS SELECT unnest(ARRAY['78664', '78664', NULL]) AS zip"
+DBT_TWINS = {
+    "zip_ranking:not_null_zip_ranking_zip": NO_ZIP,
+    "zip_ranking:unique_zip_ranking_zip": NO_ZIP,
+    "zip_buyer_roll:not_null_zip_buyer_roll_zip": "zip_buyer_roll AS SELECT NULL::text AS zip",
+    "county_buy_box:not_null_county_buy_box_status": "county_buy_box AS SELECT NULL::text status",
+    "observability/intake_slots_daily:not_null_intake_slots_daily_total": (
+        "observability.intake_slots_daily AS SELECT NULL::int AS total"
+    ),
+}
 REWRITE = "UPDATE okf_bodies SET body = replace(body, 'Sell', 'Buy')"
 TWINS = {
     **{f"{table}:rows_landed": damage for table, damage in LANDED.items()},
@@ -79,6 +89,7 @@ TWINS = {
     "wrong_numbers:poison_holds": """INSERT INTO wrong_numbers (lead_id, phone, source, reported_at)
         SELECT lead_id, phone, 'twin', now() FROM lead_phones""",
     "zip_buyer_roll:roll_is_as_new_as_its_deeds": PULL,
+    **{gate: f"CREATE TABLE {damage}" for gate, damage in DBT_TWINS.items()},
     "okf_parcels:parcels_conform": REWRITE,
     "okf_bodies:words_are_conserved": """UPDATE okf_parcels SET extraction_contract = 'viska-1',
         frontmatter = E'source_meta: {"page_letters": [9999]}\\n'""",
@@ -205,6 +216,27 @@ def test_lost_rows_stop_the_day_and_the_crm_but_no_do_not_call_file(
     release = value("SELECT id FROM inbox WHERE kind = 'crm-import'")
     assert "is failing" in app.inbox.process(release).reason
     assert value("SELECT count(*) FROM import_runs") == 0
+
+
+def test_a_failing_dbt_test_stops_its_run_and_the_next(tx, definitions, instance, materialize):
+    twins = {
+        gate: damage for gate, damage in DBT_TWINS.items() if gate.startswith(("zip_ra", "co"))
+    }
+    for damage in {*twins.values()}:
+        tx.execute(f"CREATE TABLE {damage}")
+    tests = [dg.AssetCheckKey(key(table), name) for table, name in (g.split(":") for g in twins)]
+    selection = dg.AssetSelection.checks(*tests) | dg.AssetSelection.assets("scoring_boxes")
+    job = dg.define_asset_job("twins", selection)
+    job = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def("twins")
+    result = job.execute_in_process(instance=instance, raise_on_error=False)
+    found = {each.asset_check_key: each for each in result.get_asset_check_evaluations()}
+    assert [found[test].passed for test in tests] == [False] * 3
+    assert all("1 result" in found[test].description for test in tests)
+    assert not (result.success or result.get_asset_materialization_events())
+
+    assert not materialize("scoring_boxes").success
+    asked = instance.get_latest_asset_check_evaluation_record(tests[-1]).evaluation
+    assert asked.description == "1 rows of county_buy_box fail this test"
 
 
 def test_steps_that_apply_opt_outs_or_watch_ask_no_gate(app):
