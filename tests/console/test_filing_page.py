@@ -4,7 +4,9 @@ from datetime import date
 
 import pytest
 
+from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.filing_samples import typeset
+from viska_pipeline.realestate.filings import checks
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.records import Candidate, Filing, Received
 from viska_pipeline.realestate.filings.sources.registry import Hint
@@ -70,3 +72,24 @@ def test_any_filing_is_found_and_a_stale_form_undoes_nothing(doubtful, read, pos
     assert 'href="/filings/1"' in read("/leads/1")
     read("/filings/1/pages/2", 404)
     read("/filings/9", 404)
+
+
+def test_each_property_of_one_notice_becomes_a_lead(ingest, read, post, tx):
+    notice = (
+        "NOTICE OF TRUSTEE'S SALE\nGrantor: Orin Tallis\nDate of Sale: April 6, 2027\n"
+        "Tract 1: Lot 4, Block B, Sedge Park, Collin County, Texas\n"
+        f"Tract 2: Lot 9, Block 1, Fern Lake, Collin County, Texas\nProperty Address: {HOUSES[0]}"
+    )
+    ingest("filings", "a.txt", notice)
+    assert "several properties" in read("/review/filings")
+    same = {"owner_name": "Orin Tallis", "doc_type": "trustee_sale", "auction_date": "2027-04-06"}
+    post("/filings/1", 422, another="1", stated_address=HOUSES[0], **same)
+    post("/filings/1", another="1", stated_address=HOUSES[1], **same)
+    post("/filings/1", 422, another="1", stated_address=HOUSES[1], **same)
+    post("/filings/1", legal_description="Lot 4, Block B, Sedge Park")
+    assert tx.execute("select address, auction_date from leads order by 1").fetchall() == [
+        ("418 Quillwort Ln", date(2027, 4, 6)),
+        ("77 Tern Ct", date(2027, 4, 6)),
+    ]
+    assert "Tract 2" in read("/filings/2") and "No filing is in doubt" in read("/review/filings")
+    assert audit(tx, checks.ROWS).ok and audit(tx, checks.FILINGS).ok

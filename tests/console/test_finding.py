@@ -44,7 +44,7 @@ def test_one_search_finds_a_lead_at_any_stage_or_door(more, post, find):
         **{key: [2] for key in ("lee par", "0102", "555-0102", "(512) 555-0102", "lead 2")},
         **{key: [4] for key in ("jose o'neil", "jose.on", "123456", "00-123-456", "ash drive")},
         "0111": [1],
-        "512-555": [3, 2, 1],
+        **{key: [3, 2, 1] for key in ("512-555", "555-01", "125550", "2 555 0")},
         "nora": [5],
         **{key: [] for key in ("444-0102", "%", "\\", "a:* | !b & (", "&&")},
     }

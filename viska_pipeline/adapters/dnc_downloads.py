@@ -3,7 +3,6 @@
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Container, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -13,6 +12,7 @@ from xml.parsers import expat
 
 from viska_pipeline.adapters.tabular import MAX_FILE_BYTES, read_tables
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.archives import DAMAGED_ARCHIVE
 from viska_pipeline.core.parsing.tables import MAX_NESTING, SAMPLE_ROWS, Choice, Row, Table
 from viska_pipeline.realestate.contacts.dnc_changes import read_change
 
@@ -43,7 +43,7 @@ def read_lists(path: Path, name: str, known: Container[str]) -> Iterator[tuple[s
                 if _is_archive(unpacked):
                     raise Refused(f"{inner} is another zip; unpack it, and load what it holds")
                 yield from _read_one(unpacked, inner, known)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except DAMAGED_ARCHIVE as error:
         raise Refused(f"{name} cannot be unzipped ({error}); download it again") from None
 
 
@@ -52,7 +52,7 @@ def _is_archive(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError):
+    except DAMAGED_ARCHIVE:
         return False
 
 

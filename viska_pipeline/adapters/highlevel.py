@@ -11,7 +11,14 @@ from urllib.parse import quote
 
 import httpx
 
-from viska_pipeline.adapters.highlevel_events import Payload, read_block, read_contact, read_message
+from viska_pipeline.adapters.highlevel_events import (
+    DND_CHANNELS,
+    HOLD,
+    Payload,
+    read_block,
+    read_contact,
+    read_message,
+)
 from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
 from viska_pipeline.realestate.contacts.identity import Identity
@@ -219,6 +226,20 @@ class HighLevel:
             for channel, block in (answer["contact"].get("dndSettings") or {}).items()
         }
         return _contact_in(self.call("PUT", url, json={"dnd": False, "dndSettings": blocks}))
+
+    def set_hold(self, crm_id: str, is_held: bool) -> None:
+        answer = self.call("GET", url := path("contacts", crm_id))
+        old = answer["contact"].get("dndSettings") or {}
+        new = dict(old)
+        for channel in DND_CHANNELS:
+            block = old.get(channel) or {}
+            # Anybody else's block is left as it is.
+            if is_held and block.get("status") not in ("active", "permanent"):
+                new[channel] = HOLD
+            elif not is_held and HOLD.items() <= block.items():
+                new[channel] = {"status": "inactive"}
+        if new != old:
+            self.call("PUT", url, json={"dndSettings": new})
 
     def replace_email(self, crm_id: str, old: str, new: str) -> Identity:
         answer = self.call("GET", url := path("contacts", crm_id))

@@ -38,6 +38,10 @@ MAX_CONTENT_CHARS = 200_000
 """Replies: characters of an email that are read."""
 MAX_BODY_CHARS = 10_000
 """Replies: characters of a message that are kept in the history."""
+# Should the CRM drop these words, a hold is read back as an opt-out, which errs on the safe side.
+HOLD = {"status": "active", "message": "Held by Viska until you decide what a reply meant"}
+DND_CHANNELS = ("SMS", "Call", "Email")
+
 _MOMENT = TypeAdapter(datetime)
 _CHANNELS: Mapping[str, Medium | Literal["call"]] = {
     **dict.fromkeys(("sms", "text", "2", "rcs", "sms_reaction"), "sms"),
@@ -124,8 +128,9 @@ def _list_blocks(contact: Payload) -> set[tuple[str, str]]:
     settings = _part(contact, "dndSettings")
     blocks = {
         (channel, setting["status"])
-        for channel in ("SMS", "Call", "Email")
+        for channel in DND_CHANNELS
         if (setting := _part(settings, channel)).get("status") in ("active", "permanent")
+        and (setting["status"], setting.get("message")) != tuple(HOLD.values())
         and not _UNDELIVERABLE.search(f"{setting.get('message')} {setting.get('code')}")
     }
     # A workflow's own keys are text.

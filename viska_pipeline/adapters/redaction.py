@@ -6,7 +6,6 @@ import re
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -16,6 +15,7 @@ from typing import IO, Any, Protocol
 from viska_pipeline.adapters.tabular.json_rows import MAX_JSON_BYTES
 from viska_pipeline.adapters.tabular.text import MAX_LINES_IN_ROW
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.archives import DAMAGED_ARCHIVE
 from viska_pipeline.core.parsing.tables import write_cell
 
 _BLOCK = 1 << 22
@@ -39,7 +39,7 @@ def copy_without(source: Path, target: IO[bytes], scrubber: Scrubber) -> bool:
     with source.open("rb") as file:
         try:
             return _copy(file, source.stat().st_size, target, scrubber)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, UnicodeError):
+        except (*DAMAGED_ARCHIVE, RuntimeError, UnicodeError):
             raise Refused("it is damaged or encrypted") from None
 
 

@@ -17,3 +17,10 @@ INSERT INTO suppressions (contact, kind, source, created_at)
 SELECT handle, 'held', source, raised_at FROM doubts, unnest(ARRAY[phone, email]) AS handle
 WHERE handle IS NOT NULL
 ON CONFLICT DO NOTHING;
+
+
+INSERT INTO outbox (channel, key, subject, payload, due_at, next_at, expires_at)
+SELECT 'crm-hold', 'dnd:' || contact_id || ':upgrade', 'contact:' || contact_id,
+    jsonb_build_object('contact_id', contact_id), now(), now(), now() + interval '30 days'
+FROM doubts
+ON CONFLICT DO NOTHING;

@@ -89,10 +89,22 @@ def test_a_change_list_renews_nothing_after_a_gap_or_with_no_full_list(tx, inges
     assert tx.execute(SCRUBS).fetchall() == [("+1512", "national", date(2026, 8, 1))]
 
 
-def test_a_change_list_with_a_doubtful_date_renews_nothing(ingest):
+@pytest.mark.parametrize(
+    ("dates", "renewed", "told"),
+    [
+        (("02/09/2026", "08/09/2026"), 1, "could be day or month first"),
+        (("31/08/2026", "08/09/2026"), 8, "deletions"),
+        (("8-31-2026", "9-8-2026"), 8, "deletions"),
+        (("02.09.2026", "10.09.2026"), 10, "deletions"),
+        (("2026-09-02", "2026-09-31"), 1, "renews no scrub for 1"),
+    ],
+)
+def test_a_change_lists_dates_are_never_guessed(value, ingest, dates, renewed, told):
     ingest("dnc", f"{FTC}.txt", FLAT)
-    day_first = "5125550102,08/09/2026,A\n5125550103,28/08/2026,A\n"
-    assert "renews no scrub" in ingest("dnc", "changes.txt", day_first).reason
+    changes = "5125550102,{},A\n5125550103,{},D\n".format(*dates)
+    assert told in ingest("dnc", "changes.txt", changes).reason
+    assert value("select scrub_date from dnc_scrubs") == date(2026, 9, renewed)
+    assert value("select is_listed(listed, '+15125550102') from dnc_registry")
 
 
 def test_the_texas_list_dates_its_area_codes_and_some_hits_do_not(tx, houses, ingest, doors):

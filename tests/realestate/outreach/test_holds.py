@@ -1,14 +1,55 @@
-from viska_pipeline.realestate.contacts import holds, people
-from viska_pipeline.realestate.contacts.identity import Identity
+"""The CRM's own workflows stop for whoever is held or listed, and for nobody else."""
+
+import pytest
+
+from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.outreach import doubts
+from viska_pipeline.realestate.outreach.sweep import sweep
+from viska_pipeline.wiring.realestate.outreach.feature import services
+
+PHONE, DOUBTFUL = "+15125550101", "I have had enough of you people"
 
 
-def test_a_hold_is_released_or_becomes_an_opt_out(app, tx, rows):
-    contact = people.identify(tx, Identity(phone="+15125550142"), app.now())
-    assert holds.hold(tx, contact, "a text", app.now())
-    assert not holds.hold(tx, contact, "another text", app.now())
-    assert [each["contact"] for each in holds.list_held(tx)] == [contact.phone]
-    assert holds.release(tx, contact)
-    assert not holds.release(tx, contact)
-    holds.hold(tx, contact, "a text", app.now())
-    holds.confirm(tx, contact, "the operator", app.now())
-    assert people.standing_of(tx, contact, app.now()).marks == {"opt_out", "has_phone"}
+def blocked(office, crm_id):
+    contact = office.crm.contacts[crm_id]
+    blocks = contact.get("dndSettings", {})
+    return {name for name in blocks if blocks[name]["status"] != "inactive"}, contact["dnd"]
+
+
+def decide(office, meaning):
+    with office.app.db.transaction() as tx:
+        doubts.decide(tx, people.require(tx, PHONE), meaning, "here", office.clock())
+    office.work()
+
+
+@pytest.mark.parametrize(
+    ("meaning", "left"), [("clear", (set(), False)), ("stop", ({"SMS", "Call", "Email"}, True))]
+)
+def test_a_hold_is_a_dnd_that_is_never_read_back_as_an_opt_out(office, value, meaning, left):
+    office.says(seller := office.seller(), DOUBTFUL)
+    office.work()
+    assert blocked(office, seller) == ({"SMS", "Call", "Email"}, False)
+    office.notify(office.crm.contacts[seller] | {"type": "ContactDndUpdate"})
+    sweep(office.app.once(services))
+    assert not value("SELECT count(*) FROM opt_outs")
+    decide(office, meaning)
+    assert blocked(office, seller) == left
+
+
+def test_an_unsubscribe_during_a_hold_outlives_it(office, value):
+    office.says(seller := office.seller(), DOUBTFUL)
+    office.work()
+    office.crm.unsubscribe(seller)
+    decide(office, "clear")
+    assert blocked(office, seller) == ({"Email"}, False)
+    sweep(office.app.once(services))
+    assert value("SELECT count(*) FROM opt_outs") == 1
+
+
+def test_your_own_list_sets_dnd(office):
+    listed, other = office.seller(1), office.seller(2)
+    for seller in (listed, other):
+        office.says(seller, "Who are you?")
+    office.ingest("dnc", "suppression.csv", f"Phone\n{PHONE}\n")
+    office.work()
+    assert [blocked(office, each) for each in (listed, other)] == [(set(), True), (set(), False)]

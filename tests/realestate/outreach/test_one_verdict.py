@@ -12,13 +12,13 @@ import pytest
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import undoing
-from viska_pipeline.realestate.contacts import holds, people, verdicts
+from viska_pipeline.realestate.contacts import people, verdicts
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.enrichment import queue
 from viska_pipeline.realestate.leads.contacts import Phone
 from viska_pipeline.realestate.leads.intake import Intake
 from viska_pipeline.realestate.leads.records import LeadRecord, Source
-from viska_pipeline.realestate.outreach import caps, importing, sending
+from viska_pipeline.realestate.outreach import caps, doubts, importing, sending
 from viska_pipeline.realestate.ranking import call_list, numbers
 from viska_pipeline.realestate.ranking.call_list import Filters
 from viska_pipeline.realestate.ranking.exports import EXPORTS
@@ -113,9 +113,9 @@ class History:
             self.post("/opt-out", contact=phone)
         elif act == "hold" and owner not in self.held:
             self.held[owner] = people.identify(tx, Identity(phone=phone), office.clock())
-            holds.hold(tx, self.held[owner], "a text", office.clock())
+            doubts.hold(tx, self.held[owner], "a text", office.clock())
         elif act == "decide" and self.held:
-            holds.release(tx, self.held.popitem()[1])
+            doubts.release(tx, self.held.popitem()[1])
         elif act == "wrong" and owner not in {*self.refused, *self.held}:
             self.post("/wrong-number", phone=phone)
             self.wrong.add(phone)

@@ -25,6 +25,7 @@ from viska_pipeline.adapters.county_sites.site import (
 )
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused, ViskaError
+from viska_pipeline.core.parsing.archives import DAMAGED_ARCHIVE
 from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.settings import Connector
 from viska_pipeline.realestate.filings.sources.pulling import Delivery, Search
@@ -199,6 +200,6 @@ def _download(
 
 def _holds(path: Path, member: re.Pattern[str]) -> bool:
     """A damaged archive is passed on, to be refused by name."""
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+    with suppress(*DAMAGED_ARCHIVE), zipfile.ZipFile(path) as archive:
         return any(matches(member, Path(name).name) for name in archive.namelist())
     return True

@@ -200,6 +200,10 @@ def replace_file(tx: Tx, digest: str, other: str | None) -> list[int]:
     return [each for (each,) in tx.execute(query, [other, digest])]
 
 
+def replace_body(tx: Tx, inbox_id: int, body: bytes) -> None:
+    tx.execute("UPDATE inbox SET body = %s WHERE id = %s", [body, inbox_id])
+
+
 def release_files(tx: Tx, inbox_ids: Sequence[int]) -> None:
     """Let files that were kept in the landing folder be cleared from it."""
     tx.execute("UPDATE inbox SET keep_file = false WHERE id = ANY(%s)", [list(inbox_ids)])

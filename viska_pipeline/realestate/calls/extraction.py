@@ -58,8 +58,7 @@ def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
 def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
     report = services.read_report(arrival.read())
     assert report
-    with services.outreach.db.connection() as connection:
-        contact = people.load(connection, arrival.meta["contact_id"])
+    contact = services.outreach.load(arrival.meta["contact_id"])
     call, transcript = report.call, report.transcript
     if not (transcript or call.message_id or call.connected is False):
         call = _find_last_call(services, contact, arrival.received_at)

@@ -1,15 +1,12 @@
 """What `people` and `consent` do for one person, for a whole file. Nothing here is counted."""
 
 from collections.abc import Collection, Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.realestate.contacts import people
-from viska_pipeline.realestate.contacts.consent import DND_CHANNEL
+from viska_pipeline.realestate.contacts import dnd, people
 from viska_pipeline.realestate.leads import routing
 
-_WAITS_FOR_THE_CRM = timedelta(days=30)
 _DETAILS = "max(first_name) AS first_name, max(last_name) AS last_name"
 _ADD = "INSERT INTO contacts (crm_id, phone, email, first_name, last_name, created_at)"
 # `people.identify` for the temporary table `past`. A lock per person would be too many.
@@ -34,16 +31,6 @@ IDENTIFY = (
     WHERE phone IS NULL AND crm_id IS NULL
       AND NOT EXISTS (SELECT FROM contacts WHERE email = past.email) GROUP BY email""",
 )
-# `consent.SAME_PERSON` for a whole file.
-_SAME_PEOPLE = """
-WITH held AS NOT MATERIALIZED (
-    SELECT lead_id, phone AS handle, person, relation FROM lead_phones
-    UNION ALL SELECT lead_id, email, person, relation FROM lead_emails
-)
-SELECT other.handle FROM unnest(%(handles)s::text[]) AS asked
-JOIN held AS given ON given.handle = asked COLLATE "C" JOIN held AS other USING (lead_id, relation)
-WHERE coalesce(other.person = given.person, relation = 'owner')
-"""
 # The people for whom something is waiting to be sent. They are few.
 _WAITING = """
 SELECT unnest(same_person(contact_id)) FROM contacts
@@ -81,12 +68,6 @@ def take_over(tx: Tx, handles: Collection[str], now: datetime) -> None:
     hush_waiting(tx, taken, people.TAKEN_OVER, now)
 
 
-def list_own_handles(tx: Tx, handles: Collection[str]) -> set[str]:
-    """These phones and emails, and those that the leads give to the same people."""
-    found = tx.execute(_SAME_PEOPLE, {"handles": list(handles)}, prepare=False)
-    return {*handles, *(other for (other,) in found)}
-
-
 def list_lifted(tx: Tx) -> set[str]:
     """The phones and emails of the contacts whose opt-out the operator has lifted."""
     found = tx.execute("SELECT phone, email FROM opt_ins JOIN contacts USING (contact_id)")
@@ -97,12 +78,9 @@ def bar_in_crm_too(tx: Tx, handles: Collection[str], source: str, now: datetime)
     """Opt them out, and set DND once for each. The CRM may hold one whom Viska has never met."""
     add_contacts(tx, handles, now)
     bar_quietly(tx, handles, source, now)
-    query = "SELECT contact_id, extract(epoch FROM opted_out_at) FROM opt_outs WHERE source = %s"
-    messages = [
-        (f"dnd:{each}:imported:{at}", f"contact:{each}", {"contact_id": each, "lift": False})
-        for each, at in tx.execute(query, [source])
-    ]
-    outbox.add_many(tx, DND_CHANNEL, messages, now, now + _WAITS_FOR_THE_CRM)
+    query = """SELECT contact_id, 'imported:' || extract(epoch FROM opted_out_at)
+        FROM opt_outs WHERE source = %s"""
+    dnd.queue_many(tx, tx.execute(query, [source]), now)
 
 
 def bar_quietly(tx: Tx, handles: Collection[str], source: str, now: datetime) -> None:

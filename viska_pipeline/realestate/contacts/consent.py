@@ -1,42 +1,20 @@
 """Consent, and its withdrawal."""
 
 from collections.abc import Collection
-from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.redact import plain
-from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.realestate.contacts import people, verdicts
+from viska_pipeline.realestate.contacts import dnd, people, verdicts
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads import marks, routing
 from viska_pipeline.realestate.leads import store as leads
 from viska_pipeline.realestate.permission import gate
 
-DND_CHANNEL = "crm-dnd"
-_DND_LASTS = timedelta(days=30)
 _CLOCK_SKEW = timedelta(minutes=5)
-
-# A lead lists several people. The same person's other numbers and addresses go with this one.
-SAME_PERSON = """
-WITH given AS (
-    SELECT lead_id, person, relation FROM lead_phones WHERE phone = %(phone)s
-    UNION SELECT lead_id, person, relation FROM lead_emails WHERE email = %(email)s
-)
-SELECT other.address FROM given, LATERAL (
-    SELECT phone AS address, person, relation FROM lead_phones WHERE lead_id = given.lead_id
-    UNION ALL SELECT email, person, relation FROM lead_emails WHERE lead_id = given.lead_id
-) AS other
-WHERE other.relation = given.relation
-  AND coalesce(other.person = given.person, given.relation = 'owner')
-"""
-_LIFTS = """
-SELECT count(*) FROM opt_ins JOIN contacts USING (contact_id)
-WHERE contact_id = %(contact_id)s OR phone = %(phone)s OR email = %(email)s
-"""
 
 
 def _read_source(text: str, otherwise: str) -> str:
@@ -77,27 +55,20 @@ def bar(
     A `stranger` at a wrong number speaks for that number alone. Gives the addresses barred.
     """
     stranger = stranger or "wrong_number" in people.standing_of(tx, contact, now).marks
-    barred = set(filter(None, (contact.phone, None if stranger else contact.email)))
-    if not stranger:
-        handles = {"phone": contact.phone, "email": contact.email}
-        barred.update(address for (address,) in tx.execute(SAME_PERSON, handles))
+    own = people.list_own_handles(tx, contact.handles)
+    barred = set(filter(None, [contact.phone])) if stranger else own
     leads.add_suppressions(tx, [(address, "opt_out") for address in barred], source, now)
-    for address in barred:
-        marks.lift(tx, address, "held")
-    reached = tx.execute(
-        "SELECT contact_id FROM contacts"
-        " WHERE contact_id = %(id)s OR phone = ANY(%(barred)s) OR email = ANY(%(barred)s)"
-        " ORDER BY contact_id",
-        {"id": contact.contact_id, "barred": list(barred)},
-    )
-    for (contact_id,) in reached.fetchall():
+    # The owner's other contacts were held too, and a stranger's STOP does not bar them.
+    if [address for address in barred if marks.lift(tx, address, "held")] and stranger:
+        dnd.queue_hold(tx, contact.contact_id, own, now)
+    for contact_id in people.list_reached(tx, contact.contact_id, barred):
         is_new = tx.execute(
             "INSERT INTO opt_outs VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
             [contact_id, source, now],
         ).rowcount
         events.count(tx, "inbound-text", {"dnc_triggered": is_new}, now)
         people.hush(tx, contact_id, "opted out", now)
-        _queue_dnd(tx, contact_id, now)
+        dnd.queue(tx, contact_id, now)
     return barred
 
 
@@ -108,16 +79,15 @@ def opt_in(tx: Tx, handles: Collection[str], source: str, now: datetime) -> list
     """
     source = _read_source(source, "say why the opt-out is lifted")
     named: set[str] = set()
-    related: set[str | None] = set()
+    related: set[str] = set()
     for who in dict.fromkeys(map(people.read_handle, handles)):
         contact, handle = people.identify(tx, who, now), str(who.phone or who.email)
         if not (lifted := marks.lift(tx, handle, "opt_out")):
             raise Refused(f"{handle} has not opted out, so nothing was lifted")
         query = "INSERT INTO opt_ins VALUES (%s, %s, %s, %s, %s)"
         tx.execute(query, [contact.contact_id, *lifted, source, now])
-        own = {"phone": contact.phone, "email": contact.email}
         named.add(handle)
-        related.update(own.values(), (address for (address,) in tx.execute(SAME_PERSON, own)))
+        related |= people.list_own_handles(tx, contact.handles)
     freed = tx.execute(
         """DELETE FROM opt_outs USING contacts AS c
         WHERE opt_outs.contact_id = c.contact_id AND ARRAY[phone, email] && %s::text[]
@@ -127,9 +97,9 @@ def opt_in(tx: Tx, handles: Collection[str], source: str, now: datetime) -> list
         [list(named)],
     )
     for (contact_id,) in freed.fetchall():
-        _queue_dnd(tx, contact_id, now, lift=True)
+        dnd.queue(tx, contact_id, now, lift=True)
     routing.redecide(tx, leads.find_holders(tx, named), "an opt-out was lifted", now)
-    barred = leads.load_suppressions(tx, filter(None, related))
+    barred = leads.load_suppressions(tx, related)
     return sorted(address for address, kinds in barred.items() if "opt_out" in kinds)
 
 
@@ -144,26 +114,19 @@ def is_wholly_barred(tx: Tx, contact_id: int) -> bool:
     return bool(value(tx, query, [contact_id]))
 
 
-def wants_dnd(tx: Tx, contact: Contact, now: datetime) -> bool:
-    return not {"opt_out", "wrong_number"}.isdisjoint(people.standing_of(tx, contact, now).marks)
-
-
 def leave_stranger_alone(tx: Tx, phone: str, now: datetime) -> None:
     """Stop all that would reach a wrong number, the CRM's own workflows included."""
-    query = "SELECT ARRAY(SELECT contact_id FROM contacts WHERE phone = %s ORDER BY 1)"
     # The CRM may hold a number that Viska has never met there.
-    for contact_id in value(tx, query, [phone]) or [
+    for contact_id in people.list_reached(tx, None, [phone]) or [
         people.identify(tx, Identity(phone=phone), now).contact_id
     ]:
         people.hush(tx, contact_id, "wrong number", now)
-        _queue_dnd(tx, contact_id, now)
+        dnd.queue(tx, contact_id, now)
 
 
 def find_entered(tx: Tx, phone: str, kind: str) -> list[str]:
     """What an outcome at this number barred, if it may be taken back: nobody else has said so."""
-    handles = {phone}
-    if kind == "opt_out":
-        handles.update(each for (each,) in tx.execute(SAME_PERSON, {"phone": phone, "email": None}))
+    handles = people.list_own_handles(tx, [phone]) if kind == "opt_out" else {phone}
     query = """SELECT contact, source FROM suppressions
         WHERE contact = ANY(%s) AND kind IN (%s, 'opt_out') ORDER BY 1, 2"""
     found = tx.execute(query, [list(handles), kind]).fetchall()
@@ -179,19 +142,4 @@ def welcome_back(tx: Tx, phone: str, reason: str, now: datetime) -> None:
             SELECT FROM suppressions WHERE contact IN (phone, email) AND kind = 'opt_out'
         ) RETURNING contact_id"""
     for (contact_id,) in tx.execute(query, ["a wrong number", now, reason, now, phone]).fetchall():
-        _queue_dnd(tx, contact_id, now, lift=True)
-
-
-def _queue_dnd(tx: Tx, contact_id: int, now: datetime, *, lift: bool = False) -> None:
-    contact = people.load(tx, contact_id)
-    # A lift starts a new round, so that the next opt-out is not taken for a repeat of the last.
-    turn = f"{'lift' if lift else 'set'}:{value(tx, _LIFTS, asdict(contact))}"
-    outbox.add(
-        tx,
-        DND_CHANNEL,
-        {"contact_id": contact_id, "lift": lift},
-        key=f"dnd:{contact_id}:{contact.crm_id or ''}:{turn}",
-        due_at=now,
-        expires_at=now + _DND_LASTS,
-        subject=contact.subject,
-    )
+        dnd.queue(tx, contact_id, now, lift=True)

@@ -11,8 +11,12 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.tables import Row, Table
-from viska_pipeline.realestate.contacts import dnc_changes
-from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders, find_date
+from viska_pipeline.realestate.contacts import dnc_changes, dnd
+from viska_pipeline.realestate.contacts.dnc_files import (
+    DncSheet,
+    KnownHeaders,
+    spot_date,
+)
 from viska_pipeline.realestate.leads import claims, routing, store
 
 ListReader = Callable[[Path, str, Container[str]], Iterator[tuple[str, Table]]]
@@ -24,6 +28,10 @@ _UNDATED = (
     "column, or put the date in its name (national-2026-08-20.csv), and load it again"
 )
 
+_AMBIGUOUS = (
+    "its additions are suppressed, but it renews no scrub, as its dates could be day or month "
+    "first: write them as YYYY-MM-DD, and load it again"
+)
 # Gives how many numbers were not listed before.
 _ADD_HITS = """
     with hits as (
@@ -59,7 +67,7 @@ class _Load:
         self._read_as: dict[str, None] = {}
         self._remarks: dict[str, None] = {}
         self._first_unreadable: str | None = None
-        self._undated = self._set_aside = False
+        self._undated = self._set_aside = self._ambiguous = False
         self._trusted = "scrub_date" in claims.find_trusted(arrival)
 
     def add(self, name: str, table: Table) -> None:
@@ -83,9 +91,8 @@ class _Load:
 
     def _add_changes(self, table: Table, sheet: DncSheet, column: int) -> None:
         """Bar what was added. An area code is current as of its last change, if none is missing."""
-        # `date.max` stands for a date that cannot be trusted.
-        days: defaultdict[str, set[date]] = defaultdict(set)
-        unreadable, today = self._rows["unreadable"], self._now.date()
+        written: defaultdict[str, set[str]] = defaultdict(set)
+        unreadable = self._rows["unreadable"]
 
         def list_additions() -> Iterator[Row]:
             for row in sheet.list_rows():
@@ -94,8 +101,7 @@ class _Load:
                     self._rows["unreadable"] += 1
                     self._first_unreadable = self._first_unreadable or table.locate(row)
                     continue
-                day = find_date(" | ".join(row.cells))
-                days[phones[0][0][:5]].add(day if day and day <= today else date.max)
+                written[phones[0][0][:5]].add(spot_date(" | ".join(row.cells)))
                 if change == "added":
                     yield row
                 else:
@@ -103,6 +109,11 @@ class _Load:
                     self._remarks["its deletions bar nobody, and lift no bar"] = None
 
         self._add_hits(table, sheet, list_additions())
+        read = dnc_changes.read_days(set().union(*written.values()), self._now.date())
+        if read is None:
+            self._ambiguous = True
+            return
+        days = {area: set(map(read.__getitem__, texts)) for area, texts in written.items()}
         first = {area: min(each) for area, each in days.items() if date.max not in each}
         is_whole = self._rows["unreadable"] == unreadable and not table.hidden
         continued = dnc_changes.find_continued(
@@ -176,6 +187,7 @@ class _Load:
         if rows.total() == rows["unreadable"]:
             raise Refused(f"{self._arrival.name} holds no phone number or email address")
         routing.redecide(tx, store.find_outdated(tx), self._arrival.name, self._now)
+        dnd.queue_listed(tx, self._now)
         events.count(tx, WORKFLOW, self._counters, self._now)
         remarks = [f"read as {' and '.join(self._read_as)}", *self._remarks]
         if self._first_unreadable:
@@ -183,6 +195,8 @@ class _Load:
         if self._set_aside:
             remarks.append(claims.set_aside(tx, self._arrival, {"scrub_date"}))
             return Outcome(rows, reason="; ".join(remarks))
+        if self._ambiguous:
+            return Outcome(rows, status="parked", reason="; ".join([*remarks, _AMBIGUOUS]))
         # Parked, so that the same bytes are read again under a dated name.
         if self._undated and not self._counters["numbers_scrubbed"]:
             return Outcome(rows, status="parked", reason="; ".join([*remarks, _UNDATED]))

@@ -1,12 +1,14 @@
 """A registry's change list: the numbers added and deleted since the last download."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.cells import BadCell, find_day_first, read_date
 
 Change = Literal["added", "deleted"]
 
@@ -44,6 +46,27 @@ def find_column(sample: Sequence[list[str]], name: str, words: str, *, is_own: b
     if named:
         raise Refused(f"{name} is named as a change list, but no column says A (added) or D")
     return None
+
+
+def read_days(texts: Collection[str], today: date) -> dict[str, date] | None:
+    """`date.max` for a date that cannot be trusted. None if the day or the month may come first.
+
+    A day over 12 decides for the whole file, and so does a reading that would lie in the future.
+    """
+
+    def read(text: str, day_first: bool) -> date:
+        with suppress(BadCell):
+            if (day := read_date(text, day_first)) and day <= today:
+                return day
+        return date.max
+
+    readings = [{text: read(text, first) for text in texts} for first in (False, True)]
+    if (day_first := find_day_first(texts)) is not None:
+        return readings[day_first]
+    doubts = [list(each.values()).count(date.max) for each in readings]
+    if doubts[0] == doubts[1] and readings[0] != readings[1]:
+        return None
+    return readings[doubts[1] < doubts[0]]
 
 
 def find_continued(tx: Tx, registry: str, first_days: dict[str, date]) -> set[str]:

@@ -70,16 +70,20 @@ def _part_of(key: str) -> str | None:
     return column.part if column else None
 
 
-def find_date(text: str) -> date | None:
-    """The date in a file's name or title: year first, or else the American way."""
+def spot_date(text: str) -> str:
+    """The first date in a text, as `read_date` takes it. Empty if there is none."""
     if match := _DATE.search(text):
-        parts = [int(part) for part in match.groups() if part]
-        year, month, day = parts if parts[0] > 31 else (parts[2], *parts[:2])
-        with suppress(ValueError):
-            return date(year, month, day)
-    if match := _WRITTEN_DATE.search(text.replace("_", " ")):
-        with suppress(BadCell):
-            return read_date(match[0])
+        parts = [part for part in match.groups() if part]
+        return "-".join(parts) if len(parts[0]) == 4 else re.sub("[-_]", "/", match[0])
+    written = _WRITTEN_DATE.search(text.replace("_", " "))
+    return written[0] if written else ""
+
+
+def find_date(text: str) -> date | None:
+    """The date in a file's name or title."""
+    with suppress(BadCell):
+        if day := read_date(spot_date(text)):
+            return day
     # Texas publishes its list on each quarter's first day.
     if match := _QUARTER.search(text):
         quarter, year = sorted(int(part) for part in match.groups() if part)

@@ -1,5 +1,6 @@
 """Who a contact is, what is on record about them, and whether automation may speak."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -17,6 +18,18 @@ LEAD_CHANNELS = ("sms", "email", TAGS_CHANNEL)
 TAKEN_OVER = "a human has the conversation"
 
 _COLUMNS = "contact_id, crm_id, phone, email, first_name, last_name"
+_HELD = """SELECT * FROM (
+    SELECT lead_id, phone AS handle, person, relation FROM lead_phones
+    UNION ALL SELECT lead_id, email, person, relation FROM lead_emails
+) AS held WHERE"""
+# A lead lists several people. The same person's other numbers and addresses go with this one.
+_SAME_PEOPLE = f"""
+SELECT other.handle FROM unnest(%s::text[]) AS asked,
+    LATERAL ({_HELD} handle = asked COLLATE "C" OFFSET 0) AS given,
+    LATERAL ({_HELD} lead_id = given.lead_id OFFSET 0) AS other
+WHERE other.relation = given.relation
+  AND coalesce(other.person = given.person, given.relation = 'owner')
+"""
 _LEADS_OF = """
     SELECT lead_id FROM lead_phones WHERE phone = %(phone)s
     UNION SELECT lead_id FROM lead_emails WHERE email = %(email)s
@@ -39,6 +52,10 @@ class Contact:
     @property
     def handle(self) -> str:
         return self.phone or self.email or "PHONE"
+
+    @property
+    def handles(self) -> list[str]:
+        return [handle for handle in (self.phone, self.email) if handle]
 
     @property
     def identity(self) -> Identity:
@@ -112,6 +129,19 @@ def identify(tx: Tx, who: Identity, now: datetime) -> Contact:
         """
     fields = asdict(who) | {"now": now, "contact_id": known and known.contact_id}
     return Contact(**rows(tx, query, fields)[0])
+
+
+def list_own_handles(tx: Tx, handles: Collection[str]) -> set[str]:
+    """These phones and emails, and those that the leads give to the same people."""
+    found = tx.execute(_SAME_PEOPLE, [list(handles)], prepare=False)
+    return {*handles, *(other for (other,) in found)}
+
+
+def list_reached(tx: Tx, contact_id: int | None, handles: Collection[str]) -> list[int]:
+    """That contact, and every one that has one of these phones or emails."""
+    query = """SELECT contact_id FROM contacts
+        WHERE contact_id = %s OR phone = ANY(%s) OR email = ANY(%s) ORDER BY contact_id"""
+    return [each for (each,) in tx.execute(query, [contact_id, list(handles), list(handles)])]
 
 
 def set_email(tx: Tx, contact_id: int, email: str | None) -> None:

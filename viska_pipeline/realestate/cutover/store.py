@@ -5,7 +5,7 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Ledger
-from viska_pipeline.realestate.contacts import bulk, sequences, wrong_numbers
+from viska_pipeline.realestate.contacts import bulk, people, sequences, wrong_numbers
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.rows import Fact, Mark
 from viska_pipeline.realestate.leads import routing
@@ -74,7 +74,7 @@ def _list_marked(tx: Tx, mark: Fact) -> list[str]:
 def _list_barred(tx: Tx, marks: Collection[Mark]) -> set[str]:
     own = [str(each.contact) for each in marks if each.mark == "opt_out"]
     strangers = {str(each.contact) for each in marks if each.mark == "stranger_opt_out"}
-    return bulk.list_own_handles(tx, own) | strangers
+    return people.list_own_handles(tx, own) | strangers
 
 
 def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> None:

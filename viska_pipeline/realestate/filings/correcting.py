@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.filings import fields, store
 from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.recording import Recorder, Types
-from viska_pipeline.realestate.filings.records import CONFIDENTIAL, FORGOTTEN, Filing
+from viska_pipeline.realestate.filings.records import CONFIDENTIAL, FORGOTTEN, LABELS, Filing
 from viska_pipeline.realestate.filings.revising import CORRECTED
 from viska_pipeline.realestate.leads.records import Source
 
@@ -57,3 +58,33 @@ def correct(
     recorder.settle([filing], revised=[filing], cause=CORRECTED)
     recorder.finish()
     return require(tx, filing_id)
+
+
+def add_property(
+    tx: Tx,
+    filing_id: int,
+    typed: Mapping[str, str],
+    types: Types,
+    now: datetime,
+    geocoded: Geocoded | None = None,
+) -> Filing:
+    """Another property of one document becomes a filing of its own, which no arrival counts."""
+    recorder = Recorder(tx, types, Source(CORRECTED), now, geocoded)
+    first = require(tx, filing_id)
+    said = {name: fields.read_typed(name, typed.get(name, ""), types) for name in LABELS}
+    place = said["stated_address"] or said["legal_description"]
+    if first.reason == CONFIDENTIAL or not (first.document_id and said["doc_type"] and place):
+        raise Refused("another property of a document needs its type, and an address or a lot")
+    identity = digest(first.identity, place.upper())
+    is_first = place in (first.stated_address, first.legal_description)
+    if is_first or store.load(tx, "identity = %s", [identity]):
+        raise Refused("that property has its filing already; type the next one's details")
+    shared = ("cause_number", "filed_date", "filename", "document_id", "pages")
+    other = Filing(first.read_by, **{name: getattr(first, name) for name in shared})
+    # A release that cites the document ends this too.
+    other.identity, other.refers_to = identity, [*first.refers_to, first.identity]
+    (other.filing_id,) = store.take_ids(tx, 1)
+    fields.correct(other, said)
+    recorder.settle([other])
+    recorder.finish()
+    return require(tx, other.filing_id)

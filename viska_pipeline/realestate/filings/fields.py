@@ -8,7 +8,7 @@ from typing import Any
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import read_cents, read_date
 from viska_pipeline.realestate.filings import names
-from viska_pipeline.realestate.filings.records import LABELS, MAX_AMOUNT_CENTS, Filing
+from viska_pipeline.realestate.filings.records import LABELS, MAX_AMOUNT_CENTS, SEVERAL, Filing
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.addresses import HOME_STATE
 from viska_pipeline.realestate.leads.identity import describe
@@ -63,7 +63,9 @@ def undo_overruling(filing: Filing) -> Filing:
 def list_open_doubts(filing: Filing) -> dict[str, str]:
     """The doubts that keep a filing waiting for a person."""
     holding = HOLD_A_PLACED_FILING if filing.address else LABELS.keys() - {"amount_cents"}
-    return {name: why for name, why in filing.doubts.items() if name in holding}
+    # Only a person can make leads of a notice's other properties.
+    doubts = filing.doubts.items()
+    return {name: why for name, why in doubts if name in holding or why.startswith(SEVERAL)}
 
 
 def read_typed(name: str, typed: str, types: Collection[str]) -> str | None:

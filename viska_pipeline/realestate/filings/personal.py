@@ -12,7 +12,7 @@ _OWNER = "cardinality(%(owners)s::text[]) > 0 and load_id || ' ' || link = any(%
 # An index that is a PDF cannot have one line taken out of it, any more than a scan can.
 SCANNED = f"""select inbox_id from filing_rows where {_FILING} and (is_document or exists (
     select from inbox as sent where sent.id = filing_rows.inbox_id and sent.name ~* '[.]pdf$'
-))"""
+)) union select document_id from lis_pendens where {_FILING} and document_id is not null"""
 _EMPTY_FILINGS = Empty(
     "lis_pendens",
     """status = 'skipped', reason = %(reason)s, instrument_number = null, cause_number = null,

@@ -29,6 +29,7 @@ LABELS = {
     "doc_type": "type",
     "county": "county",
 }
+SEVERAL = "it covers several properties"
 BY_A_PERSON = ("operator", "lead")
 CONFIDENTIAL = "the appraisal roll marks this property confidential"
 

@@ -9,7 +9,13 @@ import orjson
 from viska_pipeline.core.database.db import Params, Tx, jsonb, rows, value
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.filings.fields import HOLD_A_PLACED_FILING
-from viska_pipeline.realestate.filings.records import Candidate, Filing, Party, forgotten_identity
+from viska_pipeline.realestate.filings.records import (
+    SEVERAL,
+    Candidate,
+    Filing,
+    Party,
+    forgotten_identity,
+)
 from viska_pipeline.realestate.leads import amending
 
 _COLUMNS: tuple[str, ...] = Filing.__slots__
@@ -176,13 +182,14 @@ def adopt_lead_addresses(tx: Tx, now: datetime, lead_ids: list[int] | None = Non
     """Complete the filings whose lead has gained an address some other way."""
     return tx.execute(
         """update lis_pendens as f set candidates = '[]', updated_at = %s,
-            status = case when doubts ?| %s then 'needs_review' else 'complete' end,
+            status = case when doubts ?| %s or doubts ->> 'legal_description' ^@ %s
+                then 'needs_review' else 'complete' end,
             reason = 'its lead was given an address', resolved_by = 'lead',
             address = concat_ws(', ', l.address, l.city, concat_ws(' ', l.state_code, l.zip))
         from leads as l where l.lead_id = f.lead_id and f.status = 'needs_address'
             and l.street_key is not null and l.doubt is null
             and (%s::bigint[] is null or l.lead_id = any(%s))""",
-        [now, list(HOLD_A_PLACED_FILING), lead_ids, lead_ids],
+        [now, list(HOLD_A_PLACED_FILING), SEVERAL, lead_ids, lead_ids],
     ).rowcount
 
 

@@ -15,7 +15,7 @@ from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads import store
-from viska_pipeline.realestate.leads.addresses import parse_address
+from viska_pipeline.realestate.leads.addresses import list_fuller_keys, parse_address
 from viska_pipeline.realestate.leads.identity import is_verified
 from viska_pipeline.realestate.leads.records import Lead, Values
 from viska_pipeline.realestate.leads.street_words import SUFFIXES
@@ -30,6 +30,11 @@ _NOBODY = re.compile(
     r"|name|not|available|none|n/?a|forgotten)\b)+\W*"
 )
 _DOORS = 4096
+# A mark holds only its key's hash, so a key that release 0.1.0 spelt otherwise is tried that way.
+_OLD_SPELLINGS = (
+    (re.compile(r"\b([NS])([EW])(?= LOOP \d)"), r"\1 \2"),
+    (re.compile(r"\bCR (\d\w*)$"), r"COUNTRY RD #U\1"),
+)
 
 
 class Mark(NamedTuple):
@@ -113,10 +118,15 @@ def mark_others(tx: Tx, marks: Iterable[Mark], lead_ids: Collection[int], now: d
 
 def _add_marks(tx: Tx, lead_id: int, marks: Iterable[Mark]) -> None:
     tx.cursor().executemany(
-        f"insert into forgotten_houses (lead_id, {', '.join(Mark._fields)})"
-        " values (%s, %s, %s, %s, %s, %s)",
+        f"insert into forgotten_houses (lead_id, {', '.join(Mark._fields)}, cleared_to)"
+        " values (%s, %s, %s, %s, %s, %s, (select coalesce(max(id), 0) from inbox))",
         [(lead_id, *mark) for mark in marks],
     )
+
+
+def note_cleared(tx: Tx, inbox_id: int) -> None:
+    query = "update forgotten_houses set cleared_to = %s where cleared_to < %s"
+    tx.execute(query, [inbox_id, inbox_id])
 
 
 class ForgottenHouses:
@@ -125,10 +135,12 @@ class ForgottenHouses:
     def __init__(self, tx: Tx, only: Collection[Mark] | None = None) -> None:
         self._marks: defaultdict[str, list[tuple[int, Mark]]] = defaultdict(list)
         self._doors: set[int | None] = set()
+        self._has_old = False
         for lead_id, mark in list_marks(tx):
             if only is None or mark in only:
                 self._marks[mark.place].append((lead_id, mark))
                 self._doors.update(range(_DOORS) if mark.door is None else [mark.door])
+                self._has_old |= mark.door is None
         self.lead_ids = {lead_id for marks in self._marks.values() for lead_id, _ in marks}
 
     def __bool__(self) -> bool:
@@ -147,6 +159,15 @@ class ForgottenHouses:
         if (stem := _SUFFIX.sub(r"\1", key)) != key:
             for lead_id, mark in self._marks.get(digest(stem), ()):
                 yield lead_id, mark, mark.kind == "house"
+        if self._has_old:
+            respelt = (new.sub(old, key) for new, old in _OLD_SPELLINGS if new.search(key))
+            for other in (*respelt, *list_fuller_keys(key)):
+                for lead_id, mark in self._marks.get(digest(other), ()):
+                    if mark.door is None:
+                        yield lead_id, mark, True
+
+    def list_at(self, key: str | None) -> list[Mark]:
+        return [mark for _, mark, _ in self._look_up(key)]
 
     def find_candidates(self, described: Iterable[Values]) -> set[int]:
         if not self._marks:
@@ -168,7 +189,7 @@ class ForgottenHouses:
                 names, is_free = _list_names(values) or _list_names(home), not is_verified(home)
                 is_same_zip = zip_code is not None and mark.zip == zip_code
                 if mark.owner and names:
-                    if _is_named(mark, zip_code, names):
+                    if is_named(mark, zip_code, names):
                         return lead_id
                 # Flats share a parcel, so with a street line to go by, the parcel decides nothing.
                 elif is_house and is_same_zip and key == (street or parcel) and is_free:
@@ -177,9 +198,7 @@ class ForgottenHouses:
 
     def is_theirs(self, key: str | None, zip_code: str | None, name: str | None) -> bool:
         """Whether a record has both one of their places and their surname."""
-        return any(
-            _is_named(mark, zip_code, _list_words(name)) for _, mark, _ in self._look_up(key)
-        )
+        return any(is_named(mark, zip_code, _list_words(name)) for _, mark, _ in self._look_up(key))
 
     def is_their_address(self, line: str | None, zip_code: str | None, name: str | None) -> bool:
         if not (line and name and self.may_have(line)):
@@ -188,7 +207,7 @@ class ForgottenHouses:
         return self.is_theirs(address.key, zip_code or address.zip, name)
 
 
-def _is_named(mark: Mark, zip_code: str | None, names: Iterable[str]) -> bool:
+def is_named(mark: Mark, zip_code: str | None, names: Iterable[str]) -> bool:
     return (mark.zip == zip_code or None in (mark.zip, zip_code)) and any(
         mark.owner == digest(mark.place, header_key(name)) for name in names
     )

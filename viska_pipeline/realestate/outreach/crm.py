@@ -133,6 +133,9 @@ class Crm(Protocol):
     def lift_do_not_disturb(self, crm_id: str) -> Identity:
         """All but a block that only the contact can lift."""
 
+    def set_hold(self, crm_id: str, is_held: bool) -> None:
+        """Set or lift a DND that is marked as a hold, and so is never read back as an opt-out."""
+
     def replace_email(self, crm_id: str, old: str, new: str) -> Identity:
         """Unless the contact has been given another since. It lifts a block that a bounce set."""
 

@@ -6,8 +6,7 @@ from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing.courier import Message, Result, Stop
-from viska_pipeline.realestate.contacts import consent, people
-from viska_pipeline.realestate.contacts.identity import Identity
+from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.outreach import sending, unsubscribes
 from viska_pipeline.realestate.outreach.crm import LISTING_LAG, RATE_LIMITED, Said
 from viska_pipeline.realestate.outreach.rules import drafts
@@ -166,34 +165,3 @@ def send_tags(services: Services, message: Message) -> Result | Stop:
         return stop
     crm.add_tags(crm_id, message.payload["tags"])
     return {}
-
-
-def admit_do_not_disturb(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
-    """A setting and a lifting may both be waiting. Only the one that is still true goes."""
-    wanted = consent.wants_dnd(tx, people.load(tx, message.payload["contact_id"]), now)
-    return Stop("their standing has changed since") if wanted == message.payload["lift"] else None
-
-
-def send_do_not_disturb(services: Services, message: Message) -> Result:
-    with services.db.connection() as connection:
-        contact = people.load(connection, message.payload["contact_id"])
-    found = contact if contact.crm_id else services.crm().find(contact.identity)
-    if not (found and found.crm_id):
-        return {"in_crm": False}
-    if message.payload["lift"]:
-        if services.crm().lift_do_not_disturb(found.crm_id).do_not_disturb:
-            raise Refused("the CRM keeps the block that their STOP set, until they text START")
-        return {}
-    who = services.crm().set_do_not_disturb(found.crm_id)
-    return {"in_crm": True, "crm_id": who.crm_id, "phone": who.phone, "email": who.email}
-
-
-def record_do_not_disturb(
-    services: Services, tx: Tx, message: Message, _: str, result: Result
-) -> None:
-    """A STOP may come with no more than a CRM id. The CRM's answer says whom to suppress."""
-    known = people.load(tx, message.payload["contact_id"])
-    source = value(tx, "SELECT source FROM opt_outs WHERE contact_id = %s", [known.contact_id])
-    if source and result.get("in_crm") and not known.phone:
-        who = Identity(result["crm_id"], result["phone"], result["email"])
-        consent.opt_out(tx, people.identify(tx, who, services.clock()), source, services.clock())

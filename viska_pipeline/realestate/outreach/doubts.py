@@ -9,8 +9,9 @@ from typing import Any
 from viska_pipeline.core.database.db import Tx, lock, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import plain
-from viska_pipeline.realestate.contacts import holds, people, wrong_numbers
+from viska_pipeline.realestate.contacts import consent, dnd, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
+from viska_pipeline.realestate.leads import marks, store
 
 MEANINGS = {
     "stop": "an opt-out",
@@ -56,7 +57,10 @@ def add(
         ],
     )
     for each in found:
-        holds.hold(tx, _as_held(contact, each), source, now)
+        hold(tx, _as_held(contact, each), source, now)
+    # Any other is read within seconds, and its answer must not meet a DND.
+    if found and firm:
+        _tell_crm(tx, contact, now)
     return bool(found)
 
 
@@ -71,7 +75,7 @@ def follow(tx: Tx, contact: Contact, now: datetime) -> None:
         asdict(contact),
     )
     for each in found:
-        holds.hold(tx, contact, each["source"], now)
+        hold(tx, contact, each["source"], now)
 
 
 def list_open(tx: Tx, contact: Contact) -> list[dict[str, Any]]:
@@ -111,7 +115,7 @@ def decide(
     source = f"{found[-1]['source']}, as the operator read it"
     for held in {_as_held(contact, each) for each in found}:
         if meaning == "stop":
-            holds.confirm(tx, held, source, now)
+            consent.opt_out(tx, held, source, now)
         elif meaning == "wrong":
             if not held.phone:
                 raise Refused("no number is known for them; to bar the address, choose stop")
@@ -147,7 +151,7 @@ def as_if_read(tx: Tx, contact: Contact) -> Iterator[None]:
         found = list_open(tx, contact)
         if not any(each["firm"] for each in found):
             for each in found:
-                holds.release(tx, _as_held(contact, each))
+                release(tx, _as_held(contact, each))
         yield
 
 
@@ -164,6 +168,21 @@ def advise(contact: Contact, alert_channel: str) -> str:
 def _take_turn(tx: Tx, contact: Contact) -> None:
     """Or a release could undo the hold of a reply that arrives at that moment."""
     lock(tx, f"doubts:{contact.phone or contact.email or contact.contact_id}")
+
+
+def hold(tx: Tx, contact: Contact, source: str, now: datetime) -> None:
+    """It moves no lead, and locks none."""
+    people.hush(tx, contact.contact_id, "held for a doubtful refusal", now)
+    store.add_suppressions(tx, [(handle, "held") for handle in contact.handles], source, now)
+
+
+def release(tx: Tx, contact: Contact) -> None:
+    for handle in contact.handles:
+        marks.lift(tx, handle, "held")
+
+
+def _tell_crm(tx: Tx, contact: Contact, now: datetime) -> None:
+    dnd.queue_hold(tx, contact.contact_id, people.list_own_handles(tx, contact.handles), now)
 
 
 def _as_held(contact: Contact, doubt: dict[str, Any]) -> Contact:
@@ -183,7 +202,9 @@ def _close(
     )
     others = list_open(tx, contact)
     for each in found:
-        holds.release(tx, _as_held(contact, each))
+        release(tx, _as_held(contact, each))
     for each in others:
-        holds.hold(tx, _as_held(contact, each), each["source"], now)
+        hold(tx, _as_held(contact, each), each["source"], now)
+    if value(tx, f"SELECT bool_or(firm) FROM doubts WHERE {_THEIRS}", asdict(contact)):
+        _tell_crm(tx, contact, now)
     return bool(others)

@@ -6,6 +6,7 @@ from typing import Any
 
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.outreach.crm import Called, Said
 from viska_pipeline.realestate.outreach.rules import drafts
 
@@ -107,6 +108,19 @@ def load_message(tx: Tx, message_id: int) -> dict[str, Any]:
         FROM messages AS m WHERE message_id = %s
     """
     return rows(tx, query, [message_id])[0]
+
+
+def is_forgotten(tx: Tx, event: Said | Called) -> bool:
+    """The CRM still lists what was erased here, and what came too late to be."""
+    query = """
+        SELECT true FROM contacts WHERE num_nonnulls(crm_id, phone, email) = 0 AND contact_id IN (
+            SELECT contact_id FROM messages WHERE crm_message_id = %(id)s
+            UNION ALL SELECT contact_id FROM stage WHERE crm_message_id = %(id)s
+        ) UNION ALL SELECT true FROM suppressions
+        WHERE contact IN (%(phone)s, %(email)s) AND source = %(why)s AND created_at >= %(at)s
+    """
+    given = {"id": event.message_id, "at": event.occurred_at, "why": REASON}
+    return bool(value(tx, query, asdict(event.who) | given))
 
 
 def find_twin(tx: Tx, contact_id: int, said: Said, now: datetime) -> int | None:

@@ -56,6 +56,8 @@ def receive(
         known = people.find(tx, event.who)
         notice = {"bounced": event.who.email or (known and known.email)}
         return _store(tx, NOTICE_KIND, now, body, notice, event_id=event.event_id)
+    if isinstance(event, Said | Called) and history.is_forgotten(tx, event):
+        return Received("ignored", reason="it is from before they were forgotten")
     is_new = people.find(tx, event.who) is None
     contact = people.identify(tx, event.who, now)
     events.count(tx, REPLY_KINDS["sms"], {"identity_stored": int(is_new)}, now)

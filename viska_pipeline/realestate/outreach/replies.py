@@ -56,8 +56,7 @@ class _Case:
 
 def handle(services: Services, arrival: Arrival) -> Apply:
     """No vendor's fault is retried here: the contact is waiting, so it goes to a human."""
-    with services.db.connection() as connection:
-        contact = people.load(connection, arrival.meta["contact_id"])
+    contact = services.load(arrival.meta["contact_id"])
     try:
         contact = services.look_up(contact)
         _confirm(services, contact, arrival.meta["message_id"])

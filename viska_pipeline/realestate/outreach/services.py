@@ -43,6 +43,10 @@ class Services:
     free_slots: FreeSlots
     alert_channel: Callable[[], str]
 
+    def load(self, contact_id: int) -> Contact:
+        with self.db.connection() as connection:
+            return people.load(connection, contact_id)
+
     def look_up(self, contact: Contact) -> Contact:
         """Ask the CRM about a contact of whom a webhook gave only the id, or no id."""
         if contact.crm_id and (contact.phone or contact.email):

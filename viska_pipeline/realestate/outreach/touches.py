@@ -122,9 +122,7 @@ def follow_up(services: Services, arrival: Arrival) -> Apply:
 
 
 def _identify(services: Services, arrival: Arrival) -> Contact:
-    with services.db.connection() as connection:
-        contact = people.load(connection, arrival.meta["contact_id"])
-    return services.look_up(contact)
+    return services.look_up(services.load(arrival.meta["contact_id"]))
 
 
 def _prepare(

@@ -7,7 +7,7 @@ from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Transient, Uncertain
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.outgoing.courier import Message, Stop
-from viska_pipeline.realestate.contacts import consent, people, verdicts
+from viska_pipeline.realestate.contacts import consent, dnd, people, verdicts
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import sending
 from viska_pipeline.realestate.outreach.crm import Blocked
@@ -34,7 +34,7 @@ def adopt(tx: Tx, block: Blocked, now: datetime) -> bool:
     if contact := people.find(tx, who):
         lift = _find_lift(tx, contact)
         overruled = lift == "waiting" or (lift == "failed" and block.is_only_a_stop)
-        if overruled or consent.wants_dnd(tx, contact, now):
+        if overruled or dnd.is_wanted(tx, contact, now):
             return False
     elif not (who.phone or who.email) or (
         "opt_out" in verdicts.read_standing(tx, who.phone, who.email, now).marks
@@ -66,7 +66,7 @@ def _find_lift(tx: Tx, contact: Contact) -> str | None:
         "SELECT payload, CASE WHEN finished_at IS NULL THEN 'waiting' ELSE status END AS state"
         " FROM outbox WHERE subject = %s AND channel = %s ORDER BY id DESC LIMIT 1"
     )
-    last = rows(tx, query, [contact.subject, consent.DND_CHANNEL])
+    last = rows(tx, query, [contact.subject, dnd.CHANNEL])
     return last[0]["state"] if last and last[0]["payload"].get("lift") else None
 
 

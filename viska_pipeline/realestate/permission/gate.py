@@ -73,7 +73,8 @@ def judge(who: Standing, purpose: Purpose, now: datetime, *more_marks: str) -> V
 
 
 def find_opening(who: Standing, now: datetime) -> datetime | None:
-    return hours.next_opening(now, hours.find_zones(who.phone, who.zip_codes))
+    places = who.phone, who.zip_codes
+    return hours.next_opening(now, hours.find_zones(*places), hours.find_closing(*places))
 
 
 def find_suppression(who: Standing) -> str | None:

@@ -1,5 +1,6 @@
 """When a lead may be contacted: Texas's hours, on the recipient's own clock."""
 
+import re
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -8,9 +9,21 @@ from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.realestate.geo import zips
 
 _SUNDAY = 6
-_CLOSES = time(21)
+_CLOSES, _CLOSES_ELSEWHERE = time(21), time(20)
 # More than this, and the number says nothing of where its owner is: it is toll-free, say.
 _MAX_ZONES_OF_A_NUMBER = 3
+
+
+_TEXAS_PHONE = re.compile(
+    r"\+1(?:21[04]|254|281|325|346|361|409|43[02]|469|512|621|682|713|726|737|806|817|83[02]|903"
+    r"|915|936|94[05]|956|97[29])"
+)
+
+
+def find_closing(phone: str | None, zip_codes: Iterable[str]) -> time:
+    """Several states end their day an hour before Texas does."""
+    is_away = any(place.state != "TX" for place in map(zips.resolve, zip_codes) if place)
+    return _CLOSES_ELSEWHERE if is_away or (phone and not _TEXAS_PHONE.match(phone)) else _CLOSES
 
 
 def find_zones(phone: str | None, zip_codes: Iterable[str]) -> frozenset[ZoneInfo]:
@@ -27,19 +40,21 @@ def find_zones(phone: str | None, zip_codes: Iterable[str]) -> frozenset[ZoneInf
     return frozenset(zones) or frozenset([CHICAGO])
 
 
-def next_opening(now: datetime, zones: Collection[ZoneInfo]) -> datetime | None:
+def next_opening(
+    now: datetime, zones: Collection[ZoneInfo], closes: time = _CLOSES
+) -> datetime | None:
     """The first moment from `now` that is within hours in every zone; None if they share none."""
     moment = now
     while moment < now + timedelta(days=8):
-        latest = max(_opening(moment, zone) for zone in zones)
+        latest = max(_opening(moment, zone, closes) for zone in zones)
         if latest == moment:
             return moment
         moment = latest
     return None
 
 
-def _opening(moment: datetime, zone: ZoneInfo) -> datetime:
+def _opening(moment: datetime, zone: ZoneInfo, closes: time) -> datetime:
     local = moment.astimezone(zone)
-    day = local.date() + timedelta(days=local.time() >= _CLOSES)
+    day = local.date() + timedelta(days=local.time() >= closes)
     opens = datetime.combine(day, time(12 if day.weekday() == _SUNDAY else 9), zone)
     return max(moment, opens.astimezone(UTC))

@@ -9,8 +9,7 @@ from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.buyers.capture.identity import normalise_profile_url
 from viska_pipeline.realestate.buyers.capture.verdicts import find_handles
-from viska_pipeline.realestate.contacts.bulk import list_own_handles
-from viska_pipeline.realestate.contacts.people import read_handle
+from viska_pipeline.realestate.contacts.people import list_own_handles, read_handle
 from viska_pipeline.realestate.filings.names import is_namesake
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner

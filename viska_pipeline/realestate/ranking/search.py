@@ -21,6 +21,12 @@ FOUND = "(s.words @@ %(words)s::tsquery or s.lead_id = any(%(exact)s::bigint[]))
 _STARTING = f"""select array(
     select lead_id from {{0}}s where {{1}} >= %(start)s and {{1}} < %(start)s || '~'
     order by {{1}} limit {MOST_CONTACTS})"""
+# The index is probed once for each way in which a number can begin, up to its whole area code.
+_WITHIN = f"""select array(
+    select lead_id from generate_series(2, 999) as n, concat('+1', n, %(digits)s::text) as start,
+    lateral (
+        select lead_id from lead_phones where phone >= start and phone < start || '~' offset 0
+    ) as found limit {MOST_CONTACTS})"""
 _ENDING = """select array(
     select lead_id from (select lead_id from lead_scores where words @@ %s::tsquery offset 0) as s
     where exists (select from lead_phones where lead_id = s.lead_id and phone like %s offset 0))"""
@@ -56,6 +62,7 @@ def _find_contacts(tx: Tx, search: str) -> list[int]:
         if len(digits) > 5 or not search.isdigit():
             start = {"start": f"+1{digits.removeprefix('1')}"}
             found += value(tx, _STARTING.format("lead_phone", "phone"), start)
+            found += value(tx, _WITHIN, {"digits": digits})
     return found
 
 

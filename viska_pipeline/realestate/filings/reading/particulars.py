@@ -8,7 +8,7 @@ from datetime import date
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
 from viska_pipeline.realestate.filings.reading.clues import Choice, Clue, take, weigh
 from viska_pipeline.realestate.filings.reading.script import Script
-from viska_pipeline.realestate.filings.records import number_key
+from viska_pipeline.realestate.filings.records import SEVERAL, number_key
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.addresses import HOME_STATE
 
@@ -182,7 +182,7 @@ def choose_legal(clues: Sequence[Clue]) -> Choice:
     """A faint description is still worth trying on the roll, which must bear it out."""
     if other := next((clue for clue in clues if clue.role == ANOTHER), None):
         both = f"{clues[0].value[:60]}, and {other.value[:60]}"
-        return Choice(doubt=f"it covers several properties: {both}")
+        return Choice(doubt=f"{SEVERAL}: {both}")
     platted = [clue for clue in clues if lot_of(clue)]
     if len(platted) < 2:
         return Choice(next(iter(platted or clues), None))

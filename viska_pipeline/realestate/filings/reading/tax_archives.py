@@ -16,10 +16,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.archives import DAMAGED_ARCHIVE
 from viska_pipeline.core.parsing.cells import BadCell, read_date
 from viska_pipeline.core.parsing.tables import SAMPLE_ROWS, Row, Table
 from viska_pipeline.realestate.filings.reading.tax import NOT_LATE, find_last_late_year
-from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE
 from viska_pipeline.realestate.filings.roll.fixed_width import MAX_LINE_CHARACTERS
 from viska_pipeline.realestate.filings.settings import MAX_ROLL_BYTES
 

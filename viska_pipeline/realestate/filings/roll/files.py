@@ -4,7 +4,6 @@ import io
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -24,7 +23,6 @@ from viska_pipeline.realestate.filings.sources.registry import spell_county
 
 MAX_MEMBERS = 200
 """Appraisal rolls: files in one ZIP."""
-DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 _TABLES = (".txt", ".csv", ".tsv", ".dat", ".xlsx")
 
 

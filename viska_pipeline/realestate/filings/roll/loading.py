@@ -10,11 +10,12 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.parsing.archives import DAMAGED_ARCHIVE
 from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
 from viska_pipeline.realestate import replacing
 from viska_pipeline.realestate.filings.forgotten import erase_owners
 from viska_pipeline.realestate.filings.roll import store
-from viska_pipeline.realestate.filings.roll.files import DAMAGED_ARCHIVE, RollFile, RollReader
+from viska_pipeline.realestate.filings.roll.files import RollFile, RollReader
 from viska_pipeline.realestate.filings.roll.reading import BAD_VALUES, UNREADABLE
 from viska_pipeline.realestate.filings.roll.rows import Part
 from viska_pipeline.realestate.filings.settings import ROLL

@@ -148,14 +148,18 @@ def catch_up(app: App) -> dict[str, int]:
     return done
 
 
-def correct_filing(app: App, filing_id: int, typed: Mapping[str, str]) -> "Filing":
-    from viska_pipeline.realestate.filings.correcting import correct
+def correct_filing(
+    app: App, filing_id: int, typed: Mapping[str, str], *, another: bool = False
+) -> "Filing":
+    """With `another`, the fields are of a further property that the same document covers."""
+    from viska_pipeline.realestate.filings.correcting import add_property, correct
     from viska_pipeline.wiring.realestate.geo.feature import geocoding
 
     # What still needs the geocoder waits for the next run.
     unasked: Geocoded | None = {} if app.once(geocoding).finds_addresses else None
     with app.db.transaction() as tx:
-        return correct(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
+        change = add_property if another else correct
+        return change(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
 
 
 def _undo(app: App, tx: Tx, inbox_id: int) -> Undone:

@@ -1,11 +1,14 @@
 """The cap, consent, and the operator's hands on a conversation."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
+
+if TYPE_CHECKING:
+    from viska_pipeline.bootstrap.app import App
 
 contact = group("contact", "Read a conversation, take it over, or record consent or an opt-out.")
 
@@ -104,7 +107,7 @@ def opt_out(
         with app.db.transaction() as tx:
             found = people.identify(tx, people.read_handle(handle), app.now())
             consent.opt_out(tx, found, source, app.now())
-        app.courier.deliver(app.channels[consent.DND_CHANNEL])
+        _tell_crm(app)
     print("Opted out of every channel. What was queued is cancelled.")
 
 
@@ -119,7 +122,7 @@ def opt_in(
     with session("realestate") as app:
         with app.db.transaction() as tx:
             left = consent.opt_in(tx, handles, source, app.now())
-        app.courier.deliver(app.channels[consent.DND_CHANNEL])
+        _tell_crm(app)
     print("Lifted. Nothing that was cancelled is sent again.")
     if left:
         print(f"Nothing can reach them until these are lifted too: {' '.join(left)}")
@@ -154,14 +157,13 @@ def decide(
 ) -> None:
     """Say what a doubtful reply meant, which ends its hold."""
     from viska_pipeline.cli.output import printable
-    from viska_pipeline.realestate.contacts.consent import DND_CHANNEL
     from viska_pipeline.realestate.outreach import doubts
 
     with session("realestate") as app:
         with app.db.transaction() as tx:
             found = doubts.find_contact(tx, handle)
             result = doubts.decide(tx, found, meaning.lower(), "by command", app.now())
-        app.courier.deliver(app.channels[DND_CHANNEL])
+        _tell_crm(app)
     print(printable(result))
 
 
@@ -184,3 +186,9 @@ def release(handle: Handle) -> None:
     with session("realestate") as app, app.db.transaction() as tx:
         people.release(tx, people.require(tx, handle).contact_id)
     print("Viska may answer them again.")
+
+
+def _tell_crm(app: "App") -> None:
+    """At once, since no worker may be running."""
+    for name in ("crm-dnd", "crm-hold"):
+        app.courier.deliver(app.channels[name])

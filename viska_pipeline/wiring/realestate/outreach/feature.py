@@ -74,22 +74,28 @@ def _handle(app: App, arrival: Arrival) -> Apply:
 
 
 def _admit(app: App, tx: Tx, message: Message, now: datetime) -> Stop | None:
-    from viska_pipeline.realestate.outreach import delivery, importing, readdressing, sending
+    from viska_pipeline.realestate.outreach import (
+        blocking,
+        importing,
+        readdressing,
+        sending,
+    )
 
     gates = {
         "crm-import": importing.admit,
         "crm-email": readdressing.admit,
-        "crm-dnd": delivery.admit_do_not_disturb,
+        "crm-dnd": blocking.admit,
     }
     return gates.get(message.channel, sending.admit)(app.once(services), tx, message, now)
 
 
 def _send(app: App, message: Message) -> Result | Stop:
-    from viska_pipeline.realestate.outreach import delivery, importing, readdressing
+    from viska_pipeline.realestate.outreach import blocking, delivery, importing, readdressing
 
     senders: dict[str, Callable[[Services, Message], Result | Stop]] = {
         "crm-tags": delivery.send_tags,
-        "crm-dnd": delivery.send_do_not_disturb,
+        "crm-dnd": blocking.send,
+        "crm-hold": blocking.send_hold,
         "crm-email": readdressing.send,
         "crm-import": importing.send,
     }
@@ -104,10 +110,10 @@ def _reconcile(app: App, message: Message) -> Result | None:
 
 
 def _record(app: App, tx: Tx, message: Message, status: str, result: Result) -> None:
-    from viska_pipeline.realestate.outreach import delivery, importing, readdressing
+    from viska_pipeline.realestate.outreach import blocking, delivery, importing, readdressing
 
     recorders: dict[str, Callable[[Services, Tx, Message, str, Result], None]] = {
-        "crm-dnd": delivery.record_do_not_disturb,
+        "crm-dnd": blocking.record,
         "crm-email": readdressing.record,
         "crm-import": importing.record,
     }
@@ -140,6 +146,7 @@ def _channels(app: App) -> Iterator[Channel]:
     repeatable = partial(channel, reconcile=lambda _: None)
     yield repeatable("crm-tags", needs_arming=True, changed=None)
     yield repeatable("crm-dnd")
+    yield repeatable("crm-hold", gate=None, changed=None)
     yield repeatable("crm-email")
     yield channel("crm-import")
 

@@ -1,9 +1,10 @@
-"""A restore forgets again whoever was forgotten after its backup."""
+"""Whoever was forgotten stays so, through a restore and in what arrives later."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.feature import Feature
+from viska_pipeline.bootstrap.feature import Chore, Feature
 
 
 def _restored(app: App) -> Iterator[str]:
@@ -20,4 +21,10 @@ def _restored(app: App) -> Iterator[str]:
         yield from (f"Left as it is: {label}" for label in removal.left)
 
 
-FEATURE = Feature(restored=_restored)
+def _chores(app: App) -> Iterator[Chore]:
+    from viska_pipeline.wiring.realestate.privacy.later_copies import clear
+
+    yield Chore("later copies", timedelta(minutes=1), lambda: clear(app))
+
+
+FEATURE = Feature(restored=_restored, chores=_chores)

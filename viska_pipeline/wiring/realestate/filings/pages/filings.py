@@ -79,6 +79,10 @@ def filing(request: Request, app: AppDep, filing_id: Id) -> Response:
 @router.post("/filings/{filing_id}")
 def correct(request: Request, app: AppDep, filing_id: Id, fields: Fields) -> Response:
     """A field is taken only if it was in doubt or was changed, so a stale form undoes nothing."""
+    if "another" in fields:
+        added = correct_filing(app, filing_id, fields, another=True)
+        notice = f"It is filing {added.filing_id}{_say_lead(added)}. Now type the next property."
+        return done(request, f"/filings/{filing_id}", notice)
     with app.db.connection() as tx:
         doubts = _require(tx, filing_id).open_questions
         query = f"SELECT {review.DOUBTFUL} FROM lis_pendens WHERE filing_id = %s"
@@ -94,8 +98,7 @@ def correct(request: Request, app: AppDep, filing_id: Id, fields: Fields) -> Res
     elif typed.get("doc_type") == "":
         raise Refused("choose its type, or say that it is not a filing")
     saved = correct_filing(app, filing_id, typed)
-    where = f": lead {saved.lead_id}, {saved.address or 'with no address yet'}"
-    notice = f"Filing {filing_id} is saved{where if saved.lead_id else ', and makes no lead'}."
+    notice = f"Filing {filing_id} is saved{_say_lead(saved)}."
     onward = f"/filings/{following}" if following else TAB.path
     return done(request, onward if was_waiting else f"/filings/{filing_id}", notice)
 
@@ -109,6 +112,11 @@ def page_picture(app: AppDep, filing_id: Id, number: Id) -> Response:
     if not (path and number and (pictures := draw_pages(path, [number]))):
         raise HTTPException(404, "that page is not stored")
     return Response(pictures[0].content, media_type=pictures[0].media_type)
+
+
+def _say_lead(filing: Filing) -> str:
+    where = f": lead {filing.lead_id}, {filing.address or 'with no address yet'}"
+    return where if filing.lead_id else ", and makes no lead"
 
 
 def _require(tx: Tx, filing_id: int) -> Filing:
