@@ -38,7 +38,7 @@ def test_every_route_but_signing_in_needs_the_operator(app, visitor, routes):
     open_to_all = {"/sign-in", "/sign-out", "/static/{name}"}
     guarded = [route for route in routes if route.path not in open_to_all]
     assert len(guarded) > 45
-    foreign = passes.issue(SecretStr("another home's"), "session", app.now())
+    foreign = passes.Sessions(app.home, SecretStr("an earlier token")).begin(app.now())
     for route in guarded:
         path = re.sub(r"\{\w+\}", "1", route.path)
         for proof in (
@@ -121,6 +121,35 @@ def test_the_sql_endpoint_needs_its_own_key_and_no_cookie(visitor, link):
     assert ask().status_code == 403
 
 
+def test_signing_out_ends_that_session_for_a_copied_cookie_too(visitor, link):
+    def sign_in():
+        visitor.cookies.clear()
+        return {"Cookie": visitor.get(link).headers["set-cookie"].partition(";")[0]}
+
+    phone, desk = sign_in(), sign_in()
+    visitor.post("/sign-out", headers=origin(visitor))
+    assert visitor.get("/", headers=desk).status_code == 401
+    assert visitor.get("/", headers=phone).status_code == 200
+
+
+def test_cookies_are_secure_behind_tls(visitor, link):
+    assert "Secure" not in visitor.get(link).headers["set-cookie"]
+    behind = {
+        "X-Forwarded-Proto": "https",
+        "Origin": str(visitor.base_url.copy_with(scheme="https")),
+    }
+    answer = visitor.post("/sign-in", data={"token": "test-operator-token"}, headers=behind)
+    assert answer.status_code == 303 and answer.headers["set-cookie"].endswith("; Secure")
+
+
+def test_sessions_that_have_run_out_are_cleared(app, visitor, clock):
+    for _ in range(2):
+        visitor.cookies.clear()
+        visitor.post("/sign-in", data={"token": "test-operator-token"}, headers=origin(visitor))
+        clock.advance(days=31)
+    assert len([*(app.home / "sessions").iterdir()]) == 1
+
+
 @pytest.mark.parametrize("off", ["realestate", "fund"])
 def test_only_a_business_that_is_on_has_pages(make_app, off):
     with served(create_console(make_app({off: False})), "test-operator-token") as client:
@@ -148,14 +177,14 @@ def test_viska_console_prints_a_link_that_works(viska, visitor, clock):
 
 
 @given(st.text(), st.integers(1, 10**6))
-def test_a_pass_cannot_be_altered_or_used_for_another_purpose(noise, later):
+def test_a_pass_cannot_be_altered_or_outlast_its_time(noise, later):
     token, now = SecretStr("one"), system_clock()
-    proof = passes.issue(token, "link", now)
+    proof = passes.issue(token, now)
     until, _, signature = proof.partition(".")
-    assert passes.holds(proof, token, "link", now)
-    assert not passes.holds(proof, token, "link", now + timedelta(hours=12))
-    assert not passes.holds(proof, token, "session", now)
-    assert not passes.holds(proof, SecretStr("two"), "link", now)
-    assert not passes.holds(proof, None, "link", now)
+    assert passes.holds(proof, token, now)
+    assert not passes.holds(proof, token, now + timedelta(hours=12))
+    assert not passes.holds(proof, token, now - timedelta(days=2))
+    assert not passes.holds(proof, SecretStr("two"), now)
+    assert not passes.holds(proof, None, now)
     for forged in (noise, f"{int(until) + later}.{signature}"):
-        assert not passes.holds(forged, token, "link", now)
+        assert not passes.holds(forged, token, now)

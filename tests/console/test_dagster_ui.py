@@ -7,8 +7,8 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from viska_pipeline.console.access import sessions
 from viska_pipeline.console.dagster_ui import guard
-from viska_pipeline.core import passes
 
 HOME = "http://127.0.0.1:8702"
 OWN = {"Origin": HOME, "Sec-Fetch-Site": "same-origin"}
@@ -17,10 +17,17 @@ LINK = {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "document"}
 
 
 @pytest.fixture
-def client(app):
+def heard():
+    return []
+
+
+@pytest.fixture
+def client(app, heard):
     async def greet(socket):
         await socket.accept()
-        await socket.close()
+        async for text in socket.iter_text():
+            heard.append(text)
+            await socket.send_text("ok")
 
     page = Route("/{path:path}", lambda _: PlainTextResponse("ok"), methods=["GET", "POST"])
     site = Starlette(routes=[WebSocketRoute("/graphql", greet), page])
@@ -30,7 +37,7 @@ def client(app):
 @pytest.fixture
 def cookie(app):
     platform = app.settings.platform
-    session = passes.issue(platform.operator_token, "session", app.now())
+    session = sessions(app).begin(app.now())
     return {"Cookie": f"viska_session_{platform.console_port}={session}"}
 
 
@@ -62,6 +69,18 @@ def test_the_websocket_opens_only_from_dagsters_own_signed_in_page(client, cooki
     for headers in (dict(OWN), cookie | OTHER_PORT, dict(cookie), cookie | rebound):
         with pytest.raises(WebSocketDisconnect), client.websocket_connect(address, headers=headers):
             pass
+
+
+def test_signing_out_at_the_console_shuts_dagster_and_its_open_socket(
+    client, cookie, console, heard
+):
+    with client.websocket_connect("ws://127.0.0.1:8702/graphql", headers=cookie | OWN) as socket:
+        socket.send_text("before")
+        socket.receive_text()
+        console.post("/sign-out", headers=cookie)
+        socket.send_text("after")
+    assert heard == ["before"]
+    assert client.post("/graphql", headers=cookie | OWN).status_code == 401
 
 
 def test_a_visitor_signs_in_at_the_console_and_comes_back(app, client, console):

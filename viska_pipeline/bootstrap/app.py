@@ -46,7 +46,7 @@ class App:
         external = self.settings.platform.database_url
         self.postgres = None if external else EmbeddedPostgres(self.home / "postgres")
         self.db = Database(self._open_database)
-        self.errors = Errors(self.db, self.home / "spool" / "errors", self.now)
+        self.errors = Errors(self.db, self.home, self.now)
         self.event_spool = Spool(self.home / "spool" / "events", events.insert)
         self.courier = Courier(self.db, self.now)
         self.restoring = False

@@ -98,6 +98,13 @@ def load_instance(app: App) -> "DagsterInstance":
     return DagsterInstance.from_config(str(app.home / "dagster"))
 
 
+def connect_storage(app: App) -> Tx:
+    """A connection to Dagster's own database, in autocommit."""
+    with app.db.connection() as connection, claim(connection, "dagster-storage", wait=True):
+        url = _storage_url(app, connection)
+    return psycopg.connect(url.replace("+psycopg2", "", 1), autocommit=True)
+
+
 def _storage_url(app: App, connection: Tx) -> str:
     chosen = app.settings.platform.dagster_database_url
     parts = conninfo_to_dict(chosen.get_secret_value() if chosen else app.db.url())

@@ -1,5 +1,6 @@
 """Sets up a home, and examines one."""
 
+import os
 from collections.abc import Iterator
 
 from viska_pipeline.bootstrap.app import App, features_of
@@ -28,7 +29,7 @@ def set_up(app: App) -> bool:
 def examine(app: App) -> Iterator[Finding]:
     """What is configured, missing or broken. It makes no paid call."""
     platform = app.settings.platform
-    yield Finding("home", "ok", str(app.home))
+    yield _examine_home(app)
     tokens = platform.webhook_token and platform.operator_token
     yield (
         Finding("tokens", "ok", "set") if tokens else Finding("tokens", "missing", "run viska init")
@@ -47,6 +48,21 @@ def examine(app: App) -> Iterator[Finding]:
         except (DatabaseDown, ViskaError) as fault:
             if database.state == "ok" or "bad setting" in str(fault):
                 yield Finding("settings", "broken", describe(fault))
+
+
+def _examine_home(app: App) -> Finding:
+    if full := app.errors.check_disk():
+        return Finding("home", "broken", full)
+    written = ("files", "spool", "spool/*", "landing/*", "logs", "logs/*.log", "exports")
+    paths = [app.home, *(path for pattern in written for path in sorted(app.home.glob(pattern)))]
+    shut = [
+        str(path)
+        for path in paths
+        if not os.access(path, os.W_OK) or (path.suffix == ".log" and path.is_dir())
+    ]
+    if shut and app.home.exists():
+        return Finding("home", "broken", f"Viska cannot write to {', '.join(shut)}")
+    return Finding("home", "ok", str(app.home))
 
 
 def _examine_database(app: App) -> Finding:

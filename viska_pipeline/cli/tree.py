@@ -52,7 +52,12 @@ def session(
         with App(home, gates=require_gates) as app:
             if business not in app.settings.businesses:
                 fail(f"this command needs `{business} = true` in {app.settings.file}", fault_code)
-            yield app
+            try:
+                yield app
+            finally:
+                # Whatever went wrong above, this may be why.
+                if full := app.errors.check_disk():
+                    typer.echo(f"viska: {full}", err=True)
     except BrokenPipeError:
         raise
     except (ViskaError, OSError) as fault:

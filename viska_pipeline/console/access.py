@@ -11,8 +11,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from viska_pipeline.core import passes
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.passes import Sessions
 from viska_pipeline.gateway.access import app_of, is_operator
 
 # Any port, because a tunnel may bring the console to another.
@@ -41,14 +42,24 @@ class Shield:
         if scope["type"] == "lifespan":
             return await self._next(scope, receive, send)
 
+        asked = Headers(scope=scope)
+        # Only a proxy on this machine can connect, and all that it can gain is a stricter cookie.
+        is_tls = asked.get("x-forwarded-proto", "").lower().startswith(("https", "wss"))
+        if is_tls:
+            scope["scheme"] = "wss" if scope["type"] == "websocket" else "https"
+
         async def hardened(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, text in self._headers.items():
                     headers.setdefault(name, text)
+                message["headers"] = [
+                    (name, text + b"; Secure" if is_tls and name == b"set-cookie" else text)
+                    for name, text in headers.raw
+                ]
             await send(message)
 
-        if _LOOPBACK.fullmatch(Headers(scope=scope).get("host", "")):
+        if _LOOPBACK.fullmatch(asked.get("host", "")):
             return await self._next(scope, receive, hardened)
         if scope["type"] == "websocket":
             return await send({"type": "websocket.close"})
@@ -61,17 +72,25 @@ def cookie_name(request: HTTPConnection, purpose: str) -> str:
     return f"viska_{purpose}_{app_of(request).settings.platform.console_port}"
 
 
+def sessions(app: App) -> Sessions:
+    return Sessions(app.home, app.settings.platform.operator_token)
+
+
+def session_cookie(request: HTTPConnection) -> str:
+    return request.cookies.get(cookie_name(request, "session"), "")
+
+
 def is_signed_in(request: HTTPConnection) -> bool:
-    app, given = app_of(request), request.cookies.get(cookie_name(request, "session"), "")
-    token = app.settings.platform.operator_token
-    return passes.holds(given, token, "session", app.now()) or is_operator(request)
+    app = app_of(request)
+    return sessions(app).is_live(session_cookie(request), app.now()) or is_operator(request)
 
 
 def is_cross_site(request: HTTPConnection) -> bool:
     """SameSite is not enough: to a cookie, every other port of this machine is the same site."""
     get = request.headers.get
     if request.scope.get("method") != "GET":
-        return get("origin") != f"http://{get('host')}"
+        scheme = "https" if request.url.is_secure else "http"
+        return get("origin") != f"{scheme}://{get('host')}"
     is_own = get("sec-fetch-site", "none") in ("none", "same-origin")
     return not is_own and get("sec-fetch-dest") != "document"
 

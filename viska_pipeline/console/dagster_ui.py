@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import Shield, is_cross_site, is_signed_in
@@ -27,17 +27,34 @@ def guard(app: App, dagster: ASGIApp) -> ASGIApp:
     site = SimpleNamespace(state=SimpleNamespace(viska=app))
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = scope["type"] != "lifespan" and _judge(
-            app, HTTPConnection({**scope, "app": site})
-        )
-        if not refusal:
+        if scope["type"] == "lifespan":
             await dagster(scope, receive, send)
-        elif scope["type"] == "websocket":
+            return
+        request = HTTPConnection({**scope, "app": site})
+        is_socket = scope["type"] == "websocket"
+        if not (refusal := _judge(app, request)):
+            channel = _while_signed_in(request, receive, send) if is_socket else (receive, send)
+            await dagster(scope, *channel)
+        elif is_socket:
             await send({"type": "websocket.close"})
         else:
             await refusal(scope, receive, send)
 
     return Shield(guarded, _HEADERS)
+
+
+def _while_signed_in(request: HTTPConnection, receive: Receive, send: Send) -> tuple[Receive, Send]:
+    """A websocket outlives the check that opened it, so each message is checked again."""
+
+    async def hear() -> Message:
+        message = await receive()
+        return message if is_signed_in(request) else {"type": "websocket.disconnect", "code": 1008}
+
+    async def say(message: Message) -> None:
+        if is_signed_in(request):
+            await send(message)
+
+    return hear, say
 
 
 def _judge(app: App, request: HTTPConnection) -> Response | None:

@@ -1,7 +1,9 @@
 """Deletes what is past its time, a bounded amount at each run."""
 
+import os
 import shutil
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from viska_pipeline.core.database.db import Tx, claim
 
 BATCH_ROWS = 10_000
 MAX_BATCHES = 100
+MAX_LOG_BYTES = 20 * 2**20
 
 _AGED_BY = {
     "observability.intake_events": "occurred_at",
@@ -33,6 +36,16 @@ def prune_rows(connection: Tx, before: datetime) -> int:
             if batch < BATCH_ROWS:
                 break
     return deleted
+
+
+def trim_log(log: Path) -> None:
+    """Keep one older copy. The log is emptied in place, since its process holds it open."""
+    with suppress(OSError):
+        if log.stat().st_size > MAX_LOG_BYTES:
+            # On a full disk the copy fails, and the room is needed more than the log.
+            with suppress(OSError):
+                shutil.copyfile(log, log.with_suffix(".old"))
+            os.truncate(log, 0)
 
 
 def prune_dbt(connection: Tx, folder: Path) -> int:

@@ -5,7 +5,7 @@ The worker looks at everything. A Dagster sensor looks back at the worker.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -63,8 +63,10 @@ class Watchdog:
 
     def look(self, watcher: Process, now: datetime) -> list[Trouble]:
         # After a start, a suspend or an outage, the others need time to show that they live.
-        if not (self._awake_at and self._looked_at and now - self._looked_at < self._silence):
+        if not (self._awake_at and self._looked_at and abs(now - self._looked_at) < self._silence):
             self._awake_at = now
+        if self._outage_at and self._outage_at > now + self._silence:
+            self._outage_at = None
         self._looked_at, awake_at = now, self._awake_at
         try:
             # A connection of its own, because one that was idle would wait for ever on a hang.
@@ -73,7 +75,8 @@ class Watchdog:
                 troubles = list(self._find(connection, watcher, awake_at, now))
         except (DatabaseDown, ViskaError) as fault:
             self._awake_at, self._outage_at = None, now
-            troubles = [Trouble(_POSTGRES, f"Postgres does not answer ({describe(fault)})", now)]
+            cause = self._errors.check_disk() or describe(fault)
+            troubles = [Trouble(_POSTGRES, f"Postgres does not answer ({cause})", now)]
         for trouble in troubles:
             self._alert(trouble, now)
         return troubles
@@ -88,7 +91,9 @@ class Watchdog:
         )
         yield from self._find_restarts(tx, now)
         other = "daemon" if watcher == "worker" else "worker"
-        beat_at = value(tx, "SELECT beat_at FROM pulses WHERE process = %s", [other])
+        # A beat that lies ahead was made before the clock went back, and shows nothing.
+        query = "SELECT beat_at FROM pulses WHERE process = %s AND beat_at < %s"
+        beat_at = value(tx, query, [other, now + self._silence])
         if now - max(beat_at or awake_at, awake_at) > self._silence:
             since = f"since {show(beat_at)}" if beat_at else "yet"
             yield Trouble(other, f"the {other} has shown no sign of life {since}", now)
@@ -115,13 +120,16 @@ class Watchdog:
             yield Trouble(name, f"{name} {message}", last_at, recorded=True)
 
     def _alert(self, trouble: Trouble, now: datetime) -> None:
-        with locked(self._file.with_suffix(".lock")):
-            with suppress(FileNotFoundError, ValueError):
-                for subject, text in orjson.loads(self._file.read_bytes()).items():
-                    kept = datetime.fromisoformat(text)
-                    self._alerted[subject] = max(self._alerted.get(subject, kept), kept)
-            last = self._alerted.get(trouble.subject)
-            if last and trouble.at < last + self._cooldown:
+        with ExitStack() as held:
+            times = [self._alerted.get(trouble.subject)]
+            # A folder that cannot be written is no reason to keep quiet.
+            with suppress(OSError, ValueError):
+                held.enter_context(locked(self._file.with_suffix(".lock")))
+                kept = orjson.loads(self._file.read_bytes())
+                self._alerted |= {name: datetime.fromisoformat(at) for name, at in kept.items()}
+            times.append(self._alerted.get(trouble.subject))
+            # An alert that lies ahead was sent before the clock went back.
+            if any(at and trouble.at - self._cooldown < at < now + self._silence for at in times):
                 return
             if not trouble.recorded:
                 stopped = Incident(DOMAIN, "watchdog", trouble.subject, trouble.text, "critical")

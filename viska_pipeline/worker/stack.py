@@ -68,7 +68,7 @@ def _children(app: App, private: Path, dev: bool) -> list[Child]:
     serve = (sys.executable, "-m", "viska_pipeline", "serve")
     shared = [
         Child("console", (*serve, "console"), platform.console_port),
-        Child("daemon", (*serve, "daemon", str(workspace)), needs=socket),
+        Child("daemon", (*serve, "daemon", str(workspace)), needs=socket, plans_ahead=True),
         Child("ui", (*serve, "ui", str(workspace)), platform.dagster_port, socket),
     ]
     if dev:
@@ -79,7 +79,7 @@ def _children(app: App, private: Path, dev: bool) -> list[Child]:
     os.environ[WARM_SOCKET_VARIABLE] = str(private / "warm")
     return [
         Child("gateway", (*serve, "gateway"), platform.gateway_port),
-        Child("worker", (*serve, "worker")),
+        Child("worker", (*serve, "worker"), plans_ahead=True),
         Child("code", (*serve, "code", str(socket))),
         *shared,
     ]

@@ -33,7 +33,7 @@ DUMP, DUMP_DIGEST, ORIGIN, MANIFEST = "database.dump", "database.sha256", "origi
 # Rebuilt when needed, tied to this machine, or secret: browser profiles and settings hold logins.
 LEFT_OUT = {
     *("postgres", "dagster", "cache", "logs", "browser", "files", "viska.toml", "lost+found"),
-    *(FOLDER, UNFINISHED),
+    *("sessions", "disk-was-full", FOLDER, UNFINISHED),
 }
 # What a backup leaves free, so that it never fills the disk under Postgres.
 SPARE_BYTES = 200 * 2**20

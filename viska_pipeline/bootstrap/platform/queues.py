@@ -16,7 +16,7 @@ _MOST_NAMED = 10
 
 
 def replay_spools(app: App) -> int:
-    return app.event_spool.replay(app.db) + app.errors.spool.replay(app.db)
+    return app.event_spool.replay(app.db) + app.errors.replay()
 
 
 def spools_are_empty(app: App) -> Verdict:

@@ -5,7 +5,13 @@ from urllib.parse import quote
 
 from fastapi import HTTPException, Query, Request, Response
 
-from viska_pipeline.console.access import cookie_name, is_signed_in, open_router
+from viska_pipeline.console.access import (
+    cookie_name,
+    is_signed_in,
+    open_router,
+    session_cookie,
+    sessions,
+)
 from viska_pipeline.console.page import Text, done, show
 from viska_pipeline.core import passes
 from viska_pipeline.gateway.access import AppDep, app_of, matches
@@ -23,8 +29,10 @@ def _onward(request: Request, dagster: str) -> Response:
 
 def _admit(request: Request, dagster: str = "") -> Response:
     app, response = app_of(request), _onward(request, dagster)
-    session = passes.issue(app.settings.platform.operator_token, "session", app.now())
-    seconds = int(passes.LASTS["session"].total_seconds())
+    # The browser is about to lose its old cookie, and could never sign that session out.
+    sessions(app).end(session_cookie(request), app.now())
+    session = sessions(app).begin(app.now())
+    seconds = int(passes.SESSION_LASTS.total_seconds())
     response.set_cookie(cookie_name(request, "session"), session, seconds, httponly=True)
     return response
 
@@ -36,7 +44,7 @@ def follow_link(
     proof: Annotated[str, Query(alias="pass")] = "",
     dagster: str = "",
 ) -> Response:
-    if passes.holds(proof, app.settings.platform.operator_token, "link", app.now()):
+    if passes.holds(proof, app.settings.platform.operator_token, app.now()):
         return _admit(request)
     if is_signed_in(request):
         return _onward(request, dagster)
@@ -52,7 +60,8 @@ def give_token(request: Request, app: AppDep, token: Text = "", dagster: Text = 
 
 
 @router.post("/sign-out")
-def sign_out(request: Request) -> Response:
+def sign_out(request: Request, app: AppDep) -> Response:
+    sessions(app).end(session_cookie(request), app.now())
     response = done(request, "/sign-in")
     response.delete_cookie(cookie_name(request, "session"))
     return response

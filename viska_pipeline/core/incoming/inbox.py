@@ -140,6 +140,16 @@ def wake(tx: Tx, inbox_ids: Sequence[int], now: datetime) -> None:
     tx.execute("UPDATE inbox SET due_at = %s WHERE id = ANY(%s)", [now, list(inbox_ids)])
 
 
+def pull_back(tx: Tx, now: datetime) -> None:
+    """After the clock has gone back: only a timer, which was set for later, goes on waiting."""
+    tx.execute(
+        """UPDATE inbox SET due_at = %(now)s WHERE status = 'pending' AND due_at > %(now)s
+            AND (due_at <= received_at OR reason IS NOT NULL)""",
+        {"now": now},
+    )
+    tx.execute("UPDATE inbox SET received_at = %s WHERE received_at > %s", [now, now])
+
+
 def allow_again(tx: Tx, inbox_id: int) -> None:
     """The same bytes will be a new arrival, and not a duplicate of this one."""
     tx.execute("UPDATE inbox SET event_id = event_id || ':' || id WHERE id = %s", [inbox_id])

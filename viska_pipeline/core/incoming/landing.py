@@ -1,5 +1,6 @@
 """The landing folder: files dropped into `landing/KIND/` become arrivals."""
 
+import errno
 import fcntl
 import os
 import signal
@@ -29,9 +30,14 @@ def _is_litter(name: str) -> bool:
 
 
 def files_under(folder: Path, ignored_suffixes: tuple[str, ...] = ()) -> Iterator[Path]:
-    """The files, then each folder that may not be listed: reading it reports the fault."""
+    """The files, then each folder that may not be opened: reading it reports the fault."""
     faults: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=faults.append):
+        if (names or folders) and not os.access(parent, os.X_OK):
+            # Its names can be listed, but none of them can be reached.
+            faults.append(PermissionError(errno.EACCES, "", parent))
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not _is_litter(name))
         for name in sorted(names):
             wanted = not _is_litter(name) and not name.lower().endswith(ignored_suffixes)
@@ -43,7 +49,8 @@ def files_under(folder: Path, ignored_suffixes: tuple[str, ...] = ()) -> Iterato
 def is_complete(path: Path) -> bool:
     """Unchanged for a moment, and, where Linux will say, not open for writing anywhere."""
     status = path.stat()
-    if time.time() - status.st_ctime < SETTLE_SECONDS:
+    # A change that lies ahead was made before the clock went back, or by another machine's.
+    if abs(time.time() - status.st_ctime) < SETTLE_SECONDS:
         return False
     if hasattr(fcntl, "F_SETLEASE"):
         try:
@@ -103,13 +110,26 @@ class Landing:
                 " WHERE landed_files.kind = %s",
                 [kind.name],
             )
+            stuck = {}
             for name, fingerprint, blob, finished in landed.fetchall():
                 path = Path(os.fsdecode(name))
-                with suppress(FileNotFoundError, PermissionError):
-                    if finished and _fingerprint(path) == fingerprint and self._blobs.exists(blob):
-                        path.unlink()
-                if not path.exists():
-                    connection.execute("DELETE FROM landed_files WHERE path = %s", [name])
+                try:
+                    is_same = _fingerprint(path) == fingerprint
+                    if not (finished and is_same and self._blobs.exists(blob)):
+                        continue
+                    path.unlink()
+                except (FileNotFoundError, NotADirectoryError):
+                    pass
+                except OSError as fault:
+                    stuck[path.parent] = fault.strerror
+                    continue
+                connection.execute("DELETE FROM landed_files WHERE path = %s", [name])
+        for folder, cause in stuck.items():
+            where = folder.relative_to(self.root.parent) if self.root in folder.parents else folder
+            message = f"handled files cannot be removed from {where}: {cause}"
+            self._errors.report(Incident(kind.domain, kind.name, "clearing", message))
+        if not stuck:
+            self._errors.resolve(kind.name, "clearing", "The files have since been removed.")
         if not self.refused([kind.name]):
             self._errors.resolve(kind.name, "landing", "The file has since been taken or removed.")
 
@@ -133,7 +153,7 @@ class Landing:
         inbox_id = None
         try:
             inbox_id = self._inbox.add_file(kind.name, path)
-        except (Refused, PermissionError) as fault:
+        except (Refused, PermissionError, IsADirectoryError) as fault:
             message = f"landing/{kind.name}/{path.name}: {describe(fault)}"
             self._errors.report(Incident(kind.domain, kind.name, "landing", message))
         with self._db.connection() as connection:

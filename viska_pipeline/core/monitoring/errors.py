@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Literal
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database, DatabaseDown, Tx
 from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.monitoring import disk
 from viska_pipeline.core.monitoring.redact import describe, log_fault, redact
 from viska_pipeline.core.storage.spool import Record, Spool
 
@@ -78,10 +80,31 @@ def _fold(tx: Tx, records: Sequence[Record]) -> None:
 class Errors:
     """Reports from outside a transaction. With Postgres down the report waits on disk."""
 
-    def __init__(self, db: Database, folder: Path, clock: Clock) -> None:
+    def __init__(self, db: Database, home: Path, clock: Clock) -> None:
         self._db = db
         self._clock = clock
-        self.spool = Spool(folder, _fold)
+        self._home = home
+        # An empty file, which a full disk still takes. Its name is the whole report.
+        self._disk_mark = home / "disk-was-full"
+        self.spool = Spool(home / "spool" / "errors", _fold)
+
+    def replay(self) -> int:
+        """Write the reports that had to wait, and give how many there were."""
+        if was_full := self._disk_mark.exists():
+            message = disk.find_full(self._home) or f"that holds {self._home} was full"
+            incident = Incident("platform", "supervisor", "disk", message, "critical")
+            with self._db.connection() as connection:
+                report(connection, incident, self._clock())
+            self._disk_mark.unlink(missing_ok=True)
+        return was_full + self.spool.replay(self._db)
+
+    def check_disk(self) -> str | None:
+        """Says so if the disk is full, and leaves word for an incident."""
+        if not (full := disk.find_full(self._home)):
+            return None
+        with suppress(OSError):
+            self._disk_mark.touch()
+        return f"the disk {full}"
 
     def report(self, incident: Incident) -> None:
         try:
@@ -117,6 +140,15 @@ def close_where(tx: Tx, which: str, params: Sequence[object], note: str, now: da
         [now, note, *params],
     )
     return {each for (each,) in closed}
+
+
+def pull_back(tx: Tx, now: datetime) -> None:
+    """After the clock has gone back, so that a repeat counts as the latest occurrence."""
+    tx.execute(
+        "UPDATE obsidian_error_handler SET first_at = least(first_at, %s), last_at = %s"
+        " WHERE last_at > %s",
+        [now] * 3,
+    )
 
 
 def reword(tx: Tx, incident_id: int, message: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from viska_pipeline.core.clock import system_clock
 from viska_pipeline.core.database.db import Tx, jsonb, lock, value
 from viska_pipeline.core.faults import Transient
 
@@ -21,8 +22,20 @@ WHERE status IN ('queued', 'held', 'sending') AND due_at <= now();
 UPDATE outbox SET approved_at = NULL WHERE finished_at IS NULL;
 """
 
-_ADD = """INSERT INTO outbox (channel, key, subject, payload, due_at, next_at, expires_at)
-    VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (key) DO NOTHING"""
+_ADD = """INSERT INTO outbox
+    (channel, key, subject, payload, due_at, next_at, expires_at, queued_at)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT (key) DO NOTHING"""
+_PULL_BACK = (
+    """UPDATE outbox SET due_at = %(now)s, expires_at = expires_at - (due_at - %(now)s)
+    WHERE finished_at IS NULL AND due_at > %(now)s AND due_at <= queued_at""",
+    # A gate that made one wait is asked again. One that no vendor can be asked about stays put.
+    """UPDATE outbox SET
+        next_at = CASE WHEN status IN ('queued', 'held') THEN greatest(due_at, %(now)s)
+            WHEN next_at < '9999-01-01' THEN %(now)s ELSE next_at END,
+        queued_at = CASE WHEN queued_at > %(now)s THEN %(now)s ELSE queued_at END,
+        attempted_at = CASE WHEN attempted_at > %(now)s THEN %(now)s ELSE attempted_at END
+    WHERE finished_at IS NULL AND greatest(next_at, queued_at, attempted_at) > %(now)s""",
+)
 
 
 def add(
@@ -42,7 +55,7 @@ def add(
     added: int | None = value(
         tx,
         f"{_ADD} RETURNING id",
-        [channel, key, subject, jsonb(payload), due_at, due_at, expires_at],
+        [channel, key, subject, jsonb(payload), due_at, due_at, expires_at, system_clock()],
     )
     _wake(tx)
     return added
@@ -56,9 +69,9 @@ def add_many(
     expires_at: datetime,
 ) -> None:
     """`add` for each key, subject and payload."""
+    times = (due_at, due_at, expires_at, system_clock())
     tx.cursor().executemany(
-        _ADD,
-        [(channel, *named, jsonb(load), due_at, due_at, expires_at) for *named, load in messages],
+        _ADD, [(channel, *named, jsonb(load), *times) for *named, load in messages]
     )
     _wake(tx)
 
@@ -148,6 +161,13 @@ def resolve(tx: Tx, outbox_ids: Sequence[int], sent: bool, now: datetime) -> int
         " WHERE id = ANY(%s) AND status = 'unknown'",
         [*(("unknown", FOUND_SENT) if sent else ("queued", _FOUND_UNSENT)), now, list(outbox_ids)],
     ).rowcount
+
+
+def pull_back(tx: Tx, now: datetime) -> None:
+    """After the clock has gone back: what was due when it was queued is due now."""
+    for statement in _PULL_BACK:
+        tx.execute(statement, {"now": now})
+    _wake(tx)
 
 
 def arm(tx: Tx, channel: str, now: datetime) -> None:

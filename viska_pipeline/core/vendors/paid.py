@@ -104,11 +104,12 @@ class PaidCalls:
 def spent_today(tx: Tx, vendor: str, now: datetime) -> float:
     """Dollars since midnight in Chicago, calls in flight included."""
     midnight = datetime.combine(day_of(now), time(), CHICAGO)
+    # A call dated after today was made by a clock that has since gone back.
     query = (
         "SELECT sum(cost_usd) FROM paid_calls"
-        " WHERE vendor = %s AND called_at >= %s AND cost_usd <> 0"
+        " WHERE vendor = %s AND called_at >= %s AND called_at < %s AND cost_usd <> 0"
     )
-    return float(value(tx, query, [vendor, midnight]) or 0)
+    return float(value(tx, query, [vendor, midnight, midnight + timedelta(days=1)]) or 0)
 
 
 def _reserve(

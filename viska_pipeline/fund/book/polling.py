@@ -86,7 +86,8 @@ class Conversation:
 
     def _find_slot(self, earliest: datetime) -> datetime:
         sent = pull_store.list_request_times(self._conn, earliest - pacing.WINDOW)
-        return pacing.find_next_slot(sent, earliest)
+        # A request that lies ahead was sent before the clock went back.
+        return pacing.find_next_slot([at for at in sent if at < earliest + pacing.WINDOW], earliest)
 
     def _wait_until(self, moment: datetime) -> None:
         self._sleep(max(0, (moment - self._now()).total_seconds()))

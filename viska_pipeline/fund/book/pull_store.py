@@ -1,6 +1,6 @@
 """SQL for pulls, their requests and the heartbeat."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from viska_pipeline.core.database.db import Tx, rows, value
@@ -10,6 +10,9 @@ from viska_pipeline.fund.book.freshness import Pull
 from viska_pipeline.fund.book.settings import WORKFLOW
 
 Trigger = Literal["schedule", "on_demand", "file"]
+
+# At its longest. What is dated beyond it was done by a clock that has since gone back.
+_DAY = timedelta(hours=25)
 
 
 def start_pull(tx: Tx, trigger: Trigger, requested_date: str | None, now: datetime) -> int:
@@ -89,14 +92,14 @@ def add_request(tx: Tx, pull_id: int, node: str, now: datetime) -> None:
 def list_request_times(tx: Tx, since: datetime, node: str | None = None) -> list[datetime]:
     query = """
         select sent_at from trading.flex_requests
-        where sent_at >= %s and node = coalesce(%s, node) order by sent_at
+        where sent_at between %s and %s and node = coalesce(%s, node) order by sent_at
     """
-    return [sent_at for (sent_at,) in tx.execute(query, [since, node])]
+    return [sent_at for (sent_at,) in tx.execute(query, [since, since + _DAY, node])]
 
 
 def is_locked_out(tx: Tx, since: datetime) -> bool:
-    query = "select exists (select from trading.pulls where error_code = %s and finished_at >= %s)"
-    return bool(value(tx, query, [pacing.LOCKED_OUT, since]))
+    query = "select true from trading.pulls where error_code = %s and finished_at between %s and %s"
+    return bool(value(tx, query, [pacing.LOCKED_OUT, since, since + _DAY]))
 
 
 def has_pulled(tx: Tx, since: datetime) -> bool:

@@ -15,11 +15,13 @@ _FILE = "path, path_lower, version, locator, size_bytes, modified_at"
 
 def start_poll(tx: Tx, source: str, now: datetime, next_at: datetime) -> tuple[bool, str | None]:
     """Whether a poll is due, and from where. A wake-up from now on makes it due again."""
+    # A poll that lies ahead was made before the clock went back.
     started = tx.execute(
-        "INSERT INTO research_sources AS known (source, due_at) VALUES (%s, %s)"
-        " ON CONFLICT (source) DO UPDATE SET due_at = excluded.due_at WHERE known.due_at <= %s"
-        " RETURNING position",
-        [source, next_at, now],
+        """INSERT INTO research_sources AS known (source, due_at) VALUES (%(source)s, %(next)s)
+        ON CONFLICT (source) DO UPDATE SET due_at = excluded.due_at,
+            polled_at = CASE WHEN known.polled_at > %(now)s THEN %(now)s ELSE known.polled_at END
+        WHERE known.due_at <= %(now)s OR known.polled_at > %(now)s RETURNING position""",
+        {"source": source, "next": next_at, "now": now},
     ).fetchone()
     return (True, started[0]) if started else (False, None)
 

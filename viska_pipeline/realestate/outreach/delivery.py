@@ -12,7 +12,8 @@ from viska_pipeline.realestate.outreach.crm import LISTING_LAG, RATE_LIMITED, Sa
 from viska_pipeline.realestate.outreach.rules import drafts
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services
 
-_CLOCK_SKEW = timedelta(minutes=5)
+# A clock that is ahead, as by a wrong time zone, must not hide a message that went.
+_CLOCK_SKEW = timedelta(days=1)
 _EXPECTED_STOPS = (sending.HEARD_SINCE, people.TAKEN_OVER, "opted out")
 
 

@@ -14,6 +14,8 @@ from viska_pipeline.realestate.outreach.services import Services
 
 _CHANNELS: tuple[Literal["sms", "email", "call"], ...] = ("sms", "email", "call")
 _FIRST_REACH = timedelta(days=1)
+_AFTER_WRONG_CLOCK = timedelta(days=7)
+_LEEWAY = timedelta(minutes=1)
 _SAVE_EVERY = 100
 
 
@@ -36,7 +38,7 @@ def sweep(services: Services) -> Counter[str]:
 def _sweep_channel(services: Services, channel: Literal["sms", "email", "call"]) -> dict[str, int]:
     now = services.clock()
     with services.db.connection() as connection:
-        last = _find_position(connection, channel)
+        last = _find_position(connection, channel, now)
         fetched = missed = 0
         since = last - LISTING_LAG if last else now - _FIRST_REACH
         for event in services.crm().messages(channel, since):
@@ -54,7 +56,7 @@ def _sweep_dnd(services: Services) -> dict[str, int]:
     """The first sweep reads every contact. One that is cut short goes on from where it stopped."""
     now = services.clock()
     with services.db.connection() as connection:
-        last = _find_position(connection, "dnd")
+        last = _find_position(connection, "dnd", now)
         fetched = missed = 0
         for changed_at, block in services.crm().changes(last and last - LISTING_LAG):
             fetched += 1
@@ -67,10 +69,11 @@ def _sweep_dnd(services: Services) -> dict[str, int]:
     return {"unsubscribed": missed}
 
 
-def _find_position(tx: Tx, channel: str) -> datetime | None:
+def _find_position(tx: Tx, channel: str, now: datetime) -> datetime | None:
     query = "SELECT swept_to FROM crm_sweeps WHERE channel = %s"
     position: datetime | None = value(tx, query, [channel])
-    return position
+    # While the clock was ahead, each sweep asked for a time that had not come, and found nothing.
+    return now - _AFTER_WRONG_CLOCK if position and position > now + _LEEWAY else position
 
 
 def _move(tx: Tx, channel: str, to: datetime, fetched: int, missed: int) -> None:

@@ -1,0 +1,62 @@
+"""The supervisor, with children that do nothing."""
+
+import threading
+import time
+
+import pytest
+
+from viska_pipeline.bootstrap.home import examine
+from viska_pipeline.worker import supervisor
+from viska_pipeline.worker.supervisor import Child, Supervisor
+
+SLEEP = ("sleep", "60")
+
+
+@pytest.fixture
+def supervise(app, rows, monkeypatch):
+    """Runs a few rounds, calling `between` after the first. Gives what was said and reported."""
+
+    def go(children, between=lambda: None):
+        stop, said, rounds = threading.Event(), [], iter([between, lambda: None])
+        with monkeypatch.context() as patch:
+            rest = time.sleep
+            patch.setattr(
+                time, "sleep", lambda s: next(rounds, stop.set)() if s == 0.5 else rest(0)
+            )
+            Supervisor(app, children, said.append).run(stop, lambda: said.append("up"))
+        app.errors.replay()
+        found = rows("SELECT node, message FROM obsidian_error_handler")
+        return said, {row["node"]: row["message"] for row in found}
+
+    return go
+
+
+def test_a_child_whose_log_cannot_be_written_still_runs_and_is_reported(app, supervise):
+    (app.home / "logs/worker.log").mkdir(parents=True)
+    worker, seen = Child("worker", SLEEP), []
+    said, incidents = supervise([worker], lambda: seen.append(worker.process.poll()))
+    assert seen == [None] and said[-1] == "up" and "logs/worker.log" in incidents["worker"]
+    home = next(examine(app))
+    assert home.state == "broken" and "logs/worker.log" in home.detail
+
+
+def test_viska_is_not_up_while_a_child_cannot_be_started(supervise):
+    said, incidents = supervise([Child("worker", ["/no/such/program"])])
+    assert "up" not in said and "cannot be started" in incidents["worker"]
+
+
+@pytest.mark.parametrize(("seconds", "words"), [(-7200, "went back"), (7200, "jumped forward")])
+def test_a_step_of_the_clock_is_reported_and_one_back_restarts_what_plans_ahead(
+    supervise, monkeypatch, seconds, words
+):
+    children = [Child("daemon", SLEEP, plans_ahead=True), Child("gateway", SLEEP)]
+    stepped, started = supervisor._read_boot_time() + seconds, []
+
+    def step():
+        started.extend(child.started for child in children)
+        monkeypatch.setattr(supervisor, "_read_boot_time", lambda: stepped)
+
+    _, incidents = supervise(children, step)
+    assert list(incidents) == ["clock"] and f"{words} by 2:00:00" in incidents["clock"]
+    again = [child.started != first for child, first in zip(children, started, strict=True)]
+    assert again == [seconds < 0, False]
