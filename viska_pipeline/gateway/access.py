@@ -60,12 +60,15 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            if not type(self).admits(request):
-                raise HTTPException(401, "missing or wrong token", {"WWW-Authenticate": "Bearer"})
-            _count(request, self.path)
+            self.admit(request)
             return await handle(request)
 
         return guarded
+
+    def admit(self, request: Request) -> None:
+        if not type(self).admits(request):
+            raise HTTPException(401, "missing or wrong token", {"WWW-Authenticate": "Bearer"})
+        _count(request, self.path)
 
 
 def _count(request: Request, route: str) -> None:

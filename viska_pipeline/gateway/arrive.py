@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+import orjson
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from viska_pipeline.core.incoming import inbox
@@ -46,7 +46,8 @@ async def store(request: Request, kind: str, **details: Any) -> int:
 
 async def defer(request: Request, kind: str, **details: Any) -> Response:
     """Commit and answer 202. A sensor launches the run that handles it."""
-    return JSONResponse({"ok": True, "id": await store(request, kind, **details)}, 202)
+    answer = orjson.dumps({"ok": True, "id": await store(request, kind, **details)})
+    return Response(answer, 202, media_type="application/json")
 
 
 async def handle_live(request: Request, kind: str, deadline: float, **details: Any) -> Receipt:

@@ -44,7 +44,7 @@ class GroupCommit:
         self._waiting.append((record, done))
         if not self._writer:
             self._writer = asyncio.create_task(self._write_all())
-        row_id: int | None = await asyncio.shield(done)
+        row_id: int | None = await done
         return row_id
 
     async def close(self) -> None:
@@ -59,10 +59,12 @@ class GroupCommit:
                 ids = await self._commit([record for record, _ in batch])
             except Exception as fault:
                 for _, done in batch:
-                    done.set_exception(fault)
+                    if not done.cancelled():
+                        done.set_exception(fault)
             else:
                 for record, done in batch:
-                    done.set_result(ids.get(record["key"]))
+                    if not done.cancelled():
+                        done.set_result(ids.get(record["key"]))
         self._writer = None
 
     def _next_batch(self) -> list[tuple[Record, asyncio.Future[int | None]]]:

@@ -27,8 +27,10 @@ from viska_pipeline.core.storage.spool import Record
 from viska_pipeline.gateway.access import app_of
 from viska_pipeline.gateway.batching import GroupCommit
 from viska_pipeline.gateway.limits import Front
+from viska_pipeline.gateway.shortcut import Shortcut
 
 _STATUS = {TooLarge: 413, Refused: 422, Waiting: 503, Transient: 502}
+_REFUSALS = (HTTPException, RequestValidationError, ClientDisconnect, *_STATUS)
 _SCHEMES = {
     "webhook": {"type": "http", "scheme": "bearer", "description": "VISKA_WEBHOOK_TOKEN"},
     "query": {"type": "apiKey", "in": "query", "name": "token"},
@@ -61,6 +63,7 @@ def create_gateway(app: App) -> FastAPI:
         for router in vars(module).values():
             if isinstance(router, APIRouter):
                 gateway.router.routes.extend(router.routes)
+    gateway.add_middleware(Shortcut, gateway.routes, _answer_fault)
     protect(gateway, "gateway")
     return gateway
 
@@ -70,10 +73,8 @@ def protect(site: FastAPI, name: str) -> None:
     site.state.name = name
     site.state.allowances = {}
     site.add_middleware(Front)
-    for fault in (HTTPException, RequestValidationError, ClientDisconnect, *_STATUS):
-        site.add_exception_handler(fault, _refuse)
-    for fault in (DatabaseDown, OSError, Exception):
-        site.add_exception_handler(fault, _fail)
+    for fault in (*_REFUSALS, DatabaseDown, OSError, Exception):
+        site.add_exception_handler(fault, _answer_fault)
 
 
 @asynccontextmanager
@@ -95,6 +96,10 @@ def _spool_events(app: App, records: Sequence[Record], fault: Exception) -> None
     app.event_spool.keep(records)
     message = f"events were spooled to disk: {describe(fault)}"
     app.errors.keep(Incident("platform", "intake-event", "insert", message))
+
+
+async def _answer_fault(request: Request, fault: Exception) -> JSONResponse:
+    return await (_refuse if isinstance(fault, _REFUSALS) else _fail)(request, fault)
 
 
 async def _refuse(request: Request, fault: Exception) -> JSONResponse:

@@ -92,6 +92,10 @@ def value(tx: Tx, query: QueryNoTemplate, params: Params = None) -> Any:
 
 def jsonb(content: Any) -> Jsonb:
     """A jsonb parameter. Decimals become strings, and NULs, which jsonb refuses, U+FFFD."""
+    with suppress(orjson.JSONEncodeError):
+        # Most content is plain, and is spared the walk through it.
+        if b"\\u0000" not in (text := orjson.dumps(content)):
+            return Jsonb(text, dumps=bytes)
     return Jsonb(_storable(content), dumps=lambda item: orjson.dumps(item, default=str))
 
 

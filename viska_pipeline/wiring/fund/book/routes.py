@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.book.settings import PULL_KIND
 from viska_pipeline.gateway import arrive
-from viska_pipeline.gateway.access import AppDep, operator_router
+from viska_pipeline.gateway.access import app_of, operator_router
 from viska_pipeline.wiring.fund.book.feature import broker
 
 router = operator_router("fund")
@@ -26,12 +26,12 @@ class PullRequest(BaseModel, coerce_numbers_to_str=True):
     response_model=arrive.Accepted,
     openapi_extra=arrive.body_schema(PullRequest),
 )
-async def request_pull(request: Request, app: AppDep) -> Response:
+async def request_pull(request: Request) -> Response:
     """Pull the latest statement from the broker, in a run that starts within seconds."""
     try:
         asked = PullRequest.model_validate_json((await request.body()).strip() or b"{}")
     except ValidationError:
         raise Refused('send no body, or JSON such as {"report_date": "2026-08-14"}') from None
     # With no token set, the caller hears so now.
-    app.once(broker)
+    app_of(request).once(broker)
     return await arrive.defer(request, PULL_KIND, body=asked.model_dump_json().encode())

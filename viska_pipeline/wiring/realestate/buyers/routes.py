@@ -105,8 +105,11 @@ async def deed_chunk(request: Request) -> Response:
     waits for approval if it is much smaller than what is stored, since a crashed sender looks the
     same.
     """
+    body = await request.body()
     try:
-        chunk = await run_in_threadpool(Chunk.parse, await request.body())
+        # A thread costs more than reading a small chunk.
+        is_small = len(body) < 2**16
+        chunk = Chunk.parse(body) if is_small else await run_in_threadpool(Chunk.parse, body)
     except Refused:
         await run_in_threadpool(_count, app_of(request), deeds.WORKFLOW, "ingest_errors")
         raise
