@@ -1,6 +1,7 @@
 """The dbt models of one business as assets, and their tests as checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import TopologicalSorter
 from importlib.resources import files
 from typing import Any
 
@@ -12,12 +13,13 @@ from assets.tables import describe_table
 from resources.app import Database
 from viska_pipeline.adapters.dbt import NodeResult
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.bootstrap.derived import dbt, dbt_variables
+from viska_pipeline.bootstrap.derived import Basis, dbt, dbt_variables
 from viska_pipeline.core.database.catalog import exists
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
 
 _NODE = "dagster_dbt/unique_id"
+_STANDS = "unchanged since it was built and tested today"
 Graph = tuple[list[dg.AssetSpec], list[dg.AssetCheckSpec]]
 
 
@@ -95,12 +97,20 @@ def _step(app: App, business: str, group: str, graph: Graph) -> dg.AssetsDefinit
             needed |= {test.asset_key, *(dep.asset_key for dep in test.additional_deps)}
         with app.db.connection() as connection:
             nodes = {*models, *tests, *map(_node, _unbuilt(connection, every_model, needed))}
-        results = app.once(dbt).build(sorted(map(_name, nodes)), dbt_variables(app))
+        # Any other job was started to rebuild them, or by a change to what they read.
+        may_stand = context.run.job_name.startswith("daily")
+        basis = Basis(app, map(_table, needed), [_table(each.key) for each in models.values()])
+        stands = may_stand and basis.is_unchanged()
+        if stands:
+            results = _as_last_built(models, tests)
+        else:
+            results = app.once(dbt).build(sorted(map(_name, nodes)), dbt_variables(app))
         faults = []
         for node, result in results.items():
             if node in models and result.status == "success":
                 key = models[node].key
-                yield dg.MaterializeResult(asset_key=key, metadata=describe_table(app, _table(key)))
+                facts = describe_table(app, _table(key)) | ({"detail": _STANDS} if stands else {})
+                yield dg.MaterializeResult(asset_key=key, metadata=facts)
             elif node not in tests and result.status != "success":
                 faults.append(f"{_name(node)} was not built: {result.message or 'skipped'}")
         for node, result in results.items():
@@ -108,8 +118,28 @@ def _step(app: App, business: str, group: str, graph: Graph) -> dg.AssetsDefinit
                 yield check_result(app, business, _table(spec.asset_key), _check(spec, result))
         if faults:
             raise dg.Failure("; ".join(faults))
+        is_whole = len(tests) == len(check_specs)
+        if may_stand and not stands and is_whole and _all_good(results.values()):
+            basis.keep()
 
     return build
+
+
+def _as_last_built(
+    models: Mapping[str, dg.AssetSpec], tests: Iterable[str]
+) -> dict[str, NodeResult]:
+    """What dbt would answer again, upstream first."""
+    nodes = {spec.key: node for node, spec in models.items()}
+    order = TopologicalSorter(
+        {spec.key: [dep.asset_key for dep in spec.deps] for spec in models.values()}
+    )
+    built = (nodes[key] for key in order.static_order() if key in nodes)
+    results = dict.fromkeys(built, NodeResult("success", _STANDS, 0))
+    return results | dict.fromkeys(tests, NodeResult("pass", _STANDS, 0))
+
+
+def _all_good(results: Iterable[NodeResult]) -> bool:
+    return all(each.status in ("success", "pass") for each in results)
 
 
 def _name(node: str) -> str:

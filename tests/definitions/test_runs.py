@@ -9,6 +9,7 @@ from resources.app import Database, resources_of
 from sensors.platform.recoveries import close_recovered
 from sensors.platform.runs import fail_orphans, record_failure, record_missed_failures, run_failures
 from tests.ticks import tick_resources
+from viska_pipeline.adapters.dbt import PROJECT
 from viska_pipeline.bootstrap.dagster_home import open_instance
 from viska_pipeline.core.monitoring.gates import Verdict
 
@@ -143,6 +144,8 @@ def test_an_empty_home_runs_daily_and_states_its_skips(run, value):
     assert report.ok, report.steps
     assert [step for step in report.steps if step.outcome in ("failed", "check failed")] == []
     assert any(step.outcome == "skipped" and "flex" in step.detail for step in report.steps)
+    left = [step for step in run("daily").steps if "unchanged since it was built" in step.detail]
+    assert len(left) == len(list(PROJECT.glob("models/marts/*/*.sql")))
 
 
 @pytest.mark.parametrize(

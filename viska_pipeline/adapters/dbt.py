@@ -31,6 +31,14 @@ class NodeResult:
     failures: int
 
 
+def digest_project(also: bytes) -> str:
+    """Changes with any model, test or macro, and with `also`."""
+    digest = hashlib.sha256(also)
+    for path in sorted([*PROJECT.rglob("*.sql"), *PROJECT.rglob("*.yml")]):
+        digest.update(bytes(path.relative_to(PROJECT)) + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 class Dbt:
     def __init__(self, db: Database, cache: Path) -> None:
         self._db = db
@@ -38,10 +46,7 @@ class Dbt:
 
     def keep(self, name: str, made_by: bytes, make: Callable[[], bytes]) -> bytes:
         """What `make` gives, made once for each state of the project and of `made_by`."""
-        digest = hashlib.sha256(made_by)
-        for path in sorted([*PROJECT.rglob("*.sql"), *PROJECT.rglob("*.yml")]):
-            digest.update(bytes(path.relative_to(PROJECT)) + path.read_bytes())
-        stored = self._cache / f"{name}.{digest.hexdigest()[:16]}"
+        stored = self._cache / f"{name}.{digest_project(made_by)}"
         with locked(self._cache / "parse.lock"):
             if not stored.exists():
                 made = make()

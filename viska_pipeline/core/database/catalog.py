@@ -59,3 +59,21 @@ def mark(tx: Tx, table: str) -> Change:
     kind = value(tx, "SELECT relkind FROM pg_class WHERE oid = %s::regclass", [name.as_string()])
     query = sql.SQL(_MARK).format(table=name, written=sql.SQL("NULL" if kind == "v" else _NEW_ROWS))
     return Change(*tx.execute(query, {"name": table}).fetchall()[0])
+
+
+def digest(tx: Tx, table: str, query: str | None = None) -> str | None:
+    """Changes with any row of a table or view, or of a query that stands for it."""
+    if not exists(tx, table):
+        return None
+    found = sql.SQL(query) if query else sql.SQL("TABLE {}").format(_identifier(table))
+    total = sql.SQL("SELECT sum(hashtextextended(whole_row::text, 0)) FROM ({}) AS whole_row")
+    return str(value(tx, total.format(found)))
+
+
+def read_bases(tx: Tx, tables: list[str]) -> set[str | None]:
+    query = "SELECT basis FROM unnest(%s::text[]) AS name LEFT JOIN table_marks USING (name)"
+    return {basis for (basis,) in tx.execute(query, [tables])}
+
+
+def keep_basis(tx: Tx, tables: list[str], basis: str) -> None:
+    tx.execute("UPDATE table_marks SET basis = %s WHERE name = ANY(%s)", [basis, tables])
