@@ -9,7 +9,6 @@ import dagster as dg
 
 from resources.app import Database
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.incoming.landing import SETTLE_SECONDS, files_under
 
 # After a failed run, and between runs that only record what the live path has already done.
 _PAUSE_SECONDS = 60
@@ -24,14 +23,21 @@ def _may_launch(context: dg.SensorEvaluationContext, job: str, *, live: bool) ->
     return last.is_finished and (rested or (last.is_success and not live))
 
 
-def _let_files_settle(app: App) -> None:
-    """A file that has only just been dropped is worth a moment's wait: the next tick is 5 s off."""
-    changed = []
-    for path in files_under(app.landing.root):
-        with suppress(OSError):
-            changed.append(path.stat().st_ctime)
-    waits = (at + SETTLE_SECONDS - time.time() for at in changed)
-    time.sleep(max((wait for wait in waits if 0 < wait <= SETTLE_SECONDS), default=0))
+def _files_waiting(app: App) -> set[str]:
+    dropped = {name for name in app.file_kinds if app.landing.ready(app.kinds[name])}
+    return dropped | (app.inbox.needing_a_run() & {*app.file_kinds})
+
+
+def _others_waiting(app: App) -> set[str]:
+    return app.inbox.needing_a_run() - {*app.file_kinds}
+
+
+def is_idle(app: App, sensor: str) -> bool:
+    """Whether a tick would find nothing. On a fault the tick is made, and reports it."""
+    waiting = {"landing": _files_waiting, "webhooks": _others_waiting}.get(sensor)
+    with suppress(Exception):
+        return bool(waiting and not waiting(app))
+    return False
 
 
 def arrival_sensors(
@@ -55,23 +61,19 @@ def arrival_sensors(
             "jobs": [
                 each[kind] for each in (jobs, on_celery) for kind in sorted(kinds & each.keys())
             ],
-            "minimum_interval_seconds": 1,
+            "minimum_interval_seconds": 3,
             "default_status": dg.DefaultSensorStatus.RUNNING,
         }
 
     def landing(context: dg.SensorEvaluationContext, database: Database) -> Iterator[dg.RunRequest]:
         """Files that were dropped, uploaded or ingested."""
-        app = database.app
-        _let_files_settle(app)
-        dropped = {name for name in files if app.landing.ready(app.kinds[name])}
-        yield from launch(context, app, dropped | (app.inbox.needing_a_run() & {*files}))
+        yield from launch(context, database.app, _files_waiting(database.app))
 
     def webhooks(
         context: dg.SensorEvaluationContext, database: Database
     ) -> Iterator[dg.RunRequest]:
         """Deferred webhooks, and what the live path has written."""
-        app = database.app
-        yield from launch(context, app, app.inbox.needing_a_run() - {*files})
+        yield from launch(context, database.app, _others_waiting(database.app))
 
     ticks = ((landing, jobs.keys() & {*files}), (webhooks, jobs.keys() - {*files}))
     return [

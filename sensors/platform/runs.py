@@ -125,7 +125,7 @@ def record_missed_failures(app: App, instance: dg.DagsterInstance, now: float) -
 @dg.run_failure_sensor(
     description="Writes every failed run to the error table.",
     monitor_all_code_locations=True,
-    minimum_interval_seconds=10,
+    minimum_interval_seconds=20,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def run_failures(context: dg.RunFailureSensorContext, database: Database) -> None:
@@ -134,7 +134,7 @@ def run_failures(context: dg.RunFailureSensorContext, database: Database) -> Non
 
 @dg.sensor(
     description="Fails runs whose process has died, so that their work is picked up again.",
-    minimum_interval_seconds=15,
+    minimum_interval_seconds=30,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def orphaned_runs(context: dg.SensorEvaluationContext, database: Database) -> dg.SkipReason:

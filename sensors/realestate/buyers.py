@@ -10,7 +10,7 @@ from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls
 
 @dg.sensor(
     description="Files an arrival for each deed pull whose sender has gone quiet.",
-    minimum_interval_seconds=5,
+    minimum_interval_seconds=20,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def quiet_deed_pulls(database: Database) -> dg.SkipReason:
@@ -26,7 +26,7 @@ def quiet_deed_pulls(database: Database) -> dg.SkipReason:
 @dg.sensor(
     description="Rebuilds the rankings and buy boxes when they are behind the stored deeds.",
     job_name="derived",
-    minimum_interval_seconds=15,
+    minimum_interval_seconds=30,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def stale_markets(

@@ -4,11 +4,13 @@ import ast
 import re
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import dagster as dg
 import pytest
-from dagster._daemon import controller
+from dagster._daemon import asset_daemon, controller, sensor
+from dagster._grpc import server_watcher
 
 from resources import dagster_internals as internals
 from resources.launcher import WarmLauncher
@@ -16,6 +18,7 @@ from viska_pipeline.bootstrap.dagster_home import BACKFILL_TAG, open_instance
 
 ROOT = Path(__file__).parents[2]
 PRIVATE_MODULE = re.compile(r"\bdagster\w*(\.\w+)*\._[a-z]")
+KEYS = [dg.AssetKey("first"), dg.AssetKey("second")]
 
 
 def private_uses(source):
@@ -54,9 +57,31 @@ def test_an_asset_job_has_the_type_that_is_collected():
     assert isinstance(dg.define_asset_job("job"), internals.AssetJob)
 
 
-def test_the_daemon_reads_the_interval_that_is_lengthened(monkeypatch):
-    monkeypatch.setattr(controller, "RELOAD_WORKSPACE_INTERVAL", 60)
-    internals.reload_rarely()
+@pytest.fixture
+def paced(monkeypatch):
+    for module, name in (
+        (asset_daemon, "MIN_INTERVAL_LOOP_SECONDS"),
+        (controller, "RELOAD_WORKSPACE_INTERVAL"),
+        (sensor, "MIN_INTERVAL_LOOP_TIME"),
+        (sensor, "is_under_min_interval"),
+        (server_watcher, "WATCH_INTERVAL"),
+    ):
+        monkeypatch.setattr(module, name, getattr(module, name))
+    internals.pace_daemon(lambda name: name == "idle")
+
+
+@pytest.mark.parametrize(
+    ("name", "elapsed", "waits"),
+    [("busy", 1, True), ("busy", 4, False), ("idle", 59, True), ("idle", 61, False)],
+)
+def test_an_idle_sensor_ticks_once_a_minute(paced, monkeypatch, name, elapsed, waits):
+    monkeypatch.setattr(sensor, "get_elapsed", lambda _: elapsed)
+    remote = SimpleNamespace(name=name, min_interval_seconds=3)
+    assert sensor.is_under_min_interval(None, remote) == waits
+    assert "is_under_min_interval" in sensor.execute_sensor_iteration.__code__.co_names
+
+
+def test_the_daemon_reads_the_interval_that_is_lengthened(paced):
     daemon = Mock()
     for age, reloads in ((120, 0), (700, 1)):
         controller.DagsterDaemonController.check_workspace_freshness(daemon, time.time() - age)
@@ -78,3 +103,34 @@ def test_only_a_backfills_run_waits_in_the_queue(app, monkeypatch):
     (context,) = launched
     assert isinstance(context, internals.LaunchRunContext)
     assert context.dagster_run.run_id == runs[1].run_id
+
+
+@dg.multi_asset(
+    specs=[dg.AssetSpec("first"), dg.AssetSpec("second", deps=["first"])],
+    check_specs=[dg.AssetCheckSpec("holds", asset="first")],
+)
+def pair():
+    yield dg.MaterializeResult(asset_key="first")
+    yield dg.MaterializeResult(asset_key="second")
+    yield dg.AssetCheckResult(passed=False)
+
+
+def test_the_quicker_event_log_keeps_what_dagsters_own_does(app, instance):
+    def history(kept_in):
+        result = dg.materialize([pair], instance=kept_in)
+        first, second = (kept_in.fetch_materializations(key, 1).records[0] for key in KEYS)
+        check = kept_in.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(KEYS[0], "holds"))
+        records = kept_in.get_asset_records(KEYS)
+        return (
+            [each.dagster_event_type for each in kept_in.all_logs(result.run_id)],
+            second.asset_materialization.tags["dagster/input_event_pointer/first"]
+            == str(first.storage_id),
+            check.status.value,
+            check.evaluation.target_materialization_data.storage_id == first.storage_id,
+            {each.asset_entry.last_run_id for each in records} == {result.run_id},
+        )
+
+    with open_instance(app) as stored:
+        ours = history(stored)
+    assert ours == history(instance)
+    assert ours[1:] == (True, "FAILED", True, True)

@@ -27,8 +27,10 @@ LOCATION = (
 _INTERNALS = "resources.dagster_internals"
 _STORAGE_VARIABLE = "DAGSTER_STORAGE_URL"
 _URL_PARTS = ("user", "password", "dbname")
-# Without these, a backfill stores each partition's events one by one, on a new connection each.
-_BATCHED_EVENTS = {
+_VARIABLES = {
+    # Every freshness policy allows more than a day.
+    "FRESHNESS_DAEMON_INTERVAL_SECONDS": "120",
+    # Without these, a backfill stores each partition's events one by one.
     "DAGSTER_EVENT_BATCH_SIZE": "1000",
     "DAGSTER_EMIT_PARTITION_SUBSET_IN_PLANNED_EVENTS": "1",
 }
@@ -73,7 +75,7 @@ def prepare(app: App) -> None:
         os.environ.update(
             {"VISKA_HOME": str(app.home), "DAGSTER_HOME": str(folder), _STORAGE_VARIABLE: url}
         )
-        os.environ.update(_BATCHED_EVENTS)
+        os.environ.update(_VARIABLES)
         stamp = folder / "version"
         known = stamp.read_text() if stamp.exists() else None
         if known != version("dagster"):

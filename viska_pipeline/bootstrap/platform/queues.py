@@ -99,7 +99,8 @@ def _chores(app: App) -> Iterator[Chore]:
     yield Chore("spool", timedelta(seconds=2), lambda: replay_spools(app))
     for kind in app.kinds.values():
         if kind.live:
-            yield Chore(kind.name, timedelta(seconds=2), partial(app.inbox.drain, kind.name))
+            # The worker also wakes a chore that is named after a kind, once an arrival is due.
+            yield Chore(kind.name, timedelta(minutes=1), partial(app.inbox.drain, kind.name))
 
 
 FEATURE = Feature(doctor=_doctor, chores=_chores)

@@ -122,14 +122,16 @@ def daemon(workspace: Path) -> None:
     """Dagster's sensors, schedules and backfills."""
     from importlib.metadata import entry_points
 
-    from resources.dagster_internals import reload_rarely
+    from resources.dagster_internals import pace_daemon
+    from sensors.arrivals import is_idle
 
-    reload_rarely()
     (script,) = entry_points(group="console_scripts", name="dagster-daemon")
     main = script.load()
-    gc.freeze()
     sys.argv[1:] = ["run", "-w", str(workspace), "--log-level", "warning"]
-    main()
+    with session() as app:
+        pace_daemon(partial(is_idle, app))
+        gc.freeze()
+        main()
 
 
 @serve.command(hidden=True)
