@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.faults.havoc import BOUND_BY_MODES
 from viska_pipeline.bootstrap.platform.queues import landing_is_tidy
 from viska_pipeline.core.incoming import landing
 
@@ -71,6 +73,25 @@ def test_a_file_past_the_limit_stays_and_is_reported_once(app, folder, rows):
     assert (incident["occurrences"], left(folder)) == (1, ["big"])
 
 
+def test_a_handled_file_that_cannot_be_removed_is_reported_until_it_can(
+    app, folder, rows, value, monkeypatch
+):
+    def refuse(path, missing_ok=False, unlink=Path.unlink):
+        if path.parent == folder:
+            raise PermissionError(13, "Permission denied")
+        unlink(path, missing_ok)
+
+    (folder / "a").write_text("a")
+    query = "SELECT message FROM obsidian_error_handler WHERE status = 'OPEN'"
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", refuse)
+        for _ in range(2):
+            app.apply_pending(["notes"])
+    assert value(query) == "handled files cannot be removed from landing/notes: Permission denied"
+    app.apply_pending(["notes"])
+    assert (left(folder), rows(query), value("SELECT count(*) FROM notes")) == ([], [], 1)
+
+
 def test_a_file_outside_every_kind_fails_a_check(app, folder):
     assert landing_is_tidy(app).ok
     (folder.parent / "list.csv").write_text("a")
@@ -80,9 +101,7 @@ def test_a_file_outside_every_kind_fails_a_check(app, folder):
 def test_a_folder_that_may_not_be_listed_is_refused_by_name_and_blocks_nothing(app, tmp_path):
     (tmp_path / "files/shut").mkdir(mode=0, parents=True)
     (tmp_path / "files/z.csv").write_text("Address,Zip\n12 Oak St,78664\n")
-    # Without these two capabilities, modes bind root too.
-    bound = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
     command = [sys.executable, "-m", "viska_pipeline", "ingest", "leads", tmp_path / "files"]
-    done = subprocess.run([*bound, *command], capture_output=True, text=True)
+    done = subprocess.run([*BOUND_BY_MODES, *command], capture_output=True, text=True)
     assert done.returncode == 1 and "z.csv: landed" in done.stdout
     assert "shut: refused; cannot be stored: Permission denied" in done.stdout

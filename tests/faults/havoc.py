@@ -9,6 +9,9 @@ from contextlib import suppress
 
 import psutil
 
+# Before a command. Without these two capabilities, modes bind root too.
+BOUND_BY_MODES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+
 
 def alive(processes):
     found = []

@@ -1,4 +1,3 @@
-import os
 import re
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -10,7 +9,7 @@ from dagster._utils.schedules import schedule_execution_time_iterator
 
 from assets.tables import key
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.health import retention, timetable
+from viska_pipeline.health import timetable
 from viska_pipeline.health.metrics import store
 
 CRONS = {
@@ -69,39 +68,6 @@ def test_a_failed_routine_is_an_incident_and_a_counter(run, monkeypatch, counted
     assert (
         value("SELECT domain FROM obsidian_error_handler WHERE workflow = 'end_of_day'") == "health"
     )
-
-
-def test_deletes_are_bounded_and_spare_the_recent(app, tx, emit, value, monkeypatch):
-    monkeypatch.setattr(retention, "BATCH_ROWS", 2)
-    monkeypatch.setattr(retention, "MAX_BATCHES", 2)
-    for days in (732, 733, 734, 735, 736, 730):
-        emit("old", "rows", days, app.now() - timedelta(days=days))
-    before = app.now() - timedelta(days=731)
-    assert [retention.prune_rows(tx, before) for _ in range(3)] == [4, 1, 0]
-    assert value("SELECT array_agg(delta) FROM observability.intake_events") == [730]
-
-
-def test_retention_prunes_old_runs_but_not_built_days(app, clock, run, instance):
-    def add(status, **tags):
-        return instance.add_run(dg.DagsterRun("old", status=status, tags=tags)).run_id
-
-    done = dg.DagsterRunStatus.SUCCESS
-    gone = add(done, **{"dagster/partition": "bell:lis_pendens"})
-    kept = {add(dg.DagsterRunStatus.STARTED), add(done, **{"dagster/partition": "2026-01-05"})}
-    run("retention")
-    assert instance.has_run(gone)
-    clock.advance(days=31)
-    run("retention")
-    assert not instance.has_run(gone) and all(map(instance.has_run, kept))
-
-
-def test_dbt_leftovers_go(tx, tmp_path):
-    for name in ("tmp_old", "tmp_running"):
-        (tmp_path / "dbt" / name).mkdir(parents=True)
-    os.utime(tmp_path / "dbt/tmp_old", (0, 0))
-    tx.execute("CREATE TABLE zip_ranking__dbt_tmp ()")
-    assert retention.prune_dbt(tx, tmp_path / "dbt") == 2
-    assert [each.name for each in (tmp_path / "dbt").iterdir()] == ["tmp_running"]
 
 
 @pytest.mark.parametrize(

@@ -59,5 +59,7 @@ class Feature:
     chores: Callable[["App"], Iterable[Chore]] = _nothing
     due_days: Callable[["App"], Iterable[date]] = _nothing
     """The daily partitions that a run with no dates must cover, besides yesterday."""
+    prune: Callable[["App"], int] = lambda _: 0
+    """Each night: delete the stored files that it has outgrown, and give how many."""
     restored: Callable[["App"], Iterable[str]] = _nothing
     """Work that follows a restore. It gives lines for the operator."""

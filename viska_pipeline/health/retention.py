@@ -1,41 +1,58 @@
-"""Deletes what is past its time, a bounded amount at each run."""
+"""Deletes what is past its time, a bounded amount at each run. retention.toml has the rules."""
 
 import os
 import shutil
 import time
+import tomllib
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from psycopg import sql
 
-from viska_pipeline.core.database.db import Tx, claim
+from viska_pipeline.core.database.db import Tx, claim, value
+from viska_pipeline.core.vendors import paid
 
 BATCH_ROWS = 10_000
 MAX_BATCHES = 100
 MAX_LOG_BYTES = 20 * 2**20
 
-_AGED_BY = {
-    "observability.intake_events": "occurred_at",
-    "obsidian_error_handler": "closed_at",
-    "sql_audit": "asked_at",
-}
+
+def read_rules() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 
 
 def prune_rows(connection: Tx, before: datetime) -> int:
     """Each batch commits by itself, so no writer waits long. What is left goes the next night."""
     deleted = 0
-    for table, column in _AGED_BY.items():
+    for table, column in read_rules()["aged_by"].items():
         for _ in range(MAX_BATCHES):
             batch = connection.execute(
-                f"DELETE FROM {table} WHERE id = ANY(ARRAY("
-                f"SELECT id FROM {table} WHERE {column} < %s LIMIT %s))",
+                f"DELETE FROM {table} WHERE ctid = ANY(ARRAY("
+                f"SELECT ctid FROM {table} WHERE {column} < %s LIMIT %s))",
                 [before, BATCH_ROWS],
             ).rowcount
             deleted += batch
             if batch < BATCH_ROWS:
                 break
     return deleted
+
+
+def prune_answers(connection: Tx, before: datetime) -> int:
+    query = "SELECT ARRAY(SELECT id FROM paid_calls WHERE called_at < %s AND answer IS NOT NULL)"
+    return paid.drop_answers(connection, value(connection, query, [before]), "expired")
+
+
+def prune_home(home: Path, before: datetime) -> int:
+    """Give how many exports went. Logs are trimmed here too, for a home without `viska up`."""
+    for log in (*home.glob("logs/*.log"), *home.glob("postgres/*.log")):
+        trim_log(log)
+    sheets = home.glob("exports/skip-trace-*.csv")
+    old = [each for each in sheets if each.stat().st_mtime < before.timestamp()]
+    for sheet in old:
+        sheet.unlink()
+    return len(old)
 
 
 def trim_log(log: Path) -> None:

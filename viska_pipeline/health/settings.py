@@ -24,7 +24,7 @@ class HealthSettings(Section):
     )
     probe_seconds: float = Field(45, gt=0, description="How long one heartbeat may take.")
     keep_days: int = Field(
-        731, ge=31, le=36500, description="For events, closed incidents and the SQL audit."
+        731, ge=31, le=36500, description="For events, closed incidents and other bookkeeping."
     )
     keep_run_days: int = Field(30, ge=1, le=36500, description="For Dagster's runs and their logs.")
     silence_seconds: float = Field(

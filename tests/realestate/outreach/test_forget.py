@@ -3,6 +3,9 @@
 import io
 import json
 import re
+import shutil
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -10,6 +13,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.faults.havoc import BOUND_BY_MODES
 from viska_pipeline.adapters.redaction import copy_without
 from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.core.incoming import inbox
@@ -265,6 +269,24 @@ def test_a_dismissed_arrival_of_theirs_cannot_be_retried(office, app, tx):
 def test_what_names_nobody_is_refused(tx, asked):
     with pytest.raises(Refused):
         find_person(tx, **({"known_by": [], "names": [], "lead_ids": []} | asked))
+
+
+def test_a_folder_that_cannot_be_written_or_listed_is_named_and_stops_nothing(office, app):
+    office.add_leads(HERS, header=HEADER)
+    for folder in ("landing/leads", "landing/shut", "exports"):
+        (app.home / folder).mkdir(parents=True, exist_ok=True)
+        (app.home / folder / "hers.csv").write_text(f"{HEADER}\n{HERS}\n")
+    (app.home / "landing/leads/his.csv").write_text(f"{HEADER}\n{HIS}\n")
+    (app.home / "landing/leads").chmod(0o555)
+    (app.home / "landing/shut").chmod(0)
+    command = [*BOUND_BY_MODES, sys.executable, "-m", "viska_pipeline", "forget", PHONE]
+    done = subprocess.run([*command, "--yes", "--json"], capture_output=True, check=True)
+    left = [label.partition(":")[0] for label in json.loads(done.stdout)["left"]]
+    assert left == ["landing/leads/hers.csv", "landing/shut"]
+    for name in ("landing/leads", "landing/shut"):
+        (app.home / name).chmod(0o755)
+        shutil.rmtree(app.home / name)
+    assert search(app) == {"suppressions.contact", "codexcore.phone"}
 
 
 def test_the_embedded_postgres_keeps_no_old_bytes(viska, tmp_path):

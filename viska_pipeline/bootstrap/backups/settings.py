@@ -5,7 +5,8 @@ from pydantic import Field
 from viska_pipeline.core.settings import Section
 
 # In the home: the default place of backups, and the mark of a restore that has not finished.
-FOLDER, UNFINISHED = "backups", "restore-unfinished"
+FOLDER = "backups"
+UNFINISHED = "restore-unfinished"
 LOCK = "backup.lock"
 
 

@@ -1,18 +1,20 @@
 """Health's jobs, each on the schedule that its timetable gives."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import dagster as dg
 
 from assets.health.symptoms import list_watched
 from assets.tables import key
-from resources.app import Database
+from resources.app import Database, FileStore, app_from
 from sensors.platform.runs import DOMAIN_TAG
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.backups.archive import taking_turns
+from viska_pipeline.bootstrap.dagster_home import connect_storage
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.definitions.jobs import schedule
-from viska_pipeline.health import incidents, retention, timetable
+from viska_pipeline.health import dagster_tables, incidents, retention, timetable
 from viska_pipeline.health.settings import DOMAIN, HealthSettings
 
 _TAGS = {DOMAIN_TAG: DOMAIN}
@@ -38,12 +40,9 @@ def _covers_days(run: dg.DagsterRun) -> bool:
         return False
 
 
-def prune_runs(instance: dg.DagsterInstance, app: App) -> int:
+def _prune_runs(instance: dg.DagsterInstance, before: datetime, oldest: datetime) -> int:
     """Runs of daily partitions stay as long as events: their logs say which days are built."""
-    settings, now = app.section(HealthSettings), app.now()
-    before = now - timedelta(days=settings.keep_run_days)
     old = dg.RunsFilter(statuses=_ENDED, created_before=before)
-    oldest = now - timedelta(days=settings.keep_days)
     # Newest first, so that the runs that stay never hide the ones that should go.
     expired = [
         record.dagster_run.run_id
@@ -57,16 +56,24 @@ def prune_runs(instance: dg.DagsterInstance, app: App) -> int:
 
 
 @dg.op
-def prune(context: dg.OpExecutionContext, database: Database) -> None:
-    app = database.app
-    now = app.now()
-    before = now - timedelta(days=app.section(HealthSettings).keep_days)
-    with app.db.connection() as connection:
+def prune(context: dg.OpExecutionContext, database: Database, file_store: FileStore) -> None:
+    app = app_from(database, file_store)
+    settings, now = app.section(HealthSettings), app.now()
+    before = now - timedelta(days=settings.keep_days)
+    runs_before = now - timedelta(days=settings.keep_run_days)
+    with app.db.connection() as connection, connect_storage(app) as storage:
         pruned = {
             "rows_deleted": retention.prune_rows(connection, before),
-            "runs_deleted": prune_runs(context.instance, app),
+            "answers_dropped": retention.prune_answers(connection, before),
+            "runs_deleted": _prune_runs(context.instance, runs_before, before),
+            "run_leftovers_deleted": dagster_tables.prune(storage, now, runs_before, before),
             "dbt_leftovers_deleted": retention.prune_dbt(connection, app.settings.cache / "dbt"),
+            "files_deleted": retention.prune_home(app.home, before),
         }
+        # A backup that is under way has already listed the files that it needs. This also
+        # clears the drafts of killed processes.
+        with taking_turns(app):
+            pruned["files_deleted"] += sum(feature.prune(app) for feature in app.features)
         events.count(connection, "intake-retention", {"prune_runs": 1, **pruned}, now)
     context.add_output_metadata(pruned)
 
@@ -80,7 +87,7 @@ def reap(context: dg.OpExecutionContext, database: Database) -> None:
 
 @dg.job(name="retention", tags=_TAGS, hooks=_counting("intake-retention", "prune_errors"))
 def _retention() -> None:
-    """Deletes old events, closed incidents, Dagster's old runs and dbt's leftovers."""
+    """Deletes old bookkeeping, Dagster's old history, outdated rolls and leftovers."""
     prune()
 
 

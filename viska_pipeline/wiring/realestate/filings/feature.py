@@ -244,4 +244,11 @@ def _why(app: App, query: str) -> list[Story]:
         return [Story(*story) for story in told]
 
 
-FEATURE = Feature((FilingsSettings,), _kinds, _channels, _doctor, _why)
+def _prune(app: App) -> int:
+    from viska_pipeline.realestate.filings.sources.pruning import prune_rolls
+
+    with app.db.connection() as connection:
+        return prune_rolls(connection, app.blobs)
+
+
+FEATURE = Feature((FilingsSettings,), _kinds, _channels, _doctor, _why, prune=_prune)

@@ -34,7 +34,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Remove a person's details for good, and keep their phones and emails suppressed."""
-    from viska_pipeline.cli.output import print_json
+    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.realestate.privacy.describing import list_houses
     from viska_pipeline.realestate.privacy.finding import find_person
     from viska_pipeline.wiring.realestate.privacy import forgetting
@@ -48,6 +48,8 @@ def forget(
             print_json(vars(removed))
         else:
             print(f"The record is applied: {sum(removed.rows.values()):,} rows were cleared.")
+            for label in removed.left:
+                print(printable(f"Left as it is: {label}"))
         return
     if not (known_by or name or lead):
         fail("give a phone number, an email address, a profile link, --name or --lead", 2)

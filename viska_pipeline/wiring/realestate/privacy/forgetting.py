@@ -1,13 +1,16 @@
 """Removes a person from a home: its stored files, its other files, and its database."""
 
+import errno
 import hashlib
-import tempfile
+import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 import psycopg
 from psycopg import sql
@@ -109,24 +112,23 @@ def _clear_store(
     names: dict[str, str] = dict(tx.execute(query).fetchall())
     for digest in (each for each in app.blobs.digests() if each not in funds):
         label = f"the stored copy of {names.get(digest) or digest[:12]}"
-        if digest in scans:
-            removal.deleted.append(label)
-            if not rehearse:
-                _delete_scan(app, tx, digest)
-            continue
-        with tempfile.NamedTemporaryFile(dir=app.home, prefix=".") as copy:
-            try:
-                changed = copy_without(app.blobs.path(digest), copy, terms)
-            except Refused as fault:
-                removal.left.append(f"{label}: {fault}")
-                continue
-            removal.edited += [label] * changed
-            if changed and not rehearse:
-                copy.flush()
-                edited = app.blobs.put_file(Path(copy.name))
-                inbox.replace_file(tx, digest, edited)
-                documents.replace_file(tx, digest, edited)
-                app.blobs.remove(digest)
+        with _or_leave(label, removal), draft(app.home) as copy:
+            if digest in scans:
+                if not rehearse:
+                    _delete_scan(app, tx, digest)
+                removal.deleted.append(label)
+            elif copy_without(app.blobs.path(digest), copy, terms):
+                if not rehearse:
+                    _replace_stored(app, tx, digest, copy)
+                removal.edited.append(label)
+
+
+def _replace_stored(app: App, tx: Tx, digest: str, copy: IO[bytes]) -> None:
+    copy.flush()
+    edited = app.blobs.put_file(Path(copy.name))
+    inbox.replace_file(tx, digest, edited)
+    documents.replace_file(tx, digest, edited)
+    app.blobs.remove(digest)
 
 
 def _delete_scan(app: App, tx: Tx, digest: str) -> None:
@@ -135,34 +137,58 @@ def _delete_scan(app: App, tx: Tx, digest: str) -> None:
 
 
 def _list_files(app: App) -> Iterator[Path]:
-    for entry in sorted(app.home.iterdir()):
-        if entry.name not in _NOT_SEARCHED:
-            yield from (p for p in (entry, *sorted(entry.rglob("*"))) if p.is_file())
+    """The files, then each folder that may not be listed: reading it reports the fault."""
+    faults: list[OSError] = []
+    for entry in (each for each in sorted(app.home.iterdir()) if each.name not in _NOT_SEARCHED):
+        yield from [entry] if entry.is_file() else []
+        for parent, _, names in os.walk(entry, onerror=faults.append):
+            yield from (Path(parent, name) for name in sorted(names))
     yield from app.home.glob("postgres/*.log")
+    yield from (Path(fault.filename) for fault in faults if isinstance(fault, PermissionError))
 
 
 def _clear_home(app: App, terms: Terms, scans: set[str], removal: Removal, rehearse: bool) -> None:
     for path in list(_list_files(app)):
         label = str(path.relative_to(app.home))
-        # A dropped or spooled file may be handled, and removed, at any moment.
-        with suppress(FileNotFoundError), draft(path.parent) as copy:
+        with _or_leave(label, removal), draft(app.home) as copy:
+            # Opening a pipe would wait for ever.
+            if path.is_fifo() or path.is_socket():
+                continue
             if scans and _digest(path) in scans:
-                removal.deleted.append(label)
                 if not rehearse:
                     path.unlink()
-                continue
-            try:
-                changed = not path.is_symlink() and copy_without(path, copy, terms)
-            except Refused as fault:
-                removal.left.append(f"{label}: {fault}")
-                continue
-            removal.edited += [label] * changed
-            if changed and not rehearse and path.suffix == ".log":
-                # Its process holds it open, and would go on writing to a replaced file.
-                copy.seek(0)
-                path.write_bytes(copy.read())
-            elif changed and not rehearse:
-                publish(copy, path)
+                removal.deleted.append(label)
+            elif not path.is_symlink() and copy_without(path, copy, terms):
+                if not rehearse:
+                    _replace(path, copy)
+                removal.edited.append(label)
+
+
+@contextmanager
+def _or_leave(label: str, removal: Removal) -> Iterator[None]:
+    """A file that cannot be read or changed is named, and keeps nothing else from going."""
+    try:
+        yield
+    except FileNotFoundError:
+        # A dropped or spooled file may be handled, and removed, at any moment.
+        pass
+    except Refused as fault:
+        removal.left.append(f"{label}: {fault}")
+    except OSError as fault:
+        if fault.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        removal.left.append(f"{label}: {fault.strerror}; it may name them, so clear it by hand")
+
+
+def _replace(path: Path, copy: IO[bytes]) -> None:
+    copy.seek(0)
+    if path.suffix == ".log":
+        # Its process holds it open, and would go on writing to a replaced file.
+        path.write_bytes(copy.read())
+        return
+    with draft(path.parent) as beside:
+        shutil.copyfileobj(copy, beside)
+        publish(beside, path)
 
 
 def _digest(path: Path) -> str:
