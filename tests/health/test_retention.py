@@ -50,7 +50,7 @@ def test_every_name_that_the_code_gives_in_the_home_has_a_stated_retention():
     source = "".join(path.read_text() for path in ROOT.glob("viska_pipeline/**/*.py"))
     names = set(re.findall(r'home / "([^"/]+)', source))
     for constant in set(re.findall(r"home / (?:\w+\.)?([A-Z_]+)\b", source)):
-        values = re.findall(rf'(?m)^{constant} = "([^"]+)"$', source)
+        values = re.findall(rf'(?m)^{constant} = "([^"/]+)"$', source)
         assert values, f"give {constant} a line of its own"
         names.update(values)
     assert {"landing", "backups", "viska.toml"} <= names
