@@ -17,7 +17,7 @@ def undo(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what an import of leads, deeds or filings changed, and take it back."""
+    """Show what an import of leads, deeds, filings or a roll changed, and take it back."""
     from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.core.incoming import inbox, undoing
 

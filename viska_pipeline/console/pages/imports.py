@@ -19,7 +19,7 @@ router = page_router()
 
 _RECENT = """
 SELECT id, kind, name, status, reason, rows_in, rows, received_at FROM inbox
-WHERE blob IS NOT NULL AND kind = ANY(%s) ORDER BY id DESC LIMIT %s
+WHERE kind = ANY(%s) AND (blob IS NOT NULL OR %s) ORDER BY id DESC LIMIT %s
 """
 
 
@@ -27,10 +27,14 @@ WHERE blob IS NOT NULL AND kind = ANY(%s) ORDER BY id DESC LIMIT %s
 def imports(request: Request, app: AppDep, kind: str = "") -> Response:
     kinds = sorted(app.file_kinds, key=lambda name: name != "leads")
     chosen = app.file_kind(kind or kinds[0]) if kinds else None
+    posted = [name for name, each in app.kinds.items() if each.undo and not each.files]
     with app.db.connection() as tx:
-        files = rows(tx, _RECENT, [kinds, PAGE_ROWS])
+        recent = {
+            "files": rows(tx, _RECENT, [kinds, False, PAGE_ROWS]),
+            "posts": rows(tx, _RECENT, [posted, True, PAGE_ROWS]),
+        }
     folder = app.landing.root
-    return show(request, "imports", TAB, kinds=kinds, kind=chosen, files=files, folder=folder)
+    return show(request, "imports", TAB, kinds=kinds, kind=chosen, recent=recent, folder=folder)
 
 
 def _require_table(path: Path, name: str) -> None:

@@ -36,8 +36,9 @@ from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.realestate.leads.claims import BY_SENDER, CLAIMS
 from viska_pipeline.realestate.leads.importing import import_tables
 from viska_pipeline.realestate.leads.layouts import Catalogue, ColumnPreview, preview
+from viska_pipeline.realestate.leads.marks import hold
 from viska_pipeline.realestate.leads.records import Source
-from viska_pipeline.realestate.leads.routing import apply_criteria
+from viska_pipeline.realestate.leads.routing import apply_criteria, redecide
 from viska_pipeline.realestate.leads.settings import Criteria
 from viska_pipeline.realestate.leads.store import take_turn
 from viska_pipeline.realestate.outreach import adopting, doubts
@@ -196,7 +197,8 @@ class _Import:
         )
         store.mark_imported(tx, store.find_leads(tx, imported), self._arrival.id)
         for reason, lines in sorted(held.items(), reverse=True):
-            store.hold(tx, store.find_leads(tx, lines), reason, self._now)
+            hold(tx, lead_ids := store.find_leads(tx, lines), "disqualified", reason)
+            redecide(tx, lead_ids, store.SOURCE, self._now)
             self.remarks.append(f"{len(lines):,} row(s) are set aside as {reason}")
         self._counts.update(done.rows)
         self._rows_in += done.rows_in

@@ -9,7 +9,6 @@ from viska_pipeline.realestate.contacts import bulk, people, sequences, wrong_nu
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.rows import Fact, Mark
 from viska_pipeline.realestate.leads import routing
-from viska_pipeline.realestate.leads.marks import disqualify
 from viska_pipeline.realestate.leads.store import find_holders
 
 SOURCE = "the old system"
@@ -60,10 +59,6 @@ def mark_imported(tx: Tx, lead_ids: list[int], inbox_id: int) -> None:
         ) as known where lead_id in (select unnest(%s::bigint[])) on conflict do nothing""",
         [inbox_id, lead_ids],
     )
-
-
-def hold(tx: Tx, lead_ids: list[int], reason: str, now: datetime) -> None:
-    disqualify(tx, lead_ids, reason, SOURCE, now)
 
 
 def _list_marked(tx: Tx, mark: Fact) -> list[str]:

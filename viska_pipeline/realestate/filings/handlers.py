@@ -19,6 +19,7 @@ from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Re
 from viska_pipeline.realestate.filings.reading.vision import PAYER
 from viska_pipeline.realestate.filings.recording import Recorder, ask_roll
 from viska_pipeline.realestate.filings.records import LABELS, OUTCOMES, Filing
+from viska_pipeline.realestate.filings.revising import ROLL
 from viska_pipeline.realestate.filings.roll.files import RollReader
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.filings.roll.layouts import Layouts
@@ -103,7 +104,7 @@ class FilingHandlers:
             reader = RollReader(self.roll_layouts(), self.read_tables, arrival.progress)
             outcome = load_roll(tx, arrival, reader, self.registry, now)
             if outcome.status == "done":
-                self._resolve_waiting(tx, store.load(tx, _WAITING), None, now, has_new_roll=True)
+                self.match_again(tx, [], now)
                 fill_leads(tx, now)
             return outcome
 
@@ -123,27 +124,25 @@ class FilingHandlers:
                 answered = store.load(
                     tx, f"{unasked} and stated_address = any(%s)", [list(geocoded)]
                 )
-                self._resolve_waiting(tx, answered, geocoded, now)
+                recorder = self._open_recorder(tx, geocoded, now)
+                recorder.resolve(answered, {})
+                recorder.finish()
             inbox.release_files(tx, store.list_finished_scans(tx))
         return {"addresses geocoded": len(geocoded or ()), "addresses taken from leads": adopted}
 
-    def _resolve_waiting(
-        self,
-        tx: Tx,
-        waiting: Sequence[Filing],
-        geocoded: Geocoded | None,
-        now: datetime,
-        has_new_roll: bool = False,
-    ) -> None:
-        if geocoded is None and self.geocoding.finds_addresses:
-            geocoded = {}
-        recorder = Recorder(
-            tx, self.registry.types, Source("a filing, matched again"), now, geocoded
-        )
-        recorder.resolve(waiting, {})
-        if has_new_roll:
-            recorder.recheck()
+    def match_again(self, tx: Tx, placed: Sequence[Filing], now: datetime) -> int:
+        """After the roll has changed. Gives how many of those that it had `placed` now move."""
+        recorder = self._open_recorder(tx, {} if self.geocoding.finds_addresses else None, now)
+        answers = ask_roll(tx, placed, self.registry.types)
+        moved = [f for f, _, found in answers if not found or found.address != f.address]
+        recorder.settle(moved, revised=moved, cause=ROLL)
+        recorder.resolve(store.load(tx, _WAITING), {})
+        recorder.recheck()
         recorder.finish()
+        return len(moved)
+
+    def _open_recorder(self, tx: Tx, geocoded: Geocoded | None, now: datetime) -> Recorder:
+        return Recorder(tx, self.registry.types, Source("a filing, matched again"), now, geocoded)
 
     def _geocode(self, filings: Sequence[Filing]) -> Geocoded | None:
         """Look up the addresses that the roll cannot place. Those left over wait for `catch_up`."""

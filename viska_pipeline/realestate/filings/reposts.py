@@ -9,7 +9,7 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.filings import names, store
 from viska_pipeline.realestate.filings.legal import compare_legals
 from viska_pipeline.realestate.filings.records import Filing
-from viska_pipeline.realestate.leads import amending
+from viska_pipeline.realestate.leads import marks
 
 # A lead with more notices than this is no one house.
 _MOST_POSTINGS = 60
@@ -89,4 +89,4 @@ def settle(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
         from filing_signals where lead_id = any(%s) and auction_date is not null group by 1""",
         [day_of(now), list(lead_ids)],
     )
-    amending.set_auctions(tx, dict(sales.fetchall()))
+    marks.set_auctions(tx, dict(sales.fetchall()))

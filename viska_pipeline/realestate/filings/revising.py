@@ -46,6 +46,9 @@ class Revision:
         left = {old.lead_id: cause for old, cause in self._before.values() if old.lead_id}
         types = [(old.lead_id, str(old.doc_type)) for old, _ in self._before.values()]
         store.take_off_leads(tx, types, now)
+        for filing, (old, _) in self._before.items():
+            if filing.lead_id and filing.lead_id == old.lead_id and filing.is_signal:
+                unwinding.give_back(tx, filing, now)
         fates = {lead: unwinding.tidy(tx, lead, cause, now) for lead, cause in left.items()}
         if left:
             reposts.settle(tx, left, now)
@@ -70,7 +73,7 @@ class Revision:
         if old.reason == CONFIDENTIAL and is_same_address:
             return []
         is_renamed = filing.owner_name != old.owner_name and (is_same_address or not old.address)
-        has_street = bool(old.lead_id) and unwinding.take_back(self._tx, old, is_renamed)
+        has_street = bool(old.lead_id) and unwinding.take_back(self._tx, old, is_renamed, self._now)
         if filing.retired_at:
             if not is_same_address:
                 filing.lead_id = filing.address = None

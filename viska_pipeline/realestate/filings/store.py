@@ -16,7 +16,7 @@ from viska_pipeline.realestate.filings.records import (
     Party,
     forgotten_identity,
 )
-from viska_pipeline.realestate.leads import amending
+from viska_pipeline.realestate.leads import marks
 
 _COLUMNS: tuple[str, ...] = Filing.__slots__
 _NAMES = ", ".join(_COLUMNS)
@@ -52,6 +52,11 @@ def load_known(tx: Tx, filings: Sequence[Filing]) -> list[Filing]:
 def load_undecided(tx: Tx) -> list[Filing]:
     """The filings that wait for the operator to pick one of their `candidates`."""
     return load(tx, "status = 'needs_address' and retired_at is null and candidates <> '[]'")
+
+
+def load_placed_by_roll(tx: Tx, counties: list[str]) -> list[Filing]:
+    by_roll = "starts_with(reason, 'matched by') and retired_at is null and county = any(%s)"
+    return load(tx, by_roll, [counties])
 
 
 def _load_related(tx: Tx, filings: Sequence[Filing], condition: str) -> list[Filing]:
@@ -161,7 +166,7 @@ def take_off_leads(tx: Tx, ended: Collection[tuple[int | None, str]], now: datet
         group by lead_id""",
         [jsonb([{"lead_id": lead_id, "doc_type": doc_type} for lead_id, doc_type in ended])],
     )
-    amending.drop_lists(tx, dict(lists.fetchall()), now)
+    marks.drop_lists(tx, dict(lists.fetchall()), now)
 
 
 def withhold(tx: Tx, lead_ids: Sequence[int], reason: str, now: datetime) -> list[int]:
@@ -174,7 +179,7 @@ def withhold(tx: Tx, lead_ids: Sequence[int], reason: str, now: datetime) -> lis
         [reason, now, list(lead_ids)],
     )
     held = sorted({lead_id for (lead_id,) in withheld})
-    amending.hold(tx, held, "disqualified", reason)
+    marks.hold(tx, held, "disqualified", reason)
     return held
 
 

@@ -3,11 +3,13 @@
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Undone
 from viska_pipeline.realestate.filings import reposts, rereading, store, unwinding
-from viska_pipeline.realestate.filings.recording import Recorder, Types
-from viska_pipeline.realestate.filings.records import FORGOTTEN
+from viska_pipeline.realestate.filings.handlers import FilingHandlers
+from viska_pipeline.realestate.filings.recording import Recorder
+from viska_pipeline.realestate.filings.records import FORGOTTEN, Filing
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.leads import reworking
 from viska_pipeline.realestate.leads import undoing as lead_undoing
@@ -31,15 +33,29 @@ with heirs as (
 )
 update filing_rows as r set outcome = status from heirs
 where (r.inbox_id, r.position) = (heirs.inbox_id, heirs.position) returning r.inbox_id, status"""
-_THEIR_ROWS = """
+# Parcels of which this tax roll had the last word, by the roll that has it now.
+_LAST_WORDS = """
+select last, array_agg(filing_id) from (
+    select filing_id, max(inbox_id) as last from filing_rows
+    where filing_id in (select unnest(%s::bigint[])) group by 1
+) as parcels where last < %s group by 1"""
+# Those that had been paid off, and that no roll but this one has listed since.
+_PAID_AGAIN = """
+select filing_id from lis_pendens as f
+where filing_id = any(%s) and retired_reason = 'it left the delinquent roll' and county in (
+    select county from filing_rows as r join lis_pendens using (filing_id)
+    where r.inbox_id > %s and read_by = 'tax roll')"""
+_THEIR_ROWS = f"""
 select ctid::text, lead_id, said is null from lead_rows
-where lead_id = any(%s)
-    and substring(notes from '^filing ([0-9]+)(?:;|$)')::bigint in (select unnest(%s::bigint[]))"""
+where lead_id = any(%(leads)s) and {unwinding.FILING_ID} in (select unnest(%(gone)s::bigint[]))
+union all select ctid::text, lead_id, false from lead_rows
+where import_id in (select import_id from lead_imports where inbox_id = %(arrival)s)
+    and {unwinding.FILING_ID} in (select unnest(%(overruled)s::bigint[]))"""
 
 
-def undo_filings(tx: Tx, inbox_id: int, types: Types, now: datetime) -> Undone:
-    cause = f"undoing receipt {inbox_id}"
-    recorder = Recorder(tx, types, Source(cause), now, None)
+def undo_filings(tx: Tx, inbox_id: int, handlers: FilingHandlers) -> Undone:
+    cause, now = f"undoing receipt {inbox_id}", handlers.clock()
+    recorder = Recorder(tx, handlers.registry.types, Source(cause), now, None)
     seen = store.load(
         tx, "filing_id in (select filing_id from filing_rows where inbox_id = %s)", [inbox_id]
     )
@@ -55,18 +71,19 @@ def undo_filings(tx: Tx, inbox_id: int, types: Types, now: datetime) -> Undone:
     gone = store.load(tx, "inbox_id = %s", [inbox_id])
     gone_ids = [filing.filing_id for filing in gone]
     counties = list({f.county for f in seen if f.county and f.read_by == "tax roll"})
-    given = {"gone": gone_ids, "counties": counties, "arrival": inbox_id}
+    given: dict[str, object] = {"gone": gone_ids, "counties": counties, "arrival": inbox_id}
     revived = {filing_id for (filing_id,) in tx.execute(_REVIVE, given)}.difference(gone_ids)
 
     leads = sorted({filing.lead_id for filing in gone if filing.lead_id})
     in_crm = lead_undoing.count_in_crm(tx, leads)
-    rows = tx.execute(_THEIR_ROWS, [leads, gone_ids], prepare=False).fetchall()
-    unrecorded = {lead_id for _, lead_id, is_old in rows if is_old}
+    given |= {"leads": leads, "overruled": _restore_taxes(tx, inbox_id, seen, recorder, handlers)}
+    unrecorded = {lead for _, lead, is_old in tx.execute(_THEIR_ROWS, given) if is_old}
     for filing in gone:
         if filing.lead_id in unrecorded:
-            unwinding.take_back(tx, filing, is_renamed=False)
+            unwinding.take_back(tx, filing, False, now)
+    rows = tx.execute(_THEIR_ROWS, given, prepare=False).fetchall()
     tx.execute("delete from lis_pendens where inbox_id = %s", [inbox_id])
-    places = {place for place, _, _ in rows}
+    places, leads = {row[0] for row in rows}, sorted({*leads, *(row[1] for row in rows)})
     changes = reworking.rework(tx, leads, cause, now, lambda row: row.place in places)
     left = sorted(set(leads) - changes.removed)
     ended = [(f.lead_id, str(f.doc_type)) for f in gone if f.lead_id not in changes.removed]
@@ -85,8 +102,30 @@ def undo_filings(tx: Tx, inbox_id: int, types: Types, now: datetime) -> Undone:
         ),
         "filings kept, as another file has them too": shared,
     }
-    note = "Those other files are read again in the next run, except for tax rolls."
+    note = "Those other files are read again in the next run."
     return Undone(counts | dict(undone.counts), [note] * bool(shared) + [*undone.notes])
+
+
+def _restore_taxes(
+    tx: Tx, inbox_id: int, seen: list[Filing], recorder: Recorder, handlers: FilingHandlers
+) -> list[int]:
+    """Let each parcel owe what the roll before this one said. Gives their filings."""
+    identities = {f.filing_id: f.identity for f in seen if f.read_by == "tax roll"}
+    restored = []
+    for last, filing_ids in tx.execute(_LAST_WORDS, [list(identities), inbox_id]).fetchall():
+        original = rereading.load_original(tx, last, handlers.locate)
+        if not original:
+            raise Refused(
+                f"the tax roll before it, receipt {last}, can no longer be read, so its amounts"
+                " cannot come back. Import the right roll instead: it overwrites this one's"
+            )
+        own = set(map(identities.get, filing_ids))
+        received = handlers.reader.read(original, original.received_at).received
+        recorder.take_in([each for each in received if each.filing.identity in own], last)
+        paid = {filing_id for (filing_id,) in tx.execute(_PAID_AGAIN, [filing_ids, last])}
+        recorder.retire(paid, "it left the delinquent roll")
+        restored += filing_ids
+    return restored
 
 
 def _pass_on(tx: Tx, inbox_id: int, filing_ids: list[int], now: datetime) -> int:

@@ -1,21 +1,29 @@
-"""Takes a misread filing's word back from its lead, and tidies the lead that it leaves."""
+"""Changes what a misread filing's rows say of their lead, and tidies the lead that it leaves."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.filings import names, sense, store
 from viska_pipeline.realestate.filings.records import Filing
-from viska_pipeline.realestate.leads import amending, folding
+from viska_pipeline.realestate.leads import folding, marks, recalling, reworking
 from viska_pipeline.realestate.leads import store as lead_store
 from viska_pipeline.realestate.leads.identity import describe
+from viska_pipeline.realestate.leads.merging import ADDRESS, OWNER
 from viska_pipeline.realestate.leads.owners import Owner
-from viska_pipeline.realestate.leads.records import LeadRecord, Move
+from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Move, Values
 from viska_pipeline.realestate.leads.routing import redecide
 
-_OTHER_SOURCES = """select from lead_rows join lead_imports using (import_id)
-    where lead_id = %(lead)s and source <> 'appraisal roll'
-        and coalesce(notes, '') !~ '^filing [0-9]+(;|$)'"""
+FILING_ID = "substring(notes from '^filing ([0-9]+)(?:;|$)')::bigint"
+"""Of a row of `lead_rows`."""
+_OTHER_SOURCES = f"""select exists (select from lead_rows join lead_imports using (import_id)
+    where lead_id = %s and source <> 'appraisal roll' and {FILING_ID} is null)"""
+_WORD = (*OWNER, "owner_deceased", "legal_description", "auction_date", "parcel_id", "parcel_key")
+# 0.1.0 kept only a list's cells, and nothing of a trace, which echoes the name that it was given.
+_VOUCHED = f"""
+    select bool_or(strpos(lower(cells::text), %(surname)s) > 0 or (is_made and phone is not null))
+        and not (bool_or(is_made) and %(is_renamed)s)
+    from (select *, outcome <> 'merged' and {FILING_ID} is not null as is_made from lead_rows) as r
+    join leads using (lead_id) where lead_id = %(lead)s and said is null"""
 
 
 def read_owner(filing: Filing) -> Owner | None:
@@ -23,30 +31,64 @@ def read_owner(filing: Filing) -> Owner | None:
     return owner._replace(kind="estate") if owner and filing.doc_type == "probate" else owner
 
 
-def take_back(tx: Tx, old: Filing, is_renamed: bool) -> bool:
-    """Empty what its lead has only on this filing's word. True if the lead has a street.
+def take_back(tx: Tx, old: Filing, is_renamed: bool, now: datetime) -> bool:
+    """Leave the filing's rows saying only where their lead is. True if the lead has a street.
 
     `is_renamed` says that the filing stays at its address, with another owner.
     """
-    owner = read_owner(old)
-    given = {
-        "lead": old.lead_id,
-        "names": [owner.name, old.owner_name] if owner else [],
-        "surname": owner and (owner.last_name or owner.name).lower(),
-    }
-    made_by_a_filing = """select true from lead_rows
-        where lead_id = %(lead)s and outcome <> 'merged' and notes ~ '^filing [0-9]+$'"""
-    vouched = f"exists ({_OTHER_SOURCES} and strpos(lower(cells::text), %(surname)s) > 0)"
-    if value(tx, made_by_a_filing, given):
-        # A trace only echoes the name that it was given, and its numbers are that person's.
-        vouched = "false" if is_renamed else f"(phone is not null or {vouched})"
-    only_its_word = f"""select lead_id from leads
-        where lead_id = %(lead)s and owner_name = any(%(names)s::text[]) and not {vouched}"""
-    if lead_id := value(tx, only_its_word, given):
-        amending.clear_owner(tx, lead_id, death_too=old.doc_type == "probate")
-    tx.execute("update roll_matches set load_id = 0 where lead_id = %(lead)s", given)
-    said = old.legal_description, old.auction_date, old.parcel_id, f"filing:{old.filing_id}:"
-    return amending.clear_facts(tx, old.lead_id, *said)
+    assert old.lead_id
+    lead, owner = lead_store.load_leads(tx, [old.lead_id])[old.lead_id].values, read_owner(old)
+    surname = owner and (owner.last_name or owner.name).lower()
+    given = {"lead": old.lead_id, "surname": surname, "is_renamed": is_renamed}
+    kept = OWNER if value(tx, _VOUCHED, given) else ()
+    _recall(tx, lead)
+    has_street = "street_key" in lead
+    _reword(tx, old, dict.fromkeys((*_WORD, *["source_key"] * has_street)), now, kept)
+    tx.execute("update roll_matches set load_id = 0 where lead_id = %s", [old.lead_id])
+    return has_street
+
+
+def give_back(tx: Tx, filing: Filing, now: datetime) -> None:
+    """A filing that stays on its lead keeps its turn, so no later row's owner outranks its own."""
+    _reword(tx, filing, _describe(filing), now)
+
+
+def _describe(filing: Filing) -> Values:
+    said = describe(LeadRecord(owner=read_owner(filing)))
+    said["legal_description"] = filing.legal_description
+    return {name: said[name] for name in _WORD if said.get(name)}
+
+
+def _reword(
+    tx: Tx, filing: Filing, word: Values, now: datetime, kept: tuple[str, ...] = ()
+) -> None:
+    assert filing.lead_id
+    reworking.reword(tx, filing.lead_id, _find_rows(tx, filing.lead_id, filing), word, now, kept)
+
+
+def _find_rows(tx: Tx, lead_id: int, filing: Filing) -> set[str]:
+    query = f"select ctid::text from lead_rows where lead_id = %s and {FILING_ID} = %s"
+    return {place for (place,) in tx.execute(query, [lead_id, filing.filing_id])}
+
+
+def _recall(tx: Tx, lead: Values) -> None:
+    """Note what the lead's filings said, which 0.1.0 did not keep."""
+    unrecorded = (
+        f"filing_id in (select {FILING_ID} from lead_rows where lead_id = %s and said is null)"
+    )
+    for filing in store.load(tx, unrecorded, [lead["lead_id"]]):
+        said = _describe(filing) | {"auction_date": filing.auction_date}
+        own = [*ADDRESS, "lead_id"]
+        # These are the filing's own, although the lead may spell or split them another way.
+        if lead.get("owner_name", "") in (filing.owner_name, said.get("owner_name")):
+            own += OWNER
+        if lead.get("parcel_id") == filing.parcel_id:
+            own += ("parcel_id", "parcel_key")
+        if lead.get("source_key", "").startswith(f"filing:{filing.filing_id}:"):
+            own.append("source_key")
+        said |= {name: lead.get(name) for name in own}
+        draft = Lead({name: v for name, v in said.items() if v} | {"lists": ()}, [], [])
+        recalling.note(tx, dict.fromkeys(_find_rows(tx, lead["lead_id"], filing), draft))
 
 
 def tidy(tx: Tx, lead_id: int, cause: str, now: datetime) -> str:
@@ -55,9 +97,14 @@ def tidy(tx: Tx, lead_id: int, cause: str, now: datetime) -> str:
     if not lead:
         return "joined to the lead of the same property"
     if filings := store.load(tx, "lead_id = %s", [lead_id]):
-        _restate(tx, lead_id, [filing for filing in filings if filing.is_signal])
+        if signals := [filing for filing in filings if filing.is_signal]:
+            marks.set_doubt(tx, lead_id, signals[-1].reason, signals[-1].county)
         fate = "kept for its other filings"
-    elif not (lead.contacts or _is_worked_on(tx, lead_id)):
+    elif not (
+        lead.contacts
+        or value(tx, _OTHER_SOURCES, [lead_id])
+        or folding.find_worked_on(tx, [lead_id])
+    ):
         folding.remove(tx, [lead_id])
         return "removed, as only the mistake had made it"
     else:
@@ -75,20 +122,6 @@ def note_departure(tx: Tx, lead_id: int, filing: Filing, cause: str, now: dateti
         lead_store.add_moves(tx, [move], cause, now)
 
 
-def _restate(tx: Tx, lead_id: int, filings: Sequence[Filing]) -> None:
-    """The filings that remain fill the gaps."""
-    if owner := next(filter(None, map(read_owner, filings)), None):
-        amending.fill_owner(tx, lead_id, describe(LeadRecord(owner=owner)))
-    if filings:
-        legal = next(filter(None, (f.legal_description for f in reversed(filings))), None)
-        amending.fill_place(tx, lead_id, legal, filings[-1].reason, filings[-1].county)
-
-
-def _is_worked_on(tx: Tx, lead_id: int) -> bool:
-    has_others = value(tx, f"select exists ({_OTHER_SOURCES})", {"lead": lead_id})
-    return has_others or bool(folding.find_worked_on(tx, [lead_id]))
-
-
 def _hold_if_an_office(tx: Tx, lead_id: int, street_key: str | None) -> None:
     """Nobody should be offered money for the courthouse. A promised call is still made."""
     is_free = """select hold_state is null and not exists (
@@ -96,4 +129,4 @@ def _hold_if_an_office(tx: Tx, lead_id: int, street_key: str | None) -> None:
     ) from leads where lead_id = %s"""
     if street_key and sense.list_offices(tx, [street_key]) and value(tx, is_free, [lead_id]):
         reason = "its address is a place of sale or an office, not the property"
-        amending.hold(tx, [lead_id], "discovery", reason)
+        marks.hold(tx, [lead_id], "discovery", reason)

@@ -16,7 +16,7 @@ from viska_pipeline.core.parsing.tables import (
     table_from_records,
     write_cell,
 )
-from viska_pipeline.realestate.leads import claims
+from viska_pipeline.realestate.leads import claims, recalling
 from viska_pipeline.realestate.leads.importing import import_tables, load_catalogue
 from viska_pipeline.realestate.leads.layouts import Catalogue
 from viska_pipeline.realestate.leads.reading import name_list
@@ -59,6 +59,7 @@ class LeadHandlers:
             now = self.clock()
             apply_criteria(tx, self.criteria, now)
             catalogue = load_catalogue(tx, self.layouts_folder)
+            recalling.recall_repairs(tx, catalogue)
             done = import_tables(
                 tx,
                 read(catalogue),

@@ -5,26 +5,35 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
-from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads.importing import save_mapping
-from viska_pipeline.realestate.leads.layouts import name_column, name_headers
+from viska_pipeline.realestate.leads.layouts import Catalogue, name_column, name_headers
+from viska_pipeline.realestate.leads.recalling import recall_before_mapping
 
 
 def list_mappings(tx: Tx) -> list[dict[str, Any]]:
     return rows(tx, "select name, header_keys, columns, saved_at from lead_mappings order by name")
 
 
-def delete_mapping(tx: Tx, name: str) -> None:
-    if not tx.execute("delete from lead_mappings where name = %s", [name]).rowcount:
+def delete_mapping(tx: Tx, name: str, catalogue: Catalogue) -> None:
+    query = "delete from lead_mappings where name = %s returning header_keys"
+    if not (keys := value(tx, query, [name])):
         raise Refused(f"no saved mapping is called {name!r}")
+    recall_before_mapping(tx, keys, catalogue)
 
 
 def correct_mapping(
-    tx: Tx, title: str, headers: Sequence[str], changes: Mapping[int, str], now: datetime
+    tx: Tx,
+    title: str,
+    headers: Sequence[str],
+    changes: Mapping[int, str],
+    catalogue: Catalogue,
+    now: datetime,
 ) -> None:
     """Two vendors may both call a file `export`, so a new mapping never takes another's name."""
+    recall_before_mapping(tx, headers, catalogue)
     keys = list(map(header_key, headers))
     named = {
         headers[at] if name_column(keys, at) == keys[at] else f"Column {at + 1}": meaning

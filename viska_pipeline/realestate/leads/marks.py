@@ -1,16 +1,48 @@
 """What other features may change on stored leads and their contacts."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from typing import Literal
 
-from viska_pipeline.core.database.db import Tx
-from viska_pipeline.realestate.leads import amending, routing, store
+from viska_pipeline.core.database.db import Tx, jsonb
+from viska_pipeline.realestate.leads import routing, store
+from viska_pipeline.realestate.leads.records import LeadState
 
 
-def disqualify(tx: Tx, lead_ids: list[int], reason: str, cause: str, now: datetime) -> None:
-    amending.hold(tx, lead_ids, "disqualified", reason)
-    routing.redecide(tx, lead_ids, cause, now)
+def hold(tx: Tx, lead_ids: Sequence[int], state: LeadState, reason: str) -> None:
+    """Keep these leads in a state, whatever the rules say of them later. Then `redecide`."""
+    query = "update leads set hold_state = %s, hold_reason = %s where lead_id = any(%s)"
+    tx.execute(query, [state, reason, list(lead_ids)])
+
+
+def set_doubt(tx: Tx, lead_id: int, doubt: str, county: str | None) -> None:
+    """Why a lead still has no street."""
+    query = """update leads set doubt = %s, county = coalesce(%s, county)
+        where lead_id = %s and street_key is null"""
+    tx.execute(query, [doubt, county, lead_id])
+
+
+def set_auctions(tx: Tx, days: Mapping[int, date]) -> None:
+    tx.execute(
+        """update leads set auction_date = day
+        from unnest(%s::bigint[], %s::date[]) as sale (lead_id, day)
+        where leads.lead_id = sale.lead_id and auction_date is distinct from day""",
+        [list(days), list(days.values())],
+    )
+
+
+def drop_lists(tx: Tx, ended: Mapping[int, list[str]], now: datetime) -> None:
+    """An auction date goes with its trustee sale, and the tax flag with its list."""
+    tx.execute(
+        """update leads set updated_at = %s,
+            lists = array(
+                select name from unnest(leads.lists) as name where name <> all(ended.lists)),
+            auction_date = case when 'trustee sale' <> all(ended.lists) then auction_date end,
+            tax_delinquent = tax_delinquent and 'tax delinquent' <> all(ended.lists)
+        from jsonb_to_recordset(%s) as ended (lead_id bigint, lists text[])
+        where leads.lead_id = ended.lead_id""",
+        [now, jsonb([{"lead_id": lead_id, "lists": lists} for lead_id, lists in ended.items()])],
+    )
 
 
 def note_consent(tx: Tx, phone: str, source: str, given_at: datetime, now: datetime) -> None:

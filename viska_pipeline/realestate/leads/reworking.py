@@ -1,7 +1,7 @@
 """Work stored leads out again without some of their rows. The caller holds the turn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +9,7 @@ from datetime import datetime
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import copy_rows, folding, merging, statements, store
 from viska_pipeline.realestate.leads.forgotten import is_forgotten
-from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move
+from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move, Values
 from viska_pipeline.realestate.leads.replaying import add_up, replay, restate, take_contacts
 from viska_pipeline.realestate.leads.routing import (
     Stored,
@@ -46,6 +46,28 @@ def rework(
             done.update(row.lead_id for row in rows)
             _Rework(tx, rows, leaves, changes).run(cause, now)
     return changes
+
+
+def reword(
+    tx: Tx,
+    lead_id: int,
+    places: Collection[str],
+    word: Values,
+    now: datetime,
+    kept: Sequence[str] = (),
+) -> None:
+    """Have these rows say `word` instead, where None says nothing. Then `redecide` their lead."""
+    stored, rows = Stored(tx, [lead_id]), statements.load(tx, [lead_id])
+    reworded = []
+    for row in rows:
+        if row.place in places and row.said:
+            draft, how = statements.read(row.said)
+            draft.values = {name: v for name, v in (draft.values | word).items() if v is not None}
+            row = row._replace(said=statements.write(draft, how))
+            tx.execute("update lead_rows set said = %s where ctid = %s::tid", [row.said, row.place])
+        reworded.append(row)
+    restate(stored.leads[lead_id], add_up(rows), add_up(reworded), kept)
+    stored.save(tx, now)
 
 
 def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:

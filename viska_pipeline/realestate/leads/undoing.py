@@ -49,20 +49,13 @@ def undo_import(tx: Tx, inbox_id: int, catalogue: Catalogue, now: datetime) -> U
     folding.remove(tx, own)
 
     shared = touched.keys() - own
-    recalled = recalling.recall(tx, shared, catalogue)
+    recalling.recall(tx, shared, catalogue)
     changes = reworking.rework(tx, shared, f"undoing receipt {inbox_id}", now)
     changes.removed |= own
     # An opt-out does not wait for leads that are locked.
     redecide(tx, store.find_opted_out_since(tx, now), "opt-out", now)
     tx.execute("delete from lead_imports where import_id = any(%s) and rows_in = 0", [imports])
-    undone = tell(changes, in_crm)
-    if not recalled:
-        return undone
-    note = (
-        f"{recalled:,} lead(s) have rows stored by 0.1.0, which are read again with today's "
-        "mappings. A value that this reading does not explain stays on its lead."
-    )
-    return Undone(undone.counts, [*undone.notes, note])
+    return tell(changes, in_crm)
 
 
 def count_in_crm(tx: Tx, lead_ids: Collection[int]) -> int:

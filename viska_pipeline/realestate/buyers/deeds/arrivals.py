@@ -71,9 +71,9 @@ def read_file(
             deeds = [deed for deed, _ in read if deed]
             if today and deeds and may_list_sellers(table, deeds, today):
                 raise Refused(
-                    f"{name} looks like a list of sellers: it names no buyer, and most rows show"
-                    " no sale in the last five years. Import it as leads or, if these owners"
-                    " are buyers, head the column of their names `Buyer`"
+                    f"{name} looks like a list of sellers: it names no buyer, and too few rows"
+                    " show a purchase in the last five years. Import it as leads or, if these"
+                    " owners are buyers, head the column of their names `Buyer`"
                 )
             readings += read
         else:

@@ -13,7 +13,7 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome, Undon
 from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.core.parsing.bodies import Body, RowId
 from viska_pipeline.core.parsing.tables import TableReader
-from viska_pipeline.core.parsing.wholeness import says_whole
+from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
 from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.realestate.buyers.deeds import forgotten, store
 from viska_pipeline.realestate.buyers.deeds.arrivals import Chunk, drop_repeats, read_file
@@ -77,6 +77,8 @@ class Deeds:
         pull = store.find_pull(tx, chunk.zip, chunk.batch_id)
         if pull is None:
             return store.start_pull(tx, chunk.zip, chunk.batch_id, arrival.received_at)
+        if pull.status == "undone":
+            raise Refused(f"its pull, {pull.pull_id}, was undone; send it under a new batch_id")
         same_number = store.get_chunk_digest(tx, pull.pull_id, chunk.chunk)
         repeat = (
             chunk.digest in pull.digests if chunk.chunk is None else chunk.digest == same_number
@@ -129,21 +131,34 @@ class Deeds:
         return apply
 
     def undo(self, tx: Tx, inbox_id: int) -> Undone:
-        """Work each of the file's ZIPs out again, from the other pulls that were applied to it."""
+        """Work each of its ZIPs out again, from the other pulls that were applied to it.
+
+        A posted chunk takes its whole pull with it, as the rest would pass for the whole ZIP.
+        """
         lock(tx, "deeds")
         own = store.list_of_arrival(tx, inbox_id)
         codes = sorted({pull.zip for pull in own if pull.status == "current"})
-        store.take_back(tx, inbox_id)
+        store.take_back(tx, [pull.pull_id for pull in own], inbox_id)
         counts, read = Counter[str](), _Originals()
         for code in codes:
             before, pulls = _tally(tx, code), store.list_applied(tx, code)
             store.clear(tx, code)
             for pull in pulls:
-                self._add(tx, pull, self._recover(tx, pull, read)[0])
+                if not (deeds := self._recover(tx, pull, read)[0]) and pull.deeds:
+                    raise Refused(
+                        f"pull {pull.pull_id} of ZIP {code} is no longer stored, so its deeds"
+                        " cannot come back. Import the right deeds instead, and " + HOW_TO_REPLACE
+                    )
+                self._add(tx, pull, deeds)
             after = _tally(tx, code)
             counts["deeds removed"] += (before - after).total()
             counts["deeds restored"] += (after - before).total()
-        return Undone(counts=dict(+counts))
+        notes = [
+            f"Its whole pull goes, with all {len(pull.digests):,} chunks."
+            for pull in own
+            if pull.digests[1:]
+        ]
+        return Undone(dict(+counts), notes)
 
     def list_due(self, tx: Tx) -> list[Pull]:
         """Pulls whose sender has gone quiet."""
@@ -169,7 +184,7 @@ class Deeds:
             store.set_status(tx, pull.pull_id, Decision("declined", pull.reason), pull.deeds)
             return Outcome({"declined": 1}, answer={"summary": f"ZIP {pull.zip} is unchanged."})
         if pull.status == "undone":
-            raise Refused(f"pull {pull.pull_id} was undone; import its file again")
+            raise Refused(f"pull {pull.pull_id} was undone; send it again")
         read, in_use = _Originals(), store.list_in_use(tx, pull.zip)
         deeds, _ = self._recover(tx, pull, read)
         if not deeds:
@@ -198,6 +213,8 @@ class Deeds:
 
     def _read_again(self, source: store.Source) -> list[Reading]:
         path = self.blobs.path(source.blob) if source.blob else None
+        if path and not path.exists():
+            return []
         if path and source.kind == "deeds":
             return read_file(self.read_tables, path, source.name)
         body = path.read_bytes() if path else source.body

@@ -83,6 +83,8 @@ _HEADERS = {
     "longitude": ("longitude", "long", "lon", "lng"),
 }  # fmt: skip
 KNOWN_HEADERS = frozenset(header_key(header) for names in _HEADERS.values() for header in names)
+_DISTRESS_HEADERS = ("auction date", "foreclosure sale date", "default date", "taxes owed")
+_NEARLY_ALL = 0.9
 _LATELY_DAYS = 5 * 366
 _COMPANY_ENDING = re.compile(r"(?: (?:llc|inc|corp|co|ltd|lp|llp|et ?al|et ?ux))+$")
 
@@ -100,11 +102,16 @@ def lists_sales(table: Table) -> bool:
 
 
 def may_list_sellers(table: Table, deeds: Sequence[Deed], today: date) -> bool:
-    """A list that names only owners is one of buyers if most of them have bought lately."""
+    """A list that names only owners is one of buyers if nearly all of them have bought lately.
+
+    Any list of owners has some who have, and in a new subdivision half may have.
+    """
     column = table.find_column("buyer", "buyer name", "grantee", "buyer type")
     if column is not None and any(_name_buyer(r.cells[column], None, None) for r in table.sample):
         return False
-    if table.find_column(*_HEADERS["sale_date"]) is None:
+    distress = table.find_column(*_DISTRESS_HEADERS)
+    marked = [row for row in table.sample if distress is not None and row.cells[distress]]
+    if table.find_column(*_HEADERS["sale_date"]) is None or 2 * len(marked) > len(table.sample):
         return True
     if not any(deed.buyer for deed in deeds):
         # Bare sales may be of any age, but a date to come is an auction's.
@@ -115,7 +122,7 @@ def may_list_sellers(table: Table, deeds: Sequence[Deed], today: date) -> bool:
         else bool(deed.price_cents)
         for deed in deeds
     )
-    return 2 * lately < len(deeds)
+    return lately < _NEARLY_ALL * len(deeds)
 
 
 def read_deeds(table: Table, pull_zip: str | None = None) -> Iterator[Reading]:

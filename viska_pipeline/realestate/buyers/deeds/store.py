@@ -184,13 +184,14 @@ def outdate_held(tx: Tx, newer: Pull) -> None:
     )
 
 
-def take_back(tx: Tx, inbox_id: int) -> None:
-    tx.execute("DELETE FROM deed_problems WHERE inbox_id = %s", [inbox_id])
+def take_back(tx: Tx, pull_ids: list[int], inbox_id: int) -> None:
     tx.execute(
-        """WITH gone AS (DELETE FROM deed_chunks WHERE inbox_id = %s RETURNING pull_id)
-        UPDATE deed_pulls SET status = 'undone', reason = NULL WHERE pull_id IN (TABLE gone)""",
-        [inbox_id],
+        """WITH gone AS (DELETE FROM deed_chunks WHERE pull_id = ANY(%s) RETURNING inbox_id)
+        DELETE FROM deed_problems WHERE inbox_id = %s OR inbox_id IN (TABLE gone)""",
+        [pull_ids, inbox_id],
     )
+    query = "UPDATE deed_pulls SET status = 'undone', reason = NULL WHERE pull_id = ANY(%s)"
+    tx.execute(query, [pull_ids])
 
 
 def describe_pulls(tx: Tx, code: str | None) -> list[dict[str, Any]]:

@@ -51,7 +51,16 @@ def choose_fitting(fit: Mapping[str, float], hint: str | None) -> str | None:
 def load_roll(
     tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
 ) -> Outcome:
-    """Store every table of one file or ZIP, or none."""
+    remarks = store_roll(tx, arrival, reader, registry, now)
+    if remarks is None:
+        return Outcome(status="skipped", reason="a table of the roll that Viska does not use")
+    return _conclude(tx, arrival, reader, remarks, now)
+
+
+def store_roll(
+    tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
+) -> list[str] | None:
+    """Store every table of one file or ZIP, or none. Gives remarks, or None if it has no use."""
     assert arrival.path
     loaded = []
     try:
@@ -62,7 +71,7 @@ def load_roll(
     except DAMAGED_ARCHIVE:
         raise Refused(f"{arrival.name} is a damaged ZIP archive") from None
     if not (loaded or reader.unknown):
-        return Outcome(status="skipped", reason="a table of the roll that Viska does not use")
+        return None
     if not loaded:
         headers = [header[:40] for found in reader.unknown.values() for header in found if header]
         raise Refused(
@@ -80,7 +89,7 @@ def load_roll(
             if part in ("properties", "owners"):
                 counties.add(county)
     erase_owners(tx, counties)
-    return _conclude(tx, arrival, reader, remarks, now)
+    return remarks
 
 
 def _conclude(

@@ -156,6 +156,11 @@ def load_parcels(tx: Tx, found: Sequence[tuple[Any, ...]]) -> list[dict[str, Any
     return rows(tx, query, list(map(list, zip(*found, strict=True))))
 
 
+def drop_matches(tx: Tx, counties: list[str], since: datetime) -> None:
+    query = "delete from roll_matches where county = any(%s) and matched_at >= %s"
+    tx.execute(query, [counties, since])
+
+
 def add_matches(tx: Tx, matches: Iterable[tuple[Any, ...]]) -> None:
     tx.cursor().executemany(
         """insert into roll_matches as m values (%s, %s, %s, %s, %s, %s)

@@ -85,7 +85,7 @@ def _kinds(app: App) -> Iterator[Kind]:
     for name, (workflow, way, _) in KINDS.items():
         live, files = way == "live", way == "file"
         kind = Kind(name, DOMAIN, handle, workflow.name, live, files, _MAX_FILE_BYTES)
-        yield replace(kind, undo=undo) if name == "deeds" else kind
+        yield replace(kind, undo=undo) if name in ("deeds", "zip-buyers") else kind
 
 
 FEATURE = Feature(sections=(BuyerSettings,), kinds=_kinds)

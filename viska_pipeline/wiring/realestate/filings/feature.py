@@ -165,7 +165,13 @@ def correct_filing(
 def _undo(app: App, tx: Tx, inbox_id: int) -> Undone:
     from viska_pipeline.realestate.filings.undoing import undo_filings
 
-    return undo_filings(tx, inbox_id, app.once(handlers).registry.types, app.now())
+    return undo_filings(tx, inbox_id, app.once(handlers))
+
+
+def _undo_roll(app: App, tx: Tx, inbox_id: int) -> Undone:
+    from viska_pipeline.realestate.filings.roll.undoing import undo_roll
+
+    return undo_roll(tx, inbox_id, app.once(handlers))
 
 
 def _kinds(app: App) -> Iterator[Kind]:
@@ -178,7 +184,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         files=True,
         max_bytes=300 << 20,
         workers=min(os.cpu_count() or 1, 4),
-        undo=lambda tx, inbox_id: _undo(app, tx, inbox_id),
+        undo=partial(_undo, app),
     )
     yield Kind(
         REREADS, "realestate", lambda arrival: app.once(handlers).handle_reread(arrival), EXTRACTOR
@@ -190,6 +196,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         ROLL,
         files=True,
         max_bytes=MAX_ROLL_BYTES,
+        undo=partial(_undo_roll, app),
     )
 
 

@@ -46,10 +46,11 @@ def mappings(
     """List the saved column mappings of lead lists, or delete one."""
     from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.realestate.leads.mappings import delete_mapping, list_mappings
+    from viska_pipeline.wiring.realestate.leads.feature import catalogue
 
     with session() as app, app.db.transaction() as tx:
         if delete:
-            delete_mapping(tx, delete)
+            delete_mapping(tx, delete, catalogue(app))
         saved = list_mappings(tx)
     if as_json:
         return print_json(saved)

@@ -104,8 +104,8 @@ def confirm(
     from viska_pipeline.realestate.leads.importing import load_catalogue
     from viska_pipeline.realestate.leads.mappings import correct_mapping
 
-    choice = _read_choice(app, blob, None, fields)
-    sheets = _read_sheets(app, blob, name, catalogue(app), choice)
+    choice, known = _read_choice(app, blob, None, fields), catalogue(app)
+    sheets = _read_sheets(app, blob, name, known, choice)
     # Any two files without a header look alike, so their columns are never saved.
     unsaved: dict[str, dict[str, str]] = {}
     with app.db.transaction() as tx:
@@ -124,7 +124,7 @@ def confirm(
             elif sheet.is_read and changes:
                 headers = [column.header for column in shown.columns]
                 title = " ".join(filter(None, (PurePath(name).stem, shown.sheet)))
-                correct_mapping(tx, title, headers, changes, app.now())
+                correct_mapping(tx, title, headers, changes, known, app.now())
         if "save" in fields:
             if unsaved:
                 raise Refused("a mapping needs a header row; press Import to read just this file")
@@ -151,5 +151,5 @@ def delete(request: Request, app: AppDep, fields: Fields) -> Response:
     from viska_pipeline.realestate.leads.mappings import delete_mapping
 
     with app.db.transaction() as tx:
-        delete_mapping(tx, fields.get("name", ""))
+        delete_mapping(tx, fields.get("name", ""), catalogue(app))
     return done(request, "/import/mappings", "Deleted. Leads that it read stay as they are.")
