@@ -54,3 +54,39 @@ def test_a_file_of_the_wrong_kind_is_read_again_as_another(ingest, post, read, r
     post(f"/arrivals/{wrong.id}/again", kind="deeds")
     assert "Undone" in read(f"/arrivals/{wrong.id}")
     assert (len(rows("select from zip_buyers")), rows("select from leads")) == (1, [])
+
+
+def test_after_a_split_calls_notes_and_filings_can_follow(ingest, post, read, rows, value):
+    head = "Owner,Address,Zip,Phone\n"
+    ingest("leads", "a.csv", f"{head}Al Roe,1 Oak St,78664,512-555-0101\n")
+    ingest("leads", "b.csv", f"{head}Bo Poe,1 Oak St,78664,512-555-0102\n")
+    index = "Doc Number,Doc Type,Grantee,Address\n7,LIS PENDENS,POE BO,1 Oak St 78664\n"
+    ingest("filings", "williamson.csv", index)
+    post("/leads/1/outcome", outcome="no_answer", phone="+15125550101")
+    post("/leads/1/outcome", outcome="contract", phone="+15125550102", amount="100000")
+    post("/leads/1/notes", body="Bo has the back house")
+
+    assert "with the 1 call to their" in post("/leads/1/split", **{"row-2-2": "on"})["notice"]
+    plans = rows("select lead_id, plan from call_plans order by 1")
+    assert [tuple(each.values()) for each in plans] == [(1, "rest"), (2, "done")]
+    assert value("select lead_id from deals") == 2
+    ticked = {"note-1": "on", "filing-1": "on"}
+    assert all(f'name="{name}"' in read("/leads/2/edit") for name in ticked)
+    assert "address first" in post("/leads/2/take/1", 422, **ticked)["reason"]
+    post("/leads/2/edit", address="1 Oak St Unit B")
+    post("/leads/2/take/1", **ticked)
+    assert rows("select lead_id from lead_notes union select lead_id from lis_pendens") == [
+        {"lead_id": 2}
+    ]
+    assert [each["lists"] for each in rows("select lists from leads order by lead_id")] == [
+        ["a"],
+        ["b", "lis pendens"],
+    ]
+
+
+def test_an_export_is_read_again_once_its_column_is_mapped(app, ingest, post, value):
+    first = ingest("cutover", "statuses.csv", "Phone,Status,Quit\n512-555-0101,new,yes\n")
+    assert "not read: 'Quit'" in first.reason
+    (app.home / "cutover.toml").write_text('[columns.statuses]\nQuit = "opted_out"\n')
+    post(f"/arrivals/{first.id}/again", kind="cutover")
+    assert value("select kind from suppressions") == "opt_out"

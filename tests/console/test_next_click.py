@@ -19,11 +19,14 @@ NO_CLICK = {
     "prompts|embeddings fetch": "they write files in the home",
     "parcel revise --all": "it may convert for hours",
     "parcel revise --arrival": "it names a refused copy to put in a stored one's place",
+    "backup|restore": "they must work while Viska is down",
+    "signals watch": "no page edits the watchlist",
     "signals check|sql": "they are a developer's",
 }
-# Files whose words reach only a terminal, a chat or a report.
+# Files whose words reach only a terminal, a chat, a report or Dagster.
 NOT_SHOWN = re.compile(
     r"/cli/|commands|demo|/pin/|/ingest.py|ranking/numbers.py|outreach/doubts.py|adapters/docling"
+    r"|resources/app.py"
 )
 # Refusals of a command's own arguments.
 ONLY_TYPED = "book accounts|parcel supersede"
@@ -43,6 +46,9 @@ def list_texts(path):
     joined = [node for node in nodes if isinstance(node, ast.JoinedStr)]
     skipped.update(part for node in joined for part in node.values)
     plain = [node for node in nodes if isinstance(node, ast.Constant) and node not in skipped]
+    # An asset's fixed strings describe it in Dagster's catalogue.
+    if path.is_relative_to(ROOT / "assets"):
+        plain = []
     return [str(node.value) for node in plain] + list(map(ast.unparse, joined))
 
 

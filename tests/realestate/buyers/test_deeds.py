@@ -1,3 +1,4 @@
+import csv
 import json
 import random
 from datetime import date
@@ -5,7 +6,9 @@ from datetime import date
 import pytest
 
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.demo.buyer_samples import make_deeds, split_pull, write_xleads
+from viska_pipeline.demo.filing_samples import write_csv
 from viska_pipeline.realestate.buyers import gates
 from viska_pipeline.realestate.buyers.deeds.rows import buyer_key
 from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls, submit
@@ -228,7 +231,11 @@ def test_a_file_that_lists_no_sales_is_refused(ingest, content, named):
 
 @pytest.mark.corpus
 def test_an_xleads_export_is_read_by_the_houses_zip(ingest, shared, tx):
-    assert ingest("deeds", shared / "data/layouts/xleads.csv").rows == {"deeds": 2}
+    path = shared / "data/layouts/xleads.csv"
+    assert "list of sellers" in ingest("deeds", path).reason
+    owners = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    buyers = write_csv(",".join(owners[0]), ((row | {"CashBuyer": 1}).values() for row in owners))
+    assert ingest("deeds", "buyers.csv", buyers).rows == {"deeds": 2}
     assert tx.execute("SELECT buyer, zip, price_cents FROM zip_buyers ORDER BY 1").fetchall() == [
         ("ALEX SAMPLE", "78641", None),
         ("EXAMPLE HOLDINGS LLC", "78641", 21_280_000),
@@ -239,3 +246,13 @@ def test_a_buyer_is_one_however_the_deed_spells_them():
     assert (
         buyer_key("Oak & Vine, L.L.C.") == buyer_key("OAK AND VINE") != buyer_key("Oak and Vine II")
     )
+
+
+def test_undoing_a_posted_chunk_takes_its_whole_pull_back(app, tx, send, deeds, value):
+    send(*pull(100, "a"))
+    send(*pull(130, "b"))
+    undone = undoing.undo(tx, app.kinds, value("SELECT max(id) - 1 FROM inbox"), app.now())
+    assert (deeds(), undone.notes) == ({"78664": 100}, ["Its whole pull goes, with all 3 chunks."])
+    send(pull(130, "b")[0])
+    assert "new batch_id" in value("SELECT reason FROM inbox WHERE status = 'parked'")
+    assert deeds() == {"78664": 100} and gates.rows_landed(tx).ok

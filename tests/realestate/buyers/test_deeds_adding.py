@@ -79,6 +79,8 @@ def test_a_held_pull_never_overwrites_a_newer_one(app, give, stored):
         "Owner,Address,Zip,Phone\nAnn Lee,1 Elm St,76541,5125550100\n",
         "Owner,Address,Zip,Last Sale Date\nAnn Lee,1 Elm St,76541,1998-02-03\n",
         "Owner,Address,Zip,Sale Date\nAnn Lee,1 Elm St,76541,2031-02-04\n",
+        "Owner,Address,Zip,Last Sale Date\nAl,1 A St,76541,2025-01-02\nBo,2 A St,76541,1999-01-02",
+        "Owner,Address,Zip,Last Sale Date,Auction Date\nAl,1 A St,76541,2025-01-02,2027-02-02",
     ],
 )
 def test_a_list_of_sellers_is_refused(give, stored, content):

@@ -55,6 +55,7 @@ def test_zips_are_found(text, found):
         "call 512-55-78664", "5125578664", "512.555.78664", "+1 51255 78664", "PO Box 78664",
         "MLS# 78664", "https://example.com/homes/78664", "joe78664@example.com", "85000", "00000",
         "I can do 95500", "will take 75080", "selling at 78750", "75080 assignment fee",
+        "3/2 needs work 19950", "3/2, 79995",
         "Price\n78664", "reduced to 79901", "77494 Willow Creek, Katy", "House at 78664 Oak Hollow",
     ],
 )  # fmt: skip

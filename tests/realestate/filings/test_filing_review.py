@@ -182,12 +182,16 @@ def test_a_lead_with_other_work_is_kept_without_the_signal(app, page, ingest, tx
     assert work == "call" or old[3] == "Orin Tallis"
 
 
-def test_a_name_is_corrected_on_a_traced_lead_but_not_on_a_lists_own(app, page, ingest, leads):
+@pytest.mark.parametrize("is_from_first_release", [False, True])
+def test_a_name_is_corrected_on_a_traced_lead_but_not_on_a_lists_own(
+    app, tx, page, ingest, leads, is_from_first_release
+):
     ingest("leads", "list.csv", "Address,Zip,Owner\n77 Tern Ct,78664,Ida Brume\n")
     page("a.pdf", owner_name="Ruth Ann", stated_address=HOUSE)
     page("b.pdf", owner_name="Ida Brume", stated_address=OTHER)
     trace = "Address,Zip,Owner,Phone\n418 Quillwort Ln,78664,Ruth Ann,512-555-0142\n"
     ingest("leads", "trace.csv", trace)
+    tx.execute("update lead_rows set said = null where %s", [is_from_first_release])
     correct_filing(app, 1, {"owner_name": "Ruth Ann Pellam"})
     correct_filing(app, 2, {"owner_name": "Cal Ostry"})
     assert leads("lead_id, owner_last_name, state") == [
@@ -229,6 +233,7 @@ def test_an_upgrade_parts_merged_leads_and_keeps_their_calls(
         page("b.pdf", **IDA, stated_address=COURT)
     assert len(leads()) == 1
     call(tx, 1)
+    tx.execute("update lead_rows set said = null")
     page("a.pdf", **ORIN, stated_address=HOUSE, evidence=VENUE)
     page("b.pdf", IDA, {"owner_name": "Cal Ostry", "stated_address": OTHER})
     migration = (files("viska_pipeline") / "migrations/420_filing_review.sql").read_text()

@@ -1,7 +1,9 @@
 import pytest
 
+from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import undoing
 from viska_pipeline.core.monitoring.gates import audit
+from viska_pipeline.demo.filing_samples import make_zip, orion_tables
 from viska_pipeline.realestate.filings import checks, correcting
 from viska_pipeline.realestate.filings.settings import REREADS
 from viska_pipeline.realestate.leads import checks as lead_checks
@@ -65,3 +67,50 @@ def test_what_a_release_ended_stands_again(ingest, index, load_roll, rows, filin
     assert filings()[0]["retired_at"] and rows(LEADS) != before
     undo(wrong)
     assert (filings()[0]["retired_at"], rows(LEADS)) == (None, before)
+
+
+def test_an_undone_roll_gives_way_to_the_one_before(
+    ingest, index, load_roll, houses, rows, value, filings, undo
+):
+    def state():
+        roll = rows("select parcel_id, address, owner_names from appraisal_roll order by 1")
+        return roll, rows("select address, owner_name, parcel_id, state from leads order by 1")
+
+    ingest("leads", "list.csv", "Address,Zip\n88 Quarry Loop,78664\n")
+    ingest("filings", "williamson.csv", index(OKAFOR, VANCE))
+    bare = state()
+    first = load_roll(houses[:2])
+    before = state()
+    changed = [houses[0]._replace(owner="WRONG WALT"), *houses[2:4]]
+    wrong = ingest("roll", "whole.zip", make_zip(orion_tables(changed)))
+    assert value("select owner_name from leads where lead_id = 1") and filings()[1]["address"]
+    assert undo(wrong)["filings that lose the address that it gave"] == 1
+    assert state() == before
+    undo(first)
+    assert (state()[0], [f["address"] for f in filings()]) == ([], [None, None])
+    assert sorted(map(str, state()[1])) == sorted(map(str, bare[1]))
+
+
+def test_a_roll_stands_if_the_file_before_it_is_gone(app, tx, load_roll, houses, value, undo):
+    first, second = load_roll(houses[:2]), load_roll(houses[1:])
+    app.blobs.path(value("select blob from inbox where id = %s", [first.id])).unlink()
+    with pytest.raises(Refused, match="Import the right roll instead"):
+        undo(second)
+    assert value("select count(*) from appraisal_roll") == 6
+
+
+def test_an_undone_tax_roll_gives_way_to_the_one_before(ingest, rows, undo):
+    def owe(name, *bills):
+        lines = (f"R{n},{year},{due},OWNER PAT,{n} ELM ST LEANDER 78641" for n, year, due in bills)
+        headers = "Quick Ref,Tax Year,Fee Balance,Owner Name,Situs Address"
+        return ingest("filings", name, "\n".join([headers, *lines]))
+
+    def state():
+        signals = rows("select lead_id, amount_cents from filing_signals order by 1")
+        return signals, rows("select tax_due_cents, lists from leads order by lead_id")
+
+    owe("a.csv", *((n, 2025, 10 * n) for n in (1, 2, 3, 4)))
+    owe("b whole.csv", *((n, 2025, 10 * n) for n in (1, 2, 3)))
+    before = state()
+    undo(owe("c whole.csv", (1, 2024, 999), (2, 2025, 0), (4, 2025, 40)))
+    assert state() == before

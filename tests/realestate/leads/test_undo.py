@@ -2,6 +2,7 @@ import csv
 import io
 import random
 import re
+from importlib.resources import files
 from unittest.mock import ANY
 
 import pytest
@@ -16,6 +17,7 @@ from viska_pipeline.core.parsing.tables import Choice
 from viska_pipeline.realestate.leads import checks, corrections, editing, marks, routing
 from viska_pipeline.realestate.leads.contacts import Phone
 from viska_pipeline.realestate.leads.intake import add_records
+from viska_pipeline.realestate.leads.mappings import correct_mapping
 from viska_pipeline.realestate.leads.records import ORPHANED, LeadRecord, Source
 from viska_pipeline.wiring.realestate.leads.feature import catalogue
 
@@ -177,8 +179,20 @@ def test_an_import_of_the_first_release_is_undone_from_its_cells(tx, ingest, und
     wrong = ingest("leads", "a.csv", HEADER + ANN.replace("Ann Lee", "Al Gent") + BOB)
     ingest("leads", "b.csv", HEADER + ANN.replace("01,", "09,"))
     tx.execute("update lead_rows set said = null")
-    assert "stored by 0.1.0" in undo(wrong).notes[-1]
+    undo(wrong)
     assert (lead("Ann Lee")["phone"], value("select count(*) from leads")) == ("+15125550109", 1)
+
+
+def test_a_mapping_may_change_before_the_first_releases_import_is_undone(
+    app, tx, ingest, undo, lead
+):
+    ingest("leads", "a.csv", "Owner,Address,Zip\nAnn Lee,1 Oak St,78641\n")
+    wrong = ingest("leads", "b.csv", HEADER + ANN)
+    tx.execute("update lead_rows set said = null")
+    headers = HEADER.strip().split(",")
+    correct_mapping(tx, "b", headers, {4: "extra", 5: "extra"}, catalogue(app), app.now())
+    undo(wrong)
+    assert (lead("Ann Lee")["phone"], lead("Ann Lee")["value_cents"]) == (None, None)
 
 
 def test_an_edit_outranks_later_lists_and_outlasts_an_undo(app, tx, ingest, undo, lead, value):
@@ -229,7 +243,10 @@ def test_a_repair_asks_before_it_joins_and_a_split_parts_them(app, tx, ingest, l
 
 
 @pytest.mark.corpus
-def test_repairs_hold_when_the_list_comes_again(app, tx, ingest, shared, rows, undo):
+@pytest.mark.parametrize("is_from_first_release", [False, True])
+def test_repairs_hold_when_the_list_comes_again(
+    app, tx, ingest, shared, rows, undo, is_from_first_release
+):
     text = (shared / "cases/lists/broken-rows.csv").read_text()
     ingest("leads", "list.csv", text)
     waiting = rows("select lead_id from leads where state in ('discovery', 'error') order by 1")
@@ -240,6 +257,9 @@ def test_repairs_hold_when_the_list_comes_again(app, tx, ingest, shared, rows, u
             corrections.set_aside(tx, lead_id, app.now())
     query = "select lead_id, state, address from leads order by 1"
     mended = rows(query)
+    if is_from_first_release:
+        tx.execute("update lead_rows set said = null; delete from lead_repairs")
+        tx.execute((files("viska_pipeline") / "migrations/850_earlier_repairs.sql").read_text())
     again = ingest("leads", "list.csv", text + ANN)
     assert (len(waiting), rows(query)[:-1]) == (11, mended)
     undo(again)

@@ -399,5 +399,6 @@ def test_a_lifted_opt_out_comes_back_only_with_a_file_that_states_it(office, bri
     assert office.gateway.post("/opt-in", json=lift).is_success
     bring("imports_logbook.csv")
     assert (value(barred), value("SELECT count(*) FROM opt_outs")) == (None, 0)
-    office.ingest("cutover", "opt-outs.csv", "Phone\n5125550105\n")
+    again = office.ingest("cutover", "opt-outs.csv", "Phone\n5125550105\n")
+    assert "2 phone(s) or email(s) whose opt-out you had lifted" in again.reason
     assert value(barred) == ["+15125550105", "+15125550155"]

@@ -12,10 +12,13 @@ from viska_pipeline.console.pages.imports import TAB
 from viska_pipeline.console.wording import link
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming import undoing
+from viska_pipeline.core.incoming import inbox, undoing
 from viska_pipeline.gateway.access import AppDep
 
 router = page_router()
+
+# It holds opt-outs, so it is never undone. A second reading adds only what the first missed.
+_ONLY_ADDS = "cutover"
 
 
 def _load(app: App, inbox_id: int) -> dict[str, Any]:
@@ -37,7 +40,8 @@ def receipt(request: Request, app: AppDep, inbox_id: Id) -> Response:
     kind = app.kinds.get(arrival["kind"])
     kinds = sorted(app.file_kinds, key=lambda name: name != arrival["kind"])
     can_undo = bool(kind and kind.undo)
-    return show(request, "receipt", TAB, arrival=arrival, can_undo=can_undo, kinds=kinds)
+    context = {"can_undo": can_undo, "only_adds": arrival["kind"] == _ONLY_ADDS}
+    return show(request, "receipt", TAB, arrival=arrival, kinds=kinds, **context)
 
 
 @router.get("/arrivals/{inbox_id}/undo")
@@ -62,11 +66,15 @@ def read_again(request: Request, app: AppDep, inbox_id: Id, kind: Text = "") -> 
     blob, name = arrival["blob"], arrival["name"]
     if not (blob and app.blobs.exists(blob)):
         raise Refused("that file is no longer stored; drop it again")
+    # A filing's county, or which export a file is, may be known only by its folder.
+    meta = {key: each for key, each in arrival["meta"].items() if key in ("folder", "modified_at")}
+    if kind == arrival["kind"] == _ONLY_ADDS:
+        with app.db.transaction() as tx:
+            inbox.allow_again(tx, inbox_id)
+        return land(request, kind, blob, name, meta)
     was = app.kinds.get(arrival["kind"])
     if not (was and was.undo):
         raise Refused(f"an import of {arrival['kind']} cannot be taken back")
     if app.file_kind(kind).name == "leads":
         return done(request, link(f"/import/columns/{blob}", name=name, replaces=inbox_id))
-    # A filing's county may be known only by the folder that it was dropped into.
-    meta = {key: each for key, each in arrival["meta"].items() if key in ("folder", "modified_at")}
     return land(request, kind, blob, name, meta, replaces=inbox_id)

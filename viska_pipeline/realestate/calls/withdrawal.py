@@ -68,7 +68,7 @@ def withdraw(
     if taken["phone"]:
         _restore_phone(tx, taken, standing, reason, now)
     _restate_calls(tx, taken["stage_id"], standing)
-    _replan(tx, lead_id, standing, settings)
+    replan(tx, lead_id, standing, settings)
     events.count(tx, outcomes.WORKFLOW, {"call_outcomes": -1}, taken["occurred_at"])
     outcomes.recount(tx, before, standing)
     return outcomes.describe(tx, outcome_id, lead_id)
@@ -108,7 +108,7 @@ def _restate_calls(tx: Tx, stage_id: int | None, standing: list[dict[str, Any]])
             history.restate_call(tx, each["stage_id"], rules.find_stage(words))
 
 
-def _replan(tx: Tx, lead_id: int, standing: list[dict[str, Any]], settings: CallSettings) -> None:
+def replan(tx: Tx, lead_id: int, standing: list[dict[str, Any]], settings: CallSettings) -> None:
     """Make each outcome's plan again, as of its own time."""
     plans.clear(tx, lead_id)
     words, held_until = [], None

@@ -114,6 +114,15 @@ class Sheet:
             fields.setdefault(name, []).append(at)
         return fields
 
+    def list_unread(self) -> list[str]:
+        """The first few headers that hold something, and that no one has mapped."""
+        read, table = {at for columns in self.fields.values() for at in columns}, self.table
+        return [
+            repr(header[:40])
+            for at, header in enumerate(table.headers)
+            if at not in read and header != IGNORED and any(r.cells[at] for r in table.sample)
+        ][:15]
+
 
 def _says(name: str, pattern: str) -> bool:
     words = " ".join(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -18,7 +18,13 @@ from viska_pipeline.core.parsing.tables import Row, Table, TableReader
 from viska_pipeline.realestate.contacts import bulk, people
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.cutover import store
-from viska_pipeline.realestate.cutover.exports import KIND, Exports, Sheet, read_mappings
+from viska_pipeline.realestate.cutover.exports import (
+    KIND,
+    MAPPING_FILE,
+    Exports,
+    Sheet,
+    read_mappings,
+)
 from viska_pipeline.realestate.cutover.rows import (
     DISQUALIFIED,
     Mark,
@@ -207,6 +213,11 @@ class _Import:
     def add_rows(self, sheet: Sheet, zone: tzinfo) -> None:
         tx, inbox_id, table = self._tx, self._arrival.id, sheet.table
         reader = RowReader(sheet, zone)
+        if unread := sheet.list_unread():
+            self.remarks.append(
+                f"not read: {', '.join(unread)}. If one matters, name it in {MAPPING_FILE} and"
+                " press Read again"
+            )
         first_lines: dict[Mark, int] = {}
         read: list[tuple[int, bool, str | None]] = []
 
@@ -246,7 +257,10 @@ class _Import:
             self._counts.update(filing_store.count_outcomes(tx, inbox_id))
             self._rows_in += len(self.filings)
         self._counts.update(store.count_outcomes(tx, inbox_id))
-        store.apply_marks(tx, self._stated, self._now)
+        if returning := store.apply_marks(tx, self._stated, self._now):
+            self.remarks.append(
+                f"it opts out {returning:,} phone(s) or email(s) whose opt-out you had lifted"
+            )
         for who, words in self._doubts:
             contact, key = people.identify(tx, who, self._now), f"{KIND}:{digest(who, words)}"
             doubts.add(tx, contact, store.SOURCE, words, self._now, key=key)

@@ -9,7 +9,7 @@ from viska_pipeline.realestate.contacts import bulk, people, sequences, wrong_nu
 from viska_pipeline.realestate.cutover.exports import KIND
 from viska_pipeline.realestate.cutover.rows import Fact, Mark
 from viska_pipeline.realestate.leads import routing
-from viska_pipeline.realestate.leads.store import find_holders
+from viska_pipeline.realestate.leads.store import find_holders, load_suppressions
 
 SOURCE = "the old system"
 LEDGER = Ledger(
@@ -72,20 +72,26 @@ def _list_barred(tx: Tx, marks: Collection[Mark]) -> set[str]:
     return people.list_own_handles(tx, own) | strangers
 
 
-def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> None:
+def apply_marks(tx: Tx, stated: Collection[Mark], now: datetime) -> int:
     """Bring every mark to bear on every lead and contact, so that no file has to come first.
 
-    An opt-out that the operator has lifted comes back only if this file has `stated` it.
+    An opt-out that the operator has lifted comes back only if this file has `stated` it, since
+    the person may have asked again. Gives how many of those phones and emails there are.
     """
     poisoned = _list_marked(tx, "wrong_number")
     routing.suppress(tx, poisoned, "wrong_number", SOURCE, now)
     routing.suppress(tx, poisoned, "dnc", SOURCE, now)
     query = "select mark, contact from cutover_marks where mark in ('opt_out', 'stranger_opt_out')"
     barred = _list_barred(tx, [Mark(*row) for row in tx.execute(query)])
+    returning: set[str] = set()
     if lifted := bulk.list_lifted(tx):
-        barred -= lifted - _list_barred(tx, stated)
+        restated = lifted & _list_barred(tx, stated)
+        barred -= lifted - restated
+        standing = load_suppressions(tx, list(restated))
+        returning = {handle for handle in restated if "opt_out" not in standing[handle]}
     texted = _list_marked(tx, "texted")
     bulk.add_contacts(tx, texted, now)
     sequences.end_sequences(tx, texted, now)
     bulk.bar_in_crm_too(tx, barred, SOURCE, now)
     wrong_numbers.open_trips(tx, find_holders(tx, poisoned), SOURCE, now)
+    return len(returning)

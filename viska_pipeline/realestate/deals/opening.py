@@ -31,3 +31,7 @@ def find_or_open(
             [cents is not None, deal_id],
         )
     return deal_id
+
+
+def move(tx: Tx, deal_ids: list[int], lead_id: int) -> None:
+    tx.execute("update deals set lead_id = %s where deal_id = any(%s)", [lead_id, deal_ids])

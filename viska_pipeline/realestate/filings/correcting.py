@@ -8,11 +8,12 @@ from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.filings import fields, store
-from viska_pipeline.realestate.filings.matching import Geocoded
+from viska_pipeline.realestate.filings.matching import Geocoded, write_address
 from viska_pipeline.realestate.filings.recording import Recorder, Types
 from viska_pipeline.realestate.filings.records import CONFIDENTIAL, FORGOTTEN, LABELS, Filing
 from viska_pipeline.realestate.filings.revising import CORRECTED
-from viska_pipeline.realestate.leads.records import Source
+from viska_pipeline.realestate.leads.identity import is_verified
+from viska_pipeline.realestate.leads.records import Source, Values
 
 _LOCATING = {"stated_address", "legal_description", "county"}
 
@@ -88,3 +89,12 @@ def add_property(
     recorder.settle([other])
     recorder.finish()
     return require(tx, other.filing_id)
+
+
+def move(tx: Tx, filing_id: int, lead: Values, types: Types, now: datetime) -> None:
+    """Take a person's word that it is about this lead, as if they had typed that address."""
+    if not is_verified(lead):
+        raise Refused("a filing goes to a lead by its address; save this lead's address first")
+    address = write_address(lead["address"], lead.get("city"), lead.get("zip"))
+    if correct(tx, filing_id, {"stated_address": address}, types, now).lead_id != lead["lead_id"]:
+        raise Refused(f"filing {filing_id} did not follow that address; correct it on its own page")

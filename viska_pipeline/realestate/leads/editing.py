@@ -16,6 +16,7 @@ from viska_pipeline.realestate.leads.replaying import add_up, restate, take_cont
 from viska_pipeline.realestate.leads.routing import Stored
 from viska_pipeline.realestate.leads.statements import How, Said
 
+_SPLIT = "split:"
 MAX_CHARACTERS = 200
 
 
@@ -106,24 +107,24 @@ def edit(tx: Tx, lead_id: int, typed: Mapping[str, str], now: datetime, sure: Su
 def split(
     tx: Tx, lead_id: int, chosen: Collection[tuple[int, int]], catalogue: Catalogue, now: datetime
 ) -> int:
-    """Make a lead of their own from the rows at these imports and lines, and give its id.
-
-    Calls, notes and filings stay with the first lead.
-    """
+    """Make a lead of their own from the rows at these imports and lines, and give its id."""
     require(tx, lead_id)
     recalling.recall(tx, [lead_id], catalogue)
     rows = statements.load(tx, [lead_id])
     going = [row for row in rows if row[:2] in chosen and row.said]
     staying = [row for row in rows if row not in going]
     if any(row.is_filing for row in going):
-        raise Refused("a filing moves to another property when you correct it on its own page")
+        raise Refused("split off the lists' rows first; the new lead's page then offers the filing")
     if not all(any(row.stands_alone for row in side) for side in (going, staying)):
         raise Refused("tick at least one list's row, and leave at least one")
     reworking.keep_opt_outs(tx, [lead_id], now)
     stored = Stored(tx, [lead_id])
     lead, old, part = stored.leads[lead_id], add_up(rows), add_up(going)
     take_contacts(part, lead, old)
-    restate(lead, old, add_up(staying), merging.ADDRESS)
+    restate(lead, old, rest := add_up(staying), merging.ADDRESS)
+    # A number at which a call reached someone outlasts its row, but these have a lead to go to.
+    taken = {phone.phone for phone in part.phones} - {phone.phone for phone in rest.phones}
+    lead.phones = [phone for phone in lead.phones if phone.phone not in taken]
     if lead.values.get("extra", {}).get("Other owner") == part.values.get("owner_name", ""):
         lead.values["extra"] = {k: v for k, v in lead.values["extra"].items() if k != "Other owner"}
 
@@ -137,11 +138,17 @@ def split(
     return part_id
 
 
+def find_parent(values: Values) -> int | None:
+    """The lead that this one was split from."""
+    key = values.get("source_key", "")
+    return int(key.rpartition(":")[2]) if key.startswith(_SPLIT) else None
+
+
 def _detach(values: Values, lead_id: int, part_id: int) -> None:
     for name in ("street_key", "parcel_key", "fault"):
         values.pop(name, None)
     doubt = f"split from lead {lead_id}; it needs an address or a unit of its own"
-    values.update(lead_id=part_id, source_key=f"split:{part_id}", doubt=doubt)
+    values.update(lead_id=part_id, source_key=f"{_SPLIT}{part_id}:{lead_id}", doubt=doubt)
 
 
 def _move(tx: Tx, row: Said, lead_id: int, part_id: int) -> None:

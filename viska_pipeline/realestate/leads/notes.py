@@ -23,5 +23,10 @@ def remove(tx: Tx, note_id: int) -> None:
     tx.execute("delete from lead_notes where note_id = %s", [note_id])
 
 
+def move(tx: Tx, note_ids: list[int], from_id: int, to_id: int) -> int:
+    query = "update lead_notes set lead_id = %s where lead_id = %s and note_id = any(%s)"
+    return tx.execute(query, [to_id, from_id, note_ids]).rowcount
+
+
 def read(tx: Tx, lead_id: int) -> list[dict[str, Any]]:
     return rows(tx, "select * from lead_notes where lead_id = %s order by note_id desc", [lead_id])

@@ -39,9 +39,10 @@ def open_reader(
 
 def recall(tx: Tx, lead_ids: Collection[int], catalogue: Catalogue) -> None:
     """Note what these leads' rows said, where 0.1.0 kept only cells."""
-    query = """select import_id, ctid::text, lead_id, line, cells, outcome = 'error', reason
-        from lead_rows where lead_id in (select unnest(%s::bigint[]))
-            and said is null and cells is not null"""
+    query = """select import_id, lead_rows.ctid::text, lead_id, line, cells,
+            case when json_array_length(cells) > cardinality(headers) then reason end
+        from lead_rows join lead_imports using (import_id)
+        where lead_id in (select unnest(%s::bigint[])) and said is null and cells is not null"""
     by_import = defaultdict(list)
     for import_id, *row in tx.execute(query, [folding.write_ids(lead_ids)], prepare=False):
         by_import[import_id].append(row)
@@ -49,8 +50,8 @@ def recall(tx: Tx, lead_ids: Collection[int], catalogue: Catalogue) -> None:
         reader, source, when = open_reader(tx, import_id, catalogue)
         for batch in in_batches(found):
             drafts = {}
-            for place, lead_id, line, cells, is_broken, reason in batch:
-                record = reader.read(Row(line, cells, reason if is_broken else None))
+            for place, lead_id, line, cells, fault in batch:
+                record = reader.read(Row(line, cells, fault))
                 drafts[place] = make_draft(record, source, when)
                 drafts[place].values["lead_id"] = lead_id
             note(tx, drafts)

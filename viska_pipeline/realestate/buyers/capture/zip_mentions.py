@@ -22,6 +22,7 @@ _FIVE_DIGITS = re.compile(
     r"(?i)(?:(?<![\w$])|(?<=\btx)|(?<=\bzip))(?<!\d[.-])"
     r"([0-9]{5})(?:-[0-9]{4})?(?![\w$%]|[.-]\d|,\d{3}\b)"
 )
+_ROUND = re.compile(r"(?:[05]0|9[059])$")
 _SAYS_ZIP = re.compile(r"(?i)\b(?:zips?|zip ?codes?|postal code)(?: is| are)?\W{0,3}$")
 _SAYS_WHERE = re.compile(r"(?i)\b(?:in|near|around)\s+(?:the\s+)?$")
 _QUANTITY_BEFORE = re.compile(
@@ -90,9 +91,11 @@ def _reads_as_zip(place: Place, before: str, after: str, home_states: Sequence[s
     capital_follows = re.match(r"[ \t]+[A-Z]", after)
     if _STREET_NAME_AFTER.match(after) or (capital_follows and _AT.search(before)):
         return False
-    if place.state in home_states:
+    # No house is in a ZIP of PO boxes, but a price may well end as one does.
+    is_round = bool(_ROUND.search(place.zip))
+    if place.state in home_states and (place.kind == "standard" or not is_round):
         return True
     # Four in ten five-digit numbers are a ZIP somewhere, so one far from home needs a reason.
     if place.zip.endswith("00"):
         return False
-    return bool(_SAYS_WHERE.search(before)) or not capital_follows
+    return bool(_SAYS_WHERE.search(before)) or not (capital_follows or is_round)

@@ -84,6 +84,7 @@ _HEADERS = {
 }  # fmt: skip
 KNOWN_HEADERS = frozenset(header_key(header) for names in _HEADERS.values() for header in names)
 _DISTRESS_HEADERS = ("auction date", "foreclosure sale date", "default date", "taxes owed")
+_YES = ("1", "true", "yes")
 _NEARLY_ALL = 0.9
 _LATELY_DAYS = 5 * 366
 _COMPANY_ENDING = re.compile(r"(?: (?:llc|inc|corp|co|ltd|lp|llp|et ?al|et ?ux))+$")
@@ -109,6 +110,10 @@ def may_list_sellers(table: Table, deeds: Sequence[Deed], today: date) -> bool:
     column = table.find_column("buyer", "buyer name", "grantee", "buyer type")
     if column is not None and any(_name_buyer(r.cells[column], None, None) for r in table.sample):
         return False
+    if (column := table.find_column("cash buyer")) is not None:
+        flagged = sum(row.cells[column].lower() in _YES for row in table.sample)
+        if flagged >= _NEARLY_ALL * len(table.sample):
+            return False
     distress = table.find_column(*_DISTRESS_HEADERS)
     marked = [row for row in table.sample if distress is not None and row.cells[distress]]
     if table.find_column(*_HEADERS["sale_date"]) is None or 2 * len(marked) > len(table.sample):
@@ -188,7 +193,7 @@ def _read_row(
 
 def _name_buyer(buyer: str | None, first: str | None, last: str | None) -> str | None:
     # Some exports use "Buyer" as a yes-or-no flag beside the owner's name.
-    if buyer and buyer.lower() not in ("0", "1", "true", "false", "yes", "no"):
+    if buyer and buyer.lower() not in (*_YES, "0", "false", "no"):
         return buyer
     return " ".join(filter(None, (first, last))) or None
 

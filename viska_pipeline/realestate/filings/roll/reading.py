@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from fnmatch import translate
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -44,6 +44,8 @@ class RollTable:
             for field, choices in layout.columns.items()
             if (reader := self._compile(field, choices))
         }
+        has_exemptions = not self._readers.keys().isdisjoint(("homestead", "exemptions"))
+        self._make_owner = partial(rows.make_owner, has_exemptions)
 
     def find_year(self) -> int | None:
         """The tax year that most of the first rows give."""
@@ -57,7 +59,7 @@ class RollTable:
         if has & {"street", "legal"}:
             return self._read_parcels(self._read_cells(progress, None, "not real property"))
         if "owner" in has:
-            return map(rows.make_owner, self._read_cells(progress, "owners", "not real property"))
+            return map(self._make_owner, self._read_cells(progress, "owners", "not real property"))
         if has & {"sqft", "year_built"}:
             return rows.sum_buildings(self._read_cells(progress, "living areas", "other segments"))
         if "value" in has:
@@ -72,7 +74,7 @@ class RollTable:
         seen: set[int] = set()
         for cells in parcels:
             if has_owners:
-                yield rows.make_owner(cells)
+                yield self._make_owner(cells)
             if (mark := hash(cells.id)) in seen:
                 self._counts[again] += 1
             else:

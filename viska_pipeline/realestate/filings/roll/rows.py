@@ -157,7 +157,7 @@ def make_property(cells: Cells) -> RollRow:
     )
 
 
-def make_owner(cells: Cells) -> RollRow:
+def make_owner(has_exemptions: bool, cells: Cells) -> RollRow:
     """Nothing that says who a confidential owner is, or where they get mail, is kept."""
     if _is_confidential(cells):
         return RollRow("owners", (cells.id, True, *[None] * 8, False))
@@ -165,9 +165,12 @@ def make_owner(cells: Cells) -> RollRow:
     key, co_key, *_ = *names.list_keys(names.read_owner(name, "index")), None, None
     mail = (street, *_read_place(cells.mail_city, cells.mail_state, cells.mail_zip))
     mail_key = street and parse_address(street).key
-    homestead = _read_flag(cells.homestead, False) or bool(
+    homestead: bool | None = _read_flag(cells.homestead, False) or bool(
         cells.exemptions and _HOMESTEAD.search(cells.exemptions)
     )
+    # Only an exemption tells a resident who has a PO box from an absentee.
+    if not has_exemptions and "BOX " in (street or "").upper():
+        homestead = None
     return RollRow(
         "owners", (cells.id, False, name or None, key, co_key, *mail, mail_key, homestead)
     )
