@@ -40,7 +40,7 @@ def open_reader(
 def recall(tx: Tx, lead_ids: Collection[int], catalogue: Catalogue) -> None:
     """Note what these leads' rows said, where 0.1.0 kept only cells."""
     query = """select import_id, lead_rows.ctid::text, lead_id, line, cells,
-            case when json_array_length(cells) > cardinality(headers) then reason end
+            case when json_array_length(cells) > jsonb_array_length(headers) then reason end
         from lead_rows join lead_imports using (import_id)
         where lead_id in (select unnest(%s::bigint[])) and said is null and cells is not null"""
     by_import = defaultdict(list)
