@@ -21,7 +21,12 @@ class Section(BaseSettings):
     """One table of `viska.toml`. Key `k` of table `t` is also the variable `VISKA_T_K`."""
 
     model_config = SettingsConfigDict(
-        extra="forbid", frozen=True, env_ignore_empty=True, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        env_ignore_empty=True,
+        use_attribute_docstrings=True,
+        # Every command imports all the sections, and reads few.
+        defer_build=True,
     )
     table: ClassVar[str] = ""
 

@@ -2,7 +2,8 @@ alter table lead_rows add column said text, add column contested text collate "C
 create index lead_rows_contested on lead_rows (contested) where contested is not null;
 comment on column lead_rows.said is
 'What the row alone says, as JSON, from which its lead can be worked out again. Null before 0.2.0.';
-comment on column lead_rows.contested is 'The street key that another lead kept this row from.';
+comment on column lead_rows.contested is
+'The row''s street key where its lead''s may differ: another lead kept it, or it lacks a suffix.';
 
 alter table lead_imports add column undone_at timestamptz;
 comment on column lead_imports.undone_at is

@@ -116,6 +116,26 @@ def test_which_rows_without_a_zip_are_the_same_house(add_each, value, order):
     assert value("select count(*) from prep where zip = '78641'") == len(pairs)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_street_without_its_suffix_is_the_same_persons_house(add_each, rows, order):
+    short = replace(ELM, address="201 Elm")
+    strangers = [replace(ELM, unit="2"), replace(short, unit="2", owner=PAT)]
+    add_each(*[replace(ELM, zip="78645"), ELM, short, *strangers][::order])
+    found = rows("select address from leads where zip = '78641' order by 1")
+    assert [row["address"] for row in found] == [
+        "201 Elm Dr",
+        "201 Elm Dr Unit 2",
+        "201 Elm Unit 2",
+    ]
+
+
+def test_a_flag_reaches_the_next_row_with_that_number(add_each):
+    flagged = replace(ELM, phones=[Phone(ONE, dnc=True)])
+    flats = [replace(ELM, unit=unit, phones=[Phone(ONE)]) for unit in "AB"]
+    placed = add_each(flagged, *flats, replace(ELM, unit="B"))
+    assert [each.state for each in placed] == ["prep"] * 4
+
+
 def test_a_city_with_two_such_houses_is_not_guessed(add_each):
     north, south = (LeadRecord("1 Oak St", zip=code) for code in ("78758", "78745"))
     vague = LeadRecord("1 Oak St", city="Austin")

@@ -24,6 +24,7 @@ from viska_pipeline.wiring.realestate.leads.feature import catalogue
 HEADER = "Owner,Address,City,Zip,Phone,Est. Value\n"
 ANN = "Ann Lee,1 Oak St,Leander,78641,512-555-0101,200000\n"
 BOB = "Bob Ray,2 Oak St,Leander,78641,512-555-0102,210000\n"
+STREETS = ("Oak St", "OAK STREET", "Oak St", "Oak", "Oak", "Oak Dr")
 SNAPSHOT = """
     select to_jsonb(l) - '{lead_id, inbox_id, created_at, updated_at}'::text[] as lead,
         array(select to_jsonb(p) - 'lead_id' - 'position' from lead_phones as p
@@ -74,7 +75,7 @@ def invent_list(chance):
         out.writerow(
             [
                 maybe("Ann Lee", "A Lee", "Bob Ray", "Cy Moss Estate", "Oak LLC", blank=0.2),
-                maybe(f"{house} Oak St", f"{house} OAK STREET", "Oak St", blank=0.15),
+                maybe(*(f"{house} {street}" for street in STREETS), "Oak St", blank=0.15),
                 maybe("Austin", "Austin", "Leander"),
                 maybe("78704", "78704", "78745", "99999"),
                 maybe("Travis", blank=0.2),
@@ -92,7 +93,7 @@ def invent_list(chance):
     return text.getvalue()
 
 
-def test_undoing_a_list_leaves_what_the_others_would_have_made(app, tx, rows, ingest, undo):
+def test_undoing_a_list_leaves_what_the_others_would_have_made(tx, rows, ingest, undo, monkeypatch):
     def describe():
         # The one thing that may differ is a lead's number.
         return sorted(re.sub(r"\(lead \d+\)", "", repr(row)) for row in rows(SNAPSHOT))
@@ -110,7 +111,10 @@ def test_undoing_a_list_leaves_what_the_others_would_have_made(app, tx, rows, in
         undo(land(lists)[wrong])
         undone = describe()
         del lists[wrong]
-        land(lists)
+        # Nor may it matter where the batches of an import end.
+        with monkeypatch.context() as patch:
+            patch.setattr(routing, "BATCH_ROWS", 1 + seed % 4)
+            land(lists)
         assert undone == describe(), seed
 
 

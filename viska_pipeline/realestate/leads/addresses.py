@@ -83,13 +83,18 @@ def parse_address(text: str, unit: str | None = None, city: str | None = None) -
     return Address(f"{number} {line}", key and f"{number} {key}", unit, city, state, zip_code)
 
 
-def list_fuller_keys(key: str) -> list[str]:
-    """The keys that one without a suffix may be short for, as `82 ELM` is for `82 ELM ST`."""
+def lacks_suffix(key: str) -> bool:
+    last = key.partition(" #")[0].rpartition(" ")[2]
+    return last not in SUFFIXES and last.isalpha()
+
+
+def list_other_keys(key: str) -> list[str]:
+    """What else the door may be called: `82 ELM` for `82 ELM ST`, and each suffix for `82 ELM`."""
     street, sign, unit = key.partition(" #")
-    last = street[street.rfind(" ") + 1 :]
-    if last in SUFFIXES or not last.isalpha():
-        return []
-    return [f"{street} {suffix}{sign}{unit}" for suffix in PLAIN_SUFFIXES]
+    stem, _, last = street.rpartition(" ")
+    if last in PLAIN_SUFFIXES:
+        return [f"{stem}{sign}{unit}"] if lacks_suffix(stem) else []
+    return [f"{street} {each}{sign}{unit}" for each in PLAIN_SUFFIXES] if lacks_suffix(key) else []
 
 
 def _split_words(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """One batch of records on its way in: look up, place, write, then log.
 
-`place` never uses the database and the other steps mostly wait on it, so batches can overlap.
+`place` never uses the database and the other steps mostly wait on it, so batches can overlap: a
+batch is looked up before the one in front of it is written, and catches up with that in memory.
 """
 
 from collections.abc import Iterator
@@ -13,8 +14,9 @@ from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.leads import copy_rows, folding, statements, store
+from viska_pipeline.realestate.leads.addresses import lacks_suffix
 from viska_pipeline.realestate.leads.forgotten import REASON, ForgottenHouses, is_forgotten
-from viska_pipeline.realestate.leads.identity import describe
+from viska_pipeline.realestate.leads.identity import describe, list_clues
 from viska_pipeline.realestate.leads.merging import merge_contacts
 from viska_pipeline.realestate.leads.placing import Placer
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Move, Placed, Source
@@ -60,10 +62,15 @@ class Batch:
         self._run, self._source, self._import_id = run, source, import_id
         self._drafts = [make_draft(record, source.name, run.now) for record in records]
         self._flagged = set(self._find_flagged())
+        self._clues = list_clues([draft.values for draft in self._drafts])
         # Where each record went. One that made a new lead went to its own draft.
         self._homes: list[Lead] = []
         self._said: list[str | None] = []
-        self._contested: list[str | None] = [None] * len(records)
+        self._contested: list[str | None] = [
+            # A lead may come to have a fuller key than its row's.
+            key if (key := draft.values.get("street_key")) and lacks_suffix(key) else None
+            for draft in self._drafts
+        ]
         self._logged = False
 
     def _find_flagged(self) -> Iterator[tuple[str, str]]:
@@ -85,7 +92,7 @@ class Batch:
         named = {record.lead_id for record in self.records if record.lead_id}
         named.update(self._repaired.values())
         self._aliases = store.follow_aliases(tx, named)
-        candidates = store.find_candidates(tx, [draft.values for draft in self._drafts])
+        candidates = store.find_candidates(tx, self._clues)
         self._marked = self._run.forgotten.find_candidates(d.values for d in self._drafts)
         candidates |= self._marked
         self._stored = Stored(tx, candidates | named | {*self._aliases.values()})
@@ -101,6 +108,27 @@ class Batch:
         found = statements.find_repaired(self._run.tx, [*keys.values()])
         return {draft: found[key] for draft, key in keys.items() if key in found}
 
+    @property
+    def has_folds(self) -> bool:
+        """Only the database knows all that a fold moves, so the next batch must wait for it."""
+        return bool(self._placer.folded)
+
+    def catch_up_with(self, earlier: "Batch") -> None:
+        """Take over what the batch in front has changed, which `look_up` came too soon to see."""
+        written = {lead.values["lead_id"]: lead for lead in earlier._homes}
+        near = {lead.values["lead_id"] for lead in earlier._placer.list_near(self._clues)}
+        # The other thread may still be writing the originals.
+        leads = [written[i].copy() for i in written.keys() & (near | self._stored.leads.keys())]
+        for values in (lead.values for lead in leads if "created_at" not in lead.values):
+            values["created_at"] = self._run.now
+            if self._source.inbox_id:
+                values["inbox_id"] = self._source.inbox_id
+        self._stored.adopt(leads)
+        for contact in earlier._suppressed.keys() & list_contacts(leads):
+            self._suppressed[contact] |= earlier._suppressed[contact]
+        for contact, kind in earlier._flagged:
+            self._suppressed[contact].add(kind)
+
     def place(self) -> None:
         """Give each record a lead, and each such lead its door."""
         run = self._run
@@ -112,7 +140,7 @@ class Batch:
         }
         for contact, kind in self._flagged:
             self._suppressed[contact].add(kind)
-        placer = self._placer = Placer(self._stored.leads.values())
+        placer = self._placer = Placer(lead for _, lead in sorted(self._stored.leads.items()))
         created = []
         any_forgotten = self._marked or any(map(is_forgotten, self._stored.leads.values()))
         for record, draft in zip(self.records, self._drafts, strict=True):
@@ -125,6 +153,7 @@ class Batch:
             )
             if any_forgotten and (emptied := self._find_forgotten(draft, lead)):
                 record.cells, record.notes = None, (f"passed over: its owner was {REASON}",)
+                self._contested[len(self._homes)] = None
                 self._homes.append(emptied)
                 self._said.append(None)
                 continue
@@ -165,12 +194,12 @@ class Batch:
         lead_id = self._run.forgotten.find(draft.values, lead.values if lead else {})
         return self._stored.leads[lead_id] if lead_id else None
 
-    def _list_rows(self) -> copy_rows.Columns:
+    def pack_rows(self) -> copy_rows.Shipment:
         made = [
             lead.values if lead is draft else None
             for lead, draft in zip(self._homes, self._drafts, strict=True)
         ]
-        return {
+        columns: copy_rows.Columns = {
             "lead_id": [lead.values["lead_id"] for lead in self._homes],
             "import_id": [self._import_id] * len(made),
             "line": [record.line for record in self.records],
@@ -181,6 +210,7 @@ class Batch:
             "contested": self._contested,
             "cells": [orjson.dumps(r.cells).decode() if r.cells else None for r in self.records],
         }
+        return copy_rows.pack("lead_rows", columns)
 
     def write(self) -> None:
         """Write what the next batch must see."""
@@ -193,18 +223,19 @@ class Batch:
         # A lead made earlier in this import has no history yet: its first row takes the new door.
         store.amend_outcomes(tx, [move for move in moves if move.lead_id >= self._run.first_id])
         store.add_moves(tx, [m for m in moves if m.lead_id < self._run.first_id], cause, now)
+        if self.has_folds:
+            self.log(self.pack_rows())
         for old in self._placer.folded:
-            self.log()
             was, values = old.values, self._placer.follow(old).values
             folding.fold(tx, was["lead_id"], values["lead_id"])
             reason = f"lead {was['lead_id']} proved to be this property"
             move = Move(values["lead_id"], was["state"], values["state"], reason)
             store.add_moves(tx, [move], cause, now)
 
-    def log(self) -> None:
+    def log(self, rows: copy_rows.Shipment) -> None:
         """Keep the rows as they arrived."""
         if not self._logged:
-            copy_rows.send(self._run.tx, [copy_rows.pack("lead_rows", self._list_rows())])
+            copy_rows.send(self._run.tx, [rows])
         self._logged = True
 
     def list_placed(self) -> Iterator[Placed]:

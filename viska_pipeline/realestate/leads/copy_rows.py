@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -38,7 +39,7 @@ def pack(table: str, columns: Columns) -> Shipment:
             constant[name] = text
     ending = "\t".join(["", *constant.values()]) + "\n"
     lines = map("\t".join, zip(*varying.values(), strict=True))
-    return Shipment(table, [*varying, *constant], (ending.join(lines) + ending).encode())
+    return Shipment(table, [*varying, *constant], ending.join([*lines, ""]).encode())
 
 
 def _write(cells: Sequence[Any]) -> Sequence[str]:
@@ -59,33 +60,33 @@ def _write_array(names: tuple[str, ...]) -> str:
     return "{" + ",".join(f'"{name}"' for name in escaped) + "}"
 
 
-def _transpose(names: Iterable[str], rows: Iterable[Iterable[Any]]) -> Columns:
-    return dict(zip(names, zip(*rows, strict=True), strict=True))
-
-
 def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> list[Shipment]:
     """New leads and their contacts."""
     if not leads:
         return []
     rows = [lead.values for lead in leads]
-    blank = dict.fromkeys(set[str]().union(*rows), "")
-    columns = _transpose(blank, [(blank | row).values() for row in rows])
+    columns: Columns = {
+        name: list(map(dict.get, rows, repeat(name), repeat("")))
+        for name in set[str]().union(*rows)
+    }
     columns["lists"] = list(map(_write_array, columns["lists"]))
-    if "pinned" in blank:
+    if "pinned" in columns:
         columns["pinned"] = [cell and _write_array(tuple(cell)) for cell in columns["pinned"]]
-    for name in blank.keys() & {"extra", "tax_due_by_year"}:
+    for name in columns.keys() & {"extra", "tax_due_by_year"}:
         columns[name] = [orjson.dumps(cell).decode() if cell else None for cell in columns[name]]
     for name, stamp in (("inbox_id", inbox_id), ("created_at", now), ("updated_at", now)):
         columns[name] = [stamp] * len(rows)
     shipments = [pack("leads", columns)]
     for kind in ("phones", "emails"):
-        held = zip(columns["lead_id"], map(attrgetter(kind), leads), strict=True)
-        found = [(lead_id, at, each) for lead_id, own in held if own for at, each in enumerate(own)]
-        if found:
-            lead_ids, positions, contacts = zip(*found, strict=True)
-            names = [field.name for field in fields(contacts[0])]
-            details = _transpose(names, map(attrgetter(*names), contacts))
-            table: Columns = {"lead_id": lead_ids, "position": positions, **details}
+        held = list(map(attrgetter(kind), leads))
+        if contacts := list(chain.from_iterable(held)):
+            counts = list(map(len, held))
+            table: Columns = {
+                "lead_id": list(chain.from_iterable(map(repeat, columns["lead_id"], counts))),
+                "position": list(chain.from_iterable(map(range, counts))),
+            }
+            for field in fields(contacts[0]):
+                table[field.name] = list(map(attrgetter(field.name), contacts))
             shipments.append(pack(f"lead_{kind}", table))
     return shipments
 

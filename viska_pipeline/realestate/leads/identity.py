@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import BadCell, header_key, read_zip
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import bare_county, place_key, state_code
-from viska_pipeline.realestate.leads.addresses import HOME_STATE, list_fuller_keys, parse_address
+from viska_pipeline.realestate.leads.addresses import HOME_STATE, list_other_keys, parse_address
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Values
 
@@ -167,6 +169,26 @@ def is_same_owner(one: Values, other: Values) -> bool | None:
     return header_key(one["owner_name"]) == header_key(other["owner_name"])
 
 
+class Clues(NamedTuple):
+    """What some records could share with a lead."""
+
+    doors: set[tuple[str, str, str]]
+    """A ZIP or else "", a street key, and another key that its door may go by."""
+    parcels: set[str]
+    sources: set[str]
+
+
+def list_clues(described: Sequence[Values]) -> Clues:
+    doors = {
+        (values.get("zip", ""), key, other)
+        for values in described
+        if (key := values.get("street_key"))
+        for other in list_other_keys(key) or [key]
+    }
+    parcels, sources = ({v[k] for v in described if k in v} for k in ("parcel_key", "source_key"))
+    return Clues(doors, parcels, sources)
+
+
 class Directory:
     """The leads that a batch of records could be about."""
 
@@ -194,12 +216,19 @@ class Directory:
             self._by_parcel[values["parcel_key"]].remove(lead)
         self._by_source.pop(values.get("source_key", ""), None)
 
+    def list_near(self, clues: Clues) -> Iterator[Lead]:
+        for key in self._by_street.keys() & chain.from_iterable(clues.doors):
+            yield from self._by_street[key]
+        for key in self._by_parcel.keys() & clues.parcels:
+            yield from self._by_parcel[key]
+        yield from map(self._by_source.__getitem__, self._by_source.keys() & clues.sources)
+
     def find_by_address(self, new: Lead) -> Lead | None:
         """The one lead at this address. A record that cannot be told apart gains a doubt."""
         values = new.values
         street = self._by_street.get(values.get("street_key", ""))
         if not street:
-            return self._find_with_suffix(new) if "street_key" in values else None
+            return self._find_by_other_key(new)
         zip_code = values.get("zip", "")
         found = next((lead for lead in street if lead.values.get("zip") == zip_code), None)
         if not zip_code and len(street) >= MAX_ALIKE:
@@ -215,19 +244,19 @@ class Directory:
                 "it needs a unit"
             )
             return None
-        return found
+        return found or self._find_by_other_key(new)
 
-    def _find_with_suffix(self, new: Lead) -> Lead | None:
-        """`82 Elm` is `82 Elm St` if the ZIP and a person agree."""
-        if not (keys := list_fuller_keys(new.values["street_key"])) or "zip" not in new.values:
+    def _find_by_other_key(self, new: Lead) -> Lead | None:
+        """`82 Elm` and `82 Elm St` are one house if the ZIP and a person agree."""
+        values = new.values
+        keys = list_other_keys(values["street_key"]) if "street_key" in values else ()
+        if self._by_street.keys().isdisjoint(keys) or "zip" not in values:
             return None
-        near = [
-            lead
-            for key in keys
-            for lead in self._by_street.get(key, ())
-            if lead.values.get("zip") == new.values["zip"]
-        ]
-        return near[0] if len(near) == 1 and _shares_a_person(near[0], new) else None
+        near = (lead for key in sorted(keys) for lead in self._by_street.get(key, ()))
+        for lead in near:
+            if lead.values.get("zip") == values["zip"] and _shares_a_person(lead, new):
+                return lead
+        return None
 
     def find_by_papers(self, values: Values) -> Lead | None:
         """The lead with this record's source key or parcel, where one of the two lacks a street."""

@@ -3,7 +3,8 @@
 The caller owns the transaction.
 """
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
@@ -14,7 +15,7 @@ from viska_pipeline.realestate.leads.batch import Batch, Run
 from viska_pipeline.realestate.leads.forgotten import ForgottenHouses
 from viska_pipeline.realestate.leads.records import OUTCOMES, LeadRecord, Placed, Source
 from viska_pipeline.realestate.leads.reworking import rework
-from viska_pipeline.realestate.leads.routing import in_batches, redecide, tuned_for_bulk
+from viska_pipeline.realestate.leads.routing import Item, in_batches, redecide, tuned_for_bulk
 
 
 def add_records(
@@ -32,6 +33,15 @@ def add_records(
         intake.add(copies, source, lambda batch: placed.extend(batch.list_placed()))
         intake.finish()
     return placed
+
+
+def _one_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """Make each item before the one in front of it is given out."""
+    made: list[Item] = []
+    for item in items:
+        yield from made
+        made = [item]
+    yield from made
 
 
 class Intake:
@@ -53,25 +63,35 @@ class Intake:
         self._import_ids.append(import_id)
         rows_before = self.rows_in
         batches = (Batch(run, chunk, source, import_id) for chunk in in_batches(records))
-        # One thread does the database's work in order, while this one reads two batches ahead.
+        steps: deque[Future[None]] = deque()
+
+        def wait_for(last: Future[None]) -> None:
+            """In order, so that the first fault is the one raised."""
+            while last in steps:
+                steps.popleft().result()
+
+        # One thread does the database's work in order, while this one reads and places.
         with tuned_for_bulk(), ThreadPoolExecutor(1) as database:
-            batch = next(batches, None)
-            awaited = [database.submit(batch.look_up)] if batch else []
-            logging: list[Future[None]] = []
-            while batch:
-                following = next(batches, None)
-                for step in awaited:
-                    step.result()
+
+            def ask(step: Callable[..., None], *arguments: object) -> Future[None]:
+                steps.append(database.submit(step, *arguments))
+                return steps[-1]
+
+            earlier = None
+            for batch, looked_up in _one_ahead((each, ask(each.look_up)) for each in batches):
+                wait_for(looked_up)
+                if earlier and earlier.has_folds:
+                    wait_for(ask(batch.look_up))
+                elif earlier:
+                    batch.catch_up_with(earlier)
                 batch.place()
-                awaited = [*logging, database.submit(batch.write)]
-                if following:
-                    awaited.append(database.submit(following.look_up))
-                logging = [database.submit(batch.log)]
+                ask(batch.write)
+                ask(batch.log, batch.pack_rows())
                 self.rows_in += len(batch.records)
                 on_placed(batch)
-                batch = following
-            for step in (*awaited, *logging):
-                step.result()
+                earlier = batch
+            if steps:
+                wait_for(steps[-1])
         store.close_import(run.tx, import_id, self.rows_in - rows_before)
 
     def finish(self) -> dict[str, int]:

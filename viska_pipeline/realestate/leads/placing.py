@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from viska_pipeline.realestate.leads import merging
 from viska_pipeline.realestate.leads.identity import Directory, is_verified
-from viska_pipeline.realestate.leads.records import Lead
+from viska_pipeline.realestate.leads.records import Lead, Values
 from viska_pipeline.realestate.leads.statements import How
 
 
@@ -19,10 +19,18 @@ def apply(lead: Lead, draft: Lead, how: How) -> str | None:
     return merging.merge(lead, draft)
 
 
+def _share_suffix(*found_alike: Values) -> None:
+    """Of `82 Elm` and `82 Elm St`, the house goes by the fuller, whichever came first."""
+    shorter, fuller = sorted(found_alike, key=lambda values: len(values["street_key"]))
+    if shorter["street_key"] != fuller["street_key"]:
+        shorter.update(address=fuller["address"], street_key=fuller["street_key"])
+
+
 class Placer:
     def __init__(self, leads: Iterable[Lead]) -> None:
         self._directory = Directory(leads)
         self.add = self._directory.add
+        self.list_near = self._directory.list_near
         self.folded: dict[Lead, Lead] = {}
         """Each lead that proved to be another's property, and that other."""
 
@@ -39,6 +47,8 @@ class Placer:
     def join(self, draft: Lead, how: How, lead: Lead, known: Lead | None) -> str | None:
         self._directory.remove(lead)
         note = None
+        if known is not lead:
+            _share_suffix(lead.values, draft.values)
         if not known or known is lead:
             note = apply(lead, draft, how)
         else:

@@ -1,7 +1,7 @@
 """What a source says about a property, and the lead that such records add up to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
@@ -130,6 +130,9 @@ class Lead:
     @property
     def contacts(self) -> list[Phone | Email]:
         return [*self.phones, *self.emails]
+
+    def copy(self) -> "Lead":
+        return Lead(self.values.copy(), [*map(replace, self.phones)], [*map(replace, self.emails)])
 
 
 LeadId = Annotated[int, Field(ge=1, lt=10**9)]

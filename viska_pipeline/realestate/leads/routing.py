@@ -14,7 +14,7 @@ from typing import TypeVar
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.contacts import SuppressionKind
-from viska_pipeline.realestate.leads.records import Lead, Move
+from viska_pipeline.realestate.leads.records import Lead, Move, Values
 from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.settings import Criteria
 
@@ -53,28 +53,30 @@ class Stored:
     """Leads taken from the database, so that only what then changes is written back."""
 
     def __init__(self, tx: Tx, lead_ids: Collection[int]) -> None:
-        self.leads = store.load_leads(tx, lead_ids)
-        self._before = [
-            (lead, lead.values.copy(), store.list_contact_rows(lead))
-            for lead in self.leads.values()
-        ]
+        self.leads: dict[int, Lead] = {}
+        self._before: dict[int, tuple[Values, list[store.ContactRow]]] = {}
+        self.adopt(store.load_leads(tx, lead_ids).values())
+
+    def adopt(self, leads: Iterable[Lead]) -> None:
+        """These are as the database will have them by the time of `save`."""
+        for lead in leads:
+            lead_id = lead.values["lead_id"]
+            self.leads[lead_id] = lead
+            self._before[lead_id] = lead.values.copy(), store.list_contact_rows(lead)
 
     def save(self, tx: Tx, now: datetime) -> list[Move]:
         changed, moves = [], []
         recontacted: list[store.ContactRow] = []
         dropped: list[store.ContactRow] = []
         columns: set[str] = set()
-        for lead, was, contacts in self._before:
-            if was["lead_id"] not in self.leads:
-                continue
+        for lead_id, lead in self.leads.items():
+            was, contacts = self._before[lead_id]
             values = lead.values
             if values != was:
                 changed.append(lead)
                 columns.update(name for name in values | was if values.get(name) != was.get(name))
                 if (values["state"], values["reason"]) != (was["state"], was["reason"]):
-                    moves.append(
-                        Move(was["lead_id"], was["state"], values["state"], values["reason"])
-                    )
+                    moves.append(Move(lead_id, was["state"], values["state"], values["reason"]))
             if (now_held := store.list_contact_rows(lead)) != contacts:
                 recontacted += [row for row in now_held if row not in contacts]
                 remaining = {row[3][0] for row in now_held}

@@ -12,10 +12,9 @@ import orjson
 from psycopg import sql
 
 from viska_pipeline.core.database.db import Tx, lock
-from viska_pipeline.realestate.leads.addresses import list_fuller_keys
 from viska_pipeline.realestate.leads.contacts import Email, Phone
-from viska_pipeline.realestate.leads.identity import MAX_ALIKE
-from viska_pipeline.realestate.leads.records import Facts, Lead, Move, Source, Values
+from viska_pipeline.realestate.leads.identity import MAX_ALIKE, Clues
+from viska_pipeline.realestate.leads.records import Facts, Lead, Move, Source
 from viska_pipeline.realestate.leads.settings import Criteria
 
 LEAD_COLUMNS = (
@@ -70,20 +69,20 @@ def mark_ids_used(tx: Tx, next_id: int) -> None:
 # `offset 0` keeps each lookup an index probe, whatever the statistics say in mid-import.
 _CANDIDATES = """
     with wanted as (
-        select split_part(door, '|', 1) collate "C" as zip, substr(door, strpos(door, '|') + 1)
-            collate "C" as street_key
+        select split_part(door, chr(30), 1) collate "C" as zip,
+            array[split_part(door, chr(30), 2), split_part(door, chr(30), 3)] collate "C" as keys
         from string_to_table(%s, chr(31)) as door
     )
     select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = w.street_key and zip = w.zip offset 0
+        select lead_id from leads where street_key = any(w.keys) and zip = w.zip offset 0
     ) as l where w.zip <> ''
     union all
     select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = w.street_key offset 0
+        select lead_id from leads where street_key = any(w.keys) offset 0
     ) as l where w.zip = ''
     union all
     select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = w.street_key and zip is null offset 0
+        select lead_id from leads where street_key = w.keys[1] and zip is null offset 0
     ) as l where exists (select from leads where zip is null and street_key is not null
                          order by street_key limit 1 offset 0)
     union all
@@ -97,11 +96,9 @@ _CANDIDATES = """
 """
 
 
-def find_candidates(tx: Tx, described: Sequence[Values]) -> set[int]:
-    """The ids of stored leads that share a street line, a parcel or a source key with these."""
-    doors = {f"{v.get('zip', '')}|{v['street_key']}" for v in described if "street_key" in v}
-    doors.update([fuller for door in doors for fuller in list_fuller_keys(door)])
-    parcels, sources = ({v[k] for v in described if k in v} for k in ("parcel_key", "source_key"))
+def find_candidates(tx: Tx, clues: Clues) -> set[int]:
+    """The ids of stored leads that share a street line, a parcel or a source key."""
+    doors, parcels, sources = map("\x1e".join, clues.doors), clues.parcels, clues.sources
     found = fetch(tx, _CANDIDATES, joined(doors), joined(parcels), MAX_ALIKE, joined(sources))
     return {lead_id for (lead_id,) in found}
 
