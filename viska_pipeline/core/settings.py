@@ -20,13 +20,9 @@ BUSINESSES = ("platform", "realestate", "fund", "health")
 class Section(BaseSettings):
     """One table of `viska.toml`. Key `k` of table `t` is also the variable `VISKA_T_K`."""
 
+    # Every command imports all the sections, and builds only those that it reads.
     model_config = SettingsConfigDict(
-        extra="forbid",
-        frozen=True,
-        env_ignore_empty=True,
-        use_attribute_docstrings=True,
-        # Every command imports all the sections, and reads few.
-        defer_build=True,
+        extra="forbid", frozen=True, env_ignore_empty=True, defer_build=True
     )
     table: ClassVar[str] = ""
 

@@ -83,18 +83,20 @@ def parse_address(text: str, unit: str | None = None, city: str | None = None) -
     return Address(f"{number} {line}", key and f"{number} {key}", unit, city, state, zip_code)
 
 
-def lacks_suffix(key: str) -> bool:
-    last = key.partition(" #")[0].rpartition(" ")[2]
-    return last not in SUFFIXES and last.isalpha()
-
-
-def list_other_keys(key: str) -> list[str]:
-    """What else the door may be called: `82 ELM` for `82 ELM ST`, and each suffix for `82 ELM`."""
+def shorten_key(key: str) -> str | None:
+    """`82 ELM` for itself and for `82 ELM ST`. None for a street that has no such short form."""
     street, sign, unit = key.partition(" #")
     stem, _, last = street.rpartition(" ")
     if last in PLAIN_SUFFIXES:
-        return [f"{stem}{sign}{unit}"] if lacks_suffix(stem) else []
-    return [f"{street} {each}{sign}{unit}" for each in PLAIN_SUFFIXES] if lacks_suffix(key) else []
+        street, last = stem, stem.rpartition(" ")[2]
+    return street + sign + unit if last.isalpha() and last not in SUFFIXES else None
+
+
+def list_fuller_keys(key: str) -> list[str]:
+    """The keys that one without a suffix may be short for, as `82 ELM` is for `82 ELM ST`."""
+    street, sign, unit = key.partition(" #")
+    suffixes = sorted(PLAIN_SUFFIXES) if shorten_key(key) == key else ()
+    return [f"{street} {suffix}{sign}{unit}" for suffix in suffixes]
 
 
 def _split_words(text: str) -> list[str]:
@@ -110,7 +112,8 @@ def _parse_street(text: str, unit_cell: str | None, city_cell: str | None, lette
     """Everything after the house number. `letter` is the B of `205B`, which is a unit."""
     words, city, state, zip_code = _take_place(_split_words(text), city_cell)
     street = " ".join([word for word in words if word not in (",", "-")])
-    street = _SPLIT_DIRECTION.sub(r"\1\2 ", street)
+    if split := _SPLIT_DIRECTION.match(street):
+        street = f"{split[1]}{split[2]} {street[split.end() :]}"
     road = _ROAD.match(street)
     if road:
         kind = next(kind for kind in ROADS if road[kind])
@@ -124,19 +127,24 @@ def _parse_street(text: str, unit_cell: str | None, city_cell: str | None, lette
         ]
         words, unit_words = _take_unit(words, len(before) + 2)
     else:
-        words, unit_words = _take_unit(_GLUED_UNIT.sub(r"\1 ", street).split(), 1)
+        words, unit_words = _take_unit(_unglue(street).split(), 1)
     shown, key = _name_street(tuple(words), bool(road))
     if not (letter or unit_words or unit_cell):
         return Address(shown, key, None, city, state, zip_code)
     units = [_name_unit(*part) for part in ([letter], unit_words) if any(part)]
     if unit_cell:
-        units.append(_name_unit(*_split_words(_GLUED_UNIT.sub(r"\1 ", unit_cell.upper()))))
+        units.append(_name_unit(*_split_words(_unglue(unit_cell.upper()))))
     parts = dict(part for unit in units for part in unit)
     if not parts:
         return Address(shown, key, None, city, state, zip_code)
     unit = " ".join(parts[part] for part in sorted(parts))
     key = key and f"{key} #{' #'.join(sorted(parts))}"
     return Address(f"{shown} {unit}", key, unit, city, state, zip_code)
+
+
+def _unglue(text: str) -> str:
+    """`APT4` is `APT 4`."""
+    return _GLUED_UNIT.sub(lambda glued: f"{glued[1]} ", text)
 
 
 def _take_place(

@@ -14,9 +14,8 @@ from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.leads import copy_rows, folding, statements, store
-from viska_pipeline.realestate.leads.addresses import lacks_suffix
 from viska_pipeline.realestate.leads.forgotten import REASON, ForgottenHouses, is_forgotten
-from viska_pipeline.realestate.leads.identity import describe, list_clues
+from viska_pipeline.realestate.leads.identity import Clues, describe
 from viska_pipeline.realestate.leads.merging import merge_contacts
 from viska_pipeline.realestate.leads.placing import Placer
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Move, Placed, Source
@@ -62,15 +61,15 @@ class Batch:
         self._run, self._source, self._import_id = run, source, import_id
         self._drafts = [make_draft(record, source.name, run.now) for record in records]
         self._flagged = set(self._find_flagged())
-        self._clues = list_clues([draft.values for draft in self._drafts])
+        self._clues = Clues([draft.values for draft in self._drafts])
         # Where each record went. One that made a new lead went to its own draft.
         self._homes: list[Lead] = []
         self._said: list[str | None] = []
-        self._contested: list[str | None] = [
-            # A lead may come to have a fuller key than its row's.
-            key if (key := draft.values.get("street_key")) and lacks_suffix(key) else None
-            for draft in self._drafts
-        ]
+        self._contested: list[str | None] = [None] * len(records)
+        if short := self._clues.short_keys:
+            # The lead may come to have a fuller key than its row.
+            keys = (draft.values.get("street_key") for draft in self._drafts)
+            self._contested = [key if key in short else None for key in keys]
         self._logged = False
 
     def _find_flagged(self) -> Iterator[tuple[str, str]]:

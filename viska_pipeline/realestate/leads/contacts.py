@@ -116,11 +116,11 @@ def judge_contact(
     `suppressed` holds the kinds of suppression on the contact. Only the verdict's "no" closes a
     door: a lead keeps its place through a "not yet".
     """
-    kinds, whose = frozenset(suppressed), (contact.relation, contact.status, owner_deceased)
+    kinds, relation, status = frozenset(suppressed), contact.relation, contact.status
     if isinstance(contact, Email):
-        return _find_no("email", kinds, *whose)
-    consented = contact.consent_at is not None
-    return _find_no("dial", kinds, *whose, contact.dnc, contact.litigator, consented)
+        return _find_no("email", kinds, relation, status, owner_deceased)
+    dnc, litigator, consented = contact.dnc, contact.litigator, contact.consent_at is not None
+    return _find_no("dial", kinds, relation, status, owner_deceased, dnc, litigator, consented)
 
 
 @cache

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
-from functools import lru_cache
-from itertools import chain, repeat
+from functools import cache, lru_cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -60,15 +60,18 @@ def _write_array(names: tuple[str, ...]) -> str:
     return "{" + ",".join(f'"{name}"' for name in escaped) + "}"
 
 
+@cache
+def _count_to(count: int) -> list[str]:
+    return list(map(str, range(count)))
+
+
 def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> list[Shipment]:
     """New leads and their contacts."""
     if not leads:
         return []
     rows = [lead.values for lead in leads]
-    columns: Columns = {
-        name: list(map(dict.get, rows, repeat(name), repeat("")))
-        for name in set[str]().union(*rows)
-    }
+    columns: Columns = {name: [row.get(name, "") for row in rows] for name in set().union(*rows)}
+    lead_ids = columns["lead_id"] = list(map(str, columns["lead_id"]))
     columns["lists"] = list(map(_write_array, columns["lists"]))
     if "pinned" in columns:
         columns["pinned"] = [cell and _write_array(tuple(cell)) for cell in columns["pinned"]]
@@ -80,13 +83,12 @@ def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> li
     for kind in ("phones", "emails"):
         held = list(map(attrgetter(kind), leads))
         if contacts := list(chain.from_iterable(held)):
-            counts = list(map(len, held))
             table: Columns = {
-                "lead_id": list(chain.from_iterable(map(repeat, columns["lead_id"], counts))),
-                "position": list(chain.from_iterable(map(range, counts))),
+                "lead_id": [each for each, own in zip(lead_ids, held, strict=True) for _ in own],
+                "position": list(chain.from_iterable(map(_count_to, map(len, held)))),
             }
-            for field in fields(contacts[0]):
-                table[field.name] = list(map(attrgetter(field.name), contacts))
+            names = [field.name for field in fields(contacts[0])]
+            table |= zip(names, zip(*map(attrgetter(*names), contacts), strict=True), strict=True)
             shipments.append(pack(f"lead_{kind}", table))
     return shipments
 

@@ -15,7 +15,7 @@ from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.realestate.leads import store
-from viska_pipeline.realestate.leads.addresses import list_other_keys, parse_address
+from viska_pipeline.realestate.leads.addresses import list_fuller_keys, parse_address
 from viska_pipeline.realestate.leads.identity import is_verified
 from viska_pipeline.realestate.leads.records import Lead, Values
 from viska_pipeline.realestate.leads.street_words import SUFFIXES
@@ -161,7 +161,7 @@ class ForgottenHouses:
                 yield lead_id, mark, mark.kind == "house"
         if self._has_old:
             respelt = (new.sub(old, key) for new, old in _OLD_SPELLINGS if new.search(key))
-            for other in (*respelt, *list_other_keys(key)):
+            for other in (*respelt, *list_fuller_keys(key)):
                 for lead_id, mark in self._marks.get(digest(other), ()):
                     if mark.door is None:
                         yield lead_id, mark, True

@@ -4,14 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, compress
+from operator import eq
 
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import BadCell, header_key, read_zip
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.geo.names import bare_county, place_key, state_code
-from viska_pipeline.realestate.leads.addresses import HOME_STATE, list_other_keys, parse_address
+from viska_pipeline.realestate.leads.addresses import (
+    HOME_STATE,
+    list_fuller_keys,
+    parse_address,
+    shorten_key,
+)
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Values
 
@@ -169,24 +174,21 @@ def is_same_owner(one: Values, other: Values) -> bool | None:
     return header_key(one["owner_name"]) == header_key(other["owner_name"])
 
 
-class Clues(NamedTuple):
+class Clues:
     """What some records could share with a lead."""
 
-    doors: set[tuple[str, str, str]]
-    """A ZIP or else "", a street key, and another key that its door may go by."""
-    parcels: set[str]
-    sources: set[str]
-
-
-def list_clues(described: Sequence[Values]) -> Clues:
-    doors = {
-        (values.get("zip", ""), key, other)
-        for values in described
-        if (key := values.get("street_key"))
-        for other in list_other_keys(key) or [key]
-    }
-    parcels, sources = ({v[k] for v in described if k in v} for k in ("parcel_key", "source_key"))
-    return Clues(doors, parcels, sources)
+    def __init__(self, described: Sequence[Values]) -> None:
+        placed = [values for values in described if "street_key" in values]
+        keys = [values["street_key"] for values in placed]
+        shortened = list(map(shorten_key, keys))
+        self.short_keys = set(compress(keys, map(eq, keys, shortened)))
+        codes = [values.get("zip", "") for values in placed]
+        self.doors = set(zip(codes, keys, [short or "" for short in shortened], strict=True))
+        """A ZIP, a street key and its short form. What is lacking is an empty text."""
+        for code, key in compress(zip(codes, keys, strict=True), map(eq, keys, shortened)):
+            self.doors.update((code, fuller, "") for fuller in list_fuller_keys(key))
+        self.parcels = {values["parcel_key"] for values in described if "parcel_key" in values}
+        self.sources = {values["source_key"] for values in described if "source_key" in values}
 
 
 class Directory:
@@ -249,10 +251,12 @@ class Directory:
     def _find_by_other_key(self, new: Lead) -> Lead | None:
         """`82 Elm` and `82 Elm St` are one house if the ZIP and a person agree."""
         values = new.values
-        keys = list_other_keys(values["street_key"]) if "street_key" in values else ()
-        if self._by_street.keys().isdisjoint(keys) or "zip" not in values:
+        key = values.get("street_key")
+        short = key and shorten_key(key)
+        if not short or (short != key and short not in self._by_street) or "zip" not in values:
             return None
-        near = (lead for key in sorted(keys) for lead in self._by_street.get(key, ()))
+        others = list_fuller_keys(short) if short == key else [short]
+        near = (lead for other in others for lead in self._by_street.get(other, ()))
         for lead in near:
             if lead.values.get("zip") == values["zip"] and _shares_a_person(lead, new):
                 return lead

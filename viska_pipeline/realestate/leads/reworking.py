@@ -8,9 +8,8 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import copy_rows, folding, merging, statements, store
-from viska_pipeline.realestate.leads.addresses import list_other_keys
 from viska_pipeline.realestate.leads.forgotten import is_forgotten
-from viska_pipeline.realestate.leads.identity import list_clues
+from viska_pipeline.realestate.leads.identity import Clues
 from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move, Values
 from viska_pipeline.realestate.leads.replaying import add_up, replay, restate, take_contacts
 from viska_pipeline.realestate.leads.routing import (
@@ -84,10 +83,10 @@ def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
         for values in said:
             # A lead in another ZIP may have had none when this row came.
             values.pop("zip", None)
-        streets = {values["street_key"] for values in said if "street_key" in values}
-        streets.update([other for key in streets for other in list_other_keys(key)])
-        near = {lead_id for (lead_id,) in store.fetch(tx, contested, store.joined(streets))}
-        lead_ids = (near | store.find_candidates(tx, list_clues(said))) - seen
+        clues = Clues(said)
+        streets = store.joined({key for _, *keys in clues.doors for key in keys})
+        near = {lead_id for (lead_id,) in store.fetch(tx, contested, streets)}
+        lead_ids = (near | store.find_candidates(tx, clues)) - seen
         seen |= lead_ids
     return sorted(rows, key=lambda row: row[:2])
 

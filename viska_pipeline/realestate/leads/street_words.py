@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=65536)
 def capitalise(word: str) -> str:
     """`MCNEIL` gives `McNeil`."""
     shown = word.title()
