@@ -25,6 +25,7 @@ from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
+from viska_pipeline.fund.research.settings import ImapSettings
 from viska_pipeline.realestate.enrichment.vendors import ErrorInAnswer, LineFacts, Subject
 
 
@@ -106,7 +107,9 @@ def test_a_mail_server_that_is_down_is_not_a_wrong_password(answer, fault):
     with TCPServer(("127.0.0.1", 0), Server) as server:
         Thread(target=server.handle_request, daemon=True).start()
         with pytest.raises(fault, match=r"login|password"):
-            ImapMailbox(*server.server_address, "a", "b", "INBOX", "none").read_after(None)
+            host, port = server.server_address
+            given = ImapSettings(host=host, port=port, username="a", password="b", security="none")
+            ImapMailbox(given).read_after(None)
 
 
 def test_a_number_that_twilio_has_nothing_on_is_no_fault():

@@ -4,20 +4,14 @@ import base64
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from viska_pipeline.adapters.http import Vendor, reading
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.parsing.conservation import count_owed, count_words
-from viska_pipeline.core.parsing.documents import (
-    Document,
-    DocumentReader,
-    Figure,
-    Page,
-    escape_markup,
-)
+from viska_pipeline.core.parsing.documents import Document, Figure, Page, escape_markup
 
 _PAGE_BREAK = "<!-- viska page break -->"
 _IMAGE = re.compile(r"!\[[^\]\n]*\]\(data:image/(png|jpeg);base64,([A-Za-z0-9+/=]+)\)")
@@ -35,7 +29,7 @@ class DoclingReader:
     """The local reader still goes first: it names a bad file's fault, and reads the masthead."""
 
     def __init__(
-        self, url: str, api_key: str | None, local: DocumentReader, max_seconds: float
+        self, url: str, api_key: str | None, local: Callable[[Path], Document], max_seconds: float
     ) -> None:
         self._vendor = Vendor("Docling", url, 60, headers={"X-Api-Key": api_key} if api_key else {})
         self._local = local
@@ -44,8 +38,8 @@ class DoclingReader:
     def close(self) -> None:
         self._vendor.close()
 
-    def read(self, path: Path) -> Document:
-        document = self._local.read(path)
+    def __call__(self, path: Path) -> Document:
+        document = self._local(path)
         with reading("Docling"):
             parts = self._convert(path).replace("\0", "").split(_PAGE_BREAK)
         if len(parts) > len(document.pages):

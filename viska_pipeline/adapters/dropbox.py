@@ -15,6 +15,7 @@ from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.monitoring.redact import hide
+from viska_pipeline.fund.research.settings import DropboxSettings, reveal
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, Gone
 
 _BLOCK_BYTES = 4 * 2**20
@@ -45,27 +46,17 @@ class _Conflict(Refused):
 class Dropbox:
     interval = timedelta(minutes=15)
 
-    def __init__(
-        self,
-        folder: str,
-        app_key: str,
-        app_secret: str,
-        refresh_token: str,
-        api_url: str,
-        content_url: str,
-        clock: Clock,
-    ) -> None:
+    def __init__(self, settings: DropboxSettings, clock: Clock) -> None:
         # The API spells its root as an empty path.
-        self._folder = f"/{folder.strip('/')}".rstrip("/")
+        self._folder = f"/{settings.folder.strip('/')}".rstrip("/")
         self.source = f"dropbox:{self._folder.lower() or '/'}"
         self._grant = {
             "grant_type": "refresh_token",
-            "refresh_token": refresh_token,
-            "client_id": app_key,
-            "client_secret": app_secret,
+            "refresh_token": reveal(settings.refresh_token),
+            "client_id": settings.app_key,
+            "client_secret": reveal(settings.app_secret),
         }
-        self._api = api_url.rstrip("/")
-        self._content = content_url.rstrip("/")
+        self._api, self._content = settings.api_url.rstrip("/"), settings.content_url.rstrip("/")
         self._vendor = Vendor("Dropbox", timeout=25)
         self._clock = clock
         self._paused_until = clock()
@@ -78,12 +69,10 @@ class Dropbox:
 
     def list_changes(self, position: str | None) -> Changes:
         url = f"{self._api}/2/files/list_folder"
-        start = {"path": self._folder, "recursive": True, "limit": _PAGE_ENTRIES}
+        start: dict[str, Any] = {"path": self._folder, "recursive": True, "limit": _PAGE_ENTRIES}
+        url, asked = (f"{url}/continue", {"cursor": position}) if position else (url, start)
         try:
-            if position:
-                response = self._call(f"{url}/continue", json={"cursor": position})
-            else:
-                response = self._call(url, json=start)
+            response = self._call(url, json=asked)
         except _Conflict as conflict:
             # A cursor does not outlive its folder, though a new one may have taken the name.
             if position and {"reset", "not_found"}.intersection(conflict.tags):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.core.faults import Transient
+from viska_pipeline.fund.research.settings import EmbeddingSettings, reveal
 
 # Fewer than in English prose, so that tables of figures stay within the estimate too.
 _CHARACTERS_PER_TOKEN = 3
@@ -12,13 +13,11 @@ _LIMIT = 65_504
 
 
 class EmbeddingEndpoint:
-    def __init__(
-        self, url: str, api_key: str | None, model: str, usd_per_million_tokens: float
-    ) -> None:
-        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
-        self._vendor = Vendor("the embedding endpoint", url, 30, headers=headers)
-        self._usd_per_token = usd_per_million_tokens / 1e6
-        self.model = model
+    def __init__(self, given: EmbeddingSettings) -> None:
+        headers = {"Authorization": f"Bearer {reveal(given.api_key)}"} if given.api_key else {}
+        self._vendor = Vendor("the embedding endpoint", given.url or "", 30, headers=headers)
+        self._usd_per_token = given.usd_per_million_tokens / 1e6
+        self.model = given.model
 
     def close(self) -> None:
         self._vendor.close()

@@ -102,7 +102,7 @@ class FlexService:
         code = int(digits[0]) if digits else None
         said = f"{reply.get('status', 'Fail')}/{code}: {reply.get('errormessage', '')}"
         raise BrokerError(
-            f"IBKR {said.replace(self._token, '***')[:300]} {pacing.advise(code)}".strip(),
+            f"IBKR {said.replace(self._token, '***')[:300]} {pacing.ADVICE.get(code, '')}".strip(),
             code=code,
             can_retry=code in pacing.RETRYABLE_CODES,
         )

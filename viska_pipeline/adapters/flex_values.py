@@ -7,16 +7,14 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any, Literal
-from zoneinfo import ZoneInfo
 
-from viska_pipeline.fund.book.sections import ValueType
+from viska_pipeline.fund.book.sections import BROKER_ZONE, ValueType
 
 DateOrder = Literal["mdy", "dmy"]
 ColumnParser = Callable[[Sequence[str | None]], Iterable[Any]]
 
 # Statements repeat their values heavily. The bound keeps memory flat when they do not.
 CACHE_SIZE = 8192
-BROKER_ZONE = ZoneInfo("America/New_York")
 
 _NULLS = frozenset((None, "", "-", "--", "N/A"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

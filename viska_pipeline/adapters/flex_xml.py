@@ -13,7 +13,8 @@ import orjson
 from viska_pipeline.adapters import flex_values
 from viska_pipeline.adapters.flex_values import DateOrder
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.fund.book.sections import BY_ELEMENT, TRADE_CONFIRMS, Column, Section
+from viska_pipeline.fund.book import sections
+from viska_pipeline.fund.book.sections import Column, Section
 from viska_pipeline.fund.book.statement import Batch, Contents, Statement, find_level, place_rows
 
 MAX_TAG_BYTES = 1024**2
@@ -156,7 +157,7 @@ class _Reader:
             try:
                 # An unknown zone is the same in every run of a query, so any guess orders them.
                 value = attributes.get(name)
-                moments.append(flex_values.parse_moment(value, order, flex_values.BROKER_ZONE))
+                moments.append(flex_values.parse_moment(value, order, sections.BROKER_ZONE))
             except ValueError as error:
                 self._refuse(f"{name}={attributes[name][:60]!r} {error}")
         first, last, generated_at = moments
@@ -180,11 +181,11 @@ class _Reader:
     def _open_section(self, statement: Statement, element: str, attributes: Attributes) -> None:
         if element == "AccountInformation":
             statement.base_currency = flex_values.parse_text(attributes.get("currency"))
-        section = self._section = BY_ELEMENT.get(element)
+        section = self._section = sections.BY_ELEMENT.get(element)
         if section is None:
             return
         statement.contents.setdefault(section, Contents())
-        if section is TRADE_CONFIRMS and "type" not in self._root:
+        if section is sections.TRADE_CONFIRMS and "type" not in self._root:
             statement.is_activity = False
         if element in section.elements and attributes:
             self._rows[element].append(attributes)

@@ -6,16 +6,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, timedelta
-from pathlib import Path
-from typing import Literal
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from viska_pipeline.core.faults import Refused, Transient
+from viska_pipeline.fund.research.settings import ImapSettings, reveal
 from viska_pipeline.fund.research.sources import MAX_MESSAGE_BYTES, Gone, Letter, Letters
-
-Security = Literal["tls", "starttls", "none"]
 
 _TIMEOUT_SECONDS = 20
 _PAGE_MESSAGES = 50
@@ -27,22 +24,9 @@ _PASSING = re.compile(r"\[(?:UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]", re.I)
 class ImapMailbox:
     interval = timedelta(minutes=1)
 
-    def __init__(
-        self,
-        host: str,
-        port: int,
-        username: str,
-        password: str,
-        mailbox: str,
-        security: Security = "tls",
-        ca_file: Path | None = None,
-    ) -> None:
-        self.source = f"imap:{host}/{mailbox}"
-        self._address = (host, port)
-        self._login = (username, password)
-        self._mailbox = mailbox
-        self._security = security
-        self._ca_file = ca_file
+    def __init__(self, settings: ImapSettings) -> None:
+        self.source = f"imap:{settings.host}/{settings.mailbox}"
+        self._settings = settings
 
     def read_after(self, position: str | None) -> Letters:
         """A position is `VALIDITY:UID`. With new numbers or another account, it starts again."""
@@ -73,21 +57,20 @@ class ImapMailbox:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IMAPClient, str]]:
+        given, user = self._settings, self._settings.username or ""
         try:
-            trust = ssl.create_default_context(cafile=self._ca_file)
-            tls = self._security == "tls"
-            with IMAPClient(
-                *self._address, ssl=tls, ssl_context=trust, timeout=_TIMEOUT_SECONDS
-            ) as client:
+            trust = ssl.create_default_context(cafile=given.ca_file)
+            options = {"ssl": given.security == "tls", "timeout": _TIMEOUT_SECONDS}
+            with IMAPClient(given.host, given.port, ssl_context=trust, **options) as client:
                 client.normalise_times = False
-                if self._security == "starttls":
+                if given.security == "starttls":
                     client.starttls(trust)
-                client.login(*self._login)
-                if not client.folder_exists(self._mailbox):
-                    raise Refused(f"the mail account has no mailbox {self._mailbox}")
-                validity = client.select_folder(self._mailbox, readonly=True)[b"UIDVALIDITY"]
+                client.login(user, reveal(given.password))
+                if not client.folder_exists(given.mailbox):
+                    raise Refused(f"the mail account has no mailbox {given.mailbox}")
+                validity = client.select_folder(given.mailbox, readonly=True)[b"UIDVALIDITY"]
                 # Two accounts on one server can have the same UIDVALIDITY.
-                yield client, f"{validity}-{zlib.crc32(self._login[0].encode()):x}"
+                yield client, f"{validity}-{zlib.crc32(user.encode()):x}"
         except (LoginError, UnicodeEncodeError) as fault:
             # The client reports a connection that drops during the login as a failed login.
             if _PASSING.search(str(fault)) or isinstance(fault.__context__, IMAPClientAbortError):

@@ -20,6 +20,10 @@ def print_json(document: Any) -> None:
     print(to_json(document))
 
 
+def print_answer(as_json: bool, document: Any, words: str) -> None:
+    print(to_json(document) if as_json else printable(words).strip())
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     lines = [[printable(cell) for cell in row] for row in (headers, *rows)]
     widths = [min(max(map(len, column)), 60) for column in zip(*lines, strict=True)]

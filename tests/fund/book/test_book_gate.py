@@ -59,7 +59,7 @@ def test_one_lagging_account_holds_the_gate_until_it_is_retired(book):
     assert judge(book).ok
     assert {p.account_id for p in holdings.read_book(book.conn, FRI).positions} == {"U1"}
     assert {p.account_id for p in holdings.read_book(book.conn, THU).positions} == {"U2"}
-    store.reinstate_account(book.conn, "U2")
+    store.set_retired_date(book.conn, "U2", None)
     assert judge(book).gate == "stale"
     with pytest.raises(Refused, match="No statement names 'U3'"):
         store.retire_account(book.conn, "U3")

@@ -6,13 +6,14 @@ from datetime import UTC, date, datetime
 import pytest
 
 from viska_pipeline.core.monitoring.gates import audit
-from viska_pipeline.fund.research import gates, store, upkeep
+from viska_pipeline.fund.research import gates, revising, store
 from viska_pipeline.fund.research.handlers import Library
 from viska_pipeline.fund.research.parcel import identify
 from viska_pipeline.fund.research.search import Query
 from viska_pipeline.fund.research.substack.post import mint_post
 from viska_pipeline.fund.signals.store import find_first_due
 from viska_pipeline.wiring.fund.research import feature as research
+from viska_pipeline.wiring.fund.research.searching import search_parcels
 
 BODY = "# Idle ships\n\nAnother converter read this note, and laid its words out in its own way.\n"
 THEIR_POST = "sha1:" + "ab" * 10
@@ -105,13 +106,13 @@ def test_a_broker_is_one_source_however_it_is_spelled(app, ingest, note, rows, s
     ingest("parcels", "a.okf.md", foreign(THEIR_POST, source=spelling))
     ingest("pdf", "b.pdf", note(broker="J.P. Morgan"))
     assert rows("SELECT DISTINCT source FROM okf_parcels") == [{"source": "j-p-morgan"}]
-    assert len(research.search_parcels(app, Query("idle", ["JPMorgan"]))[0]) == 2
+    assert len(search_parcels(app, Query("idle", ["JPMorgan"]))[0]) == 2
 
 
 def test_an_exported_parcel_gets_its_figures_from_its_pdf(app, ingest, note, tx):
     pdf, library, now = note(chart=[3, 9, 5]), app.once(research.library), app.now()
     minted = library.mint_pdf(app.blobs.put(pdf), "a.pdf", now, now)
     ingest("parcels", "a.okf.md", minted.parcel.to_bytes())
-    assert upkeep.verify(library, store.read_one(tx, identify(pdf))) == []
+    assert revising.verify(library, store.read_one(tx, identify(pdf))) == []
     assert ingest("pdf", "a.pdf", pdf).status == "duplicate"
     assert store.read_figures(tx, identify(pdf)) == minted.figures != []

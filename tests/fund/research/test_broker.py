@@ -79,9 +79,9 @@ def test_the_title(markdown, stated, title):
 
 def test_figures_are_tied_to_their_page_and_their_parcel():
     chart = Page(2, "", "![Chart](figures/p2-1.png)", (Figure("p2-1.png", b"png"),), 0.9)
-    parcel, [figure] = mint_report(Document((Page(1, "", ""), chart)), ID, "a.pdf", RECEIVED)
-    assert find_figure_paths(parcel.body) == [figure.path] == [f"figures/{ID[5:]}-p2-1.png"]
-    assert parcel.fields["media"] == [{"url": figure.path, "page": 2}]
+    parcel, [(_, path, _)] = mint_report(Document((Page(1, "", ""), chart)), ID, "a.pdf", RECEIVED)
+    assert find_figure_paths(parcel.body) == [path] == [f"figures/{ID[5:]}-p2-1.png"]
+    assert parcel.fields["media"] == [{"url": path, "page": 2}]
     assert (parcel.meta["page_count"], parcel.meta["ocr_pages"]) == (2, [2])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from viska_pipeline.core.parsing.conservation import Conserved, conserve, weigh
 from viska_pipeline.core.parsing.documents import Page
-from viska_pipeline.fund.research import broker, gates, store, upkeep
+from viska_pipeline.fund.research import broker, gates, revising, store
 from viska_pipeline.wiring.fund.research.feature import FEATURE, library
 
 PLAIN = "Alder & Finch\r\nRates fell by 12% in the year-\r\nend week.\r\n# 40 30 <b>"
@@ -58,7 +58,7 @@ def test_a_stored_page_that_lacks_words_blocks_until_it_is_revised(
     [stored] = store.read_current(tx)
     assert f"{stored.parcel_id}: page 1 lost words" in gates.words_are_conserved(tx).reason
     assert not run("apply_pdf").ok
-    upkeep.revise(app.once(library), stored.parcel_id)
+    revising.revise(app.once(library), stored.parcel_id)
     assert gates.words_are_conserved(tx).ok
 
 
@@ -84,7 +84,7 @@ def test_one_command_revises_what_an_older_converter_made(ingest, note, post, ap
     assert f"{before['Note Gone'].parcel_id}: its stored bytes have vanished" in done.stdout
     app.blobs.put(original)
     steps = []
-    upkeep.revise_due(shelf, 2, lambda *step: steps.append(step))
+    revising.revise_due(shelf, 2, lambda *step: steps.append(step))
     assert steps == [(0, 1), (1, 1)]
     assert ask_doctor().state == "ok"
 

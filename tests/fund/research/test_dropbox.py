@@ -235,9 +235,8 @@ def test_vanished_bytes_are_recovered_or_reported(
     checks = materialize("okf_parcels").get_asset_check_evaluations()
     assert [check.check_name for check in checks if not check.passed] == ["files_are_present"]
     assert set(app.home.glob("files/*/*")) == stored
-    assert [(loss.source_kind, loss.what) for loss in upkeep.find_losses(library)] == [
-        ("substack", "original")
-    ]
+    (loss,) = upkeep.find_losses(library)
+    assert (loss.what, loss.original) == ("original", hashlib.sha256(post()).hexdigest())
     ingest("email", "a.eml", post())
     assert gates.files_are_present(upkeep.find_losses(library)).ok
 

@@ -9,7 +9,6 @@ from contextlib import closing
 from datetime import UTC, datetime
 from email import message_from_bytes, policy
 from email.message import EmailMessage
-from types import SimpleNamespace
 
 import pytest
 
@@ -20,7 +19,7 @@ from viska_pipeline.core.parsing.documents import Document, Page
 from viska_pipeline.demo.research_samples import make_scan, write_pdf
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.docling import DoclingSimulator
-from viska_pipeline.fund.research import broker, handlers, store, upkeep
+from viska_pipeline.fund.research import broker, handlers, revising, store
 from viska_pipeline.fund.research.export import check_file, export_all
 from viska_pipeline.fund.research.history import tell
 from viska_pipeline.fund.research.mail import handler
@@ -100,8 +99,8 @@ def test_an_edited_post_is_drift_until_the_operator_revises_it(ingest, post, app
     assert "extractor drift" in ingest("email", "b.eml", post(html=EDITED)).reason
     first = value("SELECT parcel_id FROM okf_parcels WHERE title = 'Idle ships'")
     with pytest.raises(Refused, match="another document"):
-        upkeep.revise(app.once(library), first, arrival_id=2)
-    revised = upkeep.revise(app.once(library), first, arrival_id=3)
+        revising.revise(app.once(library), first, arrival_id=2)
+    revised = revising.revise(app.once(library), first, arrival_id=3)
     assert app.apply_pending(["email"]).arrivals == {"done": 2, "duplicate": 1}
     assert store.read_one(tx, revised.parcel_id).parcel.body.startswith("An edited post")
     [(_, steps)] = tell(tx, first)
@@ -129,10 +128,10 @@ def test_an_mbox_accounts_for_every_message(ingest, post, value):
 def test_verify_names_a_converter_that_has_drifted(ingest, note, app, tx, monkeypatch):
     ingest("pdf", "a.pdf", note())
     [stored] = store.read_current(tx)
-    assert upkeep.verify(app.once(library), stored) == []
-    assert upkeep.revise(app.once(library), stored.parcel_id).decision == "unchanged"
+    assert revising.verify(app.once(library), stored) == []
+    assert revising.revise(app.once(library), stored.parcel_id).decision == "unchanged"
     monkeypatch.setattr(broker, "mark_page", lambda number: f"Page {number}")
-    assert "extractor drift" in upkeep.verify(app.once(library), stored)[0]
+    assert "extractor drift" in revising.verify(app.once(library), stored)[0]
 
 
 def test_docling_converts_when_it_is_set(make_app, note, tmp_path, clock):
@@ -167,9 +166,9 @@ def test_doclings_parts_find_their_pages_when_one_page_starts_no_item(tmp_path):
     with DoclingSimulator() as docling:
         docling.pages = ["Rates fell and ships idled.", "Fuel is dearer.", "Risks remain."]
         given = docling.settings()["docling"]
-        local = SimpleNamespace(read=lambda path: Document(pages))
+        local = {path: Document(pages)}.get
         with closing(DoclingReader(given["url"], given["api_key"], local, 10)) as reader:
-            written = {page.number: page.markdown for page in reader.read(path).pages}
+            written = {page.number: page.markdown for page in reader(path).pages}
     assert written == {1: docling.pages[0], 2: "", 3: texts[2], 4: "", 5: texts[4]}
 
 

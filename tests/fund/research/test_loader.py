@@ -77,9 +77,9 @@ def test_nothing_that_fails_the_profile_is_stored(tx, value):
 
 
 def test_a_parcel_is_stored_whole_or_not_at_all(tx, value):
-    twice = [store.StoredFigure(1, "figures/a.png", "0" * 64)] * 2
-    with pytest.raises(psycopg.errors.UniqueViolation):
-        load(tx, report(), batch_date=DAY, figures=twice)
+    broken = [store.StoredFigure(1, "figures/a.png", None)]
+    with pytest.raises(psycopg.errors.NotNullViolation):
+        load(tx, report(), batch_date=DAY, figures=broken)
     assert value("SELECT count(*) FROM okf_parcels") == 0
 
 

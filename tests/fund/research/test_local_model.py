@@ -5,7 +5,8 @@ import pytest
 
 from tests.fund.research.test_search import LIBRARY, find, store
 from viska_pipeline.fund.research.search import Query
-from viska_pipeline.wiring.fund.research.feature import embeddings, search_parcels
+from viska_pipeline.wiring.fund.research.feature import embeddings
+from viska_pipeline.wiring.fund.research.searching import search_parcels
 
 VECTORS = {"?": (0, 0), "ships": (1, 0), "vessels": (1, 0), "ports": (0, 1)}
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.research_samples import make_mail
-from viska_pipeline.fund.research import store, upkeep
+from viska_pipeline.fund.research import revising, store, upkeep
 from viska_pipeline.fund.research.conformance import find_faults
 from viska_pipeline.fund.research.mail import store as senders
 from viska_pipeline.fund.research.mail.authentication import has_failed
@@ -85,7 +85,7 @@ def test_the_first_sender_names_an_unsigned_note(ingest, note, sources, app, tx)
         dict.fromkeys(["Colleague", "Shared domain", "Forged"], "unknown")
     )
     first = next(each for each in store.read_current(tx) if '"Direct"' in each.text)
-    assert upkeep.revise(app.once(library), first.parcel_id).decision == "unchanged"
+    assert revising.revise(app.once(library), first.parcel_id).decision == "unchanged"
 
 
 def test_a_sender_yields_to_a_signature_and_settles_a_tie():
@@ -123,10 +123,10 @@ def test_taking_a_sender_in_reads_its_past_mail_but_no_forgery(ingest, take, sou
         "desk@mail.fenwick.example": (True, {"failed": 1, "portal": 1, "unread": 1}),
         "desk@notfenwick.example": (False, {"unnamed": 1}),
     }
-    assert upkeep.list_due(app.once(library)) == []
+    assert revising.list_due(app.once(library)) == []
     for stored in store.read_current(tx):
-        assert upkeep.verify(app.once(library), stored) == []
-        assert upkeep.revise(app.once(library), stored.parcel_id).decision == "unchanged"
+        assert revising.verify(app.once(library), stored) == []
+        assert revising.revise(app.once(library), stored.parcel_id).decision == "unchanged"
     senders.remove_sender(tx, "@fenwick.example")
     assert ingest("email", "a.eml", mail(CALL, subject="Dropped")).status == "skipped"
 

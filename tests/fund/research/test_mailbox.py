@@ -21,7 +21,8 @@ from viska_pipeline.core.faults import Refused, Transient
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.research_samples import make_mail
 from viska_pipeline.fund.research import upkeep, watching
-from viska_pipeline.wiring.fund.research.feature import ImapSettings, library, mailbox
+from viska_pipeline.fund.research.settings import ImapSettings
+from viska_pipeline.wiring.fund.research.feature import library, mailbox
 
 CONFIG = """
 base_dir = {root}/run
@@ -187,8 +188,15 @@ def test_another_account_is_read_from_its_start(account, owner, post, monkeypatc
     )
     owner.append("Substack", post())
     other = account | {"username": "other", "mailbox": "INBOX"}
-    position = imap.ImapMailbox(**other).read_after(None).position.replace(":0", ":9")
-    assert len(imap.ImapMailbox(**account, mailbox="Substack").read_after(position).letters) == 1
+    position = imap.ImapMailbox(ImapSettings(**other)).read_after(None).position.replace(":0", ":9")
+    assert (
+        len(
+            imap.ImapMailbox(ImapSettings(**account, mailbox="Substack"))
+            .read_after(position)
+            .letters
+        )
+        == 1
+    )
 
 
 def test_a_vanished_original_is_fetched_again(owner, post, poll, app):
@@ -203,7 +211,7 @@ def test_a_vanished_original_is_fetched_again(owner, post, poll, app):
 def test_starttls_works_too(account, owner, dovecot, post):
     owner.append("Substack", post())
     given = account | {"port": dovecot["port"], "security": "starttls", "mailbox": "Substack"}
-    assert len(imap.ImapMailbox(**given).read_after(None).letters) == 1
+    assert len(imap.ImapMailbox(ImapSettings(**given)).read_after(None).letters) == 1
 
 
 @pytest.mark.parametrize(
@@ -218,7 +226,7 @@ def test_starttls_works_too(account, owner, dovecot, post):
 def test_a_fault_is_named(account, change, fault, reason, monkeypatch):
     monkeypatch.setattr(imap, "_TIMEOUT_SECONDS", 0.3 if fault is Transient else 20)
     with pytest.raises(fault, match=reason):
-        imap.ImapMailbox(**account | {"mailbox": "INBOX"} | change).read_after(None)
+        imap.ImapMailbox(ImapSettings(**account | {"mailbox": "INBOX"} | change)).read_after(None)
 
 
 def test_a_password_is_never_sent_in_the_clear_to_another_machine():

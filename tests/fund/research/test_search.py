@@ -11,7 +11,8 @@ from viska_pipeline.demo.simulators.embeddings import EmbeddingSimulator
 from viska_pipeline.fund.research.loader import load
 from viska_pipeline.fund.research.parcel import compose, identify
 from viska_pipeline.fund.research.search import Query, fuse
-from viska_pipeline.wiring.fund.research.feature import embeddings, search_parcels
+from viska_pipeline.wiring.fund.research.feature import embeddings
+from viska_pipeline.wiring.fund.research.searching import search_parcels
 
 FILLER = "Nothing of note happened in this paragraph.\n\n"
 LIBRARY = [

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.research_samples import READER, make_redirect
 from viska_pipeline.fund.research.conformance import find_faults
-from viska_pipeline.fund.research.substack.post import Skip, mint_post
+from viska_pipeline.fund.research.substack.post import mint_post
 
 STORED = datetime(2030, 1, 1, tzinfo=UTC)
 CDN = "https://substackcdn.com/image/fetch/$s_!a!,w_{}/https%3A%2F%2Fmedia.example%2Fchart.png"
@@ -112,13 +112,13 @@ def test_a_paywalled_preview_is_marked(post):
 
 @pytest.mark.parametrize("tag", ["post-comment-reaction", "receipt", "welcome"])
 def test_only_the_tag_post_qualifies(post, tag):
-    assert mint(post(X_Mailgun_Tag=tag)) == Skip(f"not a post: Substack tagged it {tag}")
+    assert mint(post(X_Mailgun_Tag=tag)) == f"not a post: Substack tagged it {tag}"
 
 
 def test_other_mail_is_skipped():
-    assert mint(b"From: a@b.example\nSubject: Lunch\n\nNoon?") == Skip("not from Substack")
+    assert mint(b"From: a@b.example\nSubject: Lunch\n\nNoon?") == "not from Substack"
     notice = b"From: no-reply@substack.com\nList-Id: <tidewatch.substack.com>\n\nYour card expired"
-    assert "no post title" in mint(notice).reason
+    assert "no post title" in mint(notice)
 
 
 @pytest.mark.parametrize(

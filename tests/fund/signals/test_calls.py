@@ -74,7 +74,7 @@ def test_each_part_of_a_call_keeps_its_own_words():
 
 def test_a_note_on_one_company_says_when_its_call_was_not_read():
     call = read("# Abrello: trip notes\n\nWe met Abrello.", "Abrello: trip notes").call
-    assert (call.subject.value, call.is_read) == ("ABRL", False)
+    assert (call.subject.value, call.rating, call.target) == ("ABRL", None, None)
     assert read("Abrello and Corvane report next week.").call is None
     assert read("# Abrello\n\nRating: Buy", "Abrello", tier="commentary").call is None
 

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from tests.fund.signals.making import DAY, hold, make_book, make_day, note
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
-from viska_pipeline.fund.research import loader, upkeep
+from viska_pipeline.fund.research import loader, revising
 from viska_pipeline.fund.research import store as library
-from viska_pipeline.fund.research.search import Query, search
+from viska_pipeline.fund.research.search import Query, answer
 from viska_pipeline.fund.signals import delivery, store
 from viska_pipeline.fund.signals.model import Instrument, Said
 from viska_pipeline.fund.signals.report import render, summarise
@@ -28,6 +28,10 @@ BUY = "We rate Nvidia Buy. We raise our Nvidia price target to $90 from $80."
 def correct(body, **said):
     parcel, _ = note(body, title="Nvidia")
     return make_day((replace(parcel, said=Said(**said)), body), book=BOOK)
+
+
+def search(tx, query):
+    return answer(tx, query, None, {}, {}, None).hits
 
 
 def test_a_note_on_a_holding_with_no_call_read_is_not_clear():
@@ -117,7 +121,7 @@ def read_json(app, day=DAY):
 
 def revise(app, tx, parcel_id, day):
     """As a new extraction contract does: another body from the same original."""
-    minted = upkeep.mint_again(app.once(research.library), library.read_one(tx, parcel_id))
+    minted = revising.mint_again(app.once(research.library), library.read_one(tx, parcel_id))
     again = replace(minted.parcel, body=minted.parcel.body + "\nA line that was lost.\n")
     loaded = loader.load(
         tx, again, batch_date=day, source_sha256=minted.source_sha256, deliberate=True

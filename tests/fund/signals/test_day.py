@@ -12,6 +12,7 @@ from tests.fund.signals.making import DAY, hold, make_book, make_day, note
 from tests.fund.signals.scoring import compare
 from viska_pipeline.fund.signals import regression
 from viska_pipeline.fund.signals.day import open_days
+from viska_pipeline.fund.signals.graph import build
 from viska_pipeline.fund.signals.report import render, summarise
 
 SELL, BUY = "We downgrade Nvidia to Sell.", "We rate Nvidia Buy."
@@ -37,10 +38,10 @@ def test_edges_weigh_tier_and_recency():
         note("Nvidia, three.", age=7),
         note("Nvidia, four.", published=DAY - timedelta(days=14)),
     ]
-    graph = make_day(*notes).graph
-    weights = [weight for _, end, weight in graph.edges if end == "instrument:NVDA"]
+    graph = build(make_day(*notes).entries)
+    weights = [weight for _, end, weight in graph["edges"] if end == "instrument:NVDA"]
     assert weights == [1.0, 0.5, 0.5, 0.25]
-    assert {"id": "instrument:NVDA", "weight": 2.25} in graph.nodes
+    assert {"id": "instrument:NVDA", "weight": 2.25} in graph["nodes"]
 
 
 def test_a_report_sent_again_counts_once():

@@ -37,24 +37,19 @@ class LocalReader:
         self._idle: list[Worker] = []
         weakref.finalize(self, _stop_all, self._idle)
 
-    def read(self, path: Path) -> Document:
-        return self._read(path, ())
-
-    def read_for_markdown(self, path: Path) -> Document:
-        return self._read(path, (), for_markdown=True)
-
     def read_again(self, path: Path, numbers: Sequence[int]) -> Document:
         """A few pages at a time, so that a packet uses every worker and other files get a turn."""
         batches = [numbers[at : at + _BATCH_PAGES] for at in range(0, len(numbers), _BATCH_PAGES)]
         with ThreadPoolExecutor(self._workers) as pool:
-            parts = pool.map(partial(self._read, path), batches)
+            parts = pool.map(partial(self.read, path), batches)
             return Document(tuple(page for part in parts for page in part.pages))
 
-    def _read(self, path: Path, again: Sequence[int], for_markdown: bool = False) -> Document:
+    def read(self, path: Path, again: Sequence[int] = (), for_markdown: bool = False) -> Document:
+        """The options are those of `worker.read_file`."""
         with self._slots:
             worker = self._take_worker()
             try:
-                answer = self._ask(worker, path, again, for_markdown)
+                answer = self._ask(worker, (path.absolute(), again, for_markdown))
             except BaseException:
                 _stop(worker)
                 raise
@@ -77,18 +72,16 @@ class LocalReader:
             process_group=0,
         )
 
-    def _ask(
-        self, worker: Worker, path: Path, again: Sequence[int], for_markdown: bool
-    ) -> Document | ViskaError:
+    def _ask(self, worker: Worker, arguments: tuple[object, ...]) -> Document | ViskaError:
         assert worker.stdin and worker.stdout
         try:
-            pickle.dump((path.absolute(), again, for_markdown, self._max_seconds), worker.stdin)
+            pickle.dump((arguments, self._max_seconds), worker.stdin)
             worker.stdin.flush()
             while not select.select([worker.stdout], [], [], _WATCH_SECONDS)[0]:
-                if _measure_megabytes(worker) > self._max_megabytes:
+                if psutil.Process(worker.pid).memory_info().rss > self._max_megabytes * 2**20:
                     raise Refused(f"reading it took more than {self._max_megabytes} MB of memory")
             answer: Document | ViskaError = pickle.load(worker.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError, psutil.NoSuchProcess):
             raise self._explain_exit(worker.wait()) from None
         return answer
 
@@ -98,22 +91,6 @@ class LocalReader:
         if code in (-signal.SIGKILL, -signal.SIGTERM):
             return Transient("the converter was stopped from outside")
         return Refused(f"the converter crashed on it (exit code {code})")
-
-
-class MarkdownReader:
-    """The same workers, for a caller that needs no word's place on the page."""
-
-    def __init__(self, local: LocalReader) -> None:
-        self._local = local
-
-    def read(self, path: Path) -> Document:
-        return self._local.read_for_markdown(path)
-
-
-def _measure_megabytes(worker: Worker) -> float:
-    with contextlib.suppress(psutil.Error):
-        return psutil.Process(worker.pid).memory_info().rss / 2**20
-    return 0
 
 
 def _stop(worker: Worker) -> None:

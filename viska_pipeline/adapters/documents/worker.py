@@ -28,9 +28,8 @@ def read_file(path: Path, again: Sequence[int] = (), for_markdown: bool = False)
     content = path.read_bytes()
     if again:
         return read_again(content, again)
-    return (
-        read_pdf(content, for_markdown) if b"%PDF-" in content[:1024] else read_image_file(content)
-    )
+    is_pdf = b"%PDF-" in content[:1024]
+    return read_pdf(content, for_markdown) if is_pdf else read_image_file(content)
 
 
 def serve() -> None:
@@ -41,12 +40,12 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)
         while True:
-            path, again, for_markdown, max_seconds = pickle.load(sys.stdin.buffer)
+            arguments, max_seconds = pickle.load(sys.stdin.buffer)
             # The alarm ends the process even inside native code, and even with its parent gone.
             signal.setitimer(signal.ITIMER_REAL, max_seconds, max_seconds)
             answer: Document | ViskaError
             try:
-                answer = read_file(path, again, for_markdown)
+                answer = read_file(*arguments)
             except ViskaError as fault:
                 answer = fault
             except FileNotFoundError:

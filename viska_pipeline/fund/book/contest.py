@@ -1,6 +1,6 @@
 """Compares a staged section with the book, on each day that both speak for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -10,6 +10,10 @@ from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.fund.book import restatement
 from viska_pipeline.fund.book.sections import CASH_TRANSACTIONS, Section
 
+# Some decisions as a table, whose parameters `list_lost` gives.
+LOST = """unnest(%(accounts)s::text[], %(days)s::date[], %(scopes)s::text[])
+    lost (account_id, day, scope)"""
+
 
 class Decision(NamedTuple):
     account_id: str
@@ -18,6 +22,11 @@ class Decision(NamedTuple):
     is_replaced: bool
     offered: restatement.Version
     held: restatement.Version | None
+
+
+def list_lost(decisions: Iterable[Decision]) -> dict[str, list[Any]]:
+    columns = map(list, zip(*decisions, strict=True))
+    return dict(zip(("accounts", "days", "scopes"), columns, strict=False))
 
 
 def find_scope(conn: Tx, section: Section) -> str:

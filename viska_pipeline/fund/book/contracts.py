@@ -122,9 +122,11 @@ class Contract:
     def label(self) -> str:
         """Words for a contract whose description is only a code. Otherwise ""."""
         kind = self.kind
-        if kind == "government":
-            return self._describe_government_bond()
-        return {"future": "futures", "index": "index", "cash": "cash"}.get(kind, "")
+        if kind != "government" or not (bond := self._match_bond()):
+            return {"future": "futures", "index": "index", "cash": "cash"}.get(kind, "")
+        rate = float(bond["coupon"] or 0) + Fraction(bond["part"] or 0)
+        coupon = f" {rate:g}%" if rate else ""
+        return f"{_GOVERNMENTS.get(bond['issuer'], 'Government bond')}{coupon} due 20{bond['year']}"
 
     def _match_bond(self) -> re.Match[str] | None:
         return _BOND.fullmatch(self.code) or _BOND.fullmatch(self.name or "")
@@ -140,11 +142,3 @@ class Contract:
         bond = self._match_bond()
         is_named = re.search(r"\b(?:United States|US) Treasury\b", self.name or "", re.I)
         return bool(is_named or (bond and bond["issuer"] in _GOVERNMENTS))
-
-    def _describe_government_bond(self) -> str:
-        if not (bond := self._match_bond()):
-            return ""
-        rate = float(bond["coupon"] or 0) + Fraction(bond["part"] or 0)
-        coupon = f" {rate:g}%" if rate else ""
-        issuer = _GOVERNMENTS.get(bond["issuer"], "Government bond")
-        return f"{issuer}{coupon} due 20{bond['year']}"

@@ -60,7 +60,8 @@ class Verdict:
 
     @property
     def actual_book(self) -> date | None:
-        return find_book_date(self.accounts)
+        """The book is as old as its oldest account."""
+        return min(filter(None, self.accounts.values()), default=None)
 
     def receipt(self) -> dict[str, object]:
         return {
@@ -78,11 +79,6 @@ class Verdict:
             ],
             "held": list(self.held),
         }
-
-
-def find_book_date(accounts: Mapping[str, date | None]) -> date | None:
-    """The book is as old as its oldest account."""
-    return min(filter(None, accounts.values()), default=None)
 
 
 def judge(

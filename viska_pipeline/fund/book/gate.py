@@ -97,7 +97,7 @@ def precedes_the_book(conn: Tx, day: date) -> bool:
 def read_book_date(conn: Tx, now: datetime) -> date | None:
     """The date that every account still open has reached."""
     today = now.astimezone(UTC).date()
-    return freshness.find_book_date(store.read_book_dates(conn, today, until=today + DAY))
+    return min(filter(None, store.read_book_dates(conn, today, today + DAY).values()), default=None)
 
 
 def reconcile(conn: Tx) -> gates.Verdict:

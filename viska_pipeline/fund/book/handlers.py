@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import IO, Literal
+from typing import IO
 
 import psycopg
 
@@ -57,7 +57,7 @@ def handle_file(read: Reader, clock: Clock, calendar: str | None, arrival: Arriv
             pull_id = pull_store.find_running_pull(tx, arrival.id)
             if pull_id is None:
                 pull_id = pull_store.start_pull(tx, "file", None, now)
-                pull_store.set_arrival(tx, pull_id, arrival.id)
+                pull_store.update_pull(tx, pull_id, inbox_id=arrival.id)
             _record(tx, Pull(pull_id, "success", LAST_NODE, None), None, now)
             remarks += gate.remark_on_file(tx, arrival.id, calendar)
         return Outcome(rows, rows_in, reason=" ".join(remarks) or None)
@@ -85,9 +85,7 @@ class Puller:
                 return None
         return self.pull("schedule")
 
-    def pull(
-        self, trigger: Literal["schedule", "on_demand"], requested_date: str | None = None
-    ) -> Pull:
+    def pull(self, trigger: pull_store.Trigger, requested_date: str | None = None) -> Pull:
         """Give the outcome, whatever it is. Pulls take turns, since pacing is per token."""
         with self.db.connection() as conn, claim(conn, WORKFLOW, wait=True):
             pull_store.fail_abandoned_pulls(conn)
@@ -118,7 +116,7 @@ class Puller:
         name = f"flex-{now:%Y-%m-%d}-{pull_id}.xml"
         with conn.transaction():
             inbox_id = inbox.add(conn, inbox.envelope(FILE_KIND, now, blob=blob, name=name))
-            pull_store.set_arrival(conn, pull_id, inbox_id)
+            pull_store.update_pull(conn, pull_id, inbox_id=inbox_id, last_node="Apply")
         receipt = self.inbox.process(inbox_id)
         if receipt.status != "done":
             return Pull(pull_id, "failed", "Apply", receipt.reason)
@@ -151,5 +149,4 @@ def handle_request(puller: Puller, arrival: Arrival) -> Apply:
 
 
 def _record(tx: Tx, pull: Pull, error_code: int | None, now: datetime) -> None:
-    pull_store.finish_pull(tx, pull, error_code, now)
-    pull_store.write_heartbeat(tx, pull, gate.read_book_date(tx, now), now)
+    pull_store.finish_pull(tx, pull, error_code, gate.read_book_date(tx, now), now)

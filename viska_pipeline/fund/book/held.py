@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
@@ -51,9 +51,7 @@ def list_held(tx: Tx) -> list[HeldStatement]:
 
 def accept(tx: Tx, inbox_id: int, now: datetime) -> None:
     """Allow the removal, and make the arrival due again."""
-    _require_held(tx, inbox_id)
-    removes = value(tx, "select answer -> 'removes' from inbox where id = %s", [inbox_id])
-    inbox.annotate(tx, inbox_id, {"accepted": removes})
+    inbox.annotate(tx, inbox_id, {"accepted": _require_held(tx, inbox_id).removes})
     inbox.retry(tx, [inbox_id], now)
 
 
@@ -63,6 +61,7 @@ def reject(tx: Tx, inbox_id: int) -> None:
     inbox.dismiss(tx, [inbox_id])
 
 
-def _require_held(tx: Tx, inbox_id: int) -> None:
-    if not tx.execute(f"{WAITING} and id = %s for update", [inbox_id]).fetchone():
-        raise Refused(f"No statement {inbox_id} is held. Fund, Book lists those that are.")
+def _require_held(tx: Tx, inbox_id: int) -> HeldStatement:
+    if found := rows(tx, f"{WAITING} and id = %s for update", [inbox_id]):
+        return HeldStatement(**found[0])
+    raise Refused(f"No statement {inbox_id} is held. Fund, Book lists those that are.")

@@ -132,7 +132,7 @@ select account_id, period_date as positions_date, symbol, description as name, i
         base_value * %(rate)s::numeric, case when currency = %(currency)s then position_value end
     )) as value
 from trading.valued_positions
-where account_id = %(account)s and period_date = %(day)s
+where account_id = %(account_id)s and period_date = %(positions_date)s
 order by symbol collate "C", conid collate "C", line
 """
 
@@ -147,15 +147,8 @@ def read_book(conn: Tx, day: date) -> Book:
     accounts = [
         Account(**row, rate=_find_rate(conn, row["currency"], currency, day)) for row in found
     ]
-    positions: list[Position] = []
-    for account in accounts:
-        params = {
-            "account": account.account_id,
-            "day": account.positions_date,
-            "rate": account.rate,
-            "currency": currency,
-        }
-        positions += (Position(**row) for row in rows(conn, _POSITIONS, params))
+    asked = ({**vars(account), "currency": currency} for account in accounts)
+    positions = (Position(**row) for params in asked for row in rows(conn, _POSITIONS, params))
     return Book(currency, tuple(accounts), tuple(positions))
 
 

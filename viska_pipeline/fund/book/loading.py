@@ -3,15 +3,14 @@
 Table and column names come from `sections`, never from a file.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import datetime
 from typing import Literal
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.fund.book import contest
 from viska_pipeline.fund.book.sections import FX_RATES, PERIOD_SUMMARY_RANK, POSITIONS, Section
-from viska_pipeline.fund.book.staging import Staging, list_columns
+from viska_pipeline.fund.book.staging import list_columns, stage
 from viska_pipeline.fund.book.statement import Batch, Statement
 from viska_pipeline.fund.book.withdrawals import Withdrawal, find_unlisted, find_withdrawal
 
@@ -28,15 +27,10 @@ def load_file(
     # Files take turns, since each is judged against what the others left. Readers do not wait.
     conn.execute("lock trading.statement_versions in share row exclusive mode")
     last_id = value(conn, "select coalesce(max(statement_id), 0) from trading.statement_versions")
-    sections = Staging(conn, inbox_id, last_id, received_at).fill(parts)
-    conn.execute(
-        """
-        insert into trading.accounts (account_id)
-        select distinct account_id from trading.statement_versions where inbox_id = %s
-        on conflict do nothing
-        """,
-        [inbox_id],
-    )
+    sections = stage(conn, parts, inbox_id, last_id, received_at)
+    query = """insert into trading.accounts (account_id) select distinct account_id
+        from trading.statement_versions where inbox_id = %s on conflict do nothing"""
+    conn.execute(query, [inbox_id])
     conn.execute("set local jit = off")
     # The planner has not seen these rows, and guesses badly about thousands of statements.
     newest_id = value(conn, "select max(statement_id) from trading.statement_versions")
@@ -173,24 +167,16 @@ class _SectionLoad:
     def settle_days(self) -> Withdrawal | None:
         """Where the book and the file both speak for a day, remove the loser's rows."""
         scope = contest.find_scope(self.conn, self.section)
-        losers: defaultdict[bool, list[tuple[str, date, str]]] = defaultdict(list)
         decisions = list(contest.decide_days(self.conn, self.inbox_id, self.section, scope))
         withdrawn = find_withdrawal(self.conn, self.section, scope, decisions)
-        for decision in decisions:
-            losers[decision.is_replaced].append(decision[:3])
-        for is_replaced, lost in losers.items():
-            accounts, days, scopes = map(list, zip(*lost, strict=True))
+        for is_replaced in {one.is_replaced for one in decisions}:
             self.count(
                 "replaced" if is_replaced else "outdated",
                 f"""
-                delete from {self.table if is_replaced else self.staged} r
-                using unnest(%(accounts)s::text[], %(days)s::date[], %(scopes)s::text[])
-                    lost (account_id, day, scope)
+                delete from {self.table if is_replaced else self.staged} r using {contest.LOST}
                 where (r.account_id, r.period_date, {scope}) = (lost.account_id, day, lost.scope)
                 """,
-                accounts=accounts,
-                days=days,
-                scopes=scopes,
+                **contest.list_lost(one for one in decisions if one.is_replaced == is_replaced),
             )
         return withdrawn
 

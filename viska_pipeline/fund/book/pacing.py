@@ -22,7 +22,7 @@ RATE_LIMITED = 1018
 BAD_REFERENCE = 1017
 LOCKED_OUT = 1025
 
-_ADVICE = {
+ADVICE: dict[int | None, str] = {
     1010: "Create the query again as an Activity Flex Query.",
     1011: "Enable the Flex Web Service in the broker's portal.",
     1012: "Generate a new token and set flex.token.",
@@ -31,10 +31,6 @@ _ADVICE = {
     1015: "Check flex.token; generating a new token cancels the old one.",
     LOCKED_OUT: "The token is locked out, so Viska asks nothing more until 00:00 UTC.",
 }
-
-
-def advise(code: int | None) -> str:
-    return _ADVICE.get(code or 0, "")
 
 
 def find_day_start(now: datetime) -> datetime:

@@ -1,6 +1,7 @@
 """One conversation with the broker: ask for a statement, then poll its reference to a deadline."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import IO, TypeVar
 
@@ -16,33 +17,27 @@ class Capped(BrokerError):
     """Nothing was asked of the broker."""
 
 
+@dataclass
 class Conversation:
     """`conn` is in autocommit, so each request is on record before it is sent."""
 
-    def __init__(
-        self,
-        conn: Tx,
-        broker: Broker,
-        pull_id: int,
-        daily_cap: int,
-        time_allowed: timedelta,
-        clock: Clock,
-        sleep: Callable[[float], None],
-    ) -> None:
-        self.node = "SendRequest"
-        self._conn = conn
-        self._broker = broker
-        self._daily_cap = daily_cap
-        self._pull_id = pull_id
-        self._clock = clock
-        self._sleep = sleep
-        self._waited_until = clock()
-        self._deadline = self._waited_until + time_allowed
+    conn: Tx
+    broker: Broker
+    pull_id: int
+    daily_cap: int
+    time_allowed: timedelta
+    clock: Clock
+    sleep: Callable[[float], None]
+    node: str = "SendRequest"
+
+    def __post_init__(self) -> None:
+        self._waited_until = self.clock()
+        self._deadline = self._waited_until + self.time_allowed
 
     def download(self, into: IO[bytes]) -> None:
-        if pull_store.is_locked_out(self._conn, pacing.find_day_start(self._now())):
-            raise Capped(pacing.advise(pacing.LOCKED_OUT))
-        if reference := pull_store.find_open_reference(self._conn, self._now()):
+        if pull_store.is_locked_out(self.conn, pacing.find_day_start(self._now())):
+            raise Capped(pacing.ADVICE[pacing.LOCKED_OUT])
+        if reference := pull_store.find_open_reference(self.conn, self._now()):
             try:
                 return self._poll(reference, into)
             except BrokerError as error:
@@ -54,19 +49,20 @@ class Conversation:
     def _request(self) -> Reference:
         self.node = "SendRequest"
         today = pacing.find_day_start(self._now())
-        left = self._daily_cap - len(pull_store.list_request_times(self._conn, today, self.node))
+        left = self.daily_cap - len(pull_store.list_request_times(self.conn, today, self.node))
         if left <= 0:
-            raise Capped(f"The {self._daily_cap} statement requests allowed so far today are used.")
-        return self._persist(self._broker.request_statement, min(left, pacing.REQUESTS_PER_PULL))
+            raise Capped(f"The {self.daily_cap} statement requests allowed so far today are used.")
+        return self._persist(self.broker.request_statement, min(left, pacing.REQUESTS_PER_PULL))
 
     def _poll(self, reference: Reference, into: IO[bytes]) -> None:
         def fetch() -> None:
             into.seek(0)
             into.truncate()
-            self._broker.fetch_statement(reference, into)
+            self.broker.fetch_statement(reference, into)
 
         self.node = "GetStatement"
-        pull_store.set_reference(self._conn, self._pull_id, reference)
+        ticket = {"reference_code": reference.code, "reference_url": reference.url}
+        pull_store.update_pull(self.conn, self.pull_id, last_node=self.node, **ticket)
         self._persist(fetch, max_attempts=None)
 
     def _persist(self, send: Callable[[], T], max_attempts: int | None) -> T:
@@ -74,8 +70,9 @@ class Conversation:
         attempts = 0
         while True:
             attempts += 1
-            self._wait_until(slot)
-            pull_store.add_request(self._conn, self._pull_id, self.node, self._now())
+            self.sleep(max(0, (slot - self._now()).total_seconds()))
+            self._waited_until = slot
+            pull_store.add_request(self.conn, self.pull_id, self.node, self._now())
             try:
                 return send()
             except BrokerError as error:
@@ -85,14 +82,10 @@ class Conversation:
                     raise
 
     def _find_slot(self, earliest: datetime) -> datetime:
-        sent = pull_store.list_request_times(self._conn, earliest - pacing.WINDOW)
+        sent = pull_store.list_request_times(self.conn, earliest - pacing.WINDOW)
         # A request that lies ahead was sent before the clock went back.
         return pacing.find_next_slot([at for at in sent if at < earliest + pacing.WINDOW], earliest)
 
-    def _wait_until(self, moment: datetime) -> None:
-        self._sleep(max(0, (moment - self._now()).total_seconds()))
-        self._waited_until = moment
-
     def _now(self) -> datetime:
         # Time slept counts even if the clock is set back, so the deadline always comes.
-        return max(self._clock(), self._waited_until)
+        return max(self.clock(), self._waited_until)

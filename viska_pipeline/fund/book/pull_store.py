@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.fund.book import pacing
 from viska_pipeline.fund.book.broker import Reference
 from viska_pipeline.fund.book.freshness import Pull
@@ -23,41 +23,17 @@ def start_pull(tx: Tx, trigger: Trigger, requested_date: str | None, now: dateti
     return int(value(tx, query, [trigger, requested_date, now]))
 
 
-def finish_pull(tx: Tx, pull: Pull, error_code: int | None, now: datetime) -> None:
-    tx.execute(
-        """
-        update trading.pulls set status = %s, last_node = %s, reason = %s, error_code = %s,
-            finished_at = %s
-        where pull_id = %s
-        """,
-        [pull.status, pull.last_node, pull.reason, error_code, now, pull.pull_id],
-    )
+def update_pull(tx: Tx, pull_id: int, **columns: object) -> None:
+    changes = ", ".join(f"{name} = %s" for name in columns)
+    query = f"update trading.pulls set {changes} where pull_id = %s"
+    tx.execute(query, [*columns.values(), pull_id])
 
 
 def fail_abandoned_pulls(tx: Tx) -> None:
     """Close pulls whose process died. The caller holds the lease that a live one would hold."""
-    tx.execute(
-        """
-        update trading.pulls set status = 'failed', finished_at = started_at,
-            reason = 'Its process ended before the statement was applied.'
-        where status = 'running'
-        """
-    )
-
-
-def set_reference(tx: Tx, pull_id: int, reference: Reference) -> None:
-    tx.execute(
-        """
-        update trading.pulls set reference_code = %s, reference_url = %s, last_node = 'GetStatement'
-        where pull_id = %s
-        """,
-        [reference.code, reference.url, pull_id],
-    )
-
-
-def set_arrival(tx: Tx, pull_id: int, inbox_id: int) -> None:
-    query = "update trading.pulls set inbox_id = %s, last_node = 'Apply' where pull_id = %s"
-    tx.execute(query, [inbox_id, pull_id])
+    query = """update trading.pulls set status = 'failed', finished_at = started_at, reason = %s
+        where status = 'running'"""
+    tx.execute(query, ["Its process ended before the statement was applied."])
 
 
 def find_running_pull(tx: Tx, inbox_id: int) -> int | None:
@@ -68,21 +44,17 @@ def find_running_pull(tx: Tx, inbox_id: int) -> int | None:
 
 def find_open_reference(tx: Tx, now: datetime) -> Reference | None:
     """The last reference, if it is recent and the broker was still working on it."""
-    found = rows(
-        tx,
-        """
-        select reference_code as code, reference_url as url
-        from (
+    query = """
+        select reference_code, reference_url from (
             select * from trading.pulls where reference_code is not null
             order by pull_id desc limit 1
         ) last
         where inbox_id is null and (error_code is null or error_code = any(%s)) and not exists (
             select from trading.pulls where reference_code = last.reference_code and started_at < %s
         )
-        """,
-        [list(pacing.RETRYABLE_CODES), now - pacing.REFERENCE_LIFE],
-    )
-    return Reference(**found[0]) if found else None
+    """
+    found = tx.execute(query, [list(pacing.RETRYABLE_CODES), now - pacing.REFERENCE_LIFE])
+    return next((Reference(*row) for row in found), None)
 
 
 def add_request(tx: Tx, pull_id: int, node: str, now: datetime) -> None:
@@ -103,24 +75,22 @@ def is_locked_out(tx: Tx, since: datetime) -> bool:
 
 
 def has_pulled(tx: Tx, since: datetime) -> bool:
-    query = """
-        select exists (
-            select from trading.pulls
-            where trigger <> 'file' and status = 'success' and finished_at >= %s
-        )
-    """
+    query = """select true from trading.pulls
+        where trigger <> 'file' and status = 'success' and finished_at >= %s"""
     return bool(value(tx, query, [since]))
 
 
-def write_heartbeat(tx: Tx, pull: Pull, book_date: date | None, now: datetime) -> None:
-    tx.execute(
-        """
+def finish_pull(
+    tx: Tx, pull: Pull, code: int | None, book_date: date | None, now: datetime
+) -> None:
+    """Record the outcome, and write the heartbeat."""
+    update_pull(tx, **vars(pull), error_code=code, finished_at=now)
+    query = """
         insert into flex_sync_status values (%s, %s, %s, %s, %s, %s)
-        on conflict (workflow) do update set
-            (last_run_at, last_status, last_error, last_as_of, next_run_at) = (
-                excluded.last_run_at, excluded.last_status, excluded.last_error,
-                excluded.last_as_of, excluded.next_run_at
-            )
-        """,
-        [WORKFLOW, now, pull.status, pull.reason, book_date, pacing.find_next_run(now)],
+        on conflict (workflow) do update set last_run_at = excluded.last_run_at,
+            last_status = excluded.last_status, last_error = excluded.last_error,
+            last_as_of = excluded.last_as_of, next_run_at = excluded.next_run_at
+    """
+    tx.execute(
+        query, [WORKFLOW, now, pull.status, pull.reason, book_date, pacing.find_next_run(now)]
     )

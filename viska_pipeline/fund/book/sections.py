@@ -1,9 +1,12 @@
 """The sections of a Flex statement that Viska normalises, and the columns that each one fills."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
+from zoneinfo import ZoneInfo
+
+BROKER_ZONE = ZoneInfo("America/New_York")
 
 ValueType = Literal["text", "number", "rate", "day", "moment"]
 
@@ -96,13 +99,7 @@ _TRADE_SUMMARIES = {
     "AssetSummary": "ASSET_SUMMARY",
     "Lot": "CLOSED_LOT",
 }
-_TRADE_RANKS = {
-    "ORDER": 1,
-    "SYMBOL_SUMMARY": 2,
-    "ASSET_SUMMARY": 3,
-    "CLOSED_LOT": 4,
-    "WASH_SALE": 5,
-}
+_TRADE_LEVELS = (*_TRADE_SUMMARIES.values(), "WASH_SALE")
 
 POSITIONS = Section(
     "positions",
@@ -174,17 +171,12 @@ TRADES = Section(
     "trades",
     "flow",
     {"Trade": "EXECUTION", **_TRADE_SUMMARIES},
-    _TRADE_RANKS,
+    {level: rank for rank, level in enumerate(_TRADE_LEVELS, start=1)},
     _TRADE,
     totals=("quantity", "proceeds"),
 )
-TRADE_CONFIRMS = Section(
-    "trade_confirms",
-    "flow",
-    {"TradeConfirm": "EXECUTION", **_TRADE_SUMMARIES},
-    _TRADE_RANKS,
-    _TRADE,
-    totals=("quantity", "proceeds"),
+TRADE_CONFIRMS = replace(
+    TRADES, table="trade_confirms", elements={"TradeConfirm": "EXECUTION", **_TRADE_SUMMARIES}
 )
 CASH_TRANSACTIONS = Section(
     "cash_transactions",

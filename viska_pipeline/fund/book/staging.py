@@ -1,7 +1,7 @@
 """Copies a file's statements to the database, and its rows to temporary tables, in flat memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import repeat
 from typing import Any
@@ -25,89 +25,63 @@ def list_columns(section: Section) -> list[str]:
     return [*_PLACEMENT, "attributes", *dated, *(column.name for column in section.columns)]
 
 
-class Staging:
-    """One file's rows in `staged_<table>`. Its statements are numbered after `last_id`."""
+def stage(
+    conn: Tx, parts: Iterable[Batch | Statement], inbox_id: int, last_id: int, received_at: datetime
+) -> list[Section]:
+    """Put a file's rows in `staged_<table>`, and give the sections that it contains.
 
-    def __init__(self, conn: Tx, inbox_id: int, last_id: int, received_at: datetime) -> None:
-        self._conn = conn
-        self._inbox_id = inbox_id
-        self._last_id = last_id
-        self._received_at = received_at
-        self._waiting: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-        self._waiting_count = 0
-        self._targets: dict[Section, tuple[str, list[str]]] = {}
+    Its statements are numbered after `last_id`.
+    """
+    waiting: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+    targets: dict[Section, str] = {}
+    for part in parts:
+        for section in [part.section] if isinstance(part, Batch) else part.contents:
+            targets[section] = targets.get(section) or _create_table(conn, section, last_id)
+        if isinstance(part, Batch):
+            names = ("ordinal", "detail_rank", *list_columns(part.section))
+            columns = (part.columns.get(name) or repeat(None) for name in names)
+            waiting[targets[part.section]] += zip(*columns, strict=False)
+        else:
+            statement_id = last_id + part.ordinal
+            waiting[_STATEMENTS].append((statement_id, inbox_id, *_describe(part, received_at)))
+            waiting[_SECTIONS] += ((statement_id, *row) for row in _list_sections(part))
+        if sum(map(len, waiting.values())) >= ROWS_PER_COPY:
+            _flush(conn, waiting)
+    _flush(conn, waiting)
+    return list(targets)
 
-    def fill(self, parts: Iterable[Batch | Statement]) -> list[Section]:
-        """Stage everything, and give the sections that the file contains."""
-        for part in parts:
-            if isinstance(part, Batch):
-                self._add_batch(part)
-            else:
-                self._add_statement(part)
-            if self._waiting_count >= ROWS_PER_COPY:
-                self._flush()
-        self._flush()
-        return list(self._targets)
 
-    def _add_batch(self, batch: Batch) -> None:
-        target, names = self._open(batch.section)
-        columns = (batch.columns.get(name) or repeat(None) for name in names)
-        self._waiting[target] += zip(*columns, strict=False)
-        self._waiting_count += batch.size
+def _describe(one: Statement, received_at: datetime) -> Sequence[Any]:
+    kind = "activity" if one.is_activity else "trade_confirmation"
+    days = one.from_date, one.to_date, one.book_date, one.generated_at or received_at
+    tables = [section.table for section in one.contents]
+    return one.account_id, kind, one.query_name, *days, one.base_currency, one.base_cash, tables
 
-    def _add_statement(self, statement: Statement) -> None:
-        statement_id = self._last_id + statement.ordinal
-        self._waiting[_STATEMENTS].append(
-            (
-                statement_id,
-                self._inbox_id,
-                statement.account_id,
-                "activity" if statement.is_activity else "trade_confirmation",
-                statement.query_name,
-                statement.from_date,
-                statement.to_date,
-                statement.book_date,
-                statement.generated_at or self._received_at,
-                statement.base_currency,
-                statement.base_cash,
-                [section.table for section in statement.contents],
-            )
-        )
-        for section, contents in statement.contents.items():
-            self._open(section)
-            self._waiting[_SECTIONS].append(
-                (
-                    statement_id,
-                    section.table,
-                    statement.account_id,
-                    *statement.find_span(section),
-                    contents.detail_rank,
-                    sorted(contents.columns),
-                    contents.rows_in,
-                )
-            )
-        self._waiting_count += 1 + len(statement.contents)
 
-    def _open(self, section: Section) -> tuple[str, list[str]]:
-        if section not in self._targets:
-            names = ["ordinal", "detail_rank", *list_columns(section)]
-            self._conn.execute(
-                f"""
-                create temp table staged_{section.table} on commit drop as
-                select 0 as ordinal, 0 as detail_rank, {", ".join(list_columns(section))}
-                from trading.{section.table} with no data;
-                alter table staged_{section.table} add statement_id bigint
-                    generated always as (ordinal + {self._last_id:d}::bigint) stored
-                """
-            )
-            self._targets[section] = f"staged_{section.table} ({', '.join(names)})", names
-        return self._targets[section]
+def _list_sections(statement: Statement) -> Iterator[Sequence[Any]]:
+    for section, contents in statement.contents.items():
+        place = section.table, statement.account_id, *statement.find_span(section)
+        yield *place, min(contents.ranks, default=0), sorted(contents.columns), contents.rows_in
 
-    def _flush(self) -> None:
-        # A statement enters the dictionary before its sections, which refer to it.
-        for target, rows in self._waiting.items():
-            with self._conn.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        self._waiting.clear()
-        self._waiting_count = 0
+
+def _create_table(conn: Tx, section: Section, last_id: int) -> str:
+    """Gives it with its columns, as COPY names them."""
+    columns = ", ".join(list_columns(section))
+    conn.execute(
+        f"""
+        create temp table staged_{section.table} on commit drop as
+        select 0 as ordinal, 0 as detail_rank, {columns} from trading.{section.table} with no data;
+        alter table staged_{section.table} add statement_id bigint
+            generated always as (ordinal + {last_id:d}::bigint) stored
+        """
+    )
+    return f"staged_{section.table} (ordinal, detail_rank, {columns})"
+
+
+def _flush(conn: Tx, waiting: dict[str, list[Sequence[Any]]]) -> None:
+    # A statement enters the dictionary before its sections, which refer to it.
+    for target, rows in waiting.items():
+        with conn.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
+            for row in rows:
+                copy.write_row(row)
+    waiting.clear()

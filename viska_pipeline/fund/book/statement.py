@@ -19,10 +19,6 @@ class Contents:
     columns: set[str] = field(default_factory=set)
     last_date: date | None = None
 
-    @property
-    def detail_rank(self) -> int:
-        return min(self.ranks, default=0)
-
 
 @dataclass
 class Statement:

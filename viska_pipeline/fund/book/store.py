@@ -26,26 +26,18 @@ def retire_account(tx: Tx, account_id: str, last_day: date | None = None) -> dat
     """Stop counting an account after `last_day`, which is by default its last statement's."""
     query = "select max(report_date) from trading.statement_versions where account_id = %s"
     last_day = last_day or value(tx, query, [account_id])
-    _set_retired_date(tx, account_id, last_day)
+    set_retired_date(tx, account_id, last_day)
     return last_day
 
 
-def reinstate_account(tx: Tx, account_id: str) -> None:
-    _set_retired_date(tx, account_id, None)
-
-
-def _set_retired_date(tx: Tx, account_id: str, day: date | None) -> None:
+def set_retired_date(tx: Tx, account_id: str, day: date | None) -> None:
     query = "update trading.accounts set retired_date = %s where account_id = %s"
     if not tx.execute(query, [day, account_id]).rowcount:
         raise Refused(f"No statement names {account_id!r}. See `viska book accounts`.")
 
 
 def has_activity(tx: Tx, inbox_id: int) -> bool:
-    query = """
-        select exists (
-            select from trading.statement_versions where inbox_id = %s and kind = 'activity'
-        )
-    """
+    query = "select bool_or(kind = 'activity') from trading.statement_versions where inbox_id = %s"
     return bool(value(tx, query, [inbox_id]))
 
 

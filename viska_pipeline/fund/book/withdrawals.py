@@ -11,7 +11,7 @@ from datetime import date
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.fund.book import store
-from viska_pipeline.fund.book.contest import Decision
+from viska_pipeline.fund.book.contest import LOST, Decision, list_lost
 from viska_pipeline.fund.book.sections import Section
 
 _MOST_NAMED = 5
@@ -106,13 +106,8 @@ def _find_vanished(
     One whose amounts come back under a new symbol or type was only renamed.
     """
     names = {column.name for column in section.columns}
-    shared = names.intersection(
-        *(
-            one.offered.columns & one.held.columns
-            for one in shrunk
-            if one.held and one.offered.row_count
-        )
-    )
+    rivals = [(one.offered, one.held) for one in shrunk if one.held and one.offered.row_count]
+    shared = names.intersection(*(version.columns for pair in rivals for version in pair))
     instrument = [name for name in ("conid", "symbol", "isin", "description") if name in shared][:1]
     keys = [*instrument, *(name for name in ("type", "model") if name in shared)]
     subject = [name for name in ("symbol", "type", "model", "currency") if name in names]
@@ -123,10 +118,7 @@ def _find_vanished(
         coalesce({", ".join([*subject, "null"])}) as subject
     """
     query = f"""
-        with lost as (
-            select * from unnest(%s::text[], %s::date[], %s::text[])
-                lost (account_id, period_date, scope)
-        ), sides as (
+        with lost (account_id, period_date, scope) as (select * from {LOST}), sides as (
             select *, bool_or(is_held) over same <> bool_and(is_held) over same as is_on_both
             from (
                 select {columns}, true as is_held from trading.{section.table}
@@ -146,5 +138,4 @@ def _find_vanished(
         )
         select account_id, period_date, scope, subject from unmatched where is_held and has_no_heir
     """
-    lost = [list(column) for column in zip(*(one[:3] for one in shrunk), strict=True)]
-    return conn.execute(query, lost, prepare=False).fetchall()
+    return conn.execute(query, list_lost(shrunk), prepare=False).fetchall()

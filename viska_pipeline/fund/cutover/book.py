@@ -8,17 +8,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement
-from zoneinfo import ZoneInfo
 
 from psycopg import sql
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
-from viska_pipeline.fund.book.sections import BY_ELEMENT, Section
+from viska_pipeline.fund.book.sections import BROKER_ZONE, BY_ELEMENT, Section
 from viska_pipeline.fund.cutover.source import Moved, list_columns
 
-_BROKERS_ZONE = ZoneInfo("America/New_York")
 _ELEMENTS = {section: element for element, section in reversed(BY_ELEMENT.items())}
 # A table may have Viska's name for its section, or the broker's.
 _SECTIONS = {header_key(n): s for s, element in _ELEMENTS.items() for n in (s.table, element)}
@@ -32,12 +30,9 @@ class _Table(NamedTuple):
     """By column. One that Viska does not know keeps its name, and lands in `attributes`."""
 
     def select(self, schema: str, query: str) -> sql.Composed:
+        """The query may name {table}, and the column of any attribute, as {accountId}."""
         columns = {attribute: sql.Identifier(name) for name, attribute in self.attributes.items()}
-        return sql.SQL(query).format(
-            table=sql.Identifier(schema, self.name),
-            account=columns["accountId"],
-            day=columns["reportDate"],
-        )
+        return sql.SQL(query).format(**columns, table=sql.Identifier(schema, self.name))
 
 
 def name_attributes(section: Section, columns: list[str]) -> dict[str, str]:
@@ -50,14 +45,9 @@ def name_attributes(section: Section, columns: list[str]) -> dict[str, str]:
         attribute = known.get(header_key(column))
         is_free = attribute and attribute not in named.values()
         named[column] = str(attribute) if is_free else "old_" + re.sub(r"(?a)\W", "_", column)
-    figure = (*section.totals, "ending_cash", "rate")
-    needed: dict[str, tuple[str, ...]] = {
-        "account_id": ("accountId",),
-        "report_date": ("reportDate",),
-    }
-    needed |= next(
-        {c.name: c.sources} for name in figure for c in section.columns if c.name == name
-    )
+    sources = {column.name: column.sources for column in section.columns}
+    figure = next(name for name in (*section.totals, "ending_cash", "rate") if name in sources)
+    needed = {"account_id": ["accountId"], "report_date": ["reportDate"], figure: sources[figure]}
     if missing := [name for name, any_of in needed.items() if not {*any_of} & {*named.values()}]:
         raise Refused(f"it has no {' or '.join(missing)} column")
     return named
@@ -65,7 +55,7 @@ def name_attributes(section: Section, columns: list[str]) -> dict[str, str]:
 
 def _write_value(value: object) -> str:
     if isinstance(value, datetime):
-        return f"{value.astimezone(_BROKERS_ZONE) if value.tzinfo else value:%Y%m%d;%H%M%S}"
+        return f"{value.astimezone(BROKER_ZONE) if value.tzinfo else value:%Y%m%d;%H%M%S}"
     if isinstance(value, date):
         return f"{value:%Y%m%d}"
     return f"{Decimal(str(value)):f}" if isinstance(value, Decimal | float) else str(value)
@@ -86,10 +76,10 @@ def write_statements(old: Tx, schema: str, folder: Path) -> Iterator[Moved]:
             tables[section] = _Table(name, section, name_attributes(section, columns))
         except Refused as fault:
             notes[name] = f"left behind: {fault}"
-    query = "select distinct to_char({day}::date, 'YYYY-MM') from {table} where {day} is not null"
+    query = "select distinct to_char({reportDate}::date, 'YYYY-MM') from {table}"
     months = {m for table in tables.values() for (m,) in old.execute(table.select(schema, query))}
     written = Counter[str]()
-    for month in sorted(months):
+    for month in sorted(months - {None}):
         folder.mkdir(exist_ok=True)
         root = _make_month(old, schema, list(tables.values()), month, written)
         if len(root[0]):
@@ -107,8 +97,8 @@ def write_statements(old: Tx, schema: str, folder: Path) -> Iterator[Moved]:
 def _make_month(
     old: Tx, schema: str, tables: list[_Table], month: str, written: Counter[str]
 ) -> Element:
-    query = """select {account}::text, {day}::date, * from {table}
-        where to_char({day}::date, 'YYYY-MM') = %s and {account} is not null"""
+    query = """select {accountId}::text, {reportDate}::date, * from {table}
+        where to_char({reportDate}::date, 'YYYY-MM') = %s and {accountId} is not null"""
     days: defaultdict[tuple[date, str], dict[Section, Element]] = defaultdict(dict)
     for table in tables:
         row_name = next(iter(table.section.elements))

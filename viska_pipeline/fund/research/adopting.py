@@ -46,11 +46,9 @@ def conform(data: bytes, name: str) -> Parcel:
 
 
 def _slug(source: str) -> str:
-    return (
-        source
-        if slugify(source) == source.replace("_", "-") != ""
-        else slugify(source) or "unknown"
-    )
+    """Theirs may be joined by underscores."""
+    slug = slugify(source)
+    return source if slug and slug == source.replace("_", "-") else slug or houses.UNKNOWN
 
 
 def handle_parcel(library: Library, arrival: Arrival) -> Apply:
@@ -86,7 +84,7 @@ def _adopt(tx: Tx, library: Library, parcel: Parcel, inbox_id: int) -> bool:
         source = houses.name_source(parcel.fields["source"], library.brokers)
     # It belongs to the batch of its own day, and is no news today.
     day = min(date.fromisoformat(parcel.fields["report_date"]), today)
-    store.insert(tx, parcel, parcel.parcel_id, 1, store.Provenance(day, inbox_id, None, (), source))
+    store.insert(tx, parcel, parcel.parcel_id, 1, store.Provenance(day, inbox_id, source=source))
     if ours:
         store.deprecate(tx, parcel.parcel_id, ours, today)
     return True

@@ -1,6 +1,7 @@
 """Keeps `okf_parcels.source`: one per house, and the manager's word before the reader's."""
 
 import re
+from collections.abc import Sequence
 
 from viska_pipeline.core.database.db import Tx, lock, value
 from viska_pipeline.fund.research.houses import UNKNOWN
@@ -74,7 +75,8 @@ def are_two_houses(tx: Tx, parcel_id: str, source: str) -> bool:
     return bool(value(tx, query, [source, parcel_id]))
 
 
-def settle(tx: Tx, document_id: str, marks: list[str]) -> set[str]:
-    """Apply what now stands to a document and to those with its marks. Gives those that moved."""
+def settle(tx: Tx, document_id: str, marks: Sequence[list[str]]) -> int:
+    """Apply what now stands to a document and those with any of the marks. Counts others moved."""
     lock(tx, _LOCK)
-    return {moved for (moved,) in tx.execute(_SETTLE, [document_id, marks])}
+    moved = tx.execute(_SETTLE, [document_id, [mark for each in marks for mark in each]])
+    return len({each for (each,) in moved} - {document_id})

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import date, datetime
 from pathlib import PurePosixPath
 
@@ -46,13 +46,6 @@ _KIND_OF_NOTE = re.compile(
 _FILE_TITLE = re.compile(r"^(microsoft \w+ -|untitled|slide \d|powerpoint)|\.\w{3,4}$|^\S*$", re.I)
 
 
-@dataclass(frozen=True)
-class PlacedFigure:
-    page: int
-    path: str
-    image: bytes
-
-
 def mint_report(
     document: Document,
     parcel_id: str,
@@ -61,17 +54,18 @@ def mint_report(
     contract: str = CONTRACT,
     brokers: Brokers | None = None,
     sender: Sender | None = None,
-) -> tuple[Parcel, list[PlacedFigure]]:
-    """`origin` is the file's name, or its path in the watched folder. `brokers` adds names."""
+) -> tuple[Parcel, list[tuple[int, str, bytes]]]:
+    """The parcel, and each figure's page, path and image.
+
+    `origin` is the file's name, or its path in the watched folder. `brokers` adds names.
+    """
     conserved = [conserve(page) for page in document.pages]
     pages = [each.page for each in conserved if each.page.markdown]
     if not pages:
         raise Refused("the PDF is empty: no page has text or figures, even by OCR")
     prefix = f"figures/{parcel_id.removeprefix('sha1:')}-"
     figures = [
-        PlacedFigure(page.number, prefix + figure.name, figure.image)
-        for page in pages
-        for figure in page.figures
+        (page.number, prefix + one.name, one.image) for page in pages for one in page.figures
     ]
     body = "\n\n".join(f"{mark_page(page.number)}\n\n{page.markdown}" for page in pages)
     body = body.replace("](figures/", f"]({prefix}")
@@ -93,7 +87,7 @@ def mint_report(
         body=body,
         published=find_published(document, path),
         author=broker,
-        media=[{"url": figure.path, "page": figure.page} for figure in figures],
+        media=[{"url": url, "page": number} for number, url, _ in figures],
         meta={
             "broker": broker,
             "publisher_marks": list(publisher.marks) or None,
@@ -151,10 +145,9 @@ def find_published(document: Document, path: PurePosixPath) -> date | None:
     lines = document.pages[0].text.split("\n")
     # A date inside a sentence is more often an event than the day of publication.
     apart = (part for line in (*lines[:15], *lines[-3:]) for part in re.split(r"  |\|", line))
-    for text in (*(part for part in apart if len(part) <= 45), path.stem):
-        for day in find_dates(text):
-            return day
-    return document.created_at.date() if document.created_at else None
+    texts = (*(part for part in apart if len(part) <= 45), path.stem)
+    made = document.created_at.date() if document.created_at else None
+    return next((day for text in texts for day in find_dates(text)), made)
 
 
 def find_dates(text: str) -> Iterator[date]:

@@ -37,12 +37,16 @@ def record(
     tx: Tx, note: store.Stored, said: Mapping[str, str], now: datetime, *, remember: bool = True
 ) -> int:
     """Replace what was said of those fields. Gives how many other notes changed publisher."""
-    marks = []
+    marks: list[str] = []
     if publisher := said.get("publisher"):
         if note.parcel.fields["source_kind"] != "broker":
             raise Refused("a post's publisher is its address, and cannot be corrected")
         if remember and publisher != houses.UNKNOWN:
-            marks = [*_read_marks(tx, note), houses.mark(publisher.replace("-", " "))]
+            marks = value(
+                tx, "SELECT marks FROM okf_parcels WHERE parcel_id = %s", [note.parcel_id]
+            )
+            marks = marks or attribution.read_marks(note.parcel, from_body=True)
+            marks = [*marks, houses.mark(publisher.replace("-", " "))]
     replaced = _withdraw(tx, note.document_id, list(said), now)
     tx.cursor().executemany(
         "INSERT INTO research_corrections (document_id, field, value, marks, said_at)"
@@ -52,29 +56,19 @@ def record(
             for field, text in said.items()
         ],
     )
-    return _settle(tx, note.document_id, [marks, *replaced])
+    return attribution.settle(tx, note.document_id, [marks, *replaced])
 
 
 def withdraw(tx: Tx, document_id: str, fields: Sequence[str], now: datetime) -> int:
     """Let the reader's word stand again. Gives how many other notes changed publisher."""
     if not (withdrawn := _withdraw(tx, document_id, fields, now)):
         raise Refused("there is no such correction of that note")
-    return _settle(tx, document_id, withdrawn)
+    return attribution.settle(tx, document_id, withdrawn)
 
 
 def _withdraw(tx: Tx, document_id: str, fields: Sequence[str], now: datetime) -> list[list[str]]:
     lock(tx, f"correction:{document_id}")
     return [marks for (marks,) in tx.execute(_WITHDRAW, [now, document_id, list(fields)])]
-
-
-def _settle(tx: Tx, document_id: str, marks: Sequence[list[str]]) -> int:
-    every = [mark for each in marks for mark in each]
-    return len(attribution.settle(tx, document_id, every) - {document_id})
-
-
-def _read_marks(tx: Tx, note: store.Stored) -> list[str]:
-    stored = value(tx, "SELECT marks FROM okf_parcels WHERE parcel_id = %s", [note.parcel_id])
-    return stored or attribution.read_marks(note.parcel, from_body=True)
 
 
 def tell(tx: Tx, parcel_id: str) -> Iterator[str]:

@@ -1,13 +1,13 @@
 """The checks on the research tables."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.core.parsing.conservation import weigh
 from viska_pipeline.fund.research import source_store, store
+from viska_pipeline.fund.research.conformance import split_parcel
 from viska_pipeline.fund.research.parcel import split_pages
 from viska_pipeline.fund.research.upkeep import Loss
 
@@ -18,35 +18,30 @@ NONCONFORMANT = 7
 _SILENCE = timedelta(hours=1)
 
 
-def _judge(faults: Mapping[str, str], passed: str, partial: bool = False) -> Verdict:
+def _judge(faults: Mapping[str, str], passed: str, partial: bool = False, **facts: int) -> Verdict:
+    """`facts` are those of a failure."""
     if not faults:
         return Verdict(True, passed, partial=partial)
     named = "; ".join(f"{name}: {fault}" for name, fault in list(faults.items())[:5])
-    return Verdict(False, named, {"faults": len(faults)})
+    return Verdict(False, named, {"faults": len(faults), **facts})
 
 
 def parcels_conform(tx: Tx, *, only_recent: bool = False) -> Verdict:
-    faults, count = {}, 0
-    for stored in store.read_current(tx, only_recent=only_recent):
-        count += 1
-        if found := stored.find_faults():
-            faults[stored.parcel_id] = ", ".join(found)
-    verdict = _judge(faults, f"{count:,} parcels conform", only_recent)
-    return (
-        verdict
-        if verdict.ok
-        else replace(verdict, facts={**verdict.facts, "exit_code": NONCONFORMANT})
-    )
+    current = store.read_current(tx, only_recent=only_recent)
+    found = {stored.parcel_id: stored.find_faults() for stored in current}
+    faults = {parcel_id: ", ".join(its) for parcel_id, its in found.items() if its}
+    return _judge(faults, f"{len(found):,} parcels conform", only_recent, exit_code=NONCONFORMANT)
 
 
 def words_are_conserved(tx: Tx, *, only_recent: bool = False) -> Verdict:
     """Counts each stored page again, against what the second extraction found on it."""
     faults, pages, plain = {}, 0, 0
-    for parcel_id, meta, body in store.read_counted(tx, only_recent=only_recent):
-        written, owed = split_pages(body), meta["page_letters"]
-        pages, plain = pages + len(owed), plain + len(meta.get("plain_pages", ()))
+    for stored in store.read_current(tx, only_recent=only_recent, only_counted=True):
+        parcel = split_parcel(stored.text.encode())
+        written, owed = split_pages(parcel.body), parcel.meta["page_letters"]
+        pages, plain = pages + len(owed), plain + len(parcel.meta.get("plain_pages", ()))
         if short := [n for n, least in enumerate(owed, 1) if weigh(written.get(n, "")) < least]:
-            faults[parcel_id] = (
+            faults[stored.parcel_id] = (
                 f"page {', '.join(map(str, short[:10]))} lost words;"
                 " press Convert again on its page (`viska parcel revise`)"
             )

@@ -1,6 +1,6 @@
 """Turns a PDF or a post into a stored parcel, whoever brought it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,17 +11,15 @@ from viska_pipeline.core.database.db import Database, Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import runner
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
-from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring import errors, events
+from viska_pipeline.core.monitoring.errors import Incident, Severity
 from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.core.parsing.documents import DocumentReader
+from viska_pipeline.core.parsing.documents import Document
 from viska_pipeline.core.storage.blobs import Blobs
 from viska_pipeline.fund.research import broker, houses, loader, store
 from viska_pipeline.fund.research.mail.sender import Sender
 from viska_pipeline.fund.research.parcel import Parcel, find_figure_paths, identify
-from viska_pipeline.fund.research.sources import (
-    EXPORT_CHANNEL,
-    PDF_WORKFLOW,
-)
+from viska_pipeline.fund.research.sources import EXPORT_CHANNEL, PDF_WORKFLOW
 from viska_pipeline.fund.research.store import StoredFigure
 
 # An export is not news that goes stale: it may wait out a long outage.
@@ -32,7 +30,7 @@ _EXPORT_WITHIN = timedelta(days=30)
 class Minted:
     parcel: Parcel
     source_sha256: str
-    figures: list[StoredFigure]
+    figures: Sequence[StoredFigure] = ()
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Library:
     inbox: runner.Inbox
     home: Path
     clock: Clock
-    reader: Callable[[], DocumentReader]
+    convert: Callable[[Path], Document]
     pdf_contract: str
     brokers: houses.Brokers
     export: bool
@@ -62,47 +60,32 @@ class Library:
         content = self.read(blob)
         if content and b"%PDF-" not in content[:1024]:
             raise Refused("it is not a PDF")
-        document = self.reader().read(self.blobs.path(blob))
+        document = self.convert(self.blobs.path(blob))
         moment = received_at or document.created_at or fallback
+        mailer = Sender(**sender) if sender else None
         parcel, figures = broker.mint_report(
-            document,
-            identify(content),
-            origin,
-            moment,
-            self.pdf_contract,
-            self.brokers,
-            Sender(**sender) if sender else None,
+            document, identify(content), origin, moment, self.pdf_contract, self.brokers, mailer
         )
-        stored = [StoredFigure(f.page, f.path, self.blobs.put(f.image)) for f in figures]
+        stored = [StoredFigure(page, path, self.blobs.put(image)) for page, path, image in figures]
         return Minted(parcel, blob, stored)
 
     def mint_mail(self, blob: str, stored_at: datetime) -> Minted | str:
         """The parcel, or the reason why the message is no post."""
         # Its HTML libraries are slow to import, and a run of PDFs needs none of them.
-        from viska_pipeline.fund.research.substack.post import Skip, mint_post
+        from viska_pipeline.fund.research.substack.post import mint_post
 
         post = mint_post(self.read(blob), stored_at)
-        return post.reason if isinstance(post, Skip) else Minted(post, blob, [])
+        return post if isinstance(post, str) else Minted(post, blob)
 
-    def find_adopted(self, blob: str) -> store.Stored | None:
-        """The parcel that another producer made of this PDF, if it is still without it."""
+    def load(self, tx: Tx, minted: Minted, **options: Any) -> loader.Loaded:
+        today = self.clock().date()
+        return loader.load(tx, **vars(minted), batch_date=today, home=self.home, **options)
+
+    def report(self, workflow: str, node: str, fault: str, severity: Severity = "error") -> None:
         with self.db.connection() as connection:
-            stored = store.read_stored(connection, identify(self.read(blob)))
-        return stored if stored and not stored.source_sha256 else None
-
-    def load(
-        self, tx: Tx, minted: Minted, inbox_id: int | None = None, deliberate: bool = False
-    ) -> loader.Loaded:
-        return loader.load(
-            tx,
-            minted.parcel,
-            batch_date=self.clock().date(),
-            inbox_id=inbox_id,
-            source_sha256=minted.source_sha256,
-            figures=minted.figures,
-            home=self.home,
-            deliberate=deliberate,
-        )
+            errors.report(
+                connection, Incident("fund", workflow, node, fault, severity), self.clock()
+            )
 
     def read(self, blob: str) -> bytes:
         try:
@@ -126,7 +109,7 @@ def conclude(loaded: loader.Loaded) -> Outcome:
 
 def _attach_original(library: Library, adopted: store.Stored, blob: str) -> Apply:
     """A parcel that another Viska exported links to figures, which its PDF gives again."""
-    figures: list[StoredFigure] = []
+    figures: Sequence[StoredFigure] = ()
     if find_figure_paths(adopted.text) and adopted.parcel.contract == library.pdf_contract:
         now = library.clock()
         figures = library.mint_pdf(blob, adopted.parcel.fields["origin"], now, now).figures
@@ -141,7 +124,10 @@ def _attach_original(library: Library, adopted: store.Stored, blob: str) -> Appl
 
 def handle_pdf(library: Library, arrival: Arrival) -> Apply:
     assert arrival.blob
-    if adopted := library.find_adopted(arrival.blob):
+    with library.db.connection() as connection:
+        adopted = store.read_stored(connection, identify(library.read(arrival.blob)))
+    # Only another producer's parcel can be stored without its PDF.
+    if adopted and not adopted.source_sha256:
         return _attach_original(library, adopted, arrival.blob)
     origin = arrival.meta.get("path") or arrival.name.strip() or "upload.pdf"
     # Of a file's place on this machine, only a broker's folder belongs in a parcel.
@@ -152,18 +138,13 @@ def handle_pdf(library: Library, arrival: Arrival) -> Apply:
     )
 
     def apply(tx: Tx) -> Outcome:
-        loaded = library.load(tx, minted, arrival.id)
+        loaded = library.load(tx, minted, inbox_id=arrival.id)
         now = library.clock()
         # A PDF that came by mail first is new to its folder all the same.
         if library.export and "source" in arrival.meta:
-            outbox.add(
-                tx,
-                EXPORT_CHANNEL,
-                {"parcel_id": loaded.parcel_id, "source": arrival.meta["source"]},
-                key=f"export:{loaded.parcel_id}",
-                due_at=now,
-                expires_at=now + _EXPORT_WITHIN,
-            )
+            export = {"parcel_id": loaded.parcel_id, "source": arrival.meta["source"]}
+            key, expiry = f"export:{loaded.parcel_id}", now + _EXPORT_WITHIN
+            outbox.add(tx, EXPORT_CHANNEL, export, key=key, due_at=now, expires_at=expiry)
         outcome = conclude(loaded)
         pages = {"pages_read": minted.parcel.meta["page_count"]}
         events.count(tx, PDF_WORKFLOW, {**outcome.rows, **pages}, now)

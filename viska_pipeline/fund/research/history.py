@@ -69,8 +69,7 @@ def _tell_parcel(tx: Tx, parcel: dict[str, Any]) -> Iterator[str]:
     for export in rows(tx, query, [f"export:{parcel['parcel_id']}"]):
         result = export["result"]
         why_not = result.get("reason") or export["reason"] or export["status"]
-        yield (
-            f"Exported to {result['path']}" if result.get("written") else f"Not exported: {why_not}"
-        )
+        is_written = result.get("written")
+        yield f"Exported to {result['path']}" if is_written else f"Not exported: {why_not}"
     if parcel["superseded_by"]:
         yield f"Deprecated on {parcel['superseded_date']}: superseded by {parcel['superseded_by']}"

@@ -24,14 +24,9 @@ KNOWN_BROKERS: Brokers = {
     "Morgan Stanley": ["MS"],
     "Societe Generale": ["SocGen"],
     "TD Cowen": ["Cowen"],
-    **dict.fromkeys(
-        (
-            *("Barclays", "Berenberg", "Bernstein", "BMO", "Evercore", "HSBC", "Jefferies"),
-            *("Macquarie", "Mizuho", "Nomura", "Piper Sandler", "Raymond James", "RBC"),
-            *("Stifel", "UBS", "Wells Fargo"),
-        ),
-        (),
-    ),
+    **dict.fromkeys(("Barclays", "Berenberg", "Bernstein", "BMO", "Evercore", "HSBC"), ()),
+    **dict.fromkeys(("Jefferies", "Macquarie", "Mizuho", "Nomura", "Piper Sandler"), ()),
+    **dict.fromkeys(("Raymond James", "RBC", "Stifel", "UBS", "Wells Fargo"), ()),
 }
 
 
@@ -139,10 +134,6 @@ def _index(brokers: Brokers) -> dict[str, str]:
 _KNOWN_SPELLINGS = _index(KNOWN_BROKERS)
 
 
-def _list_spellings(brokers: Brokers) -> dict[str, str]:
-    return _KNOWN_SPELLINGS | _index(brokers)
-
-
 def spell(source: str) -> str:
     """A source's slug as a reader would write it."""
     if slugify(known := _KNOWN_SPELLINGS.get(source, "")) == source:
@@ -153,7 +144,7 @@ def spell(source: str) -> str:
 def recognise(text: str, brokers: Brokers) -> str | None:
     """The known broker whose name the text starts with."""
     words = f"{slugify(text)}-"
-    spellings = _list_spellings(brokers).items()
+    spellings = (_KNOWN_SPELLINGS | _index(brokers)).items()
     starts = [
         (len(slug), name) for slug, name in spellings if slug and words.startswith(f"{slug}-")
     ]
@@ -162,4 +153,4 @@ def recognise(text: str, brokers: Brokers) -> str | None:
 
 def name_source(spelling: str, brokers: Brokers) -> str:
     """One slug for a broker, however it is spelled."""
-    return slugify(_list_spellings(brokers).get(slugify(spelling), spelling))
+    return slugify((_KNOWN_SPELLINGS | _index(brokers)).get(slugify(spelling), spelling))

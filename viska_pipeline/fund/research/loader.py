@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from viska_pipeline.core.database.db import Tx, lock
 from viska_pipeline.core.faults import Refused
@@ -62,17 +62,13 @@ def _as_revision(parcel: Parcel, marks: dict[str, object]) -> Parcel:
 
 
 def load(
-    tx: Tx,
-    parcel: Parcel,
-    *,
-    batch_date: date,
-    inbox_id: int | None = None,
-    source_sha256: str | None = None,
-    figures: Sequence[store.StoredFigure] = (),
-    home: Path | None = None,
-    deliberate: bool = False,
+    tx: Tx, parcel: Parcel, *, home: Path | None = None, deliberate: bool = False, **known: Any
 ) -> Loaded:
-    """Store a parcel whole or not at all. With `home`, a post's file is written there first."""
+    """Store a parcel whole or not at all. With `home`, a post's file is written there first.
+
+    `known` holds the fields of `store.Provenance`.
+    """
+    provenance = store.Provenance(**known)
     parcel = read_parcel(parcel.to_bytes())
     is_post = parcel.fields["source_kind"] == "substack"
     with tx.transaction():
@@ -86,11 +82,10 @@ def load(
         revision = len(stored) + 1
         if stored:
             parcel = _as_revision(parcel, {"document_id": document_id, "revision": revision})
-            store.deprecate(tx, stored[-1].parcel_id, parcel.parcel_id, batch_date)
+            store.deprecate(tx, stored[-1].parcel_id, parcel.parcel_id, provenance.batch_date)
         if home and is_post:
             parcel = shelve(home, parcel)
-        known = store.Provenance(batch_date, inbox_id, source_sha256, figures)
-        store.insert(tx, parcel, document_id, revision, known)
+        store.insert(tx, parcel, document_id, revision, provenance)
     return Loaded(decision, parcel.parcel_id)
 
 

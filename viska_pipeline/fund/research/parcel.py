@@ -156,8 +156,7 @@ def mark_page(number: int) -> str:
 
 
 def split_pages(body: str) -> dict[int, str]:
-    parts = _PAGE_MARK.split(body)
-    return dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
+    return {number: body[start:end] for number, start, end in list_pages(body)}
 
 
 def list_pages(body: str) -> list[tuple[int, int, int]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from viska_pipeline.fund.research.ranking import Term
 
@@ -13,22 +14,18 @@ _BREAK = re.compile(r"\n\n|(?<=[.!?]) (?=[A-Z])")
 
 
 def _find_places(text: str, terms: Sequence[Term]) -> list[tuple[int, int]]:
-    places = []
+    places: list[tuple[int, int]] = []
     for number, term in enumerate(terms):
         for stems in term.spellings:
             # A stem is the start of its word, but for the "i" of "compani".
             stem = max(stems, key=len)
             stem = stem.removesuffix("i") if len(stem) > 3 else stem
-            at, left = text.find(stem), _MAX_PLACES
-            while at >= 0 and left:
-                is_whole = (
-                    len(stem) > 3 or not text[at + len(stem) + 1 : at + len(stem) + 2].isalpha()
-                )
-                is_whole = is_whole or not text[at + len(stem)].isalpha()
-                if is_whole and not text[at - 1 : at].isalnum():
-                    places.append((at, number))
-                    left -= 1
-                at = text.find(stem, at + 1)
+            # A short one may be followed by one more letter at most.
+            word = rf"{re.escape(stem)}(?<![^\W_].{{{len(stem)}}})"
+            word += r"(?![^\W\d_]{2})" * (len(stem) < 4)
+            places += (
+                (one.start(), number) for one in islice(re.finditer(word, text), _MAX_PLACES)
+            )
     return sorted(places)
 
 

@@ -61,20 +61,17 @@ def place_quote(words: Sequence[Word], page: str, start: int, end: int) -> list[
     # A table's cells may be printed in any order. Each is sought beside the surest of them.
     surest = min(range(len(runs)), key=lambda at: (len(runs[at]), -len(runs[at][0])))
     before, after = _squash(page[max(start - 300, 0) : start]), _squash(page[end : end + 300])
-
-    def gather(anchor: range) -> list[range]:
-        def reach(place: range) -> float:
-            one, other = printed.box(anchor.start), printed.box(place.start)
-            return 10 * abs(one.top - other.top) + abs(one.left - other.left)
-
-        chosen: list[range] = []
-        for at, run in enumerate(runs):
-            free = [place for place in run if place not in chosen] or run
-            chosen.append(anchor if at == surest else min(free, key=reach))
-        return chosen
-
     anchor = max(runs[surest], key=lambda place: printed.count_shared(place, before, after))
-    owners = sorted({printed.owner[at] for place in gather(anchor) for at in place})
+
+    def reach(place: range) -> float:
+        one, other = printed.box(anchor.start), printed.box(place.start)
+        return 10 * abs(one.top - other.top) + abs(one.left - other.left)
+
+    chosen: list[range] = []
+    for at, run in enumerate(runs):
+        free = [place for place in run if place not in chosen] or run
+        chosen.append(anchor if at == surest else min(free, key=reach))
+    owners = sorted({printed.owner[at] for place in chosen for at in place})
     return _join_lines([printed.words[at].box for at in owners])
 
 

@@ -4,21 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
-from viska_pipeline.fund.research import houses
+from viska_pipeline.fund.research import houses, signs
 from viska_pipeline.fund.research.authors import find_author, find_school
 from viska_pipeline.fund.research.houses import Brokers, squash, trim
-from viska_pipeline.fund.research.signs import (
-    LISTED,
-    Claim,
-    Sign,
-    drop_watermarks,
-    flow,
-    read_claims,
-    read_domains,
-    read_mastheads,
-    read_short_forms,
-)
+from viska_pipeline.fund.research.signs import Claim, Sign
 
 # What a sign is worth the first time, and at most when it is repeated.
 _WORTH: dict[Sign, tuple[int, int]] = {
@@ -39,6 +30,10 @@ _LEAD = 1.4
 _PAGES_AT_EACH_END = 10
 _PAGE_CHARACTERS = 20_000
 _MOST_NAMES = 60
+
+
+def _weigh(sign: Sign, times: int) -> int:
+    return min(_WORTH[sign][0] + times - 1, _WORTH[sign][1])
 
 
 @dataclass(frozen=True)
@@ -65,13 +60,11 @@ class _Candidate:
 
     @property
     def weight(self) -> int:
-        signs = Counter(claim.sign for claim in self.claims)
-        for (sign, _), times in self.domains.items():
-            signs[sign] += times
-        if signs["maker"]:  # One sentence often gives both.
-            del signs["issuer"]
-        worth = (min(_WORTH[sign][0] + times - 1, _WORTH[sign][1]) for sign, times in signs.items())
-        return sum(worth) + self.presence
+        times = Counter(claim.sign for claim in self.claims)
+        times.update(sign for sign, _ in self.domains.elements())
+        if times["maker"]:  # One sentence often gives both.
+            del times["issuer"]
+        return sum(starmap(_weigh, times.items())) + self.presence
 
     @property
     def is_proven(self) -> bool:
@@ -84,7 +77,7 @@ class _Candidate:
         """The weightiest first."""
         votes: Counter[str] = Counter()
         for (sign, house), times in Counter(claim[:2] for claim in self.claims).items():
-            votes[house] += min(_WORTH[sign][0] + times - 1, _WORTH[sign][1])
+            votes[house] += _weigh(sign, times)
         return sorted(votes, key=lambda house: (-votes[house], len(house), house))
 
     @property
@@ -148,7 +141,7 @@ def _gather(claims: Iterable[Claim], text: str, brokers: Brokers) -> list[_Candi
     for claim in claims:
         by_house[claim.house].append(claim)
     ranked = sorted(by_house, key=lambda house: (-_Candidate(by_house[house]).weight, house))
-    short_forms = read_short_forms(text)
+    short_forms = signs.read_short_forms(text)
     candidates: list[_Candidate] = []
     for printed in ranked[:_MOST_NAMES]:
         house = printed
@@ -181,7 +174,7 @@ def spell_domain(domain: str, text: str) -> str | None:
 
 
 def _add_domains(candidates: list[_Candidate], text: str, brokers: Brokers) -> None:
-    for (sign, domain), times in read_domains(text).most_common(_MOST_NAMES):
+    for (sign, domain), times in signs.read_domains(text).most_common(_MOST_NAMES):
         owners = (one for one in candidates if any(owns(each, domain) for each in one.spellings))
         owner = next(owners, None)
         if not owner and sign == "mail":
@@ -204,12 +197,12 @@ def _is_subject(candidate: _Candidate, listed: Sequence[str]) -> bool:
 def find_publisher(pages: Sequence[str], brokers: Brokers) -> Publisher:
     """`pages` are as printed, with their running headers and footers."""
     ends = [*pages[:_PAGES_AT_EACH_END], *pages[_PAGES_AT_EACH_END:][-_PAGES_AT_EACH_END:]]
-    clean = drop_watermarks([page[:_PAGE_CHARACTERS] for page in ends])
-    flowed = [*map(flow, clean)]
+    clean = signs.drop_watermarks([page[:_PAGE_CHARACTERS] for page in ends])
+    flowed = [*map(signs.flow, clean)]
     text = " | ".join(flowed)
-    candidates = _gather((*read_mastheads(clean[0]), *read_claims(text)), text, brokers)
+    candidates = _gather((*signs.read_mastheads(clean[0]), *signs.read_claims(text)), text, brokers)
     _add_domains(candidates, text, brokers)
-    listed = [f" {found['name'].lower()} " for found in LISTED.finditer(flowed[0][:1500])]
+    listed = [f" {found['name'].lower()} " for found in signs.LISTED.finditer(flowed[0][:1500])]
     candidates = [one for one in candidates if not _is_subject(one, listed)]
     lowered = [page.lower() for page in flowed]
     for one in candidates:

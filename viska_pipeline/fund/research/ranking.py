@@ -7,6 +7,7 @@ then scored by BM25, with more for words that stand early or together.
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from viska_pipeline.core.database.db import Tx, value
@@ -116,33 +117,22 @@ def rank(
 ) -> list[str]:
     """The ids of the parcels that match a term and the condition `wanted`, best first."""
     terms = [term for term, count in weighed if count]
-    choosing: list[tuple[str, float]] = []
-    common, matches = [], 0
-    for term, count in weighed:
-        matches += count
-        if count and (matches <= _MAX_MATCHES or not choosing):
-            choosing.append((term.query, term.weight))
-        elif count:
-            common.append(term)
+    totals = accumulate(count for _, count in weighed if count)
+    rare = terms[: max(1, sum(total <= _MAX_MATCHES for total in totals))]
     about = max((term.weight for term, _ in weighed), default=1)
     depth = max(given["depth"], _SHORT_LIST)
 
-    def choose(pairs: list[tuple[str, float]]) -> dict[str, float]:
-        its = {"queries": [q for q, _ in pairs], "weights": [w for _, w in pairs], "about": about}
-        query = _CHOOSE.replace("{wanted}", wanted)
-        return dict(tx.execute(query, {**given, **its, "depth": depth}, prepare=False).fetchall())
+    def choose(queries: list[str], weights: list[float]) -> dict[str, float]:
+        its = {**given, "queries": queries, "weights": weights, "about": about, "depth": depth}
+        return dict(tx.execute(_CHOOSE.replace("{wanted}", wanted), its, prepare=False).fetchall())
 
-    leads = choose(choosing)
-    short = list(leads)[:_SHORT_LIST]
-    if common and len(leads) < depth:
-        more = choose([(" | ".join(term.query for term in common), 0.0)])
+    leads = choose([term.query for term in rare], [term.weight for term in rare])
+    if (common := terms[len(rare) :]) and len(leads) < depth:
+        more = choose([" | ".join(term.query for term in common)], [0.0])
         leads |= {each: 0 for each in more if each not in leads}
-        short = list(leads)[:_SHORT_LIST]
+    short, rest = list(leads)[:_SHORT_LIST], list(leads)[_SHORT_LIST:]
     stems = [stem for term in terms for spelling in term.spellings for stem in spelling]
     scores = dict.fromkeys(short, 0.0)
     for parcel_id, start, size, positions in tx.execute(_POSITIONS, [stems, short]):
         scores[parcel_id] = max(scores[parcel_id], _score(terms, positions or {}, size, not start))
-    return [
-        *sorted(short, key=lambda each: -scores[each] - leads[each] / 2),
-        *list(leads)[_SHORT_LIST:],
-    ]
+    return sorted(short, key=lambda each: -scores[each] - leads[each] / 2) + rest

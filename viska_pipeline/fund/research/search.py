@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -115,15 +116,6 @@ class Meaning:
 
 
 @dataclass(frozen=True)
-class Known:
-    """What a question is read against."""
-
-    today: date | None = None
-    brokers: houses.Brokers = field(default_factory=dict)
-    companies: question.Companies = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Hit:
     parcel_id: str
     title: str
@@ -149,10 +141,10 @@ class Answer(NamedTuple):
 
 
 def fuse(rankings: Sequence[Sequence[str]]) -> list[str]:
-    scores: dict[str, float] = {}
+    scores: defaultdict[str, float] = defaultdict(float)
     for ranked in rankings:
         for place, name in enumerate(ranked, start=1):
-            scores[name] = scores.get(name, 0) + 1 / (_FUSION + place)
+            scores[name] += 1 / (_FUSION + place)
     return sorted(scores, key=lambda name: -scores[name])
 
 
@@ -265,9 +257,7 @@ def _filter(query: Query, asked: question.Question, names: question.Names) -> di
     holding = plain(query.holding or "").strip()
     holding = names.find_symbol(holding, in_any_case=True) or holding.upper()
     return {
-        "sources": [
-            s for each in query.sources for s in (slugify(each), *names.find_sources(each))
-        ],
+        "sources": [s for one in query.sources for s in (slugify(one), *names.find_sources(one))],
         "named": asked.sources,
         "symbols": list(asked.companies),
         "since": since,
@@ -281,13 +271,20 @@ def _filter(query: Query, asked: question.Question, names: question.Names) -> di
     }
 
 
-def answer(tx: Tx, query: Query, known: Known, meaning: Meaning | None = None) -> Answer:
+def answer(
+    tx: Tx,
+    query: Query,
+    today: date,
+    brokers: houses.Brokers,
+    companies: question.Companies,
+    meaning: Meaning | None,
+) -> Answer:
     corrected = {subject: () for (subject,) in tx.execute(_SUBJECTS)}
-    names = question.Names(list_sources(tx), known.brokers, {**corrected, **known.companies})
+    names = question.Names(list_sources(tx), brokers, {**corrected, **companies})
     note = ""
     # "Capex in 2030" names no day of publication. When nothing is of that date, it is a word.
-    for today in (known.today, None):
-        asked = question.read(plain(query.words), names, today)
+    for day in (today, None):
+        asked = question.read(plain(query.words), names, day)
         given = _filter(query, asked, names)
         by_words, terms = _find_by_words(tx, asked, given)
         if by_words or not any(asked.period) or not terms:
@@ -298,8 +295,3 @@ def answer(tx: Tx, query: Query, known: Known, meaning: Meaning | None = None) -
     end = query.offset + query.limit
     hits = _describe(tx, ranked[query.offset : end], terms, set(by_words), by_meaning)
     return Answer(hits, len(ranked) > end, note or _say(asked))
-
-
-def search(tx: Tx, query: Query) -> list[Hit]:
-    """By words, with no book and no calendar."""
-    return answer(tx, query, Known()).hits

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
 
 from viska_pipeline.fund.research import houses
@@ -141,9 +141,8 @@ def _cut_stamp(line: str) -> str:
     found = _STAMP.search(line)
     if not found:
         return line
-    return line[: found.start()] + (" | " + line[found.end() + 100 :]) * (
-        len(line) > _LONGEST_STAMP
-    )
+    rest = f" | {line[found.end() + 100 :]}" if len(line) > _LONGEST_STAMP else ""
+    return line[: found.start()] + rest
 
 
 def drop_watermarks(pages: Sequence[str]) -> Sequence[str]:
@@ -151,21 +150,14 @@ def drop_watermarks(pages: Sequence[str]) -> Sequence[str]:
     on_page = [{*_list_addresses(page)} for page in pages]
     domains = Counter(address.partition("@")[2] for address in set().union(*on_page))
     everywhere = set.intersection(*on_page) if pages[1:] else set()
-    stamps = {
-        address
-        for address in everywhere
-        if domains[address.partition("@")[2]] == 1 and not _DESK_ADDRESS.search(address)
-    }
-    if not stamps:
+    alone = (address for address in everywhere if domains[address.partition("@")[2]] == 1)
+    if not (stamps := set(filterfalse(_DESK_ADDRESS.search, alone))):
         return pages
-    return [
-        "\n".join(
-            line
-            for line in page.splitlines()
-            if "©" in line or stamps.isdisjoint(_list_addresses(line))
-        )
-        for page in pages
-    ]
+
+    def is_own(line: str) -> bool:
+        return "©" in line or stamps.isdisjoint(_list_addresses(line))
+
+    return ["\n".join(filter(is_own, page.splitlines())) for page in pages]
 
 
 def _list_addresses(text: str) -> Iterator[str]:
@@ -204,14 +196,10 @@ def read_claims(text: str) -> Iterator[Claim]:
 
 def read_domains(text: str) -> Counter[tuple[Sign, str]]:
     """An address counts once however often it is printed, as a stamp is on every page."""
-    found: Counter[tuple[Sign, str]] = Counter()
     mails = sorted({*_list_addresses(text)})
     seen: list[tuple[Sign, str]] = [("mail", address.rpartition("@")[2]) for address in mails]
     seen += [("web", host.lower()) for host in _WEB.findall(text)]
-    for sign, host in seen:
-        if domain := find_house_domain(host):
-            found[sign, domain] += 1
-    return found
+    return Counter((sign, domain) for sign, host in seen if (domain := find_house_domain(host)))
 
 
 def find_house_domain(host: str) -> str | None:

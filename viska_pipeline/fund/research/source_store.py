@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import astuple
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, is_pdf
 
+_identify = attrgetter("path_lower", "locator", "version")
 _FILE = "path, path_lower, version, locator, size_bytes, modified_at"
 
 
@@ -93,10 +95,6 @@ def _upsert(tx: Tx, source: str, files: Sequence[File]) -> list[File]:
     return [file for file in files if _identify(file) not in known]
 
 
-def _identify(file: File) -> tuple[str, str, str]:
-    return file.path_lower, file.locator, file.version
-
-
 def revive_downloads(tx: Tx, source: str, now: datetime) -> None:
     """A file that was gone when its turn came may have come back."""
     query = """SELECT id FROM inbox WHERE source = 'research_file' AND status = 'skipped'
@@ -116,10 +114,8 @@ def find_copy(tx: Tx, source: str, versions: Sequence[str], path: str) -> File |
 
 def read_downloads(tx: Tx, blob: str) -> list[dict[str, Any]]:
     """Each download that gave these bytes: its source, and the file as it was listed."""
-    query = (
-        "SELECT meta FROM inbox WHERE kind = 'research_file' AND answer->>'blob' = %s ORDER BY id"
-    )
-    return [meta for (meta,) in tx.execute(query, [blob])]
+    query = "SELECT meta FROM inbox WHERE kind = 'research_file' AND answer->>'blob' = %s"
+    return [meta for (meta,) in tx.execute(f"{query} ORDER BY id", [blob])]
 
 
 def list_parked_blobs(tx: Tx) -> list[tuple[int, str]]:

@@ -1,13 +1,12 @@
 """The SQL for parcels, their bodies and their figures."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.fund.research import attribution
 from viska_pipeline.fund.research.conformance import find_faults, read_parcel
@@ -24,7 +23,7 @@ FROM okf_parcels LEFT JOIN okf_bodies USING (parcel_id)
 
 _CURRENT = "status = 'stable' AND (NOT %s OR stored_at > now() - interval '1 day')"
 _MINTED = "starts_with(extraction_contract, 'viska-')"
-_COUNTED = """strpos(frontmatter, '"page_letters": [') > 0"""
+_COUNTED = f"""{_MINTED} AND strpos(frontmatter, '"page_letters": [') > 0"""
 # Producers differ in how they make a post's id, but not in the message or the address it had.
 _SAME_POST = """
 SELECT {1} FROM okf_parcels WHERE source_kind = 'substack' AND status = 'stable' AND {0}
@@ -47,9 +46,6 @@ WITH parcel AS (
     )
 ), body AS (
     INSERT INTO okf_bodies VALUES (%(parcel_id)s, %(body)s)
-), figures AS (
-    INSERT INTO okf_figures
-    SELECT %(parcel_id)s, * FROM unnest(%(pages)s::int[], %(paths)s::text[], %(blobs)s::text[])
 )
 INSERT INTO okf_search
 SELECT %(parcel_id)s, start, length,
@@ -70,9 +66,9 @@ class Provenance:
     """What is known about a parcel and stays out of its bytes."""
 
     batch_date: date
-    inbox_id: int | None
-    source_sha256: str | None
-    figures: Sequence[StoredFigure]
+    inbox_id: int | None = None
+    source_sha256: str | None = None
+    figures: Sequence[StoredFigure] = ()
     source: str | None = None
     """Viska's slug for a broker that an adopted parcel spells otherwise."""
 
@@ -98,29 +94,23 @@ class Stored:
 
 
 def insert(tx: Tx, parcel: Parcel, document_id: str, revision: int, known: Provenance) -> None:
-    stretches = split_body(parcel.body, _SEARCH_CHARACTERS)
-    tx.execute(
-        _INSERT,
-        {
-            "published": None,
-            **parcel.fields,
-            **vars(known),
-            "source": known.source or parcel.fields["source"],
-            "document_id": document_id,
-            "revision": revision,
-            "truncated": parcel.truncated,
-            "contract": parcel.contract,
-            "frontmatter": parcel.frontmatter,
-            "sha256": hashlib.sha256(parcel.to_bytes()).hexdigest(),
-            "body": parcel.body,
-            "pages": [figure.page for figure in known.figures],
-            "paths": [figure.path for figure in known.figures],
-            "blobs": [figure.sha256 for figure in known.figures],
-            "starts": [start for start, _ in stretches],
-            "lengths": [length for _, length in stretches],
-        },
-    )
-    attribution.attribute(tx, parcel, document_id, known.source or parcel.fields["source"])
+    starts, lengths = map(list, zip(*split_body(parcel.body, _SEARCH_CHARACTERS), strict=True))
+    source = known.source or parcel.fields["source"]
+    derived = {
+        "source": source,
+        "document_id": document_id,
+        "revision": revision,
+        "truncated": parcel.truncated,
+        "contract": parcel.contract,
+        "frontmatter": parcel.frontmatter,
+        "sha256": hashlib.sha256(parcel.to_bytes()).hexdigest(),
+        "body": parcel.body,
+        "starts": starts,
+        "lengths": lengths,
+    }
+    tx.execute(_INSERT, {"published": None, **parcel.fields, **vars(known), **derived})
+    save_figures(tx, parcel.parcel_id, known.figures)
+    attribution.attribute(tx, parcel, document_id, source)
 
 
 def deprecate(tx: Tx, parcel_id: str, successor_id: str, day: date) -> None:
@@ -131,22 +121,23 @@ def deprecate(tx: Tx, parcel_id: str, successor_id: str, day: date) -> None:
     )
 
 
+def _select(tx: Tx, condition: str, wanted: object) -> list[Stored]:
+    return [Stored(*row) for row in tx.execute(f"{_SELECT} WHERE {condition}", [wanted])]
+
+
 def read_revisions(tx: Tx, document_id: str) -> list[Stored]:
-    query = f"{_SELECT} WHERE document_id = %s ORDER BY revision"
-    return [Stored(**row) for row in rows(tx, query, [document_id])]
+    return _select(tx, "document_id = %s ORDER BY revision", document_id)
 
 
 def find_same_post(tx: Tx, post: Parcel) -> str | None:
     """A forward can lose the post's id. Its address and title still name the document."""
-    if adopted := value(tx, _SAME_POST.format(f"NOT {_MINTED}", "document_id"), post.fields):
-        return str(adopted)
-    found = rows(
-        tx,
-        "SELECT document_id FROM okf_parcels WHERE resource = %s AND title = %s"
-        " AND (%s OR strpos(frontmatter, '\"post_id\": ') = 0) ORDER BY stored_at LIMIT 1",
-        [post.fields["resource"], post.fields["title"], "post_id" not in post.meta],
-    )
-    return found[0]["document_id"] if found else None
+    query = """SELECT document_id FROM okf_parcels
+        WHERE resource = %(resource)s AND title = %(title)s
+        AND (%(lacks_id)s OR strpos(frontmatter, '"post_id": ') = 0) ORDER BY stored_at LIMIT 1"""
+    adopted = value(tx, _SAME_POST.format(f"NOT {_MINTED}", "document_id"), post.fields)
+    given = post.fields | {"lacks_id": "post_id" not in post.meta}
+    found: str | None = adopted or value(tx, query, given)
+    return found
 
 
 def find_minted_post(tx: Tx, post: Parcel) -> str | None:
@@ -161,8 +152,7 @@ def attach_original(tx: Tx, parcel_id: str, blob: str) -> None:
 
 
 def read_stored(tx: Tx, parcel_id: str) -> Stored | None:
-    found = rows(tx, f"{_SELECT} WHERE parcel_id = %s", [parcel_id])
-    return Stored(**found[0]) if found else None
+    return next(iter(_select(tx, "parcel_id = %s", parcel_id)), None)
 
 
 def read_one(tx: Tx, parcel_id: str) -> Stored:
@@ -173,26 +163,17 @@ def read_one(tx: Tx, parcel_id: str) -> Stored:
     raise Refused(f"there is no parcel {parcel_id}")
 
 
-def read_current(tx: Tx, *, only_recent: bool = False) -> Iterator[Stored]:
-    """A few at a time, so that memory does not grow with the library."""
-    query = f"SELECT parcel_id FROM okf_parcels WHERE {_CURRENT} ORDER BY parcel_id"
-    ids = [parcel_id for (parcel_id,) in tx.execute(query, [only_recent])]
-    for at in range(0, len(ids), 100):
-        query = f"{_SELECT} WHERE parcel_id = ANY(%s) ORDER BY parcel_id"
-        yield from (Stored(**row) for row in rows(tx, query, [ids[at : at + 100]]))
+def read_current(
+    tx: Tx, *, only_recent: bool = False, only_counted: bool = False
+) -> Iterator[Stored]:
+    """A few at a time, so that memory does not grow with the library.
 
-
-def read_counted(tx: Tx, *, only_recent: bool) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """The id, `source_meta` and body of each current parcel that states its pages' letters."""
-    query = f"SELECT parcel_id FROM okf_parcels WHERE {_CURRENT} AND {_MINTED} AND {_COUNTED}"
-    ids = [parcel_id for (parcel_id,) in tx.execute(query, [only_recent])]
-    query = (
-        "SELECT parcel_id, substring(frontmatter FROM '(?n)^source_meta: (.*)$'), body"
-        " FROM okf_parcels JOIN okf_bodies USING (parcel_id) WHERE parcel_id = ANY(%s)"
-    )
+    A counted parcel is one that states the letters of its pages.
+    """
+    query = f"SELECT parcel_id FROM okf_parcels WHERE {_CURRENT} AND (NOT %s OR {_COUNTED})"
+    ids = sorted(each for (each,) in tx.execute(query, [only_recent, only_counted]))
     for at in range(0, len(ids), 100):
-        for parcel_id, meta, body in tx.execute(query, [ids[at : at + 100]]).fetchall():
-            yield parcel_id, json.loads(meta), body
+        yield from _select(tx, "parcel_id = ANY(%s) ORDER BY parcel_id", ids[at : at + 100])
 
 
 def list_outdated(tx: Tx, contracts: Sequence[str]) -> list[str]:
@@ -221,15 +202,11 @@ def save_figures(tx: Tx, parcel_id: str, figures: Sequence[StoredFigure]) -> Non
     )
 
 
-def list_holdings(tx: Tx, only_recent: bool) -> list[dict[str, Any]]:
-    """The files that each current parcel should have in the home."""
-    return rows(
-        tx,
-        f"""
-        SELECT parcel_id, source_kind, source, source_sha256,
-               coalesce(published, report_date) AS day,
-               array(SELECT sha256 FROM okf_figures f WHERE f.parcel_id = p.parcel_id) AS figures
-        FROM okf_parcels p WHERE {_CURRENT} ORDER BY parcel_id
-        """,
-        [only_recent],
-    )
+def list_holdings(tx: Tx, only_recent: bool) -> list[tuple[str, str, str, date, str, list[str]]]:
+    """Each current parcel that has an original: its kind, source, day, original and figures."""
+    query = f"""
+        SELECT parcel_id, source_kind, source, coalesce(published, report_date), source_sha256,
+               array(SELECT sha256 FROM okf_figures f WHERE f.parcel_id = p.parcel_id)
+        FROM okf_parcels p WHERE {_CURRENT} AND source_sha256 IS NOT NULL ORDER BY parcel_id
+    """
+    return tx.execute(query, [only_recent]).fetchall()

@@ -9,7 +9,7 @@ from viska_pipeline.fund.signals import call_grammar as grammar
 from viska_pipeline.fund.signals import money
 from viska_pipeline.fund.signals.call_grammar import Claim
 from viska_pipeline.fund.signals.front import Cell, Page
-from viska_pipeline.fund.signals.view_grammar import name_rating
+from viska_pipeline.fund.signals.ratings import name_rating
 from viska_pipeline.fund.signals.views import read_move
 
 _RATING_HINT = re.compile(r"rating|rec|opinion|view|call|stance|decision|verdict|action", re.I)
@@ -33,6 +33,9 @@ class _Value(NamedTuple):
     value: str
     move: int = 0
     prior: str | None = None
+
+
+_Read = Callable[[str], _Value | None]
 
 
 def _read_rating(text: str) -> _Value | None:
@@ -113,10 +116,7 @@ class Boxes:
             return True
         run = {self._graded[cell].value}
         for side in (page.before(cell, 2), page.after(cell, 2)):
-            for one in side:
-                if one not in self._graded:
-                    break
-                run.add(self._graded[one].value)
+            run.update(self._graded[one].value for one in takewhile(self._graded.get, side))
         return len(run) > 2
 
     def _is_old_news(self, cell: Cell) -> bool:
@@ -165,16 +165,11 @@ class Boxes:
         return bool(is_label and is_other and not is_masthead)
 
     def _find_labelled(
-        self, hint: re.Pattern[str], labels: re.Pattern[str], read: Callable[[str], _Value | None]
+        self, hint: re.Pattern[str], labels: re.Pattern[str], read: _Read
     ) -> Iterator[Claim]:
         for cell in self.page.cells:
-            if not (cell.is_field or ":" in cell.text[:400]):
-                continue
-            if (
-                not hint.search(cell.text, 0, 400)
-                or self._is_listed(cell)
-                or self._is_old_news(cell)
-            ):
+            is_hinted = (cell.is_field or ":" in cell.text[:400]) and hint.search(cell.text, 0, 400)
+            if not is_hinted or self._is_listed(cell) or self._is_old_news(cell):
                 continue
             for label in labels.finditer(cell.text[:400]):
                 rest = cell.text[label.end() :]
@@ -183,11 +178,9 @@ class Boxes:
                 is_inline = cell.is_field and _INLINE.search(label[0]) and _read_price(rest)
                 if not (is_whole or has_colon or is_inline):
                     continue
-                before = (
-                    label["before"]
-                    if is_whole and not re.search(r"\d\.\d", label["before"])
-                    else " ".join(label["before"].split()[-1:])
-                )
+                before = label["before"]
+                if not is_whole or re.search(r"\d\.\d", before):
+                    before = " ".join(before.split()[-1:])
                 about = f"{before} {label['after']}"
                 lead = cell.text[: label.start()]
                 is_aside = not is_whole and lead.count("(") > lead.count(")")
@@ -215,17 +208,15 @@ class Boxes:
                         how = "earlier" if is_earlier else "bare" if is_bare else way
                         yield self._claim(how, cell, place, priced, read)
 
-    def _find_values(
-        self, label: Cell, read: Callable[[str], _Value | None]
-    ) -> list[tuple[Cell, _Value | None]]:
+    def _find_values(self, label: Cell, read: _Read) -> list[tuple[Cell, _Value | None]]:
         """A label's value, and then its earlier one if a table of changes gives both."""
         page = self.page
-        beside = [one for one in page.right(label) if read(one.text)]
-        if beside and beside[0] in page.right(label)[: 1 + _is_filler(page.right(label)[0])]:
-            right = page.right(label)
+        right = page.right(label)
+        beside = [one for one in right if read(one.text)]
+        if beside and beside[0] in right[: 1 + _is_filler(right[0])]:
             cells = list(takewhile(beside.__contains__, right[right.index(beside[0]) :]))
             heads = [self._find_head(page.above(one)) for one in cells]
-        elif page.below(label) and (page.right(label) or len(page.rows[label.row]) > 1):
+        elif page.below(label) and (right or len(page.rows[label.row]) > 1):
             cells = [one for one in page.below(label)[:3] if read(one.text)]
             heads = [self._find_head(page.rows[one.row][:1]) for one in cells]
             if not cells or cells[0].row > label.row + 1:
@@ -238,7 +229,7 @@ class Boxes:
             if not any(heads) and len(page.rows[label.row]) <= 2:
                 cells = cells[:1]
         else:
-            cells = [] if page.right(label) else page.after(label, 1)
+            cells = [] if right else page.after(label, 1)
             heads = [""]
             # `Target price`, and under it `Cut from 39 | JPY 34` or `Remains | JPY 34`.
             if cells and len(beside := page.right(cells[0])) == 1:
@@ -266,30 +257,20 @@ class Boxes:
                     return "new"
         return ""
 
-    def _claim(
-        self,
-        way: str,
-        label: Cell,
-        place: Cell,
-        value: _Value,
-        read: Callable[[str], _Value | None],
-    ) -> Claim:
+    def _claim(self, way: str, label: Cell, place: Cell, value: _Value, read: _Read) -> Claim:
         """A claim, with the earlier value that a `Previous` line just under it gives."""
         span = (label.start, place.end)
-        if not value.prior:
-            following = self.page.after(place, 4)
-            for at, cell in enumerate(following):
-                if old := grammar.OLD_LABEL.fullmatch(cell.text):
-                    holder = cell if old["value"] else (self.page.after(cell, 1) or [cell])[0]
-                    if was := read(old["value"] or holder.text):
-                        return Claim(
-                            way, value.value, span, value.move, was.value, (cell.start, holder.end)
-                        )
-                if re.search(r"price|eps|cmp|close|since", cell.text, re.I) or (
-                    at and not cell.is_field
-                ):
-                    break
-        return Claim(way, value.value, span, value.move, value.prior, span)
+        claim = Claim(way, value.value, span, value.move, value.prior, span)
+        for at, cell in enumerate(() if value.prior else self.page.after(place, 4)):
+            if old := grammar.OLD_LABEL.fullmatch(cell.text):
+                holder = cell if old["value"] else (self.page.after(cell, 1) or [cell])[0]
+                if was := read(old["value"] or holder.text):
+                    return claim._replace(prior=was.value, prior_span=(cell.start, holder.end))
+            if re.search(r"price|eps|cmp|close|since", cell.text, re.I) or (
+                at and not cell.is_field
+            ):
+                break
+        return claim
 
 
 def _is_filler(cell: Cell) -> bool:

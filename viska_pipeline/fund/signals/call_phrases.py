@@ -33,6 +33,7 @@ _BEFORE_TARGET = re.compile(
     f"|{view_grammar.UP.pattern}|{view_grammar.DOWN.pattern}",
     re.I,
 )
+_OF_A_SECTOR = re.compile(r"(?:[- ]\w+)? (?:on|for) (?:the )?(?:sector|industry|group|market)")
 _OTHERS = re.compile(r"\b(?:analysts|brokers|consensus)\b", re.I)
 _SUPPOSED = re.compile(r"\b(?:would|could|should|might|may|if)\b", re.I)
 
@@ -122,10 +123,7 @@ def _read_rating(found: re.Match[str], span: tuple[int, int]) -> Claim | None:
         return None
     if rating in ("Positive", "Negative") and found["value"].islower():
         return None
-    if re.match(
-        r"(?:[- ]\w+)? (?:on|for) (?:the )?(?:sector|industry|group|market)",
-        found.string[found.end() :],
-    ):
+    if _OF_A_SECTOR.match(found.string, found.end()):
         return None
     prior = name_grade(parts.get("was") or parts.get("was2"))
     return Claim("sentence", rating, span, read_move(parts.get("verb") or ""), prior, span)
@@ -138,11 +136,8 @@ def _find_triggers(prose: Prose, page: Page) -> dict[int, set[bool]]:
     for which, start, end in _FIND_TRIGGERS.find_matches_as_indexes(text):
         if stands_alone(text, start, end):
             at, is_target = page.start + start, which < len(_TARGET_WORDS)
-            if (
-                is_target
-                or prose.flat[at].isupper()
-                or _RATES.search(prose.folded, *prose.sentence(at))
-            ):
+            is_likely = is_target or prose.flat[at].isupper()
+            if is_likely or _RATES.search(prose.folded, *prose.sentence(at)):
                 found[prose.index(at)].add(is_target)
     return found
 
@@ -154,16 +149,13 @@ def find_phrases(body: Body, page: Page, symbol: str) -> Iterator[tuple[bool, Cl
         start, end = prose.starts[index : index + 2]
         if prose.flat[start] == "|" and end - start < 120:
             continue
-        has_target, has_grade = True in kinds, False in kinds
         sentence = body.sentence(index)
         text = sentence.text
         is_relayed = _OTHERS.search(text) and not _OURS.search(text)
         if is_relayed or view_grammar.NOT_A_VIEW.search(text) or _ASIDE.search(text):
             continue
-        for is_target, phrases in (
-            (False, grammar.RATING_PHRASES if has_grade else ()),
-            (True, grammar.TARGET_PHRASES if has_target else ()),
-        ):
+        for is_target in sorted(kinds):
+            phrases = grammar.TARGET_PHRASES if is_target else grammar.RATING_PHRASES
             for found in (one for phrase in phrases for one in phrase.finditer(text)):
                 if not found.start() and found[0].rstrip(".") == found["value"] == text:
                     continue  # A word on a line of its own is judged with its neighbours.

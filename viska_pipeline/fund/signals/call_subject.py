@@ -1,6 +1,7 @@
 """The one company that a note is about, if it is about one."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -54,12 +55,9 @@ def _is_plate(flat: str, start: int, end: int, mention: Mention) -> bool:
 
 def _find_plates(prose: Prose, page: Page, mentions: list[Mention]) -> list[tuple[Cell, Mention]]:
     inside = defaultdict(list)
-    cells = iter(page.cells)
-    cell = next(cells, None)
     for mention in mentions:
-        while cell and cell.end <= mention.start:
-            cell = next(cells, None)
-        if cell:
+        at = bisect_right(page.cells, mention.start, key=lambda cell: cell.end)
+        for cell in page.cells[at : at + 1]:
             inside[cell].append(mention)
     listed: dict[int, set[tuple[str, ...]]] = defaultdict(set)
     for cell, named in inside.items():
@@ -68,16 +66,13 @@ def _find_plates(prose: Prose, page: Page, mentions: list[Mention]) -> list[tupl
     for cell, named in inside.items():
         is_list = cell.table >= 0 and len(listed[cell.table]) > 1 + (cell.row == cell.table)
         heads = [*page.above(cell)[-1:], *page.before(cell, 1)]
-        if is_list or any(
-            len(one.text) < 30 and _LIST.search(one.text) for one in heads if cell.row > 4
-        ):
-            continue
-        if (cell.is_field or named[0].start == cell.start) and _is_plate(
-            prose.flat, cell.start, cell.end, named[0]
-        ):
-            is_coded = any("ticker" in one.rule and one.start < cell.start + 60 for one in named)
-            if cell.is_field or is_coded:
-                plates += [(cell, one) for one in named if one.symbols == named[0].symbols]
+        is_list |= cell.row > 4 and any(
+            len(one.text) < 30 and _LIST.search(one.text) for one in heads
+        )
+        is_coded = any("ticker" in one.rule and one.start < cell.start + 60 for one in named)
+        may_be = cell.is_field or (is_coded and named[0].start == cell.start)
+        if may_be and not is_list and _is_plate(prose.flat, cell.start, cell.end, named[0]):
+            plates += [(cell, one) for one in named if one.symbols == named[0].symbols]
     return plates
 
 

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from viska_pipeline.fund.research.broker import find_dates
 from viska_pipeline.fund.signals import call_grammar as grammar
@@ -22,8 +21,8 @@ from viska_pipeline.fund.signals.front import Cell, Page, find_pages
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.model import Call, Quoted
 from viska_pipeline.fund.signals.prose import QUOTE_CHARS, Prose
+from viska_pipeline.fund.signals.ratings import STANCES
 from viska_pipeline.fund.signals.subjects import Body
-from viska_pipeline.fund.signals.view_grammar import STANCES
 from viska_pipeline.fund.signals.views import Statement, judge_rating, judge_target, read_move
 
 RULE = "the note's call"
@@ -36,13 +35,6 @@ _PAGES_TRIED = 3
 _WIDEST_MOVE = 4
 _REVISED = re.compile(r"\b(?:revised|new|rolled.forward) (?:target|price target|TP|PT)\b", re.I)
 _NOT_ITS_DATE = re.compile(r"pric|clos|as (?:of|at)|since|establish|end", re.I)
-
-
-class Verdict(NamedTuple):
-    """The call, and all of the note's statements with none left that contradicts it."""
-
-    call: Call | None
-    statements: list[Statement]
 
 
 def keep_named(prose: Prose, mentions: list[Mention], said: list[Statement]) -> list[Statement]:
@@ -97,9 +89,8 @@ def _recall_prior(prose: Prose, target: Claim, claims: Sequence[Claim]) -> Claim
     """When the page says only that the target is new, the note's own history has the old one."""
     is_new = any(_REVISED.search(prose.flat, *one.span) for one in claims)
     if (target.move or is_new) and (found := find_earlier_target(prose.body, target.value)):
-        return target._replace(
-            prior=found.value, prior_span=(found.offset, found.offset + len(found.quote))
-        )
+        span = found.offset, found.offset + len(found.quote)
+        return target._replace(prior=found.value, prior_span=span)
     return target
 
 
@@ -126,15 +117,12 @@ def _gather(
         is_label = one.rule in ("rating field", "target", "target first")
         if value and value not in STANCES and not is_label and page.start <= one.at < page.end:
             offset, quote = prose.quote(one.at)
-            if value in ("Positive", "Negative") and value not in quote.replace(
-                value.upper(), value
-            ):
+            if value in ("Positive", "Negative") and not (value in quote or value.upper() in quote):
                 continue  # "Our positive stance" is no rival to the rating in the box.
             span = (offset, offset + len(quote))
             move = read_move(one.kind.removeprefix("target_"))
-            (ratings if one.rating else targets).append(
-                Claim("sentence", value, span, move, one.prior, span)
-            )
+            claim = Claim("sentence", value, span, move, one.prior, span)
+            (ratings if one.rating else targets).append(claim)
     if not ratings and any(one.way in ("estimate", "aside") for one in targets):
         ratings = list(boxes.find_stars(prose.body))
     return ratings, targets
@@ -175,31 +163,25 @@ def _find_date(prose: Prose, page: Page) -> Quoted | None:
     return None
 
 
-def _state(call: Call, rating: Claim | None, target: Claim | None) -> Iterator[Statement]:
-    symbol = call.subject.value
-    for claim, quoted, judge in (
-        (rating, call.rating, judge_rating),
-        (target, call.target, judge_target),
-    ):
-        if claim and quoted:
-            # A verb that its own figures contradict says nothing, and the figures stand.
-            kind = judge(claim.move, claim.value, claim.prior) or judge(0, claim.value, claim.prior)
-            yield Statement(
-                quoted.offset,
-                symbol,
-                kind or "rating",
-                RULE,
-                rating=claim.value if claim is rating else None,
-                target=claim.value if claim is target else None,
-                prior=claim.prior,
-                quote=quoted.quote,
-            )
+def _state(
+    symbol: str, claim: Claim | None, quoted: Quoted | None, is_target: bool
+) -> Iterator[Statement]:
+    if claim and quoted:
+        judge = judge_target if is_target else judge_rating
+        # A verb that its own figures contradict says nothing, and the figures stand.
+        kind = judge(claim.move, claim.value, claim.prior) or judge(0, claim.value, claim.prior)
+        rating, target = (None, claim.value) if is_target else (claim.value, None)
+        said = rating, target, claim.prior
+        yield Statement(quoted.offset, symbol, kind or "rating", RULE, *said, quote=quoted.quote)
 
 
 def read_call(
     prose: Prose, page: Page, subject: Subject, mentions: list[Mention], statements: list[Statement]
-) -> Verdict:
-    """`page` is the front page, and `statements` what the sentence rules found in the body."""
+) -> tuple[Call | None, list[Statement]]:
+    """The call, and all of the note's statements with none left that contradicts it.
+
+    `page` is the front page, and `statements` what the sentence rules found in the body.
+    """
     symbol = subject.quoted.value
     said = [one for one in statements if one.symbol == symbol and not one.reported]
     body = Body(prose, mentions, (symbol,))
@@ -211,7 +193,7 @@ def read_call(
             ratings, targets = _gather(body, page, symbol, mentions, said)
     if not (ratings or targets):
         call = Call(subject.quoted, dated=_find_date(prose, front))
-        return Verdict(call if subject.shown else None, statements)
+        return call if subject.shown else None, statements
     rating, target = _choose(ratings, str), _choose_target(targets)
     if all(one.way in ("bare", "aside") for one in targets):
         if rating and rating.value in ("Add", "Reduce") and rating.way in ("alone", "heading"):
@@ -236,4 +218,8 @@ def read_call(
         return is_silent and (one.at < page.end or not (one.rating or one.target))
 
     others = [one for one in statements if one not in said or adds(one)]
-    return Verdict(call, [*_state(call, rating, target), *others])
+    stated = [
+        *_state(symbol, rating, call.rating, False),
+        *_state(symbol, target, call.target, True),
+    ]
+    return call, stated + others

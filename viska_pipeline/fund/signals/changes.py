@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from viska_pipeline.fund.signals import money
 from viska_pipeline.fund.signals.graph import Entry
-from viska_pipeline.fund.signals.model import Parcel, Signal, View, ViewKind, name_signal
+from viska_pipeline.fund.signals.model import Parcel, Signal, View, name_kind, name_signal
+from viska_pipeline.fund.signals.ratings import RATINGS
 from viska_pipeline.fund.signals.standing import CORRECTED
-from viska_pipeline.fund.signals.view_grammar import RATINGS
 
 MOVES = ("upgrade", "downgrade", "target_raised", "target_cut")
 EARLIER = "the value that the call replaces"
@@ -71,13 +71,9 @@ def read_stance(view: View) -> int | None:
     return RATINGS.get(view.rating or "", view.direction if view.kind == "rating" else None)
 
 
-def _is_target(view: View) -> bool:
-    return view.kind.startswith("target")
-
-
 def _step(view: View, entry: Entry, last: View, its_entry: Entry) -> Decimal | int | None:
     """How far a value is above the house's last one. None when they cannot be compared."""
-    if not _is_target(view):
+    if not view.is_target:
         stance, was = read_stance(view), read_stance(last)
         if view.rating and view.rating == last.rating:
             return 0
@@ -93,7 +89,7 @@ def _quote_prior(view: View, entry: Entry) -> Signal | None:
     call = entry.reading.call
     if not call or call.subject.value != view.subject or view.rule == CORRECTED:
         return None
-    prior = call.prior_target if _is_target(view) else call.prior_rating
+    prior = call.prior_target if view.is_target else call.prior_rating
     if not prior or prior.value != view.prior or prior.offset < 0 or prior.quote in view.quote:
         return None
     place = (view.parcel_id, view.subject, prior.offset)
@@ -109,15 +105,11 @@ def _find_move(view: View, entry: Entry, before: tuple[View, Entry] | None) -> M
     if not (before and step):
         return None
     last, direction = before[0], 1 if step > 0 else -1
-    kinds: tuple[ViewKind, ViewKind] = (
-        ("target_cut", "target_raised") if _is_target(view) else ("downgrade", "upgrade")
-    )
-    kind = kinds[step > 0]
+    kind = name_kind(view.is_target, direction)
     if view.kind in MOVES and view.kind != kind:
         return Move(view)  # The note's own word outranks ours: a note between may be missing.
-    return Move(
-        replace(view, kind=kind, direction=direction, prior=last.rating or last.target), last
-    )
+    prior = last.rating or last.target
+    return Move(replace(view, kind=kind, direction=direction, prior=prior), last)
 
 
 def _initiates(view: View, entry: Entry, fetch_body: Callable[[str], str]) -> bool:
@@ -141,8 +133,8 @@ def find_changes(
             if view.subject in symbols and (view.kind in MOVES or not view.reported):
                 stated[view.subject].append(view)
         for symbol, views in stated.items():
-            views.sort(key=_is_target)
-            keys = [(parcel.voice, symbol, _is_target(view)) for view in views]
+            views.sort(key=lambda view: view.is_target)
+            keys = [(parcel.voice, symbol, view.is_target) for view in views]
             moves, kept = [], []
             for view, key in zip(views, keys, strict=True) if parcel.parcel_id in fresh else ():
                 before = None if view.reported else latest.get(key)

@@ -1,7 +1,7 @@
 """Where things go in the HTML report's two drawings. The template draws them as SVG."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from viska_pipeline.fund.signals.day import Day
@@ -14,24 +14,16 @@ _PARCELS_DRAWN, _INSTRUMENTS_DRAWN, _THEMES_DRAWN = 12, 12, 5
 _LONGEST_LABEL = {"source": 20, "parcel": 38, "instrument": 20, "theme": 20}
 
 
-@dataclass(frozen=True)
-class Bar:
-    """`left`, `width` and `axis` are percentages of the chart's width."""
-
-    exposure: Exposure
-    left: float
-    width: float
-    axis: float
-
-
-def lay_bars(exposures: Sequence[Exposure]) -> list[Bar]:
+def lay_bars(exposures: Sequence[Exposure]) -> Iterator[tuple[Exposure, float, float, float]]:
+    """Each with its bar's left edge and width, and the axis, in percent of the chart's width."""
     shares = [exposure.nav_share or 0.0 for exposure in exposures]
     low, high = min([0.0, *shares]), max([0.0, *shares])
     scale = 100 / ((high - low) or 1)
-    return [
-        Bar(one, *(round(part * scale, 1) for part in (min(share, 0) - low, abs(share), 0 - low)))
-        for one, share in zip(exposures, shares, strict=True)
-    ]
+    for one, share in zip(exposures, shares, strict=True):
+        left, width, axis = (
+            round(x * scale, 1) for x in (min(share, 0) - low, abs(share), 0 - low)
+        )
+        yield one, left, width, axis
 
 
 @dataclass(frozen=True)
@@ -39,22 +31,6 @@ class Node:
     kind: str
     label: str
     y: int
-
-
-@dataclass(frozen=True)
-class Link:
-    start: Node
-    end: Node
-    width: float
-    direction: int
-
-
-@dataclass(frozen=True)
-class Drawing:
-    height: int
-    nodes: list[Node]
-    links: list[Link]
-    parcels: int
 
 
 def _spread(names: Sequence[tuple[str, str]], height: int) -> list[Node]:
@@ -78,7 +54,7 @@ def _choose(entries: Sequence[Entry], kind: str, most: int) -> list[tuple[str, s
     return [(kind, subject) for subject in placed]
 
 
-def lay_graph(day: Day) -> Drawing:
+def lay_graph(day: Day) -> dict[str, object]:
     """The heaviest parcels, between their sources and the instruments and themes that they name."""
     linked = [entry for entry in day.entries if entry.reading.covered or entry.reading.themes]
     heaviest = sorted(linked, key=lambda entry: -entry.weight)[:_PARCELS_DRAWN]
@@ -91,15 +67,16 @@ def lay_graph(day: Day) -> Drawing:
     sources = dict(zip(slugs, named, strict=True))
     parcels = _spread([("parcel", entry.parcel.title) for entry in entries], height)
     targets = dict(zip(subjects, _spread(subjects, height), strict=True))
-    links = []
+    links = []  # The two ends of each, its width and its side.
     for (parcel, reading, weight), node in zip(entries, parcels, strict=True):
         width = round(0.5 + 2 * weight, 1)
-        links.append(Link(sources[parcel.voice], node, width, 0))
-        ratings_last = sorted(reading.views, key=lambda view: not view.kind.startswith("target"))
+        links.append((sources[parcel.voice], node, width, 0))
+        ratings_last = sorted(reading.views, key=lambda view: not view.is_target)
         sides = {("instrument", view.subject): view.direction for view in ratings_last}
         reached = [("instrument", symbol) for symbol in reading.covered]
         for key in reached + [("theme", theme.subject) for theme in reading.themes]:
             if key in targets:
-                links.append(Link(node, targets[key], width, sides.get(key, 0)))
-    links.sort(key=lambda link: abs(link.direction))
-    return Drawing(height, [*named, *parcels, *targets.values()], links, len(entries))
+                links.append((node, targets[key], width, sides.get(key, 0)))
+    links.sort(key=lambda link: abs(link[-1]))
+    nodes = [*named, *parcels, *targets.values()]
+    return {"height": height, "nodes": nodes, "links": links, "parcels": len(entries)}

@@ -15,8 +15,8 @@ from viska_pipeline.fund.signals import delivery, lists, money, standing, store
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.lexicon import trim_name
 from viska_pipeline.fund.signals.model import Instrument, Said
+from viska_pipeline.fund.signals.ratings import name_rating
 from viska_pipeline.fund.signals.run import Halt, Run
-from viska_pipeline.fund.signals.view_grammar import name_rating
 from viska_pipeline.fund.signals.wording import count, say_date
 
 MAX_CHARACTERS = 60
@@ -41,19 +41,12 @@ def _read_subject(text: str, instruments: Iterable[Instrument]) -> str:
         return text.upper()
     if re.fullmatch(r"\$?[\w.]{1,10}(?: [A-Za-z]{1,2})?", text, re.ASCII):
         typed.add(lists.read_symbol(text))
-    meant = [
-        one.symbol
-        for one in known
-        if typed.intersection(
-            name.upper()
-            for name in (
-                *(listing.ticker for listing in one.listings),
-                *map(trim_name, one.names),
-                *one.aliases,
-                *one.isins,
-            )
-        )
-    ]
+    meant = []
+    for one in known:
+        tickers = (listing.ticker for listing in one.listings)
+        spellings = (*tickers, *map(trim_name, one.names), *one.aliases, *one.isins)
+        if typed.intersection(map(str.upper, spellings)):
+            meant.append(one.symbol)
     if len(meant) > 1:
         raise Refused(f"{text} may be {' or '.join(meant)}: give one of those")
     if not meant and text not in (text.upper(), text.lower()):
@@ -124,12 +117,10 @@ class Corrector:
             if said.get("rating", stood.get("rating")) != stood.get("rating") and "stance" in stood:
                 corrections.withdraw(tx, note.document_id, ["stance"], self.now())
             # One misread note must not hand all of a house's research to another house.
-            is_misread = "publisher" in said and attribution.are_two_houses(
-                tx, note.parcel_id, said["publisher"]
-            )
-            others = corrections.record(
-                tx, note, said, self.now(), remember=remember and not is_misread
-            )
+            house = said.get("publisher")
+            is_misread = house and attribution.are_two_houses(tx, note.parcel_id, house)
+            may_spread = remember and not is_misread
+            others = corrections.record(tx, note, said, self.now(), remember=may_spread)
             _judge(day, note.document_id, Said.of(corrections.read_standing(tx, note.document_id)))
         words = ", ".join(f"{FIELDS[field]} {text}" for field, text in said.items())
         words = f"Corrected: {words}."

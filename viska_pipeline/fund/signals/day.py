@@ -4,39 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import cached_property
+from statistics import median_high
 
-from viska_pipeline.fund.signals import changes, graph, join, standing
-from viska_pipeline.fund.signals.identity import Identities, identify
-from viska_pipeline.fund.signals.model import (
-    Holding,
-    Inference,
-    Inputs,
-    Instrument,
-    Parcel,
-    Said,
-    Signal,
-    Tally,
-    View,
-)
-from viska_pipeline.fund.signals.reader import Reader, Reading
+from viska_pipeline.fund.signals import changes, graph, join, model, standing
+from viska_pipeline.fund.signals.identity import identify
+from viska_pipeline.fund.signals.model import Inputs, Instrument, Parcel, Reading, Signal, Tally
 
 # Volume is judged only against this many earlier days with research, and only past this ratio.
 _USUAL_DAYS = 5
 _UNUSUAL_RATIO = 4
 
+Read = Callable[[Parcel, frozenset[Instrument]], Reading]
+
 
 class Day:
-    def __init__(
-        self,
-        inputs: Inputs,
-        identities: Identities,
-        reader: Reader,
-        fetch_body: Callable[[str], str],
-    ) -> None:
-        self.inputs = inputs
-        self.date = inputs.day
-        self.instruments, self._held = identities
-        self._reader, self.fetch_body = reader, fetch_body
+    def __init__(self, inputs: Inputs, read: Read, fetch_body: Callable[[str], str]) -> None:
+        self.inputs, self.date, self.fetch_body = inputs, inputs.day, fetch_body
+        self.instruments, self._held = identify(inputs.book, inputs.watchlist)
+        self._read: Callable[[Parcel], Reading] = lambda parcel: read(parcel, self.instruments)
         self.parcels = {parcel.parcel_id: parcel for parcel in inputs.parcels}
         self.batch = [parcel for parcel in inputs.parcels if parcel.batch_date == inputs.day]
 
@@ -47,10 +32,7 @@ class Day:
     def _read_all(self, parcels: Sequence[Parcel]) -> list[tuple[Parcel, Reading]]:
         return [(one, standing.correct(one, self._read(one), self.fetch_body)) for one in parcels]
 
-    def _read(self, parcel: Parcel) -> Reading:
-        return self._reader.read(parcel, self.instruments)
-
-    def find_call(self, parcel: Parcel, said: Said) -> standing.StandingCall | None:
+    def find_call(self, parcel: Parcel, said: model.Said) -> standing.StandingCall | None:
         return standing.find_call(parcel, self._read(parcel), said)
 
     @cached_property
@@ -82,7 +64,7 @@ class Day:
         return [mention for entry in self.fresh for mention in entry.reading.mentions]
 
     @property
-    def views(self) -> list[View]:
+    def views(self) -> list[model.View]:
         return [view for entry in self.fresh for view in entry.reading.views]
 
     @cached_property
@@ -90,7 +72,7 @@ class Day:
         return [call for parcel, *_ in self.fresh if (call := self.find_call(parcel, parcel.said))]
 
     @property
-    def holdings(self) -> list[tuple[Holding, Instrument]]:
+    def holdings(self) -> list[tuple[model.Holding, Instrument]]:
         book = self.inputs.book
         return list(zip(book.holdings if book else (), self._held, strict=True))
 
@@ -122,7 +104,7 @@ class Day:
         return sorted(found, key=lambda change: self.ranks[change.symbol])
 
     @property
-    def inferred(self) -> list[Inference]:
+    def inferred(self) -> list[model.Inference]:
         """A view that the parcel states, or that the manager gave it, outranks a model's."""
         stated = {(view.parcel_id, view.subject) for view in self.views if not view.reported}
         stated |= {(call.parcel_id, call.subject) for call in self.calls}
@@ -132,35 +114,29 @@ class Day:
     def themes(self) -> list[Tally]:
         return [theme for entry in self.fresh for theme in entry.reading.themes]
 
-    @property
-    def graph(self) -> graph.Graph:
-        return graph.build(self.entries)
+    @cached_property
+    def _coverage(self) -> join.Coverage:
+        return join.Coverage(self.entries)
 
     @cached_property
-    def _joined(self) -> tuple[list[join.Exposure], list[join.Flag]]:
-        coverage, book = join.Coverage(self.entries), self.inputs.book
-        exposures = join.measure(book, self._held, coverage) if book else None
-        flags = join.raise_flags(self.date, self._stood(), exposures, coverage, self.inputs.policy)
-        return exposures or [], flags
+    def exposures(self) -> list[join.Exposure]:
+        return join.measure(self.inputs.book, self._held, self._coverage) or []
 
-    def _stood(self) -> set[tuple[join.FlagKind, str]]:
-        """The flags of the day before: those of its book, without this day's research."""
+    @cached_property
+    def flags(self) -> list[join.Flag]:
+        """Those of the day before are the flags of its book, without this day's research."""
         inputs = self.inputs
         readings = self._read_all(inputs.lapsed) + self._readings
-        coverage = join.Coverage(self._weigh(readings, self.date - timedelta(days=1)))
+        before = join.Coverage(self._weigh(readings, self.date - timedelta(days=1)))
         book = inputs.earlier_book or inputs.book
-        held = identify(book, inputs.watchlist).held
-        exposures = join.measure(book, held, coverage) if book else None
-        flags = join.raise_flags(self.date, set(), exposures, coverage, inputs.policy)
-        return {(flag.kind, flag.symbol) for flag in flags}
-
-    @property
-    def exposures(self) -> list[join.Exposure]:
-        return self._joined[0]
-
-    @property
-    def flags(self) -> list[join.Flag]:
-        return self._joined[1]
+        held = join.measure(book, identify(book, inputs.watchlist).held, before)
+        stood = {key for key, _ in join.find_flags(held, before, inputs.policy)}
+        exposures = self.exposures if inputs.book else None
+        found = join.find_flags(exposures, self._coverage, inputs.policy)
+        return [
+            join.Flag(model.name_signal("flag", self.date, *key), *key, key not in stood, evidence)
+            for key, evidence in found
+        ]
 
     @property
     def signals(self) -> list[Signal]:
@@ -172,24 +148,22 @@ class Day:
     @property
     def volume_warning(self) -> str | None:
         """A batch far larger or smaller than the window's median day. An empty one is not odd."""
-        earlier = Counter(
-            one.batch_date for one in self.inputs.parcels if one.batch_date < self.date
-        )
-        if len(earlier) < _USUAL_DAYS or not self.batch:
+        earlier = Counter(one.batch_date for one in self.inputs.parcels)
+        count = earlier.pop(self.date, 0)
+        if len(earlier) < _USUAL_DAYS or not count:
             return None
-        usual, count = sorted(earlier.values())[len(earlier) // 2], len(self.batch)
-        if count > usual * _UNUSUAL_RATIO or (
-            count * _UNUSUAL_RATIO < usual and self.date.weekday() < 5
-        ):
+        usual = median_high(earlier.values())
+        is_small = count * _UNUSUAL_RATIO < usual and self.date.weekday() < 5
+        if is_small or count > usual * _UNUSUAL_RATIO:
             return f"Unusual volume: {count} in this batch, where {usual} is usual."
         return None
 
 
 def open_days(inputs: Sequence[Inputs], fetch_body: Callable[[str], str]) -> list[Day]:
     """Days that share one reader. They must share one vocabulary too."""
-    identities = [identify(one.book, one.watchlist) for one in inputs]
-    instruments = [one.instruments for one in identities]
-    reader = Reader(fetch_body, frozenset().union(*instruments), inputs[0].vocabulary)
-    return [
-        Day(one, known, reader, fetch_body) for one, known in zip(inputs, identities, strict=True)
-    ]
+    # Its grammar takes half a second to compile, which a run of other work must not pay.
+    from viska_pipeline.fund.signals.reader import Reader
+
+    instruments = frozenset().union(*(identify(i.book, i.watchlist).instruments for i in inputs))
+    reader = Reader(fetch_body, instruments, inputs[0].vocabulary)
+    return [Day(one, reader.read, fetch_body) for one in inputs]

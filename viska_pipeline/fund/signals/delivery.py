@@ -8,14 +8,9 @@ from pathlib import Path
 from viska_pipeline.core.outgoing.alerts import alert
 from viska_pipeline.core.storage.files import write_atomically
 from viska_pipeline.fund.signals import legs, regression, store
-from viska_pipeline.fund.signals.report import FILES, render, summarise
-from viska_pipeline.fund.signals.run import (
-    Run,
-    figures_are_present,
-    pins_hold,
-    quotes_are_verbatim,
-    say_renewed,
-)
+from viska_pipeline.fund.signals import run as gates
+from viska_pipeline.fund.signals.report import render, summarise
+from viska_pipeline.fund.signals.run import Run
 
 # Counted from the end of the last day that it covers.
 _SUMMARY_LASTS = timedelta(days=2)
@@ -31,7 +26,7 @@ def _write_file(path: Path, content: bytes) -> None:
 def deliver(run: Run, channel: str | None) -> dict[str, str]:
     """Write every day's reports, and give the facts of the run. A backfill has no `channel`."""
     # What follows the gate's first sentence tells of pins that it made afresh.
-    renewed = run.require(pins_hold).partition(". ")[2]
+    renewed = run.require(gates.pins_hold).partition(". ")[2]
     verdicts: Counter[str] = Counter()
     with run.db.transaction() as tx:
         for day in run.days:
@@ -39,7 +34,7 @@ def deliver(run: Run, channel: str | None) -> dict[str, str]:
             verdicts[report.verdict] += 1
             for name, text in report.files.items():
                 _write_file(run.folder / day.date.isoformat() / name, text.encode())
-            texts = [report.verdict, report.headline, *(report.files[name] for name in FILES)]
+            texts = [report.verdict, report.headline, *report.files.values()]
             store.save_report(tx, day.date, texts, run.now())
     return {
         "detail": f"{day.date}: {report.headline} {renewed}".strip(),
@@ -51,7 +46,7 @@ def deliver(run: Run, channel: str | None) -> dict[str, str]:
 
 def rebuild(run: Run) -> None:
     """What the job `signals` does, without Dagster's start-up. It sends nothing."""
-    run.require(figures_are_present)
+    run.require(gates.figures_are_present)
     for table in legs.LEGS:
         legs.write_leg(run, table)
     deliver(run, None)
@@ -64,20 +59,15 @@ def _announce(run: Run, channel: str) -> str:
             return "none: it was queued by an earlier run"
         last = max(untold)
         summary = summarise([day for day in run.days if day.date in untold])
-        alert(
-            tx,
-            channel,
-            "\n".join([summary, *map(say_renewed, store.claim_renewed_pins(tx))]),
-            key=f"signals:{last}",
-            at=datetime.combine(last + timedelta(days=1), time(), UTC),
-            lasts=_SUMMARY_LASTS,
-        )
+        text = "\n".join([summary, *map(gates.say_renewed, store.claim_renewed_pins(tx))])
+        ended = datetime.combine(last + timedelta(days=1), time(), UTC)
+        alert(tx, channel, text, key=f"signals:{last}", at=ended, lasts=_SUMMARY_LASTS)
     return f"queued for {channel}"
 
 
 def pin(run: Run) -> int:
     """Freeze the run's one day with the reports that it gives now. Gives its number of parcels."""
-    run.require(quotes_are_verbatim)
+    run.require(gates.quotes_are_verbatim)
     (day,) = run.days
     names = [one.parcel_id for one in (*day.inputs.lapsed, *day.inputs.parcels)]
     frozen = regression.freeze(day.inputs, {name: run.fetch_body(name) for name in names})

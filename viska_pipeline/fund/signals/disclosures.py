@@ -4,7 +4,8 @@ import re
 
 from viska_pipeline.fund.signals.model import Quoted
 from viska_pipeline.fund.signals.money import MONEY, read_amount
-from viska_pipeline.fund.signals.view_grammar import GRADE, name_rating
+from viska_pipeline.fund.signals.ratings import name_rating
+from viska_pipeline.fund.signals.view_grammar import GRADE
 
 _OWN_WORD = re.compile(r"[A-Z][A-Za-z+-]{0,15}(?: [A-Z][A-Za-z]{1,15}){0,2}|[1-5]")
 _HISTORY = re.compile(r"^(\| ?(?i:dates?)\b.*\|)\n\|[-:| ]+\n((?:\|.*\n?){2,})", re.M)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from viska_pipeline.fund.signals.money import CURRENCY
@@ -38,9 +38,7 @@ class Cell(NamedTuple):
 
 def find_pages(body: str, most: int) -> list[tuple[int, int]]:
     """The spans of the first pages. A body without page marks is one page."""
-    starts = [
-        found.start() for found, _ in zip(_PAGE.finditer(body), range(most + 1), strict=False)
-    ]
+    starts = [found.start() for found in islice(_PAGE.finditer(body), most + 1)]
     edges = [0, *starts[1:], len(body)][: most + 1]
     return [(a, min(b, a + _LONGEST_PAGE)) for a, b in pairwise(edges)]
 

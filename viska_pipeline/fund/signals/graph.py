@@ -1,13 +1,12 @@
 """The graph of sources, parcels, instruments and themes over the days up to a batch."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import date
+from operator import attrgetter
 from typing import NamedTuple
 
-from viska_pipeline.fund.signals.model import Parcel, Policy
-from viska_pipeline.fund.signals.reader import Reading
+from viska_pipeline.fund.signals.model import Parcel, Policy, Reading
 
 TIER_WEIGHTS = {"conviction": 1.0, "commentary": 0.5}
 
@@ -16,14 +15,6 @@ class Entry(NamedTuple):
     parcel: Parcel
     reading: Reading
     weight: float
-
-
-@dataclass(frozen=True)
-class Graph:
-    """Node ids are `source:…`, `parcel:…`, `instrument:…` and `theme:…`."""
-
-    nodes: list[dict[str, object]]
-    edges: list[tuple[str, str, float]]
 
 
 def weigh(parcel: Parcel, day: date, policy: Policy) -> float:
@@ -40,7 +31,8 @@ def find_resent(readings: Iterable[tuple[Parcel, Reading]]) -> dict[str, str]:
     """
     firsts: dict[object, str] = {}
     resent = {}
-    for parcel, reading in sorted(readings, key=lambda pair: _arrival(pair[0])):
+    arrival = attrgetter("batch_date", "report_date", "parcel_id")
+    for parcel, reading in sorted(readings, key=lambda pair: arrival(pair[0])):
         keys: list[object] = [reading.fingerprint]
         if reading.views and parcel.published:
             calls = frozenset((view.subject, view.quote) for view in reading.views)
@@ -53,12 +45,11 @@ def find_resent(readings: Iterable[tuple[Parcel, Reading]]) -> dict[str, str]:
     return resent
 
 
-def _arrival(parcel: Parcel) -> tuple[date, date, str]:
-    return parcel.batch_date, parcel.report_date, parcel.parcel_id
+def build(entries: Iterable[Entry]) -> dict[str, Sequence[object]]:
+    """An edge weighs what its parcel does, and a node the sum of the parcels that reach it.
 
-
-def build(entries: Iterable[Entry]) -> Graph:
-    """An edge weighs what its parcel does, and a node the sum of the parcels that reach it."""
+    Node ids are `source:…`, `parcel:…`, `instrument:…` and `theme:…`.
+    """
     nodes: list[dict[str, object]] = []
     edges = []
     totals: dict[str, float] = defaultdict(float)
@@ -72,4 +63,4 @@ def build(entries: Iterable[Entry]) -> Graph:
             edges.append((node, target, weight))
             totals[target] += weight
     nodes += ({"id": node, "weight": round(total, 4)} for node, total in sorted(totals.items()))
-    return Graph(nodes, edges)
+    return {"nodes": nodes, "edges": edges}

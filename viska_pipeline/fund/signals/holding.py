@@ -5,12 +5,12 @@ from typing import Any
 
 from viska_pipeline.core.database.catalog import exists
 from viska_pipeline.core.database.db import Tx, rows, value
-from viska_pipeline.fund.book.holdings import Book, read_book
+from viska_pipeline.fund.book.holdings import read_book
 from viska_pipeline.fund.signals import store
-from viska_pipeline.fund.signals.identity import identify
+from viska_pipeline.fund.signals.identity import Identities, identify
 from viska_pipeline.fund.signals.inputs import as_book
 from viska_pipeline.fund.signals.join import Coverage, Exposure, measure
-from viska_pipeline.fund.signals.model import Holding, Instrument
+from viska_pipeline.fund.signals.model import Book, Holding, Instrument
 from viska_pipeline.fund.signals.morning import link_holding
 
 Row = dict[str, Any]
@@ -43,36 +43,30 @@ _NOTES = """
 """
 
 
-def link_contracts(tx: Tx, found: Book) -> dict[tuple[str, str], str]:
-    """The page of each contract in a book, by its symbol and currency."""
-    book = as_book(found)
-    pairs = zip(
-        book.holdings if book else (), identify(book, store.read_watchlist(tx)).held, strict=True
-    )
-    return {(one.symbol, one.currency): link_holding(its.symbol) for one, its in pairs}
-
-
-def _look_up(
-    tx: Tx, symbol: str, day: date
-) -> tuple[Instrument, list[Holding], Exposure | None] | None:
+def identify_on(tx: Tx, day: date) -> tuple[Book | None, Identities]:
+    """The day's book, with the instruments that it and the watchlist make."""
     book = as_book(read_book(tx, day))
-    instruments, held = identify(book, store.read_watchlist(tx))
-    if not (instrument := next((one for one in instruments if one.symbol == symbol), None)):
-        return None
-    if not book or instrument not in held:
-        return instrument, [], None
-    holdings = [one for one, its in zip(book.holdings, held, strict=True) if its == instrument]
-    exposures = measure(book, held, Coverage([]))
-    return instrument, holdings, next(one for one in exposures if one.symbol == symbol)
+    return book, identify(book, store.read_watchlist(tx))
+
+
+def link_contracts(tx: Tx, day: date) -> dict[tuple[str, str], str]:
+    """The page of each contract in the day's book, by its symbol and currency."""
+    book, (_, held) = identify_on(tx, day)
+    pairs = zip(book.holdings if book else (), held, strict=True)
+    return {(one.symbol, one.currency): link_holding(its.symbol) for one, its in pairs}
 
 
 def find(tx: Tx, symbol: str, today: date) -> tuple[Instrument, list[Holding], Exposure | None]:
     """The instrument, and how it is held today. One that was sold keeps its name."""
-    if found := _look_up(tx, symbol, today):
-        return found
-    last = value(tx, "SELECT max(batch_date) FROM signal_listings WHERE subject = %s", [symbol])
-    former = _look_up(tx, symbol, last) if last else None
-    return former[0] if former else Instrument(symbol), [], None
+    book, (instruments, held) = identify_on(tx, today)
+    pairs = zip(book.holdings if book else (), held, strict=True)
+    holdings = [one for one, its in pairs if its.symbol == symbol]
+    exposures = {one.symbol: one for one in measure(book, held, Coverage([])) or ()}
+    query = "SELECT max(batch_date) FROM signal_listings WHERE subject = %s"
+    if all(one.symbol != symbol for one in instruments) and (last := value(tx, query, [symbol])):
+        _, (instruments, _) = identify_on(tx, last)
+    instrument = next((one for one in instruments if one.symbol == symbol), Instrument(symbol))
+    return instrument, holdings, exposures.get(symbol)
 
 
 def read_dealings(

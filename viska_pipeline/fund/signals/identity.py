@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from viska_pipeline.fund.book import markets
@@ -40,16 +41,12 @@ class _Group:
     @property
     def lead(self) -> _Entry:
         """The ordinary share names the group: a held one first, and the one listed at home."""
-        return min(
-            self.entries,
-            key=lambda one: (
-                one.listing.is_receipt,
-                bool(one.watched),
-                all(isin[:2] != one.listing.market for isin in one.isins),
-                not one.names,
-                one.listing,
-            ),
-        )
+
+        def rank(one: _Entry) -> tuple[object, ...]:
+            is_abroad = all(isin[:2] != one.listing.market for isin in one.isins)
+            return one.listing.is_receipt, bool(one.watched), is_abroad, not one.names, one.listing
+
+        return min(self.entries, key=rank)
 
     @property
     def is_receipt(self) -> bool:
@@ -147,12 +144,11 @@ def _is_other_company(one: _Entry, other: _Entry) -> bool:
 
 
 def _is_receipt_of(receipt: _Entry, share: _Entry) -> bool:
-    for long_name in receipt.names:
-        for name in share.names:
-            stem, whole = _fold(long_name), _fold(name)
-            is_cut = len(long_name) >= _CUT_LENGTH and " " in stem
-            if stem and (stem == whole or (is_cut and whole.startswith(stem))):
-                return True
+    for long_name, whole in product(receipt.names, map(_fold, share.names)):
+        stem = _fold(long_name)
+        is_cut = len(long_name) >= _CUT_LENGTH and " " in stem
+        if stem and (stem == whole or (is_cut and whole.startswith(stem))):
+            return True
     return False
 
 
@@ -248,13 +244,11 @@ def _make_instrument(symbol: str, group: _Group) -> Instrument:
 
 
 # A backfill asks about the same names day after day.
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=128)
 def _identify(held: tuple[_Entry, ...], watchlist: tuple[Instrument, ...]) -> Identities:
     groups = _link_receipts(_group(dict.fromkeys((*held, *map(_read_watched, watchlist)))))
     instruments = list(map(_make_instrument, _name_groups(groups), groups))
     owners = {
-        entry: instrument
-        for group, instrument in zip(groups, instruments, strict=True)
-        for entry in group.entries
+        one: its for group, its in zip(groups, instruments, strict=True) for one in group.entries
     }
     return Identities(frozenset(instruments), tuple(owners[entry] for entry in held))

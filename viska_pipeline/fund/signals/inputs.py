@@ -78,8 +78,10 @@ def _note_dates(account: Account, session: date, is_alone: bool) -> Iterator[str
         )
 
 
-def _note_book(found: holdings.Book, day: date, calendar: str | None) -> str | None:
+def _note_book(found: holdings.Book | None, day: date, calendar: str | None) -> str | None:
     """What a reader must be told about it."""
+    if not found:
+        return "Research only: no broker is configured, so nothing is joined with a book."
     if not found.book_date:
         return "Research only: no statement of positions is as early as this day."
     session, is_alone = find_last_session(day, calendar), len(found.accounts) == 1
@@ -90,39 +92,31 @@ def _note_book(found: holdings.Book, day: date, calendar: str | None) -> str | N
     return " ".join(notes) or None
 
 
-def gather_inputs(tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings) -> list[Inputs]:
+def gather_inputs(
+    tx: Tx, span: store.Span, policy: Policy, flex: FlexSettings, console_url: str = ""
+) -> list[Inputs]:
     parcels = store.read_parcels(tx, widen((span[0] - _DAY, span[1]), policy))
     arrived = [parcel.batch_date for parcel in parcels]
-    watchlist, vocabulary = store.read_watchlist(tx), read_vocabulary(tx)
+    shared = store.read_watchlist(tx), read_vocabulary(tx), policy, console_url
     keeps_book = has_broker(tx, flex)
     read_book = lru_cache(maxsize=8)(partial(holdings.read_book, tx))
     inputs = []
-    for offset in range((span[1] - span[0]).days + 1):
-        day = span[0] + timedelta(days=offset)
+    for day in (span[0] + offset * _DAY for offset in range((span[1] - span[0]).days + 1)):
         start, _ = widen((day, day), policy)
         window = parcels[bisect_left(arrived, start) : bisect_right(arrived, day)]
         current = tuple(one for one in window if one.stands_on(day))
-        book = yesterdays = movement = None
-        note: str | None = (
-            "Research only: no broker is configured, so nothing is joined with a book."
-        )
-        if keeps_book:
-            found = read_book(day)
-            book, note = as_book(found), _note_book(found, day, flex.calendar)
-            if book:
-                stated = book.positions_dates[-1]
-                earlier = read_book(stated - _DAY)
-                movement = compare(tx, found, earlier)
-                yesterdays = as_book(earlier) if stated == day else None
+        found = read_book(day) if keeps_book else None
+        book, note = as_book(found) if found else None, _note_book(found, day, flex.calendar)
+        yesterdays = movement = None
+        if found and book:
+            stated = book.positions_dates[-1]
+            earlier = read_book(stated - _DAY)
+            movement = compare(tx, found, earlier)
+            yesterdays = as_book(earlier) if stated == day else None
         inferred = store.read_inferences(tx, [one for one in current if one.batch_date == day])
         left = parcels[bisect_left(arrived, start - _DAY) : bisect_left(arrived, start)]
+        lapsed = tuple(one for one in left if one.stands_on(day - _DAY))
         inputs.append(
-            Inputs(
-                *(day, current, book, note, watchlist, vocabulary, policy),
-                earlier_book=yesterdays,
-                lapsed=tuple(one for one in left if one.stands_on(day - _DAY)),
-                movement=movement,
-                inferred=inferred,
-            )
+            Inputs(day, current, book, note, *shared, yesterdays, lapsed, movement, inferred)
         )
     return inputs

@@ -9,7 +9,14 @@ from typing import Literal
 
 from viska_pipeline.fund.book.contracts import Kind
 from viska_pipeline.fund.signals.graph import Entry
-from viska_pipeline.fund.signals.model import Book, Instrument, Policy, Signal, View, name_signal
+from viska_pipeline.fund.signals.model import (
+    Book,
+    Holding,
+    Instrument,
+    Policy,
+    Signal,
+    View,
+)
 
 FlagKind = Literal["opposed", "disagreement", "uncovered", "not_held"]
 Direction = Literal["long", "short", "flat"]
@@ -41,7 +48,7 @@ class Flag:
     kind: FlagKind
     symbol: str
     new: bool
-    evidence: tuple[Signal, ...]
+    evidence: Sequence[Signal]
 
 
 class Coverage:
@@ -74,56 +81,53 @@ def _replaces(view: View, standing: View | None) -> bool:
     """A rating outranks a price target: a Buy with a trimmed target is still a Buy."""
     if standing is None:
         return True
-    if view.kind.startswith("target"):
-        return standing.kind.startswith("target") and view.kind != "target"
+    if view.is_target:
+        return standing.is_target and view.kind != "target"
     is_echo = view.parcel_id == standing.parcel_id and view.kind == "rating"
-    return not is_echo or standing.kind.startswith("target")
+    return not is_echo or standing.is_target
 
 
-def measure(book: Book, held: Sequence[Instrument], coverage: Coverage) -> list[Exposure]:
+def measure(
+    book: Book | None, held: Sequence[Instrument], coverage: Coverage
+) -> list[Exposure] | None:
     """Net each instrument's positions, largest first. Options count at their market value."""
-    values: dict[str, list[Decimal | None]] = defaultdict(list)
-    sides: dict[str, set[int]] = defaultdict(set)
-    optioned = set()
-    dates: dict[str, list[date]] = defaultdict(list)
-    kinds = {instrument.symbol: instrument.kind for instrument in held}
+    if not book:
+        return None
+    lines: dict[Instrument, list[Holding]] = defaultdict(list)
     for holding, instrument in zip(book.holdings, held, strict=True):
-        symbol = instrument.symbol
-        dates[symbol].append(holding.positions_date or book.book_date)
-        sign = -1 if holding.right == "put" else 1
-        values[symbol].append(None if holding.value is None else sign * holding.value)
-        sides[symbol].add(-sign if holding.short else sign)
-        if holding.right:
-            optioned.add(symbol)
-    nav = book.nav or Decimal(0)
-    exposures = []
-    for symbol, parts in values.items():
-        net = None if None in parts else sum(filter(None, parts), Decimal(0))
-        side = sum(sides[symbol]) if net is None or not any(parts) else net
-        direction: Direction | None = "long" if side > 0 else "short" if side < 0 else "flat"
-        exposures.append(
-            Exposure(
-                symbol,
-                None if net is None and not side else direction,
-                float(round(net / nav, 4)) if net is not None and nav > 0 else None,
-                symbol in optioned,
-                coverage.parcels.get(symbol, 0),
-                len(coverage.sided(symbol, 1)),
-                len(coverage.sided(symbol, -1)),
-                min(dates[symbol]),
-                kinds[symbol],
-            )
-        )
+        lines[instrument].append(holding)
+    exposures = [_net(book, instrument, its, coverage) for instrument, its in lines.items()]
     return sorted(exposures, key=lambda one: (-abs(one.nav_share or 0), one.symbol))
 
 
-def _find(
+def _net(book: Book, instrument: Instrument, lines: list[Holding], coverage: Coverage) -> Exposure:
+    symbol, nav = instrument.symbol, book.nav or Decimal(0)
+    parts = [one.value and (-one.value if one.right == "put" else one.value) for one in lines]
+    sides = {-1 if one.short != (one.right == "put") else 1 for one in lines}
+    net = None if None in parts else sum(filter(None, parts), Decimal(0))
+    side = sum(sides) if net is None or not any(parts) else net
+    direction: Direction = "long" if side > 0 else "short" if side < 0 else "flat"
+    return Exposure(
+        symbol,
+        None if net is None and not side else direction,
+        float(round(net / nav, 4)) if net is not None and nav > 0 else None,
+        any(one.right for one in lines),
+        coverage.parcels.get(symbol, 0),
+        len(coverage.sided(symbol, 1)),
+        len(coverage.sided(symbol, -1)),
+        min(one.positions_date or book.book_date for one in lines),
+        instrument.kind,
+    )
+
+
+def find_flags(
     exposures: Sequence[Exposure] | None, coverage: Coverage, policy: Policy
-) -> Iterator[tuple[FlagKind, str, Sequence[Signal]]]:
+) -> Iterator[tuple[tuple[FlagKind, str], Sequence[Signal]]]:
+    """Without a book (`exposures` is None), only disagreement between sources can be flagged."""
     for one in exposures or ():
         side = {"long": 1, "short": -1}.get(one.direction or "")
         if side and (against := coverage.sided(one.symbol, -side)):
-            yield "opposed", one.symbol, against
+            yield ("opposed", one.symbol), against
     held = dict.fromkeys(one.symbol for one in exposures or ())
     for symbol in held | dict.fromkeys(sorted(coverage.stances)):
         # A source that relays another's call has not taken a side.
@@ -131,34 +135,12 @@ def _find(
             [view for view in coverage.sided(symbol, side) if not view.reported] for side in (1, -1)
         )
         if bulls and bears:
-            yield "disagreement", symbol, bulls + bears
+            yield ("disagreement", symbol), bulls + bears
     for one in exposures or ():
         if one.kind == "company" and one.lacks_coverage(policy):
-            yield "uncovered", one.symbol, ()
-    for symbol, raised in sorted(
-        coverage.raised.items(), key=lambda item: (-len(item[1]), item[0])
-    ):
+            yield ("uncovered", one.symbol), ()
+    for symbol, raised in sorted(coverage.raised.items(), key=lambda one: (-len(one[1]), one[0])):
         if exposures is not None and symbol not in held and len(raised) >= policy.several_sources:
             stances = coverage.stances.get(symbol, {})
             best = (stances.get((source, False), raised[source]) for source in sorted(raised))
-            yield "not_held", symbol, list(best)
-
-
-def raise_flags(
-    day: date,
-    stood: set[tuple[FlagKind, str]],
-    exposures: Sequence[Exposure] | None,
-    coverage: Coverage,
-    policy: Policy,
-) -> list[Flag]:
-    """Without a book (`exposures` is None), only disagreement between sources can be flagged."""
-    return [
-        Flag(
-            name_signal("flag", day, kind, symbol),
-            kind,
-            symbol,
-            (kind, symbol) not in stood,
-            tuple(evidence),
-        )
-        for kind, symbol, evidence in _find(exposures, coverage, policy)
-    ]
+            yield ("not_held", symbol), list(best)

@@ -75,12 +75,8 @@ def _spell_name(name: str) -> Iterator[Spelling]:
 
 
 def _spell_ticker(ticker: str) -> Iterator[Spelling]:
-    ordinary = (
-        len(ticker) == 1
-        or ticker.isdigit()
-        or ticker in words.ACRONYMS
-        or words.is_ordinary(ticker)
-    )
+    is_short = len(ticker) == 1 or ticker.isdigit()
+    ordinary = is_short or ticker in words.ACRONYMS or words.is_ordinary(ticker)
     for separator in ". /-":
         yield Spelling(ticker.replace(".", separator), "ticker", ordinary)
 
@@ -107,16 +103,12 @@ class Lexicon:
             for spelling in _spell(instrument):
                 owners[spelling].append(instrument)
         entries = sorted((spelling, tuple(found)) for spelling, found in owners.items())
-        self._codes = [entry for entry in entries if entry[0].form in ("ticker", "isin")]
-        self._names = [entry for entry in entries if entry[0].form not in ("ticker", "isin")]
-        self._find_codes = AhoCorasick([spelling.text for spelling, _ in self._codes])
-        self._find_names = AhoCorasick([spelling.text for spelling, _ in self._names])
+        codes = [entry for entry in entries if entry[0].form in ("ticker", "isin")]
+        names = [entry for entry in entries if entry[0].form not in ("ticker", "isin")]
+        self._finders = [(AhoCorasick([one.text for one, _ in its]), its) for its in (codes, names)]
 
     def find(self, prose: Prose) -> Iterator[Hit]:
-        for finder, entries, text in (
-            (self._find_codes, self._codes, prose.flat),
-            (self._find_names, self._names, prose.folded),
-        ):
+        for (finder, entries), text in zip(self._finders, (prose.flat, prose.folded), strict=True):
             for index, start, end in finder.find_matches_as_indexes(text, overlapping=True):
                 if stands_alone(text, start, end) or (
                     _OPTION_SERIES.match(text, end) and stands_alone(text, start, end + 15)

@@ -108,14 +108,10 @@ def read_vocabulary(tables: Iterable[Table]) -> dict[str, list[str]]:
 
 
 def write_watchlist(instruments: Iterable[Instrument]) -> list[list[str]]:
-    header = [names[0] for names in _WATCHLIST]
-    return [
-        header,
-        *(
-            [one.symbol, *map("; ".join, (one.names, one.isins, one.aliases))]
-            for one in instruments
-        ),
-    ]
+    rows = (
+        [one.symbol, *map("; ".join, (one.names, one.isins, one.aliases))] for one in instruments
+    )
+    return [[names[0] for names in _WATCHLIST], *rows]
 
 
 def write_vocabulary(themes: Mapping[str, Sequence[str]]) -> list[list[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from viska_pipeline.fund.book.contracts import Kind
@@ -167,6 +168,10 @@ class View(Signal):
     prior: str | None
     reported: bool
 
+    @property
+    def is_target(self) -> bool:
+        return self.kind.startswith("target")
+
 
 @dataclass(frozen=True)
 class Inference(Signal):
@@ -196,6 +201,13 @@ class Inputs:
     lapsed: tuple[Parcel, ...] = ()
     movement: Movement | None = None
     inferred: tuple[Inference, ...] = ()
+
+
+def name_kind(is_target: bool, move: int) -> ViewKind:
+    """`move` is up when positive, and down when negative."""
+    if is_target:
+        return "target_raised" if move > 0 else "target_cut" if move < 0 else "target"
+    return "upgrade" if move > 0 else "downgrade" if move < 0 else "rating"
 
 
 def name_signal(*identity: object) -> str:
@@ -229,6 +241,17 @@ class Call:
     dated: Quoted | None = None
     currency: str | None = None
 
-    @property
-    def is_read(self) -> bool:
-        return bool(self.rating or self.target)
+
+@dataclass(frozen=True)
+class Reading:
+    mentions: tuple[Tally, ...]
+    views: tuple[View, ...]
+    themes: tuple[Tally, ...]
+    fingerprint: str
+    # Only a note on one company has a call.
+    call: Call | None = None
+
+    @cached_property
+    def covered(self) -> dict[str, Signal]:
+        """A signal for each instrument that the parcel names, or that it rates by its title."""
+        return {signal.subject: signal for signal in (*self.views, *self.mentions)}

@@ -3,12 +3,12 @@
 The reports and the console's page lay out the same lines. Every link is a path in the console.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from urllib.parse import quote
 
-from viska_pipeline.fund.signals.changes import Change, Move
+from viska_pipeline.fund.signals.changes import Move
 from viska_pipeline.fund.signals.model import Parcel, Signal, View
 from viska_pipeline.fund.signals.quoting import find_point, is_point, link_quote
 from viska_pipeline.fund.signals.wording import Wording, say_date, say_list, say_source, say_view
@@ -87,13 +87,10 @@ class Morning:
     def __init__(self, words: Wording) -> None:
         self._words, self._day = words, words.day
 
-    def _line(self, parcel: Parcel, phrases: list[Phrase]) -> Line:
+    def _line(self, parcel: Parcel, phrases: list[Phrase], is_unread: bool = False) -> Line:
         """A note of the day itself needs no date."""
         dated = "" if parcel.dated == self._day.date else say_date(parcel.dated)
-        return Line(say_source(parcel.source), dated, phrases)
-
-    def _say_change(self, change: Change) -> Line:
-        return self._line(change.parcel, [*map(say_move, change.moves), *map(_phrase, change.kept)])
+        return Line(say_source(parcel.source), dated, phrases, is_unread)
 
     @cached_property
     def news(self) -> list[News]:
@@ -101,11 +98,12 @@ class Morning:
         day, words = self._day, self._words
         lines: dict[str, list[Line]] = {}
         for change in day.changes:
-            lines.setdefault(change.symbol, []).append(self._say_change(change))
+            phrases = [*map(say_move, change.moves), *map(_phrase, change.kept)]
+            lines.setdefault(change.symbol, []).append(self._line(change.parcel, phrases))
         for call in day.unread:
             parcel = day.parcels[call.parcel_id]
             note = Phrase(parcel.title, f"/fund/parcels/{parcel.parcel_id}")
-            line = replace(self._line(parcel, [Phrase("No call read"), note]), is_unread=True)
+            line = self._line(parcel, [Phrase("No call read"), note], is_unread=True)
             lines.setdefault(call.subject, []).append(line)
         return [
             News(one, words.name(one), words.position(one), link_holding(one), said)
@@ -180,14 +178,9 @@ class Morning:
                 if not is_point(point):
                     point = find_point(day.fetch_body(parcel.parcel_id))
             more = f" and {len(subjects) - _SUBJECTS_SHOWN} more" * bool(subjects[_SUBJECTS_SHOWN:])
-            arrival = Arrival(
-                say_source(parcel.source),
-                parcel.title,
-                f"/fund/parcels/{parcel.parcel_id}",
-                ", ".join(subjects[:_SUBJECTS_SHOWN]) + more,
-                calls,
-                "" if point == parcel.title else point,
-            )
+            shown = ", ".join(subjects[:_SUBJECTS_SHOWN]) + more
+            about_it = say_source(parcel.source), parcel.title, f"/fund/parcels/{parcel.parcel_id}"
+            arrival = Arrival(*about_it, shown, calls, "" if point == parcel.title else point)
             ranks = [day.ranks.get(one, len(day.ranks)) for one in subjects]
             ranked.append((min(ranks, default=len(day.ranks) + (not reading)), arrival))
         return [arrival for _, arrival in sorted(ranked, key=lambda pair: pair[0])]

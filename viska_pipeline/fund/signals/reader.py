@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,15 +13,7 @@ from viska_pipeline.fund.signals.calls import keep_named, read_call
 from viska_pipeline.fund.signals.front import Page, find_pages
 from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
-from viska_pipeline.fund.signals.model import (
-    Call,
-    Instrument,
-    Parcel,
-    Signal,
-    Tally,
-    View,
-    name_signal,
-)
+from viska_pipeline.fund.signals.model import Instrument, Parcel, Reading, Tally, View, name_signal
 from viska_pipeline.fund.signals.prose import Prose
 from viska_pipeline.fund.signals.subjects import find_topic
 from viska_pipeline.fund.signals.themes import Vocabulary
@@ -34,21 +25,6 @@ _STAMP = re.compile(r"\w@\w|exclusive use|prepared for|downloaded (?:by|on)|inte
 _LONGEST_STAMP = 200
 # A figure's path holds its parcel's id. A chart's labels are its words.
 _FRAME = re.compile(r"<!--.*|!\[figure on page \d+|\]\(figures/.*")
-
-
-@dataclass(frozen=True)
-class Reading:
-    mentions: tuple[Tally, ...]
-    views: tuple[View, ...]
-    themes: tuple[Tally, ...]
-    fingerprint: str
-    # Only a note on one company has a call.
-    call: Call | None = None
-
-    @cached_property
-    def covered(self) -> dict[str, Signal]:
-        """A signal for each instrument that the parcel names, or that it rates by its title."""
-        return {signal.subject: signal for signal in (*self.views, *self.mentions)}
 
 
 class _Survey(NamedTuple):
@@ -93,16 +69,16 @@ def _tally(
 def _distil(parcel_id: str, prose: Prose, statements: Iterable[Statement]) -> tuple[View, ...]:
     """A report repeats its call in the heading, the summary and the text. Keep the fullest."""
     fullest: dict[tuple[object, ...], Statement] = {}
-    ranked = sorted(
-        statements,
-        key=lambda one: (
+
+    def rank(one: Statement) -> tuple[object, ...]:
+        return (
             one.kind in ("rating", "target"),
             not (one.rating or one.target),
             not one.prior,
             one.at,
-        ),
-    )
-    for one in ranked:
+        )
+
+    for one in sorted(statements, key=rank):
         about = (one.symbol, one.kind.startswith("target"), one.reported)
         value = one.rating or re.sub(r"[^\d.]|\.0+$", "", one.target or "")
         if value or (*about, one.kind) not in fullest:
@@ -112,12 +88,9 @@ def _distil(parcel_id: str, prose: Prose, statements: Iterable[Statement]) -> tu
     for one in sorted(set(fullest.values()), key=lambda one: (one.at, one.symbol, repr(one))):
         offset, quote = (one.at, one.quote) if one.quote else prose.quote(one.at)
         identity = (parcel_id, one.symbol, offset, one.kind, one.rating, one.target, one.reported)
-        views.append(
-            View(
-                *(name_signal("view", *identity), parcel_id, one.symbol, offset, quote, one.rule),
-                *(one.kind, one.direction, one.rating, one.target, one.prior, one.reported),
-            )
-        )
+        place = (name_signal("view", *identity), parcel_id, one.symbol, offset, quote, one.rule)
+        said = (one.kind, one.direction, one.rating, one.target, one.prior, one.reported)
+        views.append(View(*place, *said))
     return tuple(views)
 
 
@@ -134,10 +107,15 @@ class Reader:
         vocabulary: Mapping[str, Sequence[str]],
     ) -> None:
         self._fetch_body = fetch_body
-        self._lexicon = Lexicon(instruments)
+        self._instruments = instruments
         self._vocabulary = Vocabulary(vocabulary)
         self._surveys: dict[str, _Survey] = {}
         self._readings: dict[tuple[str, frozenset[Instrument]], Reading] = {}
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        """It loads a dictionary, which a day with no research does not need."""
+        return Lexicon(self._instruments)
 
     def read(self, parcel: Parcel, instruments: frozenset[Instrument]) -> Reading:
         prose = None
@@ -152,9 +130,8 @@ class Reader:
 
     def _survey(self, parcel: Parcel, prose: Prose) -> _Survey:
         hits = (*self._lexicon.find(prose), *self._lexicon.find(Prose(parcel.title)))
-        owners = {hit.instruments for hit in hits}
         return _Survey(
-            frozenset(instrument for instruments in owners for instrument in instruments),
+            frozenset().union(*{hit.instruments for hit in hits}),
             _tally("theme", parcel.parcel_id, prose, self._vocabulary.find(prose)),
             _fingerprint(prose.body),
         )
@@ -176,10 +153,6 @@ class Reader:
             elif opens_with_stranger(page, named):
                 statements = keep_named(prose, named, statements)
         uses = ((one.start, symbol, one.rule) for one in named for symbol in one.symbols)
-        return Reading(
-            _tally("mention", parcel.parcel_id, prose, uses),
-            _distil(parcel.parcel_id, prose, statements),
-            survey.themes,
-            survey.fingerprint,
-            call,
-        )
+        tallies = _tally("mention", parcel.parcel_id, prose, uses)
+        views = _distil(parcel.parcel_id, prose, statements)
+        return Reading(tallies, views, survey.themes, survey.fingerprint, call)

@@ -47,10 +47,8 @@ def recompute(frozen: str) -> dict[str, str]:
 
 
 def read_shipped() -> Pin:
-    def read(name: str) -> str:
-        return SHIPPED.joinpath(name).read_bytes().decode()
-
-    return Pin("the built-in pin", read("inputs.json"), {name: read(name) for name in FILES})
+    texts = {name: (SHIPPED / name).read_bytes().decode() for name in ("inputs.json", *FILES)}
+    return Pin("the built-in pin", texts.pop("inputs.json"), texts)
 
 
 @cache

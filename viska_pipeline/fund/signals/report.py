@@ -8,13 +8,15 @@ from functools import cache
 import jinja2
 import orjson
 
-from viska_pipeline.fund.signals import charts, wording
+from viska_pipeline.fund.signals import charts, graph, wording
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.morning import Line, Morning, News, link_holding
+from viska_pipeline.fund.signals.standing import StandingCall
 from viska_pipeline.fund.signals.wording import FLAG_LABELS, Wording, say_date
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)|(?<=\w):(?=//)")
 _SUMMARY_ITEMS, _SUMMARY_NOTES = 6, 3
+_MANIFEST = ("parcel_id", "title", "source", "tier", "dated")
 FILES = ("report.md", "report.html", "report.json")
 
 
@@ -52,6 +54,20 @@ def _template(name: str) -> jinja2.Template:
     )
 
 
+def _describe_unread(words: Wording, call: StandingCall) -> dict[str, str]:
+    """A note whose call was not read, with the page on which to put that right."""
+    day, symbol = words.day, call.subject
+    return {
+        "symbol": symbol,
+        "name": words.name(symbol),
+        "position": words.position(symbol),
+        "parcel_id": call.parcel_id,
+        "source": wording.say_source(call.source),
+        "title": day.parcels[call.parcel_id].title,
+        "link": f"{day.inputs.console_url}/fund/parcels/{call.parcel_id}",
+    }
+
+
 def _write_json(day: Day, words: Wording, morning: Morning) -> str:
     book = day.inputs.book
     document = {
@@ -62,14 +78,8 @@ def _write_json(day: Day, words: Wording, morning: Morning) -> str:
         "policy": day.inputs.policy,
         "book": book and {"date": book.book_date, "currency": book.currency, "nav": book.nav},
         "manifest": [
-            {
-                "parcel_id": parcel.parcel_id,
-                "title": parcel.title,
-                "source": parcel.source,
-                "tier": parcel.tier,
-                "dated": parcel.dated,
-                "resent_of": day.resent.get(parcel.parcel_id),
-            }
+            {name: getattr(parcel, name) for name in _MANIFEST}
+            | {"resent_of": day.resent.get(parcel.parcel_id)}
             for parcel in day.batch
         ],
         "changes": morning.news,
@@ -83,14 +93,14 @@ def _write_json(day: Day, words: Wording, morning: Morning) -> str:
             for one in item.citations
             if one.table
         },
-        "no_call_read": words.unread,
+        "no_call_read": [_describe_unread(words, call) for call in day.unread],
         "flags": day.flags,
         "exposures": day.exposures,
         "calls": day.calls,
         "views": day.views,
         "mentions": day.mentions,
         "themes": day.themes,
-        "graph": day.graph,
+        "graph": graph.build(day.entries),
     }
     return orjson.dumps(document, default=str, option=orjson.OPT_APPEND_NEWLINE).decode()
 
@@ -106,14 +116,12 @@ def render(day: Day) -> Report:
         "standing": [item for item in words.items if not item.new],
         "at": lambda path: _Written(day.inputs.console_url + path),
         "themes": words.themes,
-    }
-    drawings = {
-        "bars": charts.lay_bars(day.exposures[: wording.ROWS_SHOWN]),
+        "bars": [*charts.lay_bars(day.exposures[: wording.ROWS_SHOWN])],
         "drawing": charts.lay_graph(day),
     }
     files = {
         "report.md": _template("report.md").render(parts),
-        "report.html": _template("report.html").render(parts | drawings),
+        "report.html": _template("report.html").render(parts),
         "report.json": _write_json(day, words, morning),
     }
     return Report(words.verdict, words.headline, files)

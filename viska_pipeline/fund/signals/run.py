@@ -1,8 +1,8 @@
 """One run over a range of days: its gates, and the evidence that its steps share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -54,21 +54,17 @@ class Inspection:
     figures: dict[str, str | None]
 
 
+@dataclass
 class Run:
-    def __init__(
-        self,
-        db: Database,
-        blobs: Blobs,
-        folder: Path,
-        now: Clock,
-        policy: Policy,
-        flex: FlexSettings,
-        span: store.Span,
-        console_url: str,
-    ) -> None:
-        self.db, self.blobs, self.folder, self.now = db, blobs, folder, now
-        self.policy, self.flex, self.span, self.console_url = policy, flex, span, console_url
-        self._passed: dict[Gate, str] = {}
+    db: Database
+    blobs: Blobs
+    folder: Path
+    now: Clock
+    policy: Policy
+    flex: FlexSettings
+    span: store.Span
+    console_url: str
+    _passed: dict["Gate", str] = field(default_factory=dict)
 
     def require(self, last: "Gate") -> str:
         """Pass every gate up to this one, once a run, and give its finding.
@@ -89,9 +85,8 @@ class Run:
     def days(self) -> list[Day]:
         with self.db.transaction() as tx:
             tx.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            inputs = gather_inputs(tx, self.span, self.policy, self.flex)
-        linked = [replace(one, console_url=self.console_url) for one in inputs]
-        return open_days(linked, self.fetch_body)
+            inputs = gather_inputs(tx, self.span, self.policy, self.flex, self.console_url)
+        return open_days(inputs, self.fetch_body)
 
     @cached_property
     def inspections(self) -> dict[str, Inspection]:
@@ -153,18 +148,13 @@ def batch_conforms(run: Run) -> str:
 
 def figures_are_present(run: Run) -> str:
     """A parcel that has since been superseded cannot be mended, so it must not halt every run."""
-    figures = [
-        (parcel.parcel_id, *pair)
-        for day in run.days
-        for parcel in day.batch
-        if not parcel.superseded_date
-        for pair in run.inspections[parcel.parcel_id].figures.items()
-    ]
-    absent = [
-        f"{path} of {name}"
-        for name, path, file in figures
-        if not file or not run.blobs.exists(file)
-    ]
+    kept = (one.parcel_id for day in run.days for one in day.batch if not one.superseded_date)
+    figures = {
+        f"{path} of {name}": file
+        for name in kept
+        for path, file in run.inspections[name].figures.items()
+    }
+    absent = [name for name, file in figures.items() if not (file and run.blobs.exists(file))]
     what = (
         "Figures are missing; to make them again, launch the job research in Dagster"
         " (`viska run research`) or press Convert again on a note's page (`viska parcel revise`)"
@@ -203,9 +193,10 @@ def _replay(pin: regression.Pin, *, may_differ: bool = False) -> tuple[dict[str,
         raise Halt(REGRESSED, reason) from None
     diff = list(regression.find_differences(pin, again))
     if diff and not may_differ:
+        abridged = " ".join([line[:200] for line in diff if not line.startswith("@@")][:5])
         reason = (
             f"Nothing is delivered: {pin.name} no longer gives the same bytes. "
-            f"`viska signals check` shows the whole diff. {_abridge(diff)}"
+            f"`viska signals check` shows the whole diff. {abridged}"
         )
         raise Halt(REGRESSED, reason, "\n".join(diff))
     return again, diff
@@ -234,10 +225,6 @@ def compare_pins(db: Database) -> str:
             else:
                 same.append(pin.name)
     return " ".join([f"The same bytes came from {' and '.join(same)}.", *renewed])
-
-
-def _abridge(diff: Iterable[str]) -> str:
-    return " ".join([line[:200] for line in diff if not line.startswith("@@")][:5])
 
 
 def pins_hold(run: Run) -> str:

@@ -8,13 +8,22 @@ from decimal import Decimal
 from typing import Literal
 
 from viska_pipeline.fund.research.corrections import NONE
-from viska_pipeline.fund.signals.model import Parcel, Said, Tally, View, ViewKind, name_signal
+from viska_pipeline.fund.signals.model import (
+    Parcel,
+    Reading,
+    Said,
+    Tally,
+    View,
+    name_kind,
+    name_signal,
+)
 from viska_pipeline.fund.signals.money import read_price
-from viska_pipeline.fund.signals.reader import Reading
-from viska_pipeline.fund.signals.view_grammar import RATINGS
+from viska_pipeline.fund.signals.ratings import RATINGS
 
 CORRECTED = "the manager's correction"
 STANCES = {"bullish": 1, "neutral": 0, "bearish": -1}
+
+Status = Literal["read", "corrected", "unread", "none"]
 
 _FIELDS = ("subject", "rating", "prior_rating", "target", "prior_target", "horizon", "dated")
 _FIRST_WORDS = re.compile(r"^(?!<!--|!\[)[^\w\n]*(\w.{0,200})", re.MULTILINE)
@@ -29,7 +38,7 @@ class StandingCall:
     parcel_id: str
     source: str
     subject: str
-    status: Literal["read", "corrected", "unread", "none"]
+    status: Status
     rating: str | None
     prior_rating: str | None
     stance: int | None
@@ -53,10 +62,6 @@ def _find_subject(parcel: Parcel, reading: Reading) -> str | None:
     return reading.views[0].subject if reading.views and not second else None
 
 
-def _is_target(view: View) -> bool:
-    return view.kind.startswith("target")
-
-
 def _list_own(reading: Reading, subject: str | None) -> list[View]:
     return [view for view in reading.views if view.subject == subject and not view.reported]
 
@@ -64,7 +69,7 @@ def _list_own(reading: Reading, subject: str | None) -> list[View]:
 def _list_read(reading: Reading, subject: str | None) -> Iterator[tuple[str, str, int, str]]:
     """Each field with its value, offset and quote. A later one outranks an earlier."""
     for view in reversed(_list_own(reading, subject)):
-        field = "target" if _is_target(view) else "rating"
+        field = "target" if view.is_target else "rating"
         for name, text in ((field, view.target or view.rating), (f"prior_{field}", view.prior)):
             if text:
                 yield name, text, view.offset, view.quote
@@ -93,7 +98,7 @@ def find_call(parcel: Parcel, reading: Reading, said: Said) -> StandingCall | No
     # A target that has not moved says nothing of a rating that may have.
     views = [view for view in reading.views if view.subject == subject]
     is_read = "rating" in texts or any(view.kind != "target" for view in views)
-    status: Literal["read", "corrected", "unread", "none"] = "read" if is_read else "unread"
+    status: Status = "read" if is_read else "unread"
     if said.rating == NONE and not target:
         status = "none"
     elif said.rating or said.target or (is_read and said != Said()):
@@ -122,21 +127,10 @@ def find_call(parcel: Parcel, reading: Reading, said: Said) -> StandingCall | No
     )
 
 
-def _sign(step: Decimal | int) -> int:
-    return (step > 0) - (step < 0)
-
-
-def _state_rating(call: StandingCall) -> tuple[ViewKind, int]:
-    stance = call.stance or 0
-    move = _sign(stance - RATINGS.get(call.prior_rating or "", stance))
-    kinds: tuple[ViewKind, ...] = ("rating", "upgrade", "downgrade")
-    return kinds[move], move or stance
-
-
-def _state_target(call: StandingCall) -> tuple[ViewKind, int]:
-    move = _sign(call.target - call.prior_target) if call.target and call.prior_target else 0
-    kinds: tuple[ViewKind, ...] = ("target", "target_raised", "target_cut")
-    return kinds[move], move
+def _find_move(call: StandingCall, is_target: bool) -> int:
+    new = call.target if is_target else call.stance or 0
+    old = call.prior_target if is_target else RATINGS.get(call.prior_rating or "")
+    return 0 if new is None or old is None else (new > old) - (new < old)
 
 
 def correct(parcel: Parcel, reading: Reading, fetch_body: Callable[[str], str]) -> Reading:
@@ -154,24 +148,20 @@ def correct(parcel: Parcel, reading: Reading, fetch_body: Callable[[str], str]) 
     body = fetch_body(parcel.parcel_id)
     first = _FIRST_WORDS.search(body)
     anchor = (first.start(1), first[1], CORRECTED) if first else (0, body[:1], CORRECTED)
-    for field, state, is_said in (
-        ("rating", _state_rating, said.rating or said.prior_rating or said.stance),
-        ("target", _state_target, said.target or said.prior_target),
+    for field, is_said in (
+        ("rating", said.rating or said.prior_rating or said.stance),
+        ("target", said.target or said.prior_target),
     ):
         is_target = field == "target"
-        kept = [view for view in own if _is_target(view) == is_target and not is_said]
+        kept = [view for view in own if view.is_target == is_target and not is_said]
         if is_said and (text := texts.get(field)):
-            kind, direction = state(call)
-            stated = View(
-                *("", parcel.parcel_id, "", *anchor, kind, direction),
-                rating=None if is_target else text,
-                target=text if is_target else None,
-                prior=texts.get(f"prior_{field}"),
-                reported=False,
-            )
-            kept = [stated]
+            move = _find_move(call, is_target)
+            side = name_kind(is_target, move), move if is_target else move or call.stance or 0
+            rating, target = (None, text) if is_target else (text, None)
+            prior = texts.get(f"prior_{field}")
+            kept = [View("", parcel.parcel_id, "", *anchor, *side, rating, target, prior, False)]
         if kept or is_said:
-            outranked = [v for v in _list_own(reading, call.subject) if _is_target(v) == is_target]
+            outranked = [v for v in _list_own(reading, call.subject) if v.is_target == is_target]
             views = [view for view in views if view not in outranked]
         views += (_put_on(call.subject, view) for view in kept)
     mentions = reading.mentions

@@ -19,16 +19,12 @@ DAY_TABLES = (
     *("signal_changes", "signal_listings"),
 )
 
+_LEGS = {"views": "view", "mentions": "mention", "themes": "theme"}
+_LEGS |= dict.fromkeys(("flags", "changes"), "evidence")
 _QUOTES = " UNION ALL ".join(
     f"SELECT batch_date, '{leg}' AS leg, signal_id, parcel_id, subject, quote_offset, quote, rule"
     f" FROM signal_{table} WHERE signal_id IS NOT NULL"
-    for leg, table in (
-        ("view", "views"),
-        ("mention", "mentions"),
-        ("theme", "themes"),
-        ("evidence", "flags"),
-        ("evidence", "changes"),
-    )
+    for table, leg in _LEGS.items()
 )
 _INFERRED = f"""
     SELECT batch_date, 'inferred view', signal_id, parcel_id, subject, quote_offset, quote,
@@ -159,18 +155,14 @@ def claim_unannounced(tx: Tx, span: Span, now: datetime) -> set[date]:
 
 def find_first_due(tx: Tx) -> date | None:
     """The day after the last one announced. Before any was, the first with unreported research."""
-    first: date | None = value(
-        tx,
-        """
-        SELECT coalesce(
-            (SELECT max(batch_date) + 1 FROM signal_reports WHERE announced_at IS NOT NULL),
-            (SELECT min(batch_date) FROM okf_parcels
-             WHERE batch_date NOT IN (SELECT batch_date FROM signal_reports)
-               -- Parcels adopted from another system are history, not news.
-               AND NOT EXISTS (SELECT FROM inbox WHERE id = inbox_id AND kind = 'parcels'))
-        )
-        """,
-    )
+    query = """SELECT coalesce(
+        (SELECT max(batch_date) + 1 FROM signal_reports WHERE announced_at IS NOT NULL),
+        (SELECT min(batch_date) FROM okf_parcels
+         WHERE batch_date NOT IN (SELECT batch_date FROM signal_reports)
+           -- Parcels adopted from another system are history, not news.
+           AND NOT EXISTS (SELECT FROM inbox WHERE id = inbox_id AND kind = 'parcels'))
+    )"""
+    first: date | None = value(tx, query)
     return first
 
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from viska_pipeline.fund.signals import words
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.prose import Prose
-from viska_pipeline.fund.signals.view_grammar import CLAUSE, MARK, RATINGS
+from viska_pipeline.fund.signals.ratings import RATINGS
+from viska_pipeline.fund.signals.view_grammar import CLAUSE, MARK
 
 Symbols = tuple[str, ...]
 

@@ -39,23 +39,17 @@ class Vocabulary:
     """A phrase matches in any case and in the plural. One in capitals matches only so."""
 
     def __init__(self, themes: Mapping[str, Sequence[str]]) -> None:
-        self._phrases = [
-            (theme, phrase)
-            for theme, phrases in sorted(themes.items())
-            for phrase in phrases
-            if fold_phrase(phrase)
-        ]
-        self._capitals = [entry for entry in self._phrases if entry[1].isupper()]
-        self._others = [entry for entry in self._phrases if not entry[1].isupper()]
-        self._find_capitals = AhoCorasick([phrase for _, phrase in self._capitals])
-        self._find_others = AhoCorasick([fold_phrase(phrase) for _, phrase in self._others])
+        phrases = [(theme, one) for theme in sorted(themes) for one in themes[theme]]
+        self._finders = []
+        for in_capitals, spell in ((True, str), (False, fold_phrase)):
+            its = [
+                one for one in phrases if one[1].isupper() == in_capitals and fold_phrase(one[1])
+            ]
+            self._finders.append((AhoCorasick([spell(phrase) for _, phrase in its]), its))
 
     def find(self, prose: Prose) -> Iterator[tuple[int, str, str]]:
         """Each use of a phrase: its offset, its theme and the phrase."""
-        for finder, entries, text in (
-            (self._find_capitals, self._capitals, prose.flat),
-            (self._find_others, self._others, prose.folded),
-        ):
+        for (finder, entries), text in zip(self._finders, (prose.flat, prose.folded), strict=True):
             for index, start, end in finder.find_matches_as_indexes(text, overlapping=True):
                 end += text[end : end + 1] == "s"
                 # EV/EBITDA is a ratio, not a car.

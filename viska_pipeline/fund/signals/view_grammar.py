@@ -8,33 +8,9 @@ match nothing, and need no list of their own.
 import re
 
 from viska_pipeline.fund.signals.money import MONEY
+from viska_pipeline.fund.signals.ratings import RATINGS, SPELLINGS, STANCES
 
 MARK = "\x01"
-
-# Each rating's usual spelling, and whether it is for the shares, against them or neither.
-RATINGS = {
-    **dict.fromkeys(["Strong Buy", "Conviction Buy", "Buy", "Overweight", "Outperform"], 1),
-    **dict.fromkeys(["Market Outperform", "Sector Outperform", "Accumulate", "Add"], 1),
-    **dict.fromkeys(["Positive", "Top Pick", "Long", "Bullish"], 1),
-    **dict.fromkeys(["Hold", "Neutral", "Equal-weight", "Market Perform", "Sector Perform"], 0),
-    **dict.fromkeys(["Peer Perform", "Market Weight", "Sector Weight", "In-line"], 0),
-    **dict.fromkeys(["Strong Sell", "Sell", "Underweight", "Underperform", "Reduce"], -1),
-    **dict.fromkeys(["Sector Underperform", "Negative", "Short", "Bearish", "Lighten"], -1),
-    **dict.fromkeys(["Outperformer", "Sector Outperformer", "5-star", "4-star"], 1),
-    **dict.fromkeys(["Market Performer", "Sector Performer", "Perform", "3-star"], 0),
-    **dict.fromkeys(
-        ["Underperformer", "Market Underperform", "Fully Valued", "2-star", "1-star"], -1
-    ),
-}
-_SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in RATINGS}
-_SPELLINGS |= {"ow": "Overweight", "uw": "Underweight", "ew": "Equal-weight"}
-_SPELLINGS |= {"opf": "Outperform", "upf": "Underperform"}
-STANCES = ("Long", "Short", "Bullish", "Bearish", "Top Pick")
-
-
-def name_rating(text: str | None) -> str | None:
-    return _SPELLINGS.get(re.sub("[ \"'-]", "", (text or "").lower()))
-
 
 _GRADES = "|".join(
     re.sub("[ -]", "[ -]?", name)
@@ -278,17 +254,10 @@ HEARSAY = re.compile(
 CLAUSE = re.compile(r"[;:]|, | - |\b(?:but|while|whereas|although|though|so|and we|and I)\b", re.I)
 
 # Every shape holds one of these words, so other sentences need not be tried.
-STEMS: tuple[str, ...] = (
-    "upgrad",
-    "downgrad",
-    "whole stake",
-    "entire stake",
-    "whole position",
-    "entire position",
-)
-STEMS += ("whole holding", "entire holding")
+_EXITS = (f"{a} {b}" for a in ("whole", "entire") for b in ("stake", "position", "holding"))
+STEMS = ("upgrad", "downgrad", *_EXITS)
 TARGET_WORDS = ("target", "targets", "objective", "fair value", "pt", "tp", "po")
-RATING_WORDS = (*_SPELLINGS, *(name.lower().replace("-", " ") for name in RATINGS))
+RATING_WORDS = (*SPELLINGS, *(name.lower().replace("-", " ") for name in RATINGS))
 # A rating in lower case, in a sentence with no instrument, needs one of these as well.
 SPEAKS = re.compile(r"\b(?:we|i|rating|recommendation)\b")
 AFTER_RATING = _shape(

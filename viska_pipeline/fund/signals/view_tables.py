@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from viska_pipeline.fund.signals.mentions import Mention
 from viska_pipeline.fund.signals.money import MONEY
 from viska_pipeline.fund.signals.prose import Prose
-from viska_pipeline.fund.signals.view_grammar import name_rating
+from viska_pipeline.fund.signals.ratings import name_rating
 from viska_pipeline.fund.signals.views import Statement, judge_rating, judge_target
 
 _TABLE = re.compile(r"\|(?<![^\n]\|)(?P<head>.*)\n\|[-:| ]+\n(?P<rows>(?:\|.*\n?)+)")
@@ -28,11 +28,8 @@ def _name_columns(head: str) -> dict[str, int]:
         if found := _COLUMN.fullmatch(cell):
             age = "old " if found["old"] or found["old2"] else ""
             columns[age + ("rating" if found["rating"] else "target")] = at
-    return (
-        columns
-        if "rating" in columns or re.search(r"price target|target price|\bpt\b", head, re.I)
-        else {}
-    )
+    names_price = re.search(r"price target|target price|\bpt\b", head, re.I)
+    return columns if "rating" in columns or names_price else {}
 
 
 def _read_row(row: str, at: int, symbol: str, columns: dict[str, int]) -> Iterator[Statement]:

@@ -9,11 +9,12 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 
 from viska_pipeline.fund.signals import view_grammar as grammar
 from viska_pipeline.fund.signals.mentions import Mention
-from viska_pipeline.fund.signals.model import ViewKind
+from viska_pipeline.fund.signals.model import ViewKind, name_kind
 from viska_pipeline.fund.signals.money import read_amount
 from viska_pipeline.fund.signals.prose import Prose, stands_alone
+from viska_pipeline.fund.signals.ratings import RATINGS, name_rating
 from viska_pipeline.fund.signals.subjects import STRANGER, Body, Sentence, Symbols, imply_subject
-from viska_pipeline.fund.signals.view_grammar import MARK, RATINGS, name_rating
+from viska_pipeline.fund.signals.view_grammar import MARK
 
 _Shape = tuple[str, re.Match[str], bool]
 
@@ -63,16 +64,12 @@ def read_move(verb: str) -> int:
 def judge_rating(move: int, rating: str | None, was: str | None) -> ViewKind | None:
     """What a verb and two ratings amount to; nothing when they contradict each other."""
     step = RATINGS[rating] - RATINGS[was] if rating and was else 0
-    if step * move < 0:
-        return None
-    return "upgrade" if step + move > 0 else "downgrade" if step + move < 0 else "rating"
+    return None if step * move < 0 else name_kind(False, step + move)
 
 
 def judge_target(move: int, target: str | None, was: str | None) -> ViewKind | None:
     step = int(read_amount(target).compare(read_amount(was))) if target and was else 0
-    if step * move < 0 or not (move or target):
-        return None
-    return "target_raised" if step + move > 0 else "target_cut" if step + move < 0 else "target"
+    return None if step * move < 0 or not (move or target) else name_kind(True, step + move)
 
 
 def _find_shapes(text: str, targets: set[bool]) -> Iterator[_Shape]:
@@ -192,9 +189,8 @@ def _read_sentence(body: Body, index: int, targets: set[bool]) -> Iterator[State
         if not symbols and _ABOUT_ANOTHER.match(text, match.end()):
             pass  # "A Buy rating on Zorblax": it names its subject, but not one that is known.
         elif not symbols and not reached:
-            symbols = _share_subject(sentence, match, shapes) or imply_subject(
-                body, index, sentence, match
-            )
+            symbols = _share_subject(sentence, match, shapes)
+            symbols = symbols or imply_subject(body, index, sentence, match)
         elif not symbols and MARK not in text[reached:start]:
             is_same = _ALSO.fullmatch(text, reached, start)
             symbols = subject if is_same or not sentence.names_another(reached, start) else ()
@@ -244,14 +240,12 @@ def _find_candidates(body: Body) -> dict[int, set[bool]]:
 def _may_rate(body: Body, start: int, end: int) -> bool:
     """Turns away "buy back" and "the long run" cheaply, since most prose is full of them."""
     prose = body.prose
-    if prose.index(start) in body.mentions:
+    if not grammar.AFTER_RATING.match(prose.folded, end):
         follows = not body.mention_starts.isdisjoint(range(end, end + 4))
-        return follows or bool(grammar.AFTER_RATING.match(prose.folded, end))
+        return follows and prose.index(start) in body.mentions
     first, last = prose.sentence(start)
-    return bool(
-        grammar.AFTER_RATING.match(prose.folded, end)
-        and grammar.SPEAKS.search(prose.folded, max(first, start - 200), min(last, end + 20))
-    )
+    speaks = grammar.SPEAKS.search(prose.folded, max(first, start - 200), min(last, end + 20))
+    return bool(speaks) or prose.index(start) in body.mentions
 
 
 def find_views(prose: Prose, mentions: list[Mention], topic: Symbols | None) -> list[Statement]:

@@ -15,12 +15,10 @@ _SIDES = {1: "for the shares", 0: "neither for nor against the shares", -1: "aga
 
 
 def _say_position(flag: dict[str, Any]) -> str:
+    if not flag["direction"]:
+        return "no position in it is on record"
     share = f" {abs(flag['nav_share']):.1%} of NAV" if flag["nav_share"] is not None else ""
-    return (
-        f"the fund was {flag['direction']}{share}"
-        if flag["direction"]
-        else "no position in it is on record"
-    )
+    return f"the fund was {flag['direction']}{share}"
 
 
 def _trace_signal(signal: dict[str, Any], flags: list[dict[str, Any]]) -> Iterator[str]:
@@ -35,9 +33,7 @@ def _trace_signal(signal: dict[str, Any], flags: list[dict[str, Any]]) -> Iterat
     yield f"It {found} at offset {offset} of the body{f', on page {page}' if page else ''}."
     yield f"Matched as: {signal['rule']}."
     if view := signal["stated"]:
-        said = " ".join(
-            filter(None, [view["kind"].replace("_", " "), view["rating"], view["target"]])
-        )
+        said = f"{view['kind'].replace('_', ' ')} {view['rating'] or view['target'] or ''}".strip()
         voice = "relayed from somebody else" if view["reported"] else "the source's own"
         was = f" (was {view['prior']})" if view["prior"] else ""
         verb = "Corrected to" if signal["rule"] == CORRECTED else "Read as"

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from viska_pipeline.fund.research import houses
 from viska_pipeline.fund.signals.day import Day
-from viska_pipeline.fund.signals.join import Exposure, Flag, FlagKind
+from viska_pipeline.fund.signals.join import Exposure, FlagKind
 from viska_pipeline.fund.signals.lexicon import trim_name
 from viska_pipeline.fund.signals.model import Book, Instrument, Signal, View
 from viska_pipeline.fund.signals.quoting import link_quote, read_table, strip_markup
@@ -76,8 +76,7 @@ def say_name(instrument: Instrument) -> str:
     return re.sub(r"\w{2,}", lambda word: word[0].title(), name) if name.isupper() else name
 
 
-def say_source(slug: str) -> str:
-    return houses.spell(slug)
+say_source = houses.spell
 
 
 def say_view(view: View) -> str:
@@ -127,19 +126,6 @@ class Item:
     more: int
 
 
-@dataclass(frozen=True)
-class Unread:
-    """A note on a holding whose call was not read, with the page on which to put that right."""
-
-    symbol: str
-    name: str
-    position: str
-    parcel_id: str
-    source: str
-    title: str
-    link: str
-
-
 class Wording:
     def __init__(self, day: Day) -> None:
         self.day = day
@@ -186,21 +172,6 @@ class Wording:
         return "clear" if day.fresh else "nothing_new"
 
     @property
-    def unread(self) -> list[Unread]:
-        return [
-            Unread(
-                call.subject,
-                self.name(call.subject),
-                self.position(call.subject),
-                call.parcel_id,
-                say_source(call.source),
-                self.day.parcels[call.parcel_id].title,
-                f"{self.day.inputs.console_url}/fund/parcels/{call.parcel_id}",
-            )
-            for call in self.day.unread
-        ]
-
-    @property
     def headline(self) -> str:
         if self.verdict == "nothing_new":
             only = "only re-sent reports" if self.day.batch else "no research"
@@ -233,35 +204,23 @@ class Wording:
     @cached_property
     def items(self) -> list[Item]:
         """New before standing, then in the order of the flags: gravest kind, largest position."""
-        flags: dict[str, list[Flag]] = {}
-        for flag in self.day.flags:
-            flags.setdefault(flag.symbol, []).append(flag)
         items = []
-        for symbol, raised in flags.items():
+        for symbol in dict.fromkeys(flag.symbol for flag in self.day.flags):
+            raised = [flag for flag in self.day.flags if flag.symbol == symbol]
             evidence = list(dict.fromkeys(one for flag in raised for one in flag.evidence))
-            items.append(
-                Item(
-                    symbol,
-                    self.name(symbol),
-                    self.position(symbol),
-                    [flag.kind for flag in raised],
-                    any(flag.new for flag in raised),
-                    [self.cite(signal) for signal in self._pick(evidence)],
-                    max(0, len(evidence) - QUOTES_SHOWN),
-                )
-            )
+            about = symbol, self.name(symbol), self.position(symbol)
+            kinds, is_new = [flag.kind for flag in raised], any(flag.new for flag in raised)
+            cited = [*map(self.cite, self._pick(evidence))]
+            items.append(Item(*about, kinds, is_new, cited, len(evidence) - len(cited)))
         return sorted(items, key=lambda item: not item.new)
 
     def _pick(self, evidence: list[Signal]) -> list[Signal]:
         """The latest word from each side first, so that a disagreement shows both."""
         latest = sorted(
-            evidence, key=lambda one: -self.day.parcels[one.parcel_id].dated.toordinal()
+            evidence, key=lambda one: self.day.parcels[one.parcel_id].dated, reverse=True
         )
-        sides = {getattr(one, "direction", 0): one for one in reversed(latest)}
-        leading = [
-            sides[side] for side in dict.fromkeys(getattr(s, "direction", 0) for s in evidence)
-        ]
-        return list(dict.fromkeys(leading + latest))[:QUOTES_SHOWN]
+        sides = {getattr(one, "direction", 0): one for one in (*evidence, *reversed(latest))}
+        return list(dict.fromkeys([*sides.values(), *latest]))[:QUOTES_SHOWN]
 
     @property
     def themes(self) -> list[tuple[str, int, int]]:

@@ -107,26 +107,22 @@ def _handle_text(library: Library, arrival: Arrival, letter: Letter) -> Apply:
     assert arrival.blob
     blob, stored_at = arrival.blob, stated_time(arrival) or arrival.received_at
     post = None if letter.messages else library.mint_mail(blob, stored_at)
-    text = None if isinstance(post, Minted) else read_text(letter)
+    read = post if isinstance(post, Minted) else read_text(letter)
     carrier = Sender(arrival.meta.get("carrier", letter.sender.address))
 
-    def judge(tx: Tx, text: Text) -> Outcome:
+    def judge(tx: Tx, text: Text) -> Minted | Outcome:
         store.hold_senders(tx)
         author = _find_author(tx, library, carrier, text.author)
-        why = _find_objection(letter, text) or (None if author else "unnamed")
+        why = _find_objection(letter, text)
         if author and not why:
-            parcel = mint_text(letter, text, author, stored_at, library.brokers)
-            return conclude(library.load(tx, Minted(parcel, blob, []), arrival.id))
-        assert why
-        reason = post if why == "notice" and isinstance(post, str) else store.WHY[why]
-        return _skip(letter, text, carrier, why, reason, stored_at)
+            return Minted(mint_text(letter, text, author, stored_at, library.brokers), blob)
+        reason = post if why == "notice" and isinstance(post, str) else None
+        return _skip(letter, text, carrier, why or "unnamed", reason, stored_at)
 
     def apply(tx: Tx) -> Outcome:
-        if text:
-            outcome = judge(tx, text)
-        else:
-            assert isinstance(post, Minted)
-            outcome = conclude(library.load(tx, post, arrival.id))
+        outcome = judge(tx, read) if isinstance(read, Text) else read
+        if isinstance(outcome, Minted):
+            outcome = conclude(library.load(tx, outcome, inbox_id=arrival.id))
         events.count(tx, MAIL_WORKFLOW, outcome.rows, library.clock())
         return outcome
 
@@ -157,8 +153,9 @@ def _find_objection(letter: Letter, text: Text) -> str | None:
 
 
 def _skip(
-    letter: Letter, text: Text, carrier: Sender, why: str, reason: str, stored_at: datetime
+    letter: Letter, text: Text, carrier: Sender, why: str, reason: str | None, stored_at: datetime
 ) -> Outcome:
+    reason = reason or store.WHY[why][1]
     answer = {
         "sender": carrier.address,
         "author": text.author.address,

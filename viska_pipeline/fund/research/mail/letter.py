@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import email
-import html
 import itertools
 import re
 from collections.abc import Iterator
@@ -25,8 +24,6 @@ MAX_PART_DEPTH = 40
 
 _TEXTS = ("text/html", "text/plain")
 _TRIMMINGS = re.compile(r"image/|text/(x-)?(calendar|vcard|amp)|application/(ics|.*signature)")
-# A plain line that ends early was ended by its writer, and not by wrapping.
-_LINE_END = re.compile(r"^(.{0,50})\n|\n(?=[-*•] |\d+\. |[A-Z][a-z]+: )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,9 @@ class Letter:
     message_id: str
     sent_at: datetime | None
     recipients: frozenset[str]
+    headers: Message = field(repr=False)
     html: str
+    plain: str
     pdfs: dict[bytes, str] = field(repr=False)
     """Each distinct content, with its name."""
     messages: list[bytes] = field(repr=False)
@@ -72,9 +71,10 @@ def read_letter(content: bytes) -> Letter:
         message_id=re.sub(r"[<>\s\0]", "", mime.read_header(message, "Message-ID"))[:500],
         sent_at=mime.parse_date(mime.read_header(message, "Date")),
         recipients=frozenset(mime.find_addresses(message, *mime.RECIPIENT_HEADERS)),
+        headers=message,
         # Apple Mail ends its HTML at each attachment, and starts it again after.
-        html=re.sub("(?i)</(body|html)>", "", "".join(texts["text/html"])).strip()
-        or _write_html("\n\n".join(texts["text/plain"])),
+        html=re.sub("(?i)</(body|html)>", "", "".join(texts["text/html"])).strip(),
+        plain="\n\n".join(texts["text/plain"]),
         pdfs=pdfs,
         messages=list(dict.fromkeys(messages)),
         others=others,
@@ -149,10 +149,3 @@ def _read_sender(headers: list[str]) -> Sender:
     if len(pairs) != 1 or not mime.ADDRESS.fullmatch(pairs[0][1].replace("'", "")):
         return Sender("")
     return Sender(pairs[0][1].lower(), mime.read_words(pairs[0][0])[:100])
-
-
-def _write_html(text: str) -> str:
-    text = "\n".join(re.sub("^(> |>+$|>>+ )", "", line).strip() for line in text.splitlines())
-    paragraphs = (html.escape(each.strip()) for each in re.split(r"\n\n+", text))
-    broken = (_LINE_END.sub(r"\1<br>", each).replace("\n", " ") for each in paragraphs)
-    return "".join(f"<p>{each}</p>" for each in broken if each)

@@ -11,22 +11,17 @@ from viska_pipeline.fund.research.mail.sender import Sender, find_own_domain
 from viska_pipeline.fund.research.parcel import slugify
 
 WHY = {
-    "unnamed": "its sender is not named, so its text was not taken",
-    "portal": "it only links to a portal, and links are never followed",
-    "failed": "it failed authentication, so its sender may be forged",
-    "unread": "it has no research in its text, and its attachments are not PDFs",
-    "empty": "it has no text",
-    "notice": "it is a Substack notice, and not a post",
+    "unnamed": ("from a sender not named", "its sender is not named, so its text was not taken"),
+    "portal": ("with only a link", "it only links to a portal, and links are never followed"),
+    "failed": ("failed authentication", "it failed authentication, so its sender may be forged"),
+    "unread": (
+        "with other attachments",
+        "it has no research in its text, and its attachments are not PDFs",
+    ),
+    "empty": ("empty", "it has no text"),
+    "notice": ("from Substack, and no post", "it is a Substack notice, and not a post"),
 }
-"""Why a message was skipped, by the key that its receipt keeps."""
-_IN_SHORT = {
-    "unnamed": "from a sender not named",
-    "portal": "with only a link",
-    "failed": "failed authentication",
-    "unread": "with other attachments",
-    "empty": "empty",
-    "notice": "from Substack, and no post",
-}
+"""Why a message was skipped, in short and in full, by the key that its receipt keeps."""
 
 _SENDER = re.compile(r"([\w.+'-]{0,64}@)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
 _SKIPPED = "kind = 'email' AND status = 'skipped' AND answer ? 'sender'"
@@ -54,7 +49,7 @@ FROM (
 
 
 def say_reasons(reasons: dict[str, int]) -> str:
-    return "; ".join(f"{count:,} {_IN_SHORT[why]}" for why, count in reasons.items())
+    return "; ".join(f"{count:,} {WHY[why][0]}" for why, count in reasons.items())
 
 
 def parse_sender(typed: str) -> str:

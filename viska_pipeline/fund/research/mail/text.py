@@ -1,5 +1,6 @@
 """A message's own words as Markdown, and as a parcel. No link or picture in it is ever fetched."""
 
+import html
 import re
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -20,6 +21,8 @@ _PREFIXES = re.compile(r"^(?:(?:fwd?|re|wg|tr|\[ext(?:ernal)?\]) ?:? +|(?:fwd?|r
 _FORWARD = re.compile(r"\b(?:fwd?|wg|tr) ?:", re.I)
 _FORWARD_MARK = re.compile(r"forwarded message", re.I)
 _QUOTED_HEADER = re.compile(r"[* ]*(From|Von|De|Sent|Date|To|Cc|Reply-To|Subject)[* ]*:[* ]*(.*)")
+# A plain line that ends early was ended by its writer, and not by wrapping.
+_LINE_END = re.compile(r"^(.{0,50})\n|\n(?=[-*•] |\d+\. |[A-Z][a-z]+: )", re.MULTILINE)
 _URL = re.compile(r"https?://\S+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CALL = re.compile(
@@ -63,8 +66,15 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
+def _write_html(text: str) -> str:
+    text = "\n".join(re.sub("^(> |>+$|>>+ )", "", line).strip() for line in text.splitlines())
+    paragraphs = (html.escape(each.strip()) for each in re.split(r"\n\n+", text))
+    broken = (_LINE_END.sub(r"\1<br>", each).replace("\n", " ") for each in paragraphs)
+    return "".join(f"<p>{each}</p>" for each in broken if each)
+
+
 def read_text(letter: Letter) -> Text:
-    soup = parse_html(mime.limit(letter.html))
+    soup = parse_html(mime.limit(letter.html or _write_html(letter.plain)))
     has_links = bool(soup.find("a", href=_URL) or _URL.search(soup.get_text(" ")))
     labels = {_letters(link.get_text()) for link in soup("a", href=_URL)}
     for tag in soup(True):

@@ -1,6 +1,5 @@
 """Decides whether a message is a post, and makes its parcel."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlsplit
 
@@ -15,22 +14,17 @@ from viska_pipeline.fund.research.substack.page import Page, read_page
 CONTRACT = "viska-substack/1"
 
 
-@dataclass(frozen=True)
-class Skip:
-    reason: str
-
-
-def mint_post(content: bytes, stored_at: datetime) -> Parcel | Skip:
-    """`stored_at`, the file's or the server's time, is used only if the message names none."""
+def mint_post(content: bytes, stored_at: datetime) -> Parcel | str:
+    """The parcel, or why it is no post. `stored_at` is used only if the message names no time."""
     try:
         mail = read_mail(content)
         if not (mail.publication or "substack" in (mail.sender + mail.html).lower()):
-            return Skip("not from Substack")
+            return "not from Substack"
         if mail.tag not in (None, "post"):
-            return Skip(f"not a post: Substack tagged it {slugify(mail.tag)}")
+            return f"not a post: Substack tagged it {slugify(mail.tag)}"
         page = read_page(mail.html)
         if not (mail.tag or page.is_post):
-            return Skip("not a post: it has no post title, as with receipts and account notices")
+            return "not a post: it has no post title, as with receipts and account notices"
         return _compose(mail, page, stored_at)
     except RecursionError:
         raise Refused("its parts or its HTML are nested too deeply") from None

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_answer, print_json, print_table, printable, progress_bar
 from viska_pipeline.cli.tree import AsJson, fail, group, session
 
 gate = group("gate", "Judge a gate, and exit with its code.")
@@ -26,7 +27,6 @@ def judge_book(
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
     """Print the book's receipt. Exit 0 fresh, 2 stale, 3 pull failed, 4 indeterminate."""
-    from viska_pipeline.cli.output import print_json
     from viska_pipeline.fund.book.gate import judge_now
     from viska_pipeline.fund.book.settings import FlexSettings
 
@@ -43,7 +43,6 @@ def judge_book(
 @book.command()
 def pull(as_json: AsJson = False) -> None:
     """Pull the latest statement now. Exits 3 if none came."""
-    from viska_pipeline.cli.output import print_json, printable, progress_bar
     from viska_pipeline.wiring.fund.book.feature import puller
 
     with session("fund") as app, progress_bar("Waiting for the broker") as progress:
@@ -51,19 +50,14 @@ def pull(as_json: AsJson = False) -> None:
         outcome = puller(app).pull("on_demand")
         # With no worker running, this is what sends the alert.
         app.deliver()
-    if as_json:
-        print_json(outcome)
-    else:
-        print(
-            printable(f"Pull {outcome.pull_id}: {outcome.status}. {outcome.reason or ''}").strip()
-        )
+    words = f"Pull {outcome.pull_id}: {outcome.status}. {outcome.reason or ''}"
+    print_answer(as_json, outcome, words)
     raise typer.Exit(0 if outcome.status == "success" else PULL_FAILED)
 
 
 @book.command()
 def accounts(as_json: AsJson = False) -> None:
     """List each account with the date of its latest positions."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.fund.book.store import list_accounts
 
     with session("fund") as app, app.db.connection() as connection:
@@ -71,15 +65,12 @@ def accounts(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
     else:
-        print_table(
-            ("account", "positions of", "retired after"), ([*row.values()] for row in found)
-        )
+        print_table(("account", "positions of", "retired after"), ([*r.values()] for r in found))
 
 
 @book.command()
 def held(as_json: AsJson = False) -> None:
     """List the statements that wait for a person, with the rows that each would remove."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.fund.book.held import list_held
 
     with session("fund") as app, app.db.connection() as connection:
@@ -96,7 +87,6 @@ def held(as_json: AsJson = False) -> None:
 @book.command()
 def accept(statement: HeldId) -> None:
     """Apply a held statement as a true restatement, and remove the rows that it lacks."""
-    from viska_pipeline.cli.output import printable, progress_bar
     from viska_pipeline.wiring.fund.book.feature import accept_statement
 
     with session("fund") as app, progress_bar("Applying the statement") as progress:
@@ -133,8 +123,8 @@ def retire(
 @book.command()
 def reinstate(account: str) -> None:
     """Count a retired account again."""
-    from viska_pipeline.fund.book.store import reinstate_account
+    from viska_pipeline.fund.book.store import set_retired_date
 
     with session("fund") as app, app.db.connection() as connection:
-        reinstate_account(connection, account)
+        set_retired_date(connection, account, None)
     print(f"{account} counts again.")

@@ -8,21 +8,10 @@ from typing import TYPE_CHECKING
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import Refused, Waiting
-from viska_pipeline.core.incoming.arrivals import (
-    Apply,
-    Arrival,
-    Kind,
-    Progress,
-    Receipt,
-    no_progress,
-)
-from viska_pipeline.fund.book.settings import (
-    FILE_KIND,
-    MAX_FILE_BYTES,
-    PULL_KIND,
-    WORKFLOW,
-    FlexSettings,
-)
+from viska_pipeline.core.incoming import arrivals
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Progress, Receipt
+from viska_pipeline.fund.book import settings as flex
+from viska_pipeline.fund.book.settings import FILE_KIND, PULL_KIND, WORKFLOW, FlexSettings
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.flex_service import FlexService
@@ -55,7 +44,7 @@ def puller(app: App) -> "Puller":
     )
 
 
-def accept_statement(app: App, inbox_id: int, progress: Progress = no_progress) -> Receipt:
+def accept_statement(app: App, inbox_id: int, progress: Progress = arrivals.no_progress) -> Receipt:
     """Apply a held statement, with the removals for which it was held."""
     from viska_pipeline.fund.book import held
 
@@ -81,7 +70,7 @@ def _kinds(app: App) -> Iterator[Kind]:
 
         return handlers.handle_request(puller(app), arrival)
 
-    yield Kind(FILE_KIND, "fund", handle_file, WORKFLOW, files=True, max_bytes=MAX_FILE_BYTES)
+    yield Kind(FILE_KIND, "fund", handle_file, WORKFLOW, files=True, max_bytes=flex.MAX_FILE_BYTES)
     yield Kind(PULL_KIND, "fund", handle_request, WORKFLOW)
 
 

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, cli, fail
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.monitoring.redact import redact
 
 
 @cli.command("old-tables")
@@ -19,9 +22,6 @@ def old_tables(
     """Write the fund's old Postgres tables as parcels and Flex statements, for `viska ingest`."""
     import psycopg
 
-    from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.core.faults import Refused
-    from viska_pipeline.core.monitoring.redact import redact
     from viska_pipeline.fund.cutover.book import write_statements
     from viska_pipeline.fund.cutover.parcels import write_parcels
 

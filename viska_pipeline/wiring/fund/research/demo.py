@@ -8,7 +8,7 @@ from viska_pipeline.demo.simulators.embeddings import EmbeddingSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
 from viska_pipeline.fund.research.mail.store import add_sender
 from viska_pipeline.fund.research.search import Query
-from viska_pipeline.wiring.fund.research.feature import search_parcels
+from viska_pipeline.wiring.fund.research.searching import search_parcels
 
 _FREIGHT = [
     "Container rates fell for a sixth week, and the carriers have begun to idle their ships.",

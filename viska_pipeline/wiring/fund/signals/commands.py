@@ -10,7 +10,10 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import printable
 from viska_pipeline.cli.tree import AsJson, fail, group, session
+from viska_pipeline.core.parsing.spreadsheet import inert
+from viska_pipeline.wiring.fund.signals.feature import corrector, open_run
 
 signals = group("signals", "The daily report on the research and the book, and what shapes it.")
 
@@ -30,15 +33,11 @@ class Format(StrEnum):
 
 
 def _print_lines(text: str) -> None:
-    from viska_pipeline.cli.output import printable
-
     lines = text.removesuffix("\n").split("\n")
     print(*(map(printable, lines) if sys.stdout.isatty() else lines), sep="\n")
 
 
 def _print_csv(lines: Iterable[Sequence[str]]) -> None:
-    from viska_pipeline.core.parsing.spreadsheet import inert
-
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(inert, line) for line in lines)
 
 
@@ -134,8 +133,6 @@ def correct(
     ] = False,
 ) -> None:
     """Correct a note's publisher, subject or call, and rebuild the reports that it is in."""
-    from viska_pipeline.wiring.fund.signals.feature import corrector
-
     typed = {"publisher": publisher, "subject": subject, "rating": rating, "stance": stance}
     typed |= {"prior_rating": earlier_rating, "target": target, "prior_target": earlier_target}
     with session("fund") as app:
@@ -150,8 +147,6 @@ def withdraw(
     ] = None,
 ) -> None:
     """Withdraw a note's corrections, all by default, so that what was read stands again."""
-    from viska_pipeline.wiring.fund.signals.feature import corrector
-
     with session("fund") as app:
         _print_lines(corrector(app).withdraw(parcel_id, parts or ()))
 
@@ -161,7 +156,6 @@ def pin(day: Day) -> None:
     """Freeze a real day. From now on, nothing is delivered unless it gives the same bytes."""
     from viska_pipeline.fund.signals import delivery
     from viska_pipeline.fund.signals.run import Halt
-    from viska_pipeline.wiring.fund.signals.feature import open_run
 
     with session("fund") as app:
         try:

@@ -36,26 +36,16 @@ def book(request: Request, app: AppDep) -> Response:
     with app.db.connection() as tx:
         verdict = gate.judge_now(tx, now, app.section(FlexSettings).calendar)
         found = read_book(tx, now.date())
-        pages = link_contracts(tx, found)
-        waiting = held.list_held(tx)
-        histories = _read_histories(tx, found.book_date or now.date(), now.date())
+        largest = sorted(found.positions, key=lambda each: -abs(float(each.value or 0)))
         query = "SELECT finished_at FROM trading.pulls WHERE pull_id = %s"
-        pulled_at = verdict.pull and value(tx, query, [verdict.pull.pull_id])
-    positions = sorted(found.positions, key=lambda each: -abs(float(each.value or 0)))[
-        :_MOST_POSITIONS
-    ]
-    return show(
-        request,
-        "book",
-        TAB,
-        verdict=verdict,
-        book=found,
-        held=waiting,
-        positions=positions,
-        pages=pages,
-        histories=histories,
-        pulled_at=pulled_at,
-    )
+        parts = {
+            "positions": largest[:_MOST_POSITIONS],
+            "pages": link_contracts(tx, now.date()),
+            "held": held.list_held(tx),
+            "histories": _read_histories(tx, found.book_date or now.date(), now.date()),
+            "pulled_at": verdict.pull and value(tx, query, [verdict.pull.pull_id]),
+        }
+    return show(request, "book", TAB, verdict=verdict, book=found, **parts)
 
 
 @router.post("/fund/held/{inbox_id}/accept")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_answer, print_json, print_table, progress_bar
 from viska_pipeline.cli.tree import AsJson, group, session
 
 mail = group("mail", "List the research mail that was skipped, and take its senders in.")
@@ -18,15 +19,11 @@ def skipped(
     as_json: AsJson = False,
 ) -> None:
     """List skipped mail by sender, with the reasons."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.fund.research.mail import store
 
     with session("fund") as app, app.db.connection() as tx:
-        found = (
-            store.list_skipped(tx, store.parse_sender(sender))
-            if sender
-            else store.count_skipped(tx)
-        )
+        one = sender and store.parse_sender(sender)
+        found = store.list_skipped(tx, one) if one else store.count_skipped(tx)
     if as_json:
         print_json(found)
     elif not found:
@@ -35,13 +32,11 @@ def skipped(
         lines = ([e["id"], e["sent_at"].date(), e["subject"], e["reason"]] for e in found)
         print_table(["arrival", "sent", "subject", "why"], lines)
     else:
-        print_table(
-            ["sender", "latest", "subject", "skipped"],
-            (
-                [e["sender"], e["latest_at"].date(), e["subject"], store.say_reasons(e["reasons"])]
-                for e in found
-            ),
+        why = store.say_reasons
+        lines = (
+            [e["sender"], e["latest_at"].date(), e["subject"], why(e["reasons"])] for e in found
         )
+        print_table(["sender", "latest", "subject", "skipped"], lines)
         print("`viska mail take SENDER` takes a sender in, past mail included.")
 
 
@@ -54,7 +49,6 @@ def take(
     as_json: AsJson = False,
 ) -> None:
     """Make parcels of the text of a sender's mail, past and future."""
-    from viska_pipeline.cli.output import print_json, progress_bar
     from viska_pipeline.fund.research.mail import store
 
     ended: Counter[str] = Counter()
@@ -66,11 +60,9 @@ def take(
             progress(ended.total(), len(past))
     named, refused = store.parse_sender(sender), ended["parked"] + ended["pending"]
     counts = {"parcels": ended["done"], "repeats": ended["duplicate"], "refused": refused}
-    if as_json:
-        print_json({"sender": named, **counts, "skipped": ended["skipped"]})
-    else:
-        told = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
-        print(f"{named} is taken in. Of its past mail: {told or 'nothing to take'}.")
+    told = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+    words = f"{named} is taken in. Of its past mail: {told or 'nothing to take'}."
+    print_answer(as_json, {"sender": named, **counts, "skipped": ended["skipped"]}, words)
     raise typer.Exit(bool(refused))
 
 
@@ -87,7 +79,6 @@ def drop(sender: Annotated[str, typer.Argument(help=_SENDER)]) -> None:
 @mail.command()
 def senders(as_json: AsJson = False) -> None:
     """List the senders that have been taken in."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.fund.research.mail import store
 
     with session("fund") as app, app.db.connection() as tx:

@@ -5,18 +5,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from viska_pipeline.cli.output import print_answer, print_json, printable, progress_bar
 from viska_pipeline.cli.tree import AsJson, fail, group, session
+from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.wiring.fund.research.feature import count_threads, library
 
 parcel = group("parcel", "Check, export and revise research parcels.")
 
 
 def _report(faults: dict[str, list[str]], subject: str, passed: str, as_json: bool) -> NoReturn:
-    from viska_pipeline.cli.output import print_json, printable
 
     if as_json:
-        print_json(
-            [{subject: name, "ok": not each, "faults": each} for name, each in faults.items()]
-        )
+        print_json([{subject: name, "ok": not its, "faults": its} for name, its in faults.items()])
     else:
         for name, found in faults.items():
             for fault in found:
@@ -33,7 +33,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check files against the parcel profile. Exits 1, naming each fault, unless all conform."""
-    from viska_pipeline.core.monitoring.redact import plain
     from viska_pipeline.fund.research.export import check_file
 
     files = [f for path in paths for f in (sorted(path.rglob("*.md")) if path.is_dir() else [path])]
@@ -49,15 +48,11 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the current parcels as *.okf.md."""
-    from viska_pipeline.cli.output import print_json
     from viska_pipeline.fund.research.export import export_all
 
     with session("fund") as app, app.db.connection() as connection:
         written = export_all(connection, folder, app.blobs if figures else None)
-    if as_json:
-        print_json({"parcels": written})
-    else:
-        print(f"{written:,} parcels are in {folder}")
+    print_answer(as_json, {"parcels": written}, f"{written:,} parcels are in {folder}")
 
 
 @parcel.command()
@@ -66,13 +61,12 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Extract parcels again, all by default, and name any extractor drift. Stores nothing."""
-    from viska_pipeline.fund.research import store, upkeep
-    from viska_pipeline.wiring.fund.research.feature import library
+    from viska_pipeline.fund.research import revising, store
 
     with session("fund") as app, app.db.connection() as connection:
         named = [store.read_one(connection, parcel_id) for parcel_id in parcel_ids or ()]
         faults = {
-            stored.parcel_id: upkeep.verify(app.once(library), stored)
+            stored.parcel_id: revising.verify(app.once(library), stored)
             for stored in named or store.read_current(connection)
         }
     _report(faults, "parcel_id", "show no drift", as_json)
@@ -90,22 +84,17 @@ def revise(
     as_json: AsJson = False,
 ) -> None:
     """Extract a parcel again, and store the result as a new revision if it differs."""
-    from viska_pipeline.cli.output import print_json, progress_bar
-    from viska_pipeline.fund.research import upkeep
-    from viska_pipeline.wiring.fund.research.feature import count_threads, library
+    from viska_pipeline.fund.research import revising
 
     if every == bool(parcel_id) or (every and arrival is not None):
         raise typer.BadParameter("give a parcel's id, or else --all by itself")
     if not parcel_id:
         with session("fund") as app, progress_bar("Revising parcels") as progress:
-            faults = upkeep.revise_due(app.once(library), count_threads(app), progress)
+            faults = revising.revise_due(app.once(library), count_threads(app), progress)
         _report(faults, "parcel_id", "parcels that were due are revised", as_json)
     with session("fund") as app:
-        loaded = upkeep.revise(app.once(library), parcel_id, arrival)
-    if as_json:
-        print_json(loaded)
-    else:
-        print(f"{loaded.decision}: the current parcel is {loaded.parcel_id}")
+        loaded = revising.revise(app.once(library), parcel_id, arrival)
+    print_answer(as_json, loaded, f"{loaded.decision}: the current parcel is {loaded.parcel_id}")
 
 
 @parcel.command()

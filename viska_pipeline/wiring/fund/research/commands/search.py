@@ -1,11 +1,14 @@
 """`viska search` and `viska embeddings`."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, printable
 from viska_pipeline.cli.tree import AsJson, cli, group, session
+from viska_pipeline.fund.research.settings import EmbeddingSettings
 
 _DAY = ["%Y-%m-%d"]
 
@@ -33,15 +36,13 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search the research parcels, best match first."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.fund.research.search import Query
-    from viska_pipeline.wiring.fund.research.feature import search_parcels
+    from viska_pipeline.wiring.fund.research.searching import search_parcels
 
     with session("fund") as app:
         days = (since.date() if since else None, until.date() if until else None)
-        query = Query(
-            " ".join(words or ()), source or (), *days, limit, (page - 1) * limit, holding
-        )
+        typed, offset = " ".join(words or ()), (page - 1) * limit
+        query = Query(typed, source or (), *days, limit, offset, holding)
         hits, has_more, understood, caveat = search_parcels(app, query)
     if caveat:
         typer.echo(f"viska: searched by words alone: {caveat}", err=True)
@@ -66,10 +67,7 @@ embeddings = group("embeddings", "Set up search by meaning on this machine.")
 @embeddings.command()
 def fetch() -> None:
     """Download a small embedding model (23 MB) from Hugging Face. It needs no account."""
-    from pathlib import Path
-
     from viska_pipeline.adapters import local_embeddings
-    from viska_pipeline.fund.research.settings import EmbeddingSettings
 
     with session("fund") as app:
         chosen = app.section(EmbeddingSettings).folder

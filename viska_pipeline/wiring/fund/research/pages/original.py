@@ -1,6 +1,7 @@
 """A parcel's original: pictures of its pages, a quote's place on them, and the file itself."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -53,13 +54,11 @@ def mark_quote(
 
     def mark(number: int, start: int, end: int) -> list[Box]:
         span = max(quote[0] - start, 0), min(quote[1], end) - start
-        try:
+        with suppress(ViskaError):  # The page then says that the quote was not placed.
             for page in read(number):
                 words = page.sheet.words if page.sheet else []
                 if boxes := place_quote(words, body[start:end], *span):
                     return [shown for box in boxes if (shown := page.locate(box))]
-        except ViskaError:
-            return []  # The page says that the quote was not placed.
         return []
 
     return {each[0]: mark(*each) for each in touched[:_MOST_MARKED_PAGES]}

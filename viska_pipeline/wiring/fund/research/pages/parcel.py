@@ -10,13 +10,15 @@ from viska_pipeline.console import parcel_text
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Text, done, show
 from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.fund.research import revising
 from viska_pipeline.fund.research.corrections import FIELDS, NONE, read_standing
 from viska_pipeline.fund.signals.correcting import PARTS
+from viska_pipeline.fund.signals.ratings import RATINGS
 from viska_pipeline.fund.signals.standing import CORRECTED, STANCES
 from viska_pipeline.fund.signals.store import read_call, read_signal
-from viska_pipeline.fund.signals.view_grammar import RATINGS
 from viska_pipeline.fund.signals.wording import say_source
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.wiring.fund.research.feature import library
 from viska_pipeline.wiring.fund.research.pages import original
 from viska_pipeline.wiring.fund.research.pages.research import TAB
 from viska_pipeline.wiring.fund.signals.feature import corrector
@@ -42,15 +44,12 @@ def parcel(
 
     query = "SELECT * FROM okf_parcels JOIN okf_bodies USING (parcel_id) WHERE parcel_id = %s"
     with app.db.connection() as tx:
-        found = rows(tx, query, [parcel_id])
-        cited = read_signal(tx, signal) if signal else None
-        if not found:
+        if not (note := next(iter(rows(tx, query, [parcel_id])), None)):
             raise HTTPException(404, "there is no such parcel")
-        call = read_call(tx, found[0]["document_id"])
-        said = read_standing(tx, found[0]["document_id"])
+        cited = read_signal(tx, signal) if signal else None
+        call, said = read_call(tx, note["document_id"]), read_standing(tx, note["document_id"])
     if signal and not (cited and cited["parcel_id"] == parcel_id):
         raise HTTPException(404, "that parcel has no such signal")
-    note = found[0]
     if cited and cited["rule"] != CORRECTED:
         start, length = cited["quote_offset"], len(cited["quote"])
     end = min(start + length, len(note["body"]))
@@ -58,13 +57,12 @@ def parcel(
     shown = parcel_text.render_part(note["body"], part, quote, request.url.path, page)
     path, is_of_pdf = original.locate(app, note), original.is_of_pdf(note)
     sizes = measure_pages(path) if path and is_of_pdf else []
-    source = say_source(note["source"])
     return show(
         request,
         "parcel",
         TAB,
         parcel=note,
-        source=source,
+        source=say_source(note["source"]),
         part=shown,
         page=page,
         has_original=bool(path),
@@ -105,10 +103,7 @@ def withdraw(request: Request, app: AppDep, parcel_id: str, part: Text) -> Respo
 
 @router.post("/fund/parcels/{parcel_id}/revise")
 def revise(request: Request, app: AppDep, parcel_id: str) -> Response:
-    from viska_pipeline.fund.research import upkeep
-    from viska_pipeline.wiring.fund.research.feature import library
-
-    current = upkeep.revise(app.once(library), parcel_id, None).parcel_id
+    current = revising.revise(app.once(library), parcel_id, None).parcel_id
     notice = "It reads as before." if current == parcel_id else "This is its new revision."
     return done(request, f"/fund/parcels/{current}", notice)
 

@@ -11,7 +11,7 @@ from viska_pipeline.console.wording import link
 from viska_pipeline.fund.research.search import Query, list_sources
 from viska_pipeline.fund.signals.wording import say_source
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.wiring.fund.research.feature import list_companies, search_parcels
+from viska_pipeline.wiring.fund.research.searching import list_companies, search_parcels
 
 TAB = Tab(72, "Fund", "Research", "/fund/research")
 router = page_router()
