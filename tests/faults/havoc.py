@@ -1,13 +1,21 @@
 """The faults of the chaos run. Each is aimed at the test's own stack, disk or simulators."""
 
 import itertools
+import json
 import os
 import shutil
+import subprocess
+import sys
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
 
 import psutil
+
+from viska_pipeline.bootstrap.backups.settings import BackupSettings
+from viska_pipeline.bootstrap.dagster_home import connect_storage
 
 # Before a command. Without these two capabilities, modes bind root too.
 BOUND_BY_MODES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
@@ -68,15 +76,70 @@ class Stack:
             self._until(runs)[0].kill()
 
     def kill_supervisor(self):
+        """It comes back to a clock that has gone back two hours, and a log that it cannot write."""
         children = self.supervisor.children()
         self.supervisor.kill()
         self.killed["up"] += 1
         self._until(lambda: not alive(each for each in children if not self._is_postgres(each)), 90)
+        put_ahead(self._app, timedelta(hours=2))
+        log = self._app.home / "logs/worker.log"
+        log.rename(log.with_suffix(".old"))
+        log.mkdir()
         self.supervisor = self._up()
+        log.rmdir()
+
+    def kill_a_backup(self, start):
+        backup = start(sys.executable, "-m", "viska_pipeline", "backup")
+        shelf = Path(self._app.section(BackupSettings).to)
+        while not any(_is_begun(draft) for draft in shelf.glob("*/.viska-draft-*")):
+            assert backup.poll() is None, backup.log.read_text()
+            time.sleep(0.01)
+        backup.kill()
 
     def _is_postgres(self, process):
         with suppress(psutil.Error):
             return process.name() == "postgres"
+
+
+def _is_begun(draft):
+    with suppress(FileNotFoundError):
+        return draft.stat().st_size
+
+
+def put_ahead(app, step):
+    """Leave the times that a clock so far ahead would have, without setting the machine's."""
+    shifted = {
+        "pulses": "beat_at",
+        "inbox WHERE status = 'pending'": "received_at due_at",
+        "outbox WHERE finished_at IS NULL": "queued_at due_at next_at expires_at attempted_at",
+        "obsidian_error_handler": "first_at last_at",
+    }
+    dagsters = {"job_ticks": "timestamp", "runs": "create_timestamp update_timestamp"}
+
+    def later(part):
+        times = (key for key in part if key.endswith("timestamp") and part[key])
+        return part | {key: part[key] + step.total_seconds() for key in times}
+
+    with app.db.connection() as connection, connect_storage(app) as storage:
+        for database, tables in ((connection, shifted), (storage, dagsters)):
+            for rows, columns in tables.items():
+                table, _, which = rows.partition(" ")
+                sets = ", ".join(f"{name} = {name} + %(step)s" for name in columns.split())
+                database.execute(f"UPDATE {table} SET {sets} {which}", {"step": step})
+        for table, column in (("jobs", "job_body"), ("instigators", "instigator_body")):
+            for row_id, text in storage.execute(f"SELECT id, {column} FROM {table}").fetchall():
+                body = json.dumps(json.loads(text, object_hook=later))
+                storage.execute(f"UPDATE {table} SET {column} = %s WHERE id = %s", [body, row_id])
+
+
+@contextmanager
+def read_only(folder):
+    """Modes do not bind root, but a mount does."""
+    subprocess.run(["mount", "--bind", "-o", "ro", folder, folder], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def fill(disk, seconds):
@@ -96,7 +159,7 @@ def fill(disk, seconds):
 
 
 class Spoiler:
-    """Gives some of a simulator's calls to one path the next of its faults."""
+    """Gives some of a simulator's calls, to paths with one ending, the next of its faults."""
 
     def __init__(self, vendor, path, faults, every):
         self.spoiled = []

@@ -15,6 +15,8 @@ from viska_pipeline.demo.research_samples import make_pdf, make_post_mail
 
 SHARES = {"counter": 58, "row": 16, "capture": 10, "email": 6, "text": 3, "upload": 2}
 SHARES |= {"drop": 1, "flex": 0.5, "pdf": 0.5, "post": 1, "rubbish": 2}
+AT_THE_DESK = {"undo": 1, "deal": 1, "pull": 0.3}
+SHARES |= AT_THE_DESK
 _TREES = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine"]
 _FIRST_DAY = date(2026, 1, 5)
 
@@ -61,25 +63,29 @@ class Load:
         )
         return "\n".join(["Address,City,Zip,Owner,Email", *lines])
 
-    def send(self, item):
+    def send(self, item, desk):
         number, sort = item
-        attempt = getattr(self, f"_{sort}")(number)
-        # One in ten is delivered again, as webhooks are.
-        for _ in range(1 + (number % 10 == 0 and sort != "drop")):
+        if sort in AT_THE_DESK:
+            attempts = getattr(desk, sort)(number)
+        else:
+            # One in ten is delivered again, as webhooks are.
+            times = 1 + (number % 10 == 0 and sort != "drop")
+            attempts = [getattr(self, f"_{sort}")(number)] * times
+        for attempt in attempts:
             while not self.stopped:
                 with suppress(httpx.TransportError, OSError):
                     if attempt():
                         break
                 time.sleep(0.2)
 
-    def _request(self, path, **options):
+    def request(self, path, **options):
         answer = self._client.post(path, **options)
         self.statuses.append((path, answer.status_code))
         return answer
 
     def _poster(self, number, path, **options):
         def attempt():
-            answer = self._request(path, **options)
+            answer = self.request(path, **options)
             if answer.is_success:
                 # The CRM's repeats are recognised before they are stored, and get no id.
                 self.inbox_ids.setdefault(number, set()).update({answer.json()["id"]} - {None})
@@ -94,7 +100,7 @@ class Load:
         def attempt():
             name = f"{number}.{next(tries)}"
             event = {"workflow": "chaos", "sensor": "tick", "category": name}
-            answer = self._request("/intake-event", json=event).json()
+            answer = self.request("/intake-event", json=event).json()
             if kept := "id" in answer or "kept on disk" in answer["reason"]:
                 self.counters.append(name)
             return kept

@@ -1,4 +1,4 @@
-"""The real stack under load, while its processes are killed, its disk fills and vendors fail."""
+"""The real stack under load, while its processes, disk, clock, folders and vendors fail."""
 
 import os
 import random
@@ -14,13 +14,17 @@ from importlib.resources import files
 import httpx
 import pytest
 
-from tests.faults.havoc import Spoiler, Stack, alive, fill
-from tests.faults.load import Load
+from tests.faults.desk import Desk
+from tests.faults.havoc import Spoiler, Stack, alive, fill, read_only
+from tests.faults.load import AT_THE_DESK, Load
+from tests.health.test_retention import unstated_in_home
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.dagster_home import open_instance
 from viska_pipeline.core.database import db
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators import highlevel, openrouter, telegram
 from viska_pipeline.demo.simulators.base import Fault, Reply
+from viska_pipeline.demo.simulators.county_sites import CountySitesSimulator
 
 FULL = int(os.environ.get("CHAOS_ARRIVALS", 10_000))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
@@ -43,6 +47,7 @@ MODEL_FAULTS = [
     Fault(openrouter.error(429)),
     Fault(delay=3),
 ]
+SITE_FAULTS = [Fault(Reply("<p>Try later", 502)), Fault(Reply("<p>Down for maintenance"))]
 # Backoffs and the wait before reconciling take minutes. Nothing else is helped along.
 HURRY = """
 UPDATE inbox SET due_at = now() WHERE status = 'pending' AND reason IS NOT NULL AND due_at > now();
@@ -87,10 +92,11 @@ def vendors():
     kinds = highlevel.HighLevelSimulator, telegram.TelegramSimulator, openrouter.OpenRouterSimulator
     with ExitStack() as stack:
         crm, chat, model = (stack.enter_context(kind()) for kind in kinds)
+        sites = stack.enter_context(CountySitesSimulator())
         crm.limit = 10**6
         model.script("conversation_reply", read_reply)
         model.script("commenter_verdicts", {"commenters": []})
-        yield crm, chat, model
+        yield crm, chat, model, sites
 
 
 def read_reply(brief):
@@ -101,10 +107,15 @@ def read_reply(brief):
 
 
 @pytest.fixture
-def config(vendors):
+def config(vendors, tmp_path):
+    (tmp_path / "backups").mkdir()
     sender = {"sender_name": "Sam at Acme Homes", "postal_address": "1 Example Way"}
     own = {"database_url": None, "outreach": sender, "highlevel": {"timeout_seconds": 2}}
-    return [*(vendor.settings() for vendor in vendors), own]
+    return [
+        *(vendor.settings() for vendor in vendors),
+        own,
+        {"backup": {"to": str(tmp_path / "backups")}},
+    ]
 
 
 @pytest.fixture
@@ -116,7 +127,23 @@ def ask(app):
     return rows
 
 
-def plan_strikes(stack, disk, full):
+def shut_landing(app, until, ask, full):
+    """Until a file has been handled there, and could not be removed."""
+    folder = app.landing.root / "leads"
+    (folder / "stuck.csv").write_text("Address,Zip,Owner\n1 Stuck St,78664,Dana Reed\n")
+    query = "SELECT FROM obsidian_error_handler WHERE node = 'clearing'"
+
+    def is_reported():
+        with suppress(db.DatabaseDown):
+            if not full:
+                app.apply_pending(["leads"])
+            return ask(query)
+
+    with read_only(folder):
+        until(is_reported, 230)
+
+
+def plan_strikes(stack, disk, full, shut, start):
     """A short run kills the children together, since each takes seconds to start again."""
     names = sorted(stack.children())
     groups = [[name] for name in [*names, "gateway", "worker"]] if full else [names]
@@ -124,23 +151,33 @@ def plan_strikes(stack, disk, full):
     strikes += [stack.kill_postgres, stack.kill_supervisor]
     if full:
         strikes += [stack.kill_postgres, stack.kill_a_run]
+        strikes += [partial(stack.kill_a_backup, start)] * 2
     if disk.is_mount():
-        strikes.append(partial(fill, disk, 10 if full else 3))
+        strikes += [partial(fill, disk, 10 if full else 3), shut]
     return random.Random(SEED).sample(strikes, len(strikes))
 
 
-def storm(load, strikes):
+def storm(load, desk, strikes):
     """Each strike lands while its share of the load is in flight."""
     with ThreadPoolExecutor(12) as senders:
         try:
             for turn, strike in enumerate(strikes):
-                sent = [senders.submit(load.send, item) for item in load.plan[turn :: len(strikes)]]
+                sent = [
+                    senders.submit(load.send, item, desk)
+                    for item in load.plan[turn :: len(strikes)]
+                ]
                 sent[len(sent) // 3].result(240)
                 strike()
                 for each in sent:
                     each.result(240)
         finally:
             load.stopped = True
+
+
+def hurry_runs(app):
+    """The sensors rest for a minute after a killed run, so do as `viska run` would."""
+    with suppress(db.DatabaseDown):
+        app.apply_pending([name for name, kind in app.kinds.items() if not kind.live])
 
 
 def settle(app, ask, full):
@@ -151,8 +188,7 @@ def settle(app, ask, full):
             with app.db.connection() as connection:
                 connection.execute(HURRY)
             if not full:
-                # The sensors rest for a minute after a killed run, so do as `viska run` would.
-                app.apply_pending([name for name, kind in app.kinds.items() if not kind.live])
+                hurry_runs(app)
             spooled = [*app.event_spool.waiting(), *app.errors.spool.waiting()]
             if not (left := [*ask(OPEN_WORK), *spooled, *app.landing.root.glob("*/*.csv")]):
                 return
@@ -169,7 +205,8 @@ def check_nothing_is_lost(load, ask):
     assert set(load.counters) <= set(times) and set(times.values()) == {1}
 
     inbox = {row["id"]: row for row in ask("SELECT id, status, reason FROM inbox")}
-    posted = {number: sort for number, sort in load.plan if sort not in ("counter", "drop")}
+    unposted = ("counter", "drop", *AT_THE_DESK)
+    posted = {number: sort for number, sort in load.plan if sort not in unposted}
     assert load.inbox_ids.keys() == posted.keys()
     # An id that a crash had taken back would be given to a second arrival.
     assert max(Counter(each for ids in load.inbox_ids.values() for each in ids).values()) == 1
@@ -212,6 +249,10 @@ def check_every_fault_is_reported(stack, spoilers, disk, ask):
         restarts[row["node"]] += row["occurrences"] * (row["workflow"] == "supervisor")
     assert not stack.killed - restarts
     assert restarts["disk"] or not disk.is_mount()
+    said = "\n".join(f"{row['node']} {row['message']}" for row in incidents)
+    assert "clock went back by" in said and "worker writes to the output" in said
+    failed = ask("SELECT DISTINCT source FROM filing_pulls WHERE outcome <> 'ok'")
+    assert failed and all(f"{row['source']} " in said or "all sources" in said for row in failed)
 
     parked = ask("SELECT id FROM inbox WHERE status = 'parked'")
     items = ask("SELECT queue, item_id FROM incident_items")
@@ -224,7 +265,7 @@ def check_every_fault_is_reported(stack, spoilers, disk, ask):
     for row in messages:
         if row["attempts"] > 1 or row["status"] in ("unknown", "failed", "expired"):
             assert row["id"] in reported, row
-    crm, chat, model = spoilers
+    crm, chat, model, _ = spoilers
     assert crm.spoiled and chat.spoiled and model.spoiled
     for text in (call.json()["text"] for call in chat.spoiled):
         ids = {row["id"] for row in messages if row["text"] == text}
@@ -243,37 +284,61 @@ def check_no_run_is_left_hanging(app, until):
         until(lambda: all(accounted_for(instance.get_run_by_id(each)) for each in earlier), 240)
 
 
-@pytest.mark.timeout(1200)
+def check_a_backup_is_whole(app, viska, ask, tmp_path):
+    """The killed ones left nothing, and the next can be restored."""
+    query = "SELECT id, status, blob FROM inbox ORDER BY id"
+    before, shelf = ask(query), tmp_path / "backups"
+    assert (done := viska("backup")).returncode == 0, done.stderr
+    drafts = (each for top in (shelf, app.home) for each in top.rglob(".viska-draft-*"))
+    assert not [each for each in drafts if each.stat().st_size]
+    assert all(each.with_suffix(".json").exists() for each in shelf.glob("*/*.tar"))
+    done = viska("restore", shelf, VISKA_HOME=str(tmp_path / "restored"))
+    assert done.returncode == 0, done.stderr
+    with App(tmp_path / "restored") as restored, restored.db.connection() as connection:
+        assert db.rows(connection, query)[: len(before)] == before
+
+
+def connect(port, token):
+    headers = {"Authorization": f"Bearer {token.get_secret_value()}"}
+    return httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False
+    )
+
+
+@pytest.mark.timeout(2400)
 @pytest.mark.parametrize(
     "size", [SHORT, pytest.param(FULL, marks=pytest.mark.slow)], ids=["short", "full"]
 )
 def test_nothing_is_lost_sent_twice_or_unreported(
-    size, app, vendors, disk, up, until, ask, ingest, viska
+    size, app, vendors, disk, up, until, ask, ingest, viska, start, tmp_path
 ):
-    full, (crm, chat, model) = size > SHORT, vendors
+    full, (crm, chat, model, sites) = size > SHORT, vendors
     platform = app.settings.platform
-    with httpx.Client(
-        base_url=f"http://127.0.0.1:{platform.gateway_port}",
-        headers={"Authorization": f"Bearer {platform.webhook_token.get_secret_value()}"},
-        timeout=60,
-        trust_env=False,
-    ) as client:
+    with (
+        connect(platform.gateway_port, platform.webhook_token) as client,
+        connect(platform.console_port, platform.operator_token) as console,
+    ):
         load = Load(app, client, crm, size, SEED)
         assert ingest("leads", "sellers.csv", load.sellers_file()).status == "landed"
+        desk = Desk(app, console, sites, load)
+        desk.prepare(ingest, ask)
         with app.db.transaction() as tx:
             outbox.arm(tx, "email", app.now())
         spoilers = (
             Spoiler(crm, "/conversations/messages", CRM_FAULTS, 20),
             Spoiler(chat, "/sendMessage", CHAT_FAULTS, 40),
             Spoiler(model, "/completions", MODEL_FAULTS, 40),
+            Spoiler(sites, ("/Foreclosures", "/query"), SITE_FAULTS, 4),
         )
         stack = Stack(app, up, until)
-        assert "already running" in viska("up").stderr
+        shut = partial(shut_landing, app, until, ask, full)
         started = time.monotonic()
-        storm(load, plan_strikes(stack, disk, full))
+        storm(load, desk, plan_strikes(stack, disk, full, shut, start))
+    until(lambda: spoilers[-1].spoiled or (not full and hurry_runs(app)))
     for spoiler in spoilers:
         spoiler.calm = True
     calmed = time.monotonic()
+    desk.pull_again()
     settle(app, ask, full)
     print(f"\nStorm {calmed - started:.0f} s, recovery {time.monotonic() - calmed:.0f} s")
     print("Killed:", dict(stack.killed), "Spoiled calls:", [len(each.spoiled) for each in spoilers])
@@ -286,10 +351,15 @@ def test_nothing_is_lost_sent_twice_or_unreported(
         print(*sorted(" ".join(map(str, row.values())) for row in ask(query)), sep="\n")
 
     check_nothing_is_lost(load, ask)
+    desk.check_nothing_is_lost_or_done_twice(ask)
     check_nothing_is_sent_twice(crm, chat, ask)
     check_every_fault_is_reported(stack, spoilers, disk, ask)
     if full:
         check_no_run_is_left_hanging(app, until)
+        check_a_backup_is_whole(app, viska, ask, tmp_path)
+    # The daemon's pulse is a sensor's, which ticks again after the step of the clock.
+    until(lambda: len(ask("SELECT FROM pulses WHERE beat_at <= now()")) == 2)
+    assert not unstated_in_home(each.name for each in app.home.glob("[!.]*"))
 
     app.close()
     children = stack.supervisor.children()

@@ -4,9 +4,15 @@ import threading
 import time
 
 import pytest
+import typer
 
 from viska_pipeline.bootstrap.home import examine
+from viska_pipeline.cli.tree import session
+from viska_pipeline.core.database.db import DatabaseDown
+from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.monitoring import disk
 from viska_pipeline.worker import supervisor
+from viska_pipeline.worker.stack import only_stack
 from viska_pipeline.worker.supervisor import Child, Supervisor
 
 SLEEP = ("sleep", "60")
@@ -60,3 +66,23 @@ def test_a_step_of_the_clock_is_reported_and_one_back_restarts_what_plans_ahead(
     assert list(incidents) == ["clock"] and f"{words} by 2:00:00" in incidents["clock"]
     again = [child.started != first for child, first in zip(children, started, strict=True)]
     assert again == [seconds < 0, False]
+
+
+def test_a_second_stack_on_one_home_is_refused(app):
+    with only_stack(app), pytest.raises(Refused, match="already running"), only_stack(app):
+        pass
+
+
+def test_a_full_disk_is_named_and_becomes_an_incident_once_there_is_room(
+    app, rows, monkeypatch, capsys
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(disk, "MIN_FREE_MB", 2**40)
+        with pytest.raises(typer.Exit), session():
+            raise DatabaseDown("server closed the connection unexpectedly")
+        assert "the disk is full: /" in capsys.readouterr().err
+        assert next(examine(app)).state == "broken"
+    assert [app.errors.replay(), app.errors.replay()] == [1, 0]
+    assert rows("SELECT node, message FROM obsidian_error_handler") == [
+        {"node": "disk", "message": f"that holds {app.home} was full"}
+    ]
