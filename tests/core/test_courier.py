@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from psycopg.errors import LockNotAvailable
+from psycopg.errors import DiskFull, LockNotAvailable
 
 from viska_pipeline.bootstrap.platform.queues import sends_are_known
 from viska_pipeline.core.outgoing import alerts, outbox
@@ -40,6 +40,26 @@ def test_a_key_is_sent_once_however_many_workers_race(app, queue, telegram):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: app.deliver(), range(4)))
     assert sorted(map(int, telegram.texts)) == list(range(20))
+
+
+def test_a_record_that_the_disk_refused_is_made_later_with_no_second_send(
+    app, queue, telegram, clock, status
+):
+    faults, recorded = [DiskFull()], []
+
+    def record(tx, message, new, result):
+        if faults:
+            raise faults.pop()
+        recorded.append(new)
+
+    change(app, changed=record, reconcile=lambda _: {"found": True})
+    queue("once")
+    with pytest.raises(DiskFull):
+        app.deliver()
+    for _ in range(2):
+        app.deliver()
+        clock.advance(minutes=3)
+    assert (telegram.texts, status(), recorded) == (["once"], "sent", ["unknown", "sent"])
 
 
 def test_a_timeout_after_the_vendor_acted_is_never_resent(app, queue, telegram, clock, status):

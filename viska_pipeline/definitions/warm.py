@@ -51,15 +51,19 @@ def serve_runs(app: App, code_socket: Path, warm_socket: Path) -> None:
     gc.collect()
     # A collection in a fork would otherwise copy every page that it shares with this process.
     gc.freeze()
+    _serve(dagster, code_socket, warm_socket)
+
+
+def _serve(dagster: Callable[[list[str]], None], code_socket: Path, warm_socket: Path) -> None:
+    # A handler that raised would go unheard during a fork or a finaliser, which swallow faults.
+    stops: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
     with socket.socket(socket.AF_UNIX) as listener:
         warm_socket.unlink(missing_ok=True)
         listener.bind(str(warm_socket))
         listener.listen(128)
         server = _fork(dagster, ["api", "grpc", "--socket", str(code_socket), *LOCATION], listener)
         runs: dict[str, BaseProcess] = {}
-        # A handler that raised would go unheard during a fork or a finaliser, which swallow faults.
-        stops: list[int] = []
-        signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
         try:
             while server.is_alive() and not stops:
                 if listener in wait([listener, *(run.sentinel for run in runs.values())], 1):
@@ -101,12 +105,18 @@ def _clear_ended(listener: socket.socket, runs: dict[str, BaseProcess]) -> None:
 def _fork(work: Callable[[T], None], argument: T, *inherited: socket.socket) -> BaseProcess:
     def begin() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         for each in inherited:
             each.close()
         work(argument)
 
     process = multiprocessing.get_context("fork").Process(target=begin)
-    process.start()
+    # Until the fork has dropped this process's handler, a SIGTERM meant for it must wait.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     return process
 
 

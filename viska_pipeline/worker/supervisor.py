@@ -19,6 +19,7 @@ from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring import disk
 from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.storage.files import make_private
 from viska_pipeline.health.clock_steps import TOLERANCE, spell
 from viska_pipeline.health.retention import trim_log
@@ -100,12 +101,18 @@ class Supervisor:
         elif -moved > TOLERANCE:
             self._step = -moved
             _stop([child for child in self._children if child.plans_ahead])
-        if self._step is not None:
-            # It is tried again until Postgres answers.
-            with suppress(DatabaseDown, ViskaError):
-                if message := recover_clock(self._app, self._step):
-                    self._tell(f"clock {message}")
-                self._step = None
+        if self._step is None:
+            return
+        try:
+            if message := recover_clock(self._app, self._step):
+                self._tell(f"clock {message}")
+        except DatabaseDown:
+            return  # It is tried again until Postgres answers.
+        except Exception as fault:
+            self._report(
+                "clock", f"could not be checked against the stored times: {describe(fault)}"
+            )
+        self._step = None
 
     def _tend_postgres(self) -> None:
         postgres = self._app.postgres

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from viska_pipeline.core.clock import Clock
-from viska_pipeline.core.database.db import Database, Tx, claim, jsonb, rows
+from viska_pipeline.core.database.db import Database, DatabaseDown, Tx, claim, jsonb, rows
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
 from viska_pipeline.core.incoming.runner import backoff
 from viska_pipeline.core.monitoring import errors
@@ -238,6 +238,9 @@ class Courier:
                 with tx.transaction():
                     channel.changed(tx, message, status, result or {})
             except Exception as fault:
+                if isinstance(fault, DatabaseDown) and channel.reconcile:
+                    # Such as a full disk. Reconciling will find the message, and record all of it.
+                    raise
                 # Losing the status with it would leave a sent message looking unsent.
                 log_fault(f"recording message {message.id}", fault)
                 self._raise_incident(tx, channel, message, "recording", describe(fault), "error")
