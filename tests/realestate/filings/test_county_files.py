@@ -67,6 +67,11 @@ def test_bills_not_yet_late_go_before_the_row_limit(ingest, clock, filings, monk
     assert ("3 bills that are not yet late" in str(receipt.reason)) == (len(owed) == 1)
 
 
+def test_an_amount_that_cannot_be_read_is_said(ingest):
+    roll = write_csv("Address,Zip,Total Due", [("1 Elm St", 78704, "about 10")])
+    assert "1 amounts, years or other cells" in ingest("filings", "travis.csv", roll).reason
+
+
 def test_a_due_date_outranks_the_year(ingest, filings):
     rows = [("1 Elm St", 78704, 2025, 10, "9/10/2026"), ("2 Elm St", 78704, 2026, 20, "9/9/2026")]
     ingest("filings", "travis.csv", write_csv("Address,Zip,Years Owed,Total Due,Due Date", rows))

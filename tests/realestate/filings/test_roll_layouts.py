@@ -66,8 +66,10 @@ def test_harris_comes_as_a_zip_of_tables_of_which_one_is_used(ingest, roll, valu
     )
     assert roll("confidential, mailing_address")[1] == (True, None)
     assert ingest("roll", "owners.txt", files["owners.txt"]).status == "skipped"
-    ingest("roll", "real_acct.txt", HARRIS.replace("8 PIER ST", "PO BOX 8"))
-    assert roll("mailing_address, absentee")[0] == ("PO BOX 8", None)
+    ingest(
+        "roll", "real_acct.txt", HARRIS.replace("8 PIER ST", "PO BOX 8").replace("70\t", "70.0\t")
+    )
+    assert roll("address, mailing_address, absentee")[0] == ("70 Elm Ln Unit 2", "PO BOX 8", None)
 
 
 def test_dallas_joins_four_tables_and_names_the_one_that_it_does_not_know(ingest, roll, value, tx):

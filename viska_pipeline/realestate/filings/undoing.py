@@ -84,7 +84,7 @@ def undo_filings(tx: Tx, inbox_id: int, handlers: FilingHandlers) -> Undone:
     rows = tx.execute(_THEIR_ROWS, given, prepare=False).fetchall()
     tx.execute("delete from lis_pendens where inbox_id = %s", [inbox_id])
     places, leads = {row[0] for row in rows}, sorted({*leads, *(row[1] for row in rows)})
-    changes = reworking.rework(tx, leads, cause, now, lambda row: row.place in places)
+    changes = reworking.rework(tx, leads, cause, now, places)
     left = sorted(set(leads) - changes.removed)
     ended = [(f.lead_id, str(f.doc_type)) for f in gone if f.lead_id not in changes.removed]
     store.take_off_leads(tx, ended, now)

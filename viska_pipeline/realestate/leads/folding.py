@@ -64,19 +64,24 @@ def write_ids(lead_ids: Collection[int]) -> str:
     return "{" + ",".join(map(str, lead_ids)) + "}"
 
 
+def delete_rows(tx: Tx, condition: str, given: str) -> None:
+    """Each import goes on counting the rows that it has."""
+    tx.execute(
+        f"""with gone as (delete from lead_rows where {condition} returning import_id)
+        update lead_imports set rows_in = rows_in - lost
+        from (select import_id, count(*) as lost from gone group by 1) as each
+        where each.import_id = lead_imports.import_id""",
+        [given],
+        prepare=False,
+    )
+
+
 def remove(tx: Tx, lead_ids: Collection[int]) -> None:
     """Delete leads that nobody has worked on, with their rows."""
     if not lead_ids:
         return
     ids = [joined(map(str, lead_ids))]
-    tx.execute(
-        f"""with gone as (delete from lead_rows where lead_id in {_IDS} returning import_id)
-        update lead_imports set rows_in = rows_in - lost
-        from (select import_id, count(*) as lost from gone group by 1) as each
-        where each.import_id = lead_imports.import_id""",
-        ids,
-        prepare=False,
-    )
+    delete_rows(tx, f"lead_id in {_IDS}", *ids)
     for table in (*_DERIVED, *_WITHOUT_KEYS[1:]):
         tx.execute(f"delete from {table} where lead_id in {_IDS}", ids, prepare=False)
     # Postgres would ask each of a dozen tables about each lead, which outlasts the import.

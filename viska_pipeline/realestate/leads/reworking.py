@@ -1,7 +1,7 @@
 """Work stored leads out again without some of their rows. The caller holds the turn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -21,7 +21,7 @@ from viska_pipeline.realestate.leads.routing import (
 from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.statements import Said
 
-Leaves = Callable[[Said], bool]
+_AT_PLACES = "ctid = any(string_to_array(%s, chr(31))::tid[])"
 
 
 @dataclass
@@ -36,16 +36,16 @@ class Changes:
 
 
 def rework(
-    tx: Tx, lead_ids: Iterable[int], cause: str, now: datetime, leaves: Leaves = lambda _: False
+    tx: Tx, lead_ids: Iterable[int], cause: str, now: datetime, leaving: Container[str] = ()
 ) -> Changes:
-    """Without the rows of undone imports, and those that `leaves` picks."""
+    """Without the rows of undone imports, and those at the places that are `leaving`."""
     changes = Changes()
     done: set[int] = set()
     with tuned_for_bulk():
         for batch in in_batches(each for each in sorted(lead_ids) if each not in done):
             rows = _load_with_neighbours(tx, batch)
             done.update(row.lead_id for row in rows)
-            _Rework(tx, rows, leaves, changes).run(cause, now)
+            _Rework(tx, rows, leaving, changes).run(cause, now)
     return changes
 
 
@@ -126,16 +126,12 @@ def save(
     store.add_moves(tx, moves, cause, now)
 
 
-def write_places(rows: Iterable[Said]) -> str:
-    return "{" + ",".join(f'"{row.place}"' for row in rows) + "}"
-
-
 class _Rework:
     """One batch of leads that nothing outside it could match."""
 
-    def __init__(self, tx: Tx, rows: list[Said], leaves: Leaves, changes: Changes) -> None:
+    def __init__(self, tx: Tx, rows: list[Said], leaving: Container[str], changes: Changes) -> None:
         self._tx, self._rows, self._changes = tx, rows, changes
-        self._leaving = {row.place for row in rows if row.is_undone or leaves(row)}
+        self._leaving = {row.place for row in rows if row.is_undone or row.place in leaving}
         self._own: defaultdict[int, list[Said]] = defaultdict(list)
         for row in rows:
             self._own[row.lead_id].append(row)
@@ -159,7 +155,8 @@ class _Rework:
         changes.changed.update(i for i in standing if self._describe(leads[i]) != before[i])
 
         kept = orphans - self._folded.keys()
-        self._delete([r for r in self._rows if r.place in self._leaving and r.lead_id not in kept])
+        gone = (r.place for r in self._rows if r.place in self._leaving and r.lead_id not in kept)
+        folding.delete_rows(tx, _AT_PLACES, store.joined(gone))
         for lead_id in (*self._folded, *(fallen - orphans)):
             del leads[lead_id]
         changes.split_off.update(take_id(tx, lead) for lead in self._new)
@@ -265,16 +262,6 @@ class _Rework:
     def _fold(self, other: Lead, lead: Lead) -> None:
         merging.absorb(lead, other)
         self._folded[other.values["lead_id"]] = lead
-
-    def _delete(self, rows: list[Said]) -> None:
-        self._tx.execute(
-            """with gone as (delete from lead_rows where ctid = any(%s::tid[]) returning import_id)
-            update lead_imports set rows_in = rows_in - lost
-            from (select import_id, count(*) as lost from gone group by 1) as each
-            where each.import_id = lead_imports.import_id""",
-            [write_places(rows)],
-            prepare=False,
-        )
 
 
 def _door(lead: Lead) -> tuple[str | None, str | None]:

@@ -28,6 +28,7 @@ from viska_pipeline.realestate.geo.zips import County
 
 WORKFLOW = MESSENGER.name
 PROMPT = Prompt("buyer_first_message", Payer(DOMAIN, WORKFLOW), max_tokens=600)
+MAX_CHARACTERS = 2000
 _CALLS_AT_ONCE = 4
 
 
@@ -114,3 +115,12 @@ def mark_draft(tx: Tx, given: DraftStatus, arrival: Arrival) -> Outcome:
         raise Refused(f"{county} is declined; approve it under Proposals first")
     store.set_draft_status(tx, given.draft_id, given.status)
     return Outcome({"marked": 1}, answer={"summary": f"Draft {given.draft_id}: {given.status}."})
+
+
+def reword_draft(tx: Tx, draft_id: int, message: str) -> None:
+    message = message.replace("\r\n", "\n").strip()
+    if not 0 < len(message) <= MAX_CHARACTERS:
+        raise Refused(f"the message must have 1 to {MAX_CHARACTERS:,} characters")
+    query = "UPDATE outreach SET message = %s WHERE draft_id = %s AND status = 'draft'"
+    if not tx.execute(query, [message, draft_id]).rowcount:
+        raise Refused(f"draft {draft_id} is no longer a draft")

@@ -104,7 +104,9 @@ class ArrivalReader:
             raise Refused("put its source, such as collin-tax-delinquent, in its name or folder")
         plan = self.catalogue().plan(late)
         plan = replace(plan, layout=plan.layout.model_copy(update={"surname_first": True}))
-        _take(read_tax_roll(late, plan, self.registry, reading.hint, now), reading)
+        _take(
+            read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out), reading
+        )
 
     def _begin(self, arrival: Arrival, name: str | None) -> Reading:
         source = self.registry.find(name) if name else None
@@ -151,7 +153,7 @@ class ArrivalReader:
             rows: Iterable[Received]
             if is_tax_roll(plan := catalogue.plan(table)):
                 late = drop_current_bills(table, plan, day_of(now), reading.left_out)
-                rows = read_tax_roll(late, plan, self.registry, reading.hint, now)
+                rows = read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out)
             elif index.is_index(table.headers):
                 rows = self._read_index(table, reading.hint)
             else:

@@ -19,6 +19,7 @@ from viska_pipeline.realestate.leads.reading import RecordReader
 from viska_pipeline.realestate.leads.records import Facts
 
 NOT_LATE = "bills that are not yet late"
+UNREADABLE = "amounts, years or other cells that cannot be read"
 _TAX_FIELDS = ("tax_due_cents", "tax_due_for_year", "tax_delinquent_since")
 
 
@@ -61,7 +62,7 @@ def drop_current_bills(table: Table, plan: Plan, today: date, left_out: Counter[
 
 
 def read_tax_roll(
-    table: Table, plan: Plan, registry: Registry, hint: Hint, now: datetime
+    table: Table, plan: Plan, registry: Registry, hint: Hint, now: datetime, left_out: Counter[str]
 ) -> Iterator[Received]:
     """Take every row before using any: a later year adds to an earlier row's amount."""
     parcels: dict[str, tuple[Filing, Facts]] = {}
@@ -72,6 +73,8 @@ def read_tax_roll(
         if record.fault:
             yield Received(filing.set_aside("error", f"line {record.line}: {record.fault}"), cells)
             continue
+        if record.notes:
+            left_out[UNREADABLE] += len(record.notes)
         record.county = county
         known = describe(record)
         filing.county = county or known.get("county")

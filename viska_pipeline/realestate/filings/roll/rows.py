@@ -11,6 +11,7 @@ from viska_pipeline.realestate.filings import names
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, make_legal_key
 from viska_pipeline.realestate.filings.matching import bare_parcel_id
 from viska_pipeline.realestate.filings.records import read_any_zip, read_id
+from viska_pipeline.realestate.geo.names import state_code
 from viska_pipeline.realestate.leads.addresses import parse_address
 from viska_pipeline.realestate.leads.reading import SQFT_PER_ACRE
 
@@ -105,7 +106,7 @@ def _read_place(
     """Tarrant gives the city and the state in one cell, and Dallas spells the state out."""
     if city and not state:
         city, _, state = map(str.strip, city.partition(","))
-    state = "TX" if state and state.upper() == "TEXAS" else state
+    state = state and (state_code(state) or state)
     return city.title() if city else None, state or None, _read_zip(zip_code)
 
 
@@ -123,7 +124,9 @@ def _read_mail(cells: Cells) -> tuple[str, str | None]:
 
 def make_property(cells: Cells) -> RollRow:
     street = cells.street and cells.street.partition(",")[0]
-    address = parse_address(street, cells.unit, cells.city) if street else None
+    unit = cells.unit and cells.unit.removesuffix(".0")
+    # A spreadsheet gives a house number that has a column of its own a decimal point.
+    address = parse_address(street.replace(".0 ", " ", 1), unit, cells.city) if street else None
     city = cells.city or (address and address.city)
     zip_code = _read_zip(cells.zip) or (address and address.zip)
     if address and address.key and not zip_code and not _is_confidential(cells):

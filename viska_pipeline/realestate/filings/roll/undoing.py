@@ -42,7 +42,7 @@ def undo_roll(tx: Tx, inbox_id: int, handlers: FilingHandlers) -> Undone:
     counties, since = [load["county"] for load in own], own[0]["loaded_at"]
     filled = tx.execute(_FILLED_SINCE, [counties, since], prepare=False).fetchall()
     places, cause = {row[0] for row in filled}, f"undoing receipt {inbox_id}"
-    changes = reworking.rework(tx, {r[1] for r in filled}, cause, now, lambda r: r.place in places)
+    changes = reworking.rework(tx, {r[1] for r in filled}, cause, now, places)
     store.drop_matches(tx, counties, since)
     moved = handlers.match_again(tx, filing_store.load_placed_by_roll(tx, counties), now)
     fill_leads(tx, now)

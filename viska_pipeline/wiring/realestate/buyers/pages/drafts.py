@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, read_leaf, show
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.realestate.buyers.counties.rewording import reword_draft
+from viska_pipeline.realestate.buyers.counties.messenger import reword_draft
 from viska_pipeline.realestate.buyers.counties.store import NOT_FORGOTTEN
 from viska_pipeline.wiring.realestate.buyers.feature import submit
 
