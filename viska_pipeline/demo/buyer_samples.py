@@ -69,7 +69,7 @@ def split_pull(deeds: list[dict[str, Any]], batch_id: str | None) -> list[dict[s
 
 def write_xleads(deeds: Iterable[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(_XLEADS_HEADERS))
-    writer.writerow(_XLEADS_HEADERS)
-    writer.writerows(deeds)
+    writer = csv.DictWriter(text, [*_XLEADS_HEADERS, "cash"])
+    writer.writerow(_XLEADS_HEADERS | {"cash": "CashBuyer"})
+    writer.writerows({**deed, "cash": 1} for deed in deeds)
     return text.getvalue().encode()
