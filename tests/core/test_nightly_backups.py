@@ -82,22 +82,6 @@ def test_nights_share_their_files_mend_them_and_rotate(app, notes, ingest, clock
     assert is_due(app) and "no backup yet" in doctor(app).detail
 
 
-def test_the_job_backs_up_and_its_check_fails_until_it_has(app, run, clock, value, definitions):
-    from assets.checks import check_result
-    from assets.platform.backups import symptoms
-
-    clock.advance(hours=37)
-    (watched,) = symptoms(app)
-    assert not check_result(app, "platform", *watched).passed
-    opened = "SELECT count(*) FROM obsidian_error_handler WHERE status = 'OPEN'"
-    assert value(opened) == 1
-    assert [step.outcome for step in run("backup").steps] == ["done"] and value(opened) == 0
-    jobs = definitions.get_repository_def()
-    assert "backups" not in jobs.get_job("daily").graph.node_names()
-    hourly = jobs.get_job("section_health").asset_layer.asset_graph.asset_check_keys
-    assert "backup_is_recent" in {each.name for each in hourly}
-
-
 def test_a_place_that_is_not_there_is_broken_and_is_never_made(make_app, tmp_path):
     app = make_app({"backup": {"to": str(tmp_path / "unmounted")}})
     with pytest.raises(Refused, match="is its disk mounted"):

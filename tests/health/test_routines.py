@@ -48,6 +48,7 @@ def test_each_schedule_runs_its_job_and_so_clears_its_check(
             assert not verdict(f"{job}_is_on_time").ok
             assert run(schedule.job_name).ok
             assert verdict(f"{job}_is_on_time").ok
+    assert not verdict("backup_is_recent").ok
     assert run("backup").ok
     report = run("section_health")
     warned = [step.name for step in report.steps if step.outcome != "done"]
