@@ -50,6 +50,7 @@ class App:
         self.event_spool = Spool(self.home / "spool" / "events", events.insert)
         self.courier = Courier(self.db, self.now)
         self.restoring = False
+        self._not_backed_up: str | None = None
         self._opened = False
         self._opening = threading.Lock()
         self.whole: App = self
@@ -173,8 +174,13 @@ class App:
         from viska_pipeline.bootstrap.backups.rotation import take_before_upgrade
 
         # The database of an unfinished restore is itself a backup's.
-        if self.section(BackupSettings).before_upgrade and not (self.home / UNFINISHED).exists():
-            take_before_upgrade(self, connection, url, migration)
+        if not self.section(BackupSettings).before_upgrade or (self.home / UNFINISHED).exists():
+            return
+        # `doctor` asks for the database many times, and an attempt may take minutes.
+        if not self._not_backed_up:
+            self._not_backed_up = take_before_upgrade(self, connection, url, migration)
+        if self._not_backed_up:
+            raise Refused(self._not_backed_up)
 
 
 def _shared_store(settings: Settings) -> SharedStore | None:

@@ -8,6 +8,7 @@ import io
 import os
 import re
 import shutil
+import stat
 import tarfile
 import tempfile
 import time
@@ -88,7 +89,7 @@ class Pool:
 
 @contextmanager
 def taking_turns(app: App) -> Iterator[None]:
-    """One backup, restore or `forget` at a time. Each first clears what a killed one left."""
+    """For a backup, a restore, or work that deletes stored files. Clears what a killed one left."""
     with locked(app.home / LOCK):
         _clear_leftovers(app)
         yield
@@ -206,21 +207,22 @@ def _add_from_home(
     archive: tarfile.TarFile, path: Path, name: str, manifest: Manifest, scratch: Path
 ) -> None:
     name = _printable(name)
-    try:
-        if not path.is_file():
-            return
-        file = path.open("rb")
-    except FileNotFoundError:
-        return  # A dropped or spooled file may be handled, and removed, at any moment.
-    except OSError as fault:
-        manifest.faults.append(f"{name} cannot be read: {fault.strerror}")
-        return
     # Copied first: a file that shrank while it was added would spoil the whole archive.
-    with file, tempfile.SpooledTemporaryFile(2**24, dir=str(scratch)) as copy:
-        shutil.copyfileobj(file, copy)
+    with tempfile.SpooledTemporaryFile(2**24, dir=str(scratch)) as copy:
+        try:
+            found = path.stat()
+            if not stat.S_ISREG(found.st_mode):
+                return
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, copy)
+        except FileNotFoundError:
+            return  # A dropped or spooled file may be handled, and removed, at any moment.
+        except OSError as fault:
+            manifest.faults.append(f"{name} cannot be copied: {fault.strerror}")
+            return
         copy.seek(0)
         manifest.home[name] = digest_of(copy)
-        _add(archive, f"home/{name}", copy, os.fstat(file.fileno()).st_mtime)
+        _add(archive, f"home/{name}", copy, found.st_mtime)
 
 
 def _sort_files(

@@ -81,9 +81,9 @@ def restore(app: App, source: Path | str) -> Restored:
     mark = app.home / UNFINISHED
     app.restoring = True
     with app.db.connection() as connection:
-        used = any(value(connection, f"SELECT EXISTS (TABLE {table})") for table in _SIGNS_OF_USE)
-    if used and not mark.exists():
-        raise Refused(f"{app.home} already holds data; restore into a new home")
+        used = (value(connection, f"SELECT EXISTS (TABLE {table})") for table in _SIGNS_OF_USE)
+        if not mark.exists() and any(used):
+            raise Refused(f"{app.home} already holds data; restore into a new home")
     shelf, name = _find(app, str(source))
     place = f"{shelf}/{name}"
     faults: list[str] = []

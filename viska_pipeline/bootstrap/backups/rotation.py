@@ -120,20 +120,24 @@ def take(app: App, *, drop_older: bool = False) -> tuple[str, Manifest]:
         return _take(app, connection, app.db.url(), "", drop_older)
 
 
-def take_before_upgrade(app: App, connection: Tx, url: str, migration: str) -> None:
-    """It stands alone, so that the release before can restore it. `app.db` is not open yet."""
+def take_before_upgrade(app: App, connection: Tx, url: str, migration: str) -> str | None:
+    """Gives the reason not to upgrade, if there is one. `app.db` is not open yet.
+
+    The archive stands alone, so that the release before can restore it.
+    """
     print("viska: backing up before the database is upgraded", file=sys.stderr)
     try:
         place, manifest = _take(app, connection, url, f"-before-{migration.partition('_')[0]}")
     except (ViskaError, OSError) as fault:
-        raise Refused(
+        return (
             f"the database was not upgraded, because it could not be backed up first: {fault}."
             " Nothing has changed, and the release before still opens it. Mend that, or set"
             " VISKA_BACKUP_TO to a folder with room, or take a backup of your own and set"
             " VISKA_BACKUP_BEFORE_UPGRADE=false for one command."
-        ) from None
+        )
     for line in (f"wrote {place}", *manifest.faults):
         print(f"viska: {line}", file=sys.stderr)
+    return None
 
 
 def _take(

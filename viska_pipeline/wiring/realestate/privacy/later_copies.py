@@ -1,15 +1,19 @@
 """Takes forgotten people out of the stored copies of what has arrived since."""
 
-import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from viska_pipeline.adapters.redaction import copy_without
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.backups.settings import LOCK
 from viska_pipeline.core.database.db import Tx, claim, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.monitoring.errors import Incident
+from viska_pipeline.core.storage.files import draft, locked
 from viska_pipeline.realestate.filings.review import DOUBTFUL
 from viska_pipeline.realestate.leads.forgotten import REASON, note_cleared
 from viska_pipeline.realestate.privacy.traces import Traces
@@ -35,19 +39,25 @@ def clear(app: App) -> None:
         later = tx.execute(_LATER, [*recent, [*kinds, *_POSTED_LISTS]]).fetchall()
         if not (ours and later) or later[0][-1]:
             return
-        _delete_scans(app, tx)
-        traces = Traces.load(tx)
-        for inbox_id, name, blob, is_busy in later:
-            if is_busy:
-                break
-            try:
-                _clear_file(app, tx, blob, traces) if blob else _clear_body(tx, inbox_id, traces)
-            except Refused as fault:
-                told = f"its stored copy cannot be searched for forgotten people: {fault}"
-                app.errors.report(
-                    Incident("realestate", "forget", "later copy", told, "warning", file=name)
-                )
-            note_cleared(tx, inbox_id)
+        # A backup under way needs every file that its dump points to. This can wait a minute.
+        with suppress(BlockingIOError), locked(app.home / LOCK, wait=False):
+            _clear_all(app, tx, later)
+
+
+def _clear_all(app: App, tx: Tx, later: Sequence[tuple[Any, ...]]) -> None:
+    _delete_scans(app, tx)
+    traces = Traces.load(tx)
+    for inbox_id, name, blob, is_busy in later:
+        if is_busy:
+            break
+        try:
+            _clear_file(app, tx, blob, traces) if blob else _clear_body(tx, inbox_id, traces)
+        except Refused as fault:
+            told = f"its stored copy cannot be searched for forgotten people: {fault}"
+            app.errors.report(
+                Incident("realestate", "forget", "later copy", told, "warning", file=name)
+            )
+        note_cleared(tx, inbox_id)
 
 
 def _delete_scans(app: App, tx: Tx) -> None:
@@ -59,7 +69,7 @@ def _delete_scans(app: App, tx: Tx) -> None:
 
 
 def _clear_file(app: App, tx: Tx, digest: str, traces: Traces) -> None:
-    with tempfile.NamedTemporaryFile(dir=app.home, prefix=".") as copy:
+    with draft(app.home) as copy:
         if app.blobs.exists(digest) and copy_without(app.blobs.path(digest), copy, traces):
             copy.flush()
             inbox.replace_file(tx, digest, app.blobs.put_file(Path(copy.name)))
