@@ -216,11 +216,7 @@ class _Reader:
         return batch
 
     def _read_column(
-        self,
-        column: Column,
-        present: frozenset[str],
-        rows: Sequence[Attributes],
-        lines: Sequence[int],
+        self, column: Column, present: frozenset[str], rows: list[Attributes], lines: list[int]
     ) -> list[Any]:
         parse = flex_values.make_parsers(self._date_order)[column.type]
         values: list[Any] = []

@@ -181,6 +181,10 @@ def test_a_message_that_the_server_withholds_is_not_passed_over(owner, post, pol
     assert poll() == 2
 
 
+def open_mailbox(**settings):
+    return imap.ImapMailbox(ImapSettings(**settings))
+
+
 def test_another_account_is_read_from_its_start(account, owner, post, monkeypatch):
     select = IMAPClient.select_folder
     monkeypatch.setattr(
@@ -188,15 +192,8 @@ def test_another_account_is_read_from_its_start(account, owner, post, monkeypatc
     )
     owner.append("Substack", post())
     other = account | {"username": "other", "mailbox": "INBOX"}
-    position = imap.ImapMailbox(ImapSettings(**other)).read_after(None).position.replace(":0", ":9")
-    assert (
-        len(
-            imap.ImapMailbox(ImapSettings(**account, mailbox="Substack"))
-            .read_after(position)
-            .letters
-        )
-        == 1
-    )
+    position = open_mailbox(**other).read_after(None).position.replace(":0", ":9")
+    assert len(open_mailbox(**account, mailbox="Substack").read_after(position).letters) == 1
 
 
 def test_a_vanished_original_is_fetched_again(owner, post, poll, app):
@@ -211,7 +208,7 @@ def test_a_vanished_original_is_fetched_again(owner, post, poll, app):
 def test_starttls_works_too(account, owner, dovecot, post):
     owner.append("Substack", post())
     given = account | {"port": dovecot["port"], "security": "starttls", "mailbox": "Substack"}
-    assert len(imap.ImapMailbox(ImapSettings(**given)).read_after(None).letters) == 1
+    assert len(open_mailbox(**given).read_after(None).letters) == 1
 
 
 @pytest.mark.parametrize(
@@ -226,7 +223,7 @@ def test_starttls_works_too(account, owner, dovecot, post):
 def test_a_fault_is_named(account, change, fault, reason, monkeypatch):
     monkeypatch.setattr(imap, "_TIMEOUT_SECONDS", 0.3 if fault is Transient else 20)
     with pytest.raises(fault, match=reason):
-        imap.ImapMailbox(ImapSettings(**account | {"mailbox": "INBOX"} | change)).read_after(None)
+        open_mailbox(**account | {"mailbox": "INBOX"} | change).read_after(None)
 
 
 def test_a_password_is_never_sent_in_the_clear_to_another_machine():

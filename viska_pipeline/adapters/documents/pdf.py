@@ -3,7 +3,7 @@
 import contextlib
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pypdfium2
 
@@ -64,11 +64,9 @@ def _read_info(pdf: pypdfium2.PdfDocument, key: str) -> str:
 
 
 def _parse_moment(text: str) -> datetime | None:
-    digits = re.match(r"(?:D:)?(\d{8})(\d{6})?", text)
-    with contextlib.suppress(ValueError):
-        if digits:
-            moment = digits[1] + (digits[2] or "000000")
-            return datetime.strptime(moment, "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+    if digits := re.match(r"(?:D:)?(\d{8})(\d{6})?", text):
+        with contextlib.suppress(ValueError):
+            return datetime.fromisoformat(f"{digits[1]}T{digits[2] or '000000'}Z")
     return None
 
 

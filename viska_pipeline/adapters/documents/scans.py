@@ -67,10 +67,8 @@ def _is_hidden(page: pypdfium2.PdfPage) -> bool:
     seen = hidden = 0
     for drawing in page.get_objects():
         if drawing.type == raw.FPDF_PAGEOBJ_TEXT:
-            invisible = (
-                raw.FPDFTextObj_GetTextRenderMode(drawing) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-            )
-            seen, hidden = seen + (not invisible), hidden + invisible
+            shows = raw.FPDFTextObj_GetTextRenderMode(drawing) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            seen, hidden = seen + shows, hidden + (not shows)
         elif drawing.type == raw.FPDF_PAGEOBJ_IMAGE and not raw.FPDFPageObj_HasTransparency(
             drawing
         ):

@@ -10,6 +10,7 @@ from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.fund.book import restatement
 from viska_pipeline.fund.book.sections import CASH_TRANSACTIONS, Section
 
+_VERSION = ("at", "query", "rank", "columns", "rows", "more")
 # Some decisions as a table, whose parameters `list_lost` gives.
 LOST = """unnest(%(accounts)s::text[], %(days)s::date[], %(scopes)s::text[])
     lost (account_id, day, scope)"""
@@ -63,14 +64,8 @@ def decide_days(conn: Tx, inbox_id: int, section: Section, scope: str) -> Iterat
 
 
 def _read_version(row: dict[str, Any], side: str) -> restatement.Version:
-    return restatement.Version(
-        generated_at=row[f"{side}_at"],
-        query_name=row[f"{side}_query"],
-        detail_rank=row[f"{side}_rank"],
-        columns=frozenset(row[f"{side}_columns"]),
-        row_count=int(row[f"{side}_rows"]),
-        has_more=row[f"{side}_more"],
-    )
+    at, query, rank, columns, size, more = (row[f"{side}_{name}"] for name in _VERSION)
+    return restatement.Version(at, query, rank, frozenset(columns), int(size), more)
 
 
 def _compose_query(section: Section, scope: str) -> str:

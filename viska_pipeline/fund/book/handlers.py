@@ -1,6 +1,7 @@
 """Applies a statement file, and pulls one from the broker. Every outcome writes the heartbeat."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -74,7 +75,7 @@ class Puller:
     settings: FlexSettings
     alert_channel: str
     clock: Clock
-    sleep: Callable[[float], None]
+    sleep: Callable[[float], None] = time.sleep
 
     def pull_if_due(self) -> Pull | None:
         """Activity changes once a day, so a rerun with a fresh book spends no request."""

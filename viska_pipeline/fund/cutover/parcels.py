@@ -50,6 +50,5 @@ def write_parcels(old: Tx, schema: str, folder: Path) -> Iterator[Moved]:
     notes = [f"{retired:,} are deprecated"] if retired else []
     if bodiless:
         notes.append(f"{len(bodiless):,} have no body: {', '.join(bodiless[:20])}")
-    yield Moved(
-        f"{schema}.okf_parcels", written + retired + len(bodiless), written, "; ".join(notes)
-    )
+    total = written + retired + len(bodiless)
+    yield Moved(f"{schema}.okf_parcels", total, written, "; ".join(notes))

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from viska_pipeline.core.faults import Refused
@@ -14,8 +15,6 @@ MIN_POST_CHARACTERS = 50
 
 _LAYOUT = re.compile(r"--- *\n(.*?\n)?--- *(?:\n|\Z)", re.DOTALL)
 _LINE = re.compile(r"([A-Za-z_][\w-]*): (.*)")
-_RESOURCE = r"(https?://|urn:)\S+"
-_NOTHING = Parcel({}, "")
 
 Test = Callable[[Any], bool]
 
@@ -28,14 +27,17 @@ def _matches(pattern: str) -> Test:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value) is not None
 
 
-def _parses(pattern: str, parse: Callable[[str], object]) -> Test:
+def _parses(pattern: str) -> Test:
     def test(value: Any) -> bool:
-        try:
-            return _matches(pattern)(value) and bool(parse(value))
-        except ValueError:
-            return False
+        with suppress(ValueError):
+            return _matches(pattern)(value) and bool(datetime.fromisoformat(value))
+        return False
 
     return test
+
+
+def _one_of(*choices: str) -> tuple[Test, str]:
+    return choices.__contains__, " or ".join(map(json.dumps, choices))
 
 
 def _has(**members: Test) -> Test:
@@ -50,15 +52,15 @@ def _list_of(test: Test, at_least: int = 0) -> Test:
     )
 
 
-_is_date = _parses(r"\d{4}-\d\d-\d\d", date.fromisoformat)
-_is_moment = _parses(r"\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)", datetime.fromisoformat)
+_is_date = _parses(r"\d{4}-\d\d-\d\d")
+_is_moment = _parses(r"\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)")
 
 REQUIRED: dict[str, tuple[Test, str]] = {
-    "type": (_matches("source-document"), '"source-document"'),
+    "type": _one_of("source-document"),
     "title": (_is_text, "text that is not blank"),
     "description": (_is_text, "text that is not blank"),
-    "resource": (_matches(_RESOURCE), "a web address or a URN"),
-    "status": (_matches("stable|deprecated"), '"stable" or "deprecated"'),
+    "resource": (_matches(r"(https?://|urn:)\S+"), "a web address or a URN"),
+    "status": _one_of("stable", "deprecated"),
     "generated": (
         _has(by=_matches(r"process:\S+"), at=_is_moment),
         'an object with "by" (process:NAME) and "at" (a time with its offset)',
@@ -69,11 +71,8 @@ REQUIRED: dict[str, tuple[Test, str]] = {
     ),
     "parcel_id": (_matches("sha1:[0-9a-f]{20}"), '"sha1:" and 20 lower-case hex digits'),
     "source": (_matches("[a-z0-9]+([-_][a-z0-9]+)*"), "a lower-case slug"),
-    "source_kind": (_matches("|".join(TIERS)), " or ".join(map(json.dumps, TIERS))),
-    "source_tier": (
-        _matches("|".join(TIERS.values())),
-        " or ".join(map(json.dumps, TIERS.values())),
-    ),
+    "source_kind": _one_of(*TIERS),
+    "source_tier": _one_of(*TIERS.values()),
     "origin": (
         lambda value: _is_text(value) and not _matches(r"\s*<.*>\s*")(value),
         "a path, or a Message-ID without its angle brackets",
@@ -103,7 +102,7 @@ def find_faults(data: bytes, key: str | None = None) -> list[str]:
 def read_parcel(data: bytes, key: str | None = None) -> Parcel:
     """The parcel in these bytes, or `Refused` naming every fault."""
     parcel, faults = _inspect(data, key)
-    if faults:
+    if faults or not parcel:
         raise Refused("the parcel does not conform: " + "; ".join(faults))
     return parcel
 
@@ -111,28 +110,27 @@ def read_parcel(data: bytes, key: str | None = None) -> Parcel:
 def split_parcel(data: bytes) -> Parcel:
     """The fields and the body, whether or not they meet the profile."""
     parcel, faults = _split(data)
-    if faults:
+    if faults or not parcel:
         raise Refused("it is not a parcel: " + "; ".join(faults[:5]))
     return parcel
 
 
-def _split(data: bytes) -> tuple[Parcel, list[str]]:
+def _split(data: bytes) -> tuple[Parcel | None, list[str]]:
     if len(data) > MAX_PARCEL_BYTES:
-        return _NOTHING, [f"file: larger than {MAX_PARCEL_BYTES // 2**20} MB"]
+        return None, [f"file: larger than {MAX_PARCEL_BYTES // 2**20} MB"]
     try:
         text = data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        return _NOTHING, [f"file: not UTF-8 at byte {error.start}"]
-    layout = _LAYOUT.match(text)
-    if not layout:
-        return _NOTHING, ["frontmatter: the file must open with a block between two --- lines"]
+        return None, [f"file: not UTF-8 at byte {error.start}"]
+    if not (layout := _LAYOUT.match(text)):
+        return None, ["frontmatter: the file must open with a block between two --- lines"]
     fields, faults = _read_fields(layout[1] or "")
     return Parcel(fields, text[layout.end() :]), faults
 
 
-def _inspect(data: bytes, key: str | None) -> tuple[Parcel, list[str]]:
+def _inspect(data: bytes, key: str | None) -> tuple[Parcel | None, list[str]]:
     parcel, faults = _split(data)
-    if parcel is _NOTHING:
+    if not parcel:
         return parcel, faults
     fields = parcel.fields
     named = {fault.partition(":")[0] for fault in faults}

@@ -134,10 +134,7 @@ class Embeddings:
         estimate = self.embedder.estimate_usd(texts)
         self.paid.call(self.budget, PAYER, uuid.uuid4().hex, buy, estimate_usd=estimate)
         with connection.transaction():
-            connection.cursor().executemany(
-                "INSERT INTO okf_chunks VALUES (%s, %s, %s, %s, %b::float8[])",
-                [
-                    (parcel_id, self.embedder.model, *passage, _pad(vector))
-                    for passage, vector in zip(passages, vectors, strict=True)
-                ],
-            )
+            query = "INSERT INTO okf_chunks VALUES (%s, %s, %s, %s, %b::float8[])"
+            pairs = zip(passages, map(_pad, vectors), strict=True)
+            chunks = [(parcel_id, self.embedder.model, *span, vector) for span, vector in pairs]
+            connection.cursor().executemany(query, chunks)

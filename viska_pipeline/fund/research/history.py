@@ -19,20 +19,13 @@ WHERE parcel_id IN (lower(%(q)s), 'sha1:' || lower(%(q)s))
 ORDER BY stored_at LIMIT %(limit)s
 """
 
-_ARRIVALS = """
-SELECT id, kind, name, status, reason, received_at FROM inbox
-WHERE kind IN ('pdf', 'email') AND (
+_INBOX = "SELECT id, kind, name, status, reason, received_at FROM inbox"
+_ARRIVALS = f"""{_INBOX} WHERE kind IN ('pdf', 'email') AND (
     answer->>'parcel_id' = %(parcel_id)s OR status = 'parked' AND strpos(reason, %(parcel_id)s) > 0
-)
-UNION ALL
-SELECT id, kind, name, status, reason, received_at FROM inbox
-WHERE kind = 'research_file' AND answer->>'blob' = %(source_sha256)s
+) UNION ALL {_INBOX} WHERE kind = 'research_file' AND answer->>'blob' = %(source_sha256)s
 ORDER BY id
 """
-
-_UNMINTED = """
-SELECT id, kind, name, status, reason, received_at FROM inbox
-WHERE kind IN ('pdf', 'email', 'research_file') AND status <> 'done'
+_UNMINTED = f"""{_INBOX} WHERE kind IN ('pdf', 'email', 'research_file') AND status <> 'done'
   AND lower(%(q)s) IN (lower(name), lower(regexp_replace(name, '.*/', '')))
 ORDER BY id LIMIT %(limit)s
 """

@@ -51,9 +51,6 @@ class _Candidate:
     presence: int = 0
     known: str | None = None
 
-    def answers_to(self, house: str) -> bool:
-        return _is_same(self.claims[0].house, house)
-
     @property
     def signs(self) -> set[Sign]:
         return {claim.sign for claim in self.claims} | {sign for sign, _ in self.domains}
@@ -159,8 +156,8 @@ def _gather(claims: Iterable[Claim], text: str, brokers: Brokers) -> list[_Candi
 def _join(candidates: list[_Candidate], house: str, brokers: Brokers) -> _Candidate:
     """The candidate that a house belongs to, which is added if there is none."""
     known = houses.recognise(house, brokers)
-    for one in candidates:
-        if one.claims and (known == one.known if known and one.known else one.answers_to(house)):
+    for one in filter(lambda one: one.claims, candidates):
+        if known == one.known if known and one.known else _is_same(one.claims[0].house, house):
             return one
     candidates.append(_Candidate(known=known))
     return candidates[-1]

@@ -52,7 +52,6 @@ def _shape(pattern: str) -> re.Pattern[str]:
 HORIZON = _shape(r"(?<![\w.,]){HORIZON}")
 HORIZON_LABEL = _shape(r"(?:(?:time|investment|target) )?(?:horizon|frame|period):?")
 ANY_GRADE = _shape(r"(?<![\w-]){GRADE}(?![-/]\w{{3}})")
-PRICE = _shape(r"(?<![\w.,/-]){MONEY}")
 
 # Whose rating or target it is, when it is not the note's own of these shares.
 FOREIGN = _shape(

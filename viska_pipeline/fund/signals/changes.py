@@ -139,8 +139,7 @@ def find_changes(
             for view, key in zip(views, keys, strict=True) if parcel.parcel_id in fresh else ():
                 before = None if view.reported else latest.get(key)
                 # Of two notes that came and are dated alike, nothing says which was first.
-                is_twin = before and before[1].parcel.dated == parcel.dated
-                if before and is_twin and view.kind not in MOVES:
+                if before and before[1].parcel.dated == parcel.dated and view.kind not in MOVES:
                     kept.append(view)
                 elif move := _find_move(view, entry, before):
                     moves.append(move)

@@ -122,13 +122,9 @@ def _first_word(name: str) -> str:
     return _fold(name).partition(" ")[0]
 
 
-def _has_same_name(one: _Entry, other: _Entry) -> bool:
-    return any(_fold(a) == _fold(b) for a in one.names for b in other.names)
-
-
 def _is_other_company(one: _Entry, other: _Entry) -> bool:
     """Whether two entries with one ticker are shown to be different things."""
-    if _has_same_name(one, other):
+    if {*map(_fold, one.names)} & {*map(_fold, other.names)}:
         return False
     if one.isins and other.isins:
         return set(one.isins).isdisjoint(other.isins)

@@ -131,11 +131,9 @@ def find_flags(
     held = dict.fromkeys(one.symbol for one in exposures or ())
     for symbol in held | dict.fromkeys(sorted(coverage.stances)):
         # A source that relays another's call has not taken a side.
-        bulls, bears = (
-            [view for view in coverage.sided(symbol, side) if not view.reported] for side in (1, -1)
-        )
-        if bulls and bears:
-            yield ("disagreement", symbol), bulls + bears
+        own = [v for side in (1, -1) for v in coverage.sided(symbol, side) if not v.reported]
+        if len({view.direction for view in own}) > 1:
+            yield ("disagreement", symbol), own
     for one in exposures or ():
         if one.kind == "company" and one.lacks_coverage(policy):
             yield ("uncovered", one.symbol), ()

@@ -15,7 +15,7 @@ from viska_pipeline.fund.signals.lexicon import Lexicon
 from viska_pipeline.fund.signals.mentions import Mention, find_mentions
 from viska_pipeline.fund.signals.model import Instrument, Parcel, Reading, Tally, View, name_signal
 from viska_pipeline.fund.signals.prose import Prose
-from viska_pipeline.fund.signals.subjects import find_topic
+from viska_pipeline.fund.signals.subjects import Sentence
 from viska_pipeline.fund.signals.themes import Vocabulary
 from viska_pipeline.fund.signals.view_tables import find_table_views
 from viska_pipeline.fund.signals.views import Statement, find_views
@@ -143,7 +143,7 @@ class Reader:
         titled = find_mentions(title, lexicon, in_body)
         titled = [one for one in titled if not _is_signature(parcel, title, one)]
         named = [one for one in mentions if not _is_signature(parcel, prose, one)]
-        topic = find_topic(title, titled)
+        topic = Sentence(title.flat, 0, len(title.flat), titled).topic()
         statements = [*find_views(prose, named, topic), *find_table_views(prose, named)]
         call = None
         if parcel.tier == "conviction" and (named or titled):

@@ -8,7 +8,7 @@ from functools import cache
 import jinja2
 import orjson
 
-from viska_pipeline.fund.signals import charts, graph, wording
+from viska_pipeline.fund.signals import charts, graph, quoting, wording
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.morning import Line, Morning, News, link_holding
 from viska_pipeline.fund.signals.standing import StandingCall
@@ -49,9 +49,8 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(
-        f"{name}.jinja", globals={"say": wording, "page_of": link_holding, "written": _Written}
-    )
+    names = {"say": wording, "quoting": quoting, "page_of": link_holding, "written": _Written}
+    return environment.get_template(f"{name}.jinja", globals=names)
 
 
 def _describe_unread(words: Wording, call: StandingCall) -> dict[str, str]:
@@ -69,7 +68,7 @@ def _describe_unread(words: Wording, call: StandingCall) -> dict[str, str]:
 
 
 def _write_json(day: Day, words: Wording, morning: Morning) -> str:
-    book = day.inputs.book
+    book, cited = day.inputs.book, (one for item in words.items for one in item.citations)
     document = {
         "batch_date": day.date,
         "verdict": words.verdict,
@@ -87,12 +86,7 @@ def _write_json(day: Day, words: Wording, morning: Morning) -> str:
         "movement": day.inputs.movement,
         "digest": morning.digest,
         "inferred": day.inferred,
-        "tables": {
-            one.signal.signal_id: one.table
-            for item in words.items
-            for one in item.citations
-            if one.table
-        },
+        "tables": {one.signal.signal_id: one.table for one in cited if one.table},
         "no_call_read": [_describe_unread(words, call) for call in day.unread],
         "flags": day.flags,
         "exposures": day.exposures,
@@ -156,9 +150,7 @@ def summarise(days: Sequence[Day]) -> str:
         for one in Morning(Wording(day)).news:
             news.setdefault(one.symbol, []).append(one)
     symbols = sorted(news, key=lambda symbol: last.ranks.get(symbol, len(last.ranks)))
-    lines += (
-        _say_news(news[symbol], last.inputs.console_url) for symbol in symbols[:_SUMMARY_ITEMS]
-    )
+    lines += (_say_news(news[one], last.inputs.console_url) for one in symbols[:_SUMMARY_ITEMS])
     if rest := symbols[_SUMMARY_ITEMS:]:
         lines.append(f"…and more on {wording.say_list(rest, 20)}.")
     new = {(flag.kind, flag.symbol) for day in days for flag in day.flags if flag.new}

@@ -164,8 +164,3 @@ def imply_subject(body: Body, index: int, sentence: Sentence, match: re.Match[st
         return first
     is_topic = _LEADS.match(text) or _OUR_WORK.search(text, 0, start)
     return first if section is None and is_topic else ()
-
-
-def find_topic(title: Prose, mentions: list[Mention]) -> Symbols | None:
-    """The one instrument that a title is about, if it is about one."""
-    return Sentence(title.flat, 0, len(title.flat), mentions).topic()

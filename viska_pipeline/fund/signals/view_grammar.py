@@ -180,14 +180,8 @@ _ALSO_KEPT = _shape(
     r"|(?:our |an? )?(?P<rating2>{GRADE})(?: rating)? on (?P<who2>{NAMES}){WHOLE})"
 )
 _ALSO_TARGET = _shape(r"\)?,?(?: and)?(?: on| for)? (?P<who>{NAMES})(?:'s)?{AMOUNT}")
-CONTINUATIONS = {
-    "rating change": _ALSO_RATED,
-    "rating move": _ALSO_RATED,
-    "rating list": _ALSO_RATED,
-    "rating kept": _ALSO_KEPT,
-    "stance": _ALSO_HELD,
-    "target change": _ALSO_TARGET,
-}
+CONTINUATIONS = dict.fromkeys(("rating change", "rating move", "rating list"), _ALSO_RATED)
+CONTINUATIONS |= {"rating kept": _ALSO_KEPT, "stance": _ALSO_HELD, "target change": _ALSO_TARGET}
 # The rest of a rating change, when other words stand between: "a Hold for us, down from Buy".
 LATE_PRIOR = _shape(r"{ASIDE}[ (]+\b(?:from|was|previously) (?:an? )?(?P<was>{GRADE})")
 LATE_RATING = _shape(

@@ -10,8 +10,8 @@ from viska_pipeline.fund.research import houses
 from viska_pipeline.fund.signals.day import Day
 from viska_pipeline.fund.signals.join import Exposure, FlagKind
 from viska_pipeline.fund.signals.lexicon import trim_name
-from viska_pipeline.fund.signals.model import Book, Instrument, Signal, View
-from viska_pipeline.fund.signals.quoting import link_quote, read_table, strip_markup
+from viska_pipeline.fund.signals.model import Book, Instrument, Parcel, Signal, View
+from viska_pipeline.fund.signals.quoting import read_table
 from viska_pipeline.fund.signals.standing import CORRECTED
 
 # A two-minute read. The JSON holds whatever these leave out.
@@ -98,14 +98,11 @@ def say_position(exposure: Exposure | None) -> str:
 
 @dataclass(frozen=True)
 class Citation:
+    """`table` has the rows in which the quote lies, if it lies in any."""
+
     signal: Signal
-    source: str
-    title: str
-    dated: str
-    view: str | None
-    words: str
+    parcel: Parcel
     table: list[list[str]] | None
-    link: str
 
     @property
     def is_quoted(self) -> bool:
@@ -154,15 +151,9 @@ class Wording:
         return say_position(exposure)
 
     def cite(self, signal: Signal) -> Citation:
-        parcel = self.day.parcels[signal.parcel_id]
-        view = say_view(signal) if isinstance(signal, View) else None
         is_row = "|" in signal.quote
-        return Citation(
-            *(signal, say_source(parcel.source), parcel.title, say_date(parcel.dated), view),
-            strip_markup(signal.quote),
-            read_table(self.day.fetch_body(signal.parcel_id), signal) if is_row else None,
-            link_quote(signal),
-        )
+        table = read_table(self.day.fetch_body(signal.parcel_id), signal) if is_row else None
+        return Citation(signal, self.day.parcels[signal.parcel_id], table)
 
     @property
     def verdict(self) -> str:

@@ -37,9 +37,7 @@ class Sender:
         return find_own_domain(self.host)
 
     def works_with(self, address: str) -> bool:
-        return self.address == address or bool(
-            self.domain and self.domain == Sender(address).domain
-        )
+        return self.address == address or Sender(address).domain == (self.domain or "")
 
     def find_house(self, text: str, brokers: Brokers) -> Publisher:
         """Anyone can choose a display name, so it counts only as the spelling of the domain."""

@@ -47,7 +47,8 @@ def parse_html(html: str) -> BeautifulSoup:
             raise Refused(f"one element of its HTML has more than {_MAX_CHILDREN:,} children")
         if classes := tag.get_attribute_list("class"):
             tag["class"] = [_FORWARDING_PREFIX.sub("", name) for name in classes]  # type: ignore[assignment]
-    for unseen in (*soup(["head", "style", "script"]), *soup(string=_is_comment)):
+    comments = soup(string=lambda text: isinstance(text, Comment))
+    for unseen in (*soup(["head", "style", "script"]), *comments):
         unseen.extract()
     return soup
 
@@ -65,25 +66,19 @@ def read_page(html: str) -> Page:
     targets = [t for link in soup("a", href=True) if (t := links.resolve(str(link["href"])))]
     frame = soup.get_text(" ")
     addresses = [address.lower() for address in ADDRESS.findall(frame)]
-    url = _find_url(targets)
-    moment = _find_moment(soup)
     return Page(
         body=body or soup,
         is_post=heading is not None,
         title=read_text(heading),
         subtitle=read_text(subtitle),
         author=read_text(soup.find(class_=["meta-author", "custom-css-email-post-author"])),
-        sent_at=moment,
+        sent_at=_find_moment(soup),
         paywalled=paywalled or bool(body and _PAYWALL.search(frame)),
-        url=url,
+        url=_find_url(targets),
         post_id=next(filter(None, map(_find_post_id, targets)), None),
         publication=_find_publication(targets, addresses),
         recipients=frozenset(a for a in addresses if body and not a.endswith("@substack.com")),
     )
-
-
-def _is_comment(text: str | None) -> bool:
-    return isinstance(text, Comment)
 
 
 def _links_to_post(heading: Tag) -> bool:
@@ -93,12 +88,8 @@ def _links_to_post(heading: Tag) -> bool:
 
 def _find_body(soup: BeautifulSoup, heading: Tag | None) -> Tag | None:
     # The preamble and the postscript are `.markup` too, but outside any `.post`.
-    marked = [
-        tag
-        for tag in soup(class_="markup")
-        if not tag.find_parent(class_=["preamble", "postscript"])
-    ]
-    if marked:
+    outside = ["preamble", "postscript"]
+    if marked := [tag for tag in soup(class_="markup") if not tag.find_parent(class_=outside)]:
         return next((tag for tag in marked if tag.find_parent(class_="post")), marked[0])
     for holder in heading.parents if heading else ():
         if following := holder.find_next_sibling("div"):

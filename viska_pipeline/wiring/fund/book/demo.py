@@ -4,13 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
-from viska_pipeline.demo.flex_statements import (
-    Holding,
-    write_balances,
-    write_element,
-    write_file,
-    write_statement,
-)
+from viska_pipeline.demo import flex_statements as flex
+from viska_pipeline.demo.flex_statements import Holding, write_element, write_file
 from viska_pipeline.demo.simulators.flex import FlexSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
 from viska_pipeline.fund.book import gate, held, holdings
@@ -62,8 +57,8 @@ def _write_day(
     fee = write_element(
         "CashTransaction", type="Other Fees", currency="USD", amount="-4.50", reportDate=day
     )
-    return write_statement(
-        *write_balances(day, listed, CASH + 3_000_000 * (listed is EARLIER)),
+    return flex.write_statement(
+        *flex.write_balances(day, listed, CASH + 3_000_000 * (listed is EARLIER)),
         write_element("Trades", trade),
         write_element("CashTransactions", fee),
         day=day,

@@ -1,6 +1,5 @@
 """The broker's book: saved statements, and pulls from the Flex Web Service."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -32,16 +31,8 @@ def broker(app: App) -> "FlexService":
 def puller(app: App) -> "Puller":
     from viska_pipeline.fund.book.handlers import Puller
 
-    return Puller(
-        db=app.db,
-        inbox=app.inbox,
-        blobs=app.blobs,
-        broker=app.once(broker),
-        settings=app.section(FlexSettings),
-        alert_channel=app.alert_channel("slack"),
-        clock=app.now,
-        sleep=time.sleep,
-    )
+    settings, channel = app.section(FlexSettings), app.alert_channel("slack")
+    return Puller(app.db, app.inbox, app.blobs, app.once(broker), settings, channel, app.now)
 
 
 def accept_statement(app: App, inbox_id: int, progress: Progress = arrivals.no_progress) -> Receipt:

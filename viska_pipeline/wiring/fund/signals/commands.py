@@ -4,9 +4,8 @@ import csv
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -26,12 +25,6 @@ ListFile = Annotated[
 ]
 
 
-class Format(StrEnum):
-    markdown = "markdown"
-    html = "html"
-    json = "json"
-
-
 def _print_lines(text: str) -> None:
     lines = text.removesuffix("\n").split("\n")
     print(*(map(printable, lines) if sys.stdout.isatty() else lines), sep="\n")
@@ -46,7 +39,7 @@ def report(
     day: Annotated[
         datetime | None, typer.Option("--date", formats=_DAY, help="The latest by default.")
     ] = None,
-    form: Annotated[Format, typer.Option("--format")] = Format.markdown,
+    form: Annotated[Literal["markdown", "html", "json"], typer.Option("--format")] = "markdown",
     as_json: AsJson = False,
 ) -> None:
     """Print a day's report."""
@@ -57,7 +50,7 @@ def report(
     if not found:
         option = f" --date {day.date()}" if day else ""
         fail(f"there is no such report yet; `viska run signals{option}` makes it")
-    _print_lines(found[Format.json if as_json else form])
+    _print_lines(found["json" if as_json else form])
 
 
 @signals.command()
@@ -186,6 +179,5 @@ def check() -> None:
             print(compare_pins(app.db))
         except Halt as halt:
             _print_lines(halt.detail)
-            fail(
-                f"{str(halt).partition('. ')[0]}. To accept a change, pin the day again.", halt.code
-            )
+            reason = str(halt).partition(". ")[0]
+            fail(f"{reason}. To accept a change, pin the day again.", halt.code)

@@ -26,6 +26,7 @@ TAB = Tab(71, "Fund", "Signals", "/fund/signals")
 router = page_router()
 
 _MOST_ROWS, _MOST_DAYS_BUILT = 100, 7
+_LATEST = "SELECT max(batch_date) FROM signal_reports"
 _NEIGHBOURS = """
 SELECT max(batch_date) FILTER (WHERE batch_date < %(day)s) AS earlier,
     min(batch_date) FILTER (WHERE batch_date > %(day)s) AS later
@@ -50,17 +51,11 @@ WHERE status = 'stable' AND revision = 1
 """
 
 
-def _find_latest(tx: Tx) -> date | None:
-    latest: date | None = value(tx, "SELECT max(batch_date) FROM signal_reports")
-    return latest
-
-
 def _read_backlog(tx: Tx, today: date) -> dict[str, Any]:
     """What has happened since the latest report."""
-    latest = _find_latest(tx)
-    is_behind = latest and latest < today - timedelta(days=1)
+    missing = (latest := value(tx, _LATEST)) and latest + timedelta(days=1)
     return {
-        "missing_since": latest + timedelta(days=1) if latest and is_behind else None,
+        "missing_since": missing if missing and missing < today else None,
         "halts": [message for (message,) in tx.execute(_HALTS)],
         "unreported": value(tx, _WAITING),
         "watched": [one.symbol for one in store.read_watchlist(tx)[:_MOST_ROWS]],
@@ -110,7 +105,7 @@ def build(request: Request, app: AppDep) -> Response:
     """Today's report, and those of the last week that are missing. It sends nothing."""
     today = app.now().date()
     with app.db.connection() as tx:
-        latest, has_views = _find_latest(tx), exists(tx, "consensus")
+        latest, has_views = value(tx, _LATEST), exists(tx, "consensus")
         stored = value(tx, "SELECT min(batch_date) FROM okf_parcels")
     first = max(min(latest or stored or today, today), today - timedelta(days=_MOST_DAYS_BUILT))
     try:
