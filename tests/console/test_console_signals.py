@@ -108,7 +108,7 @@ def test_a_deposit_is_no_gain_and_a_split_no_move(app, tx, add_book, paid, said)
 
 
 def test_a_holdings_page_keeps_currencies_and_shares_apart(
-    tx, add_book, add_note, read, post, rows, console
+    app, tx, add_book, add_note, read, post, rows, console
 ):
     add_book(TUESDAY, [SHARE, ADR])
     store.watch(tx, [Instrument("QRRA", ("Quorra Grid",))])
@@ -139,6 +139,7 @@ def test_a_holdings_page_keeps_currencies_and_shares_apart(
     assert "Quorra Grid" in read("/fund/holdings/QRRA")
     read("/fund/holdings/NONE", 404)
     add_book(TODAY + timedelta(days=1), [SHARE, ADR], more=[split("NRVK", 100, "NOK")])
+    delivery.rebuild(open_run(app, *[TODAY + timedelta(days=1)] * 2))
     assert [row["share_class"] for row in rows(query)] == ["receipt"]
 
 

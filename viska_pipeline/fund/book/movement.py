@@ -40,20 +40,21 @@ _BETWEEN = "account_id = %(account)s and period_date > %(since)s and period_date
 # lacks a section. A transfer of cash is no cash transaction, and shows in the cash report.
 _EVENTS = f"""
 with changes as (
-    select conid, symbol, asset_category, quantity, false as is_action from trading.positions
+    select conid, symbol, asset_category, quantity, null as action from trading.positions
     where (account_id, period_date) = (%(account)s, %(since)s)
-    union all select conid, symbol, asset_category, -quantity, false from trading.positions
+    union all select conid, symbol, asset_category, -quantity, null from trading.positions
     where (account_id, period_date) = (%(account)s, %(day)s)
-    union all select conid, symbol, asset_category, quantity, false from trading.trades
+    union all select conid, symbol, asset_category, quantity, null from trading.trades
     where {_BETWEEN}
-    union all select conid, symbol, asset_category, quantity, true from trading.corporate_actions
-    where {_BETWEEN}
+    union all select conid, symbol, asset_category, quantity, coalesce(type, '')
+    from trading.corporate_actions where {_BETWEEN}
 )
-select coalesce(min(symbol), 'a position'), coalesce(sum(quantity), 0) <> 0, bool_or(is_action)
+select coalesce(min(symbol), 'a position'), coalesce(sum(quantity), 0) <> 0,
+    count(action) > 0, bool_or(action in ('FS', 'FI', 'RS'))
 from changes
 where asset_category is distinct from 'CASH' and coalesce(symbol, '') !~ '^[A-Z]{{3}}[.][A-Z]{{3}}$'
 group by case when (select bool_and(conid is not null) from changes) then conid else symbol end
-union all select 'cash', true, false from trading.cash where {_BETWEEN}
+union all select 'cash', true, false, false from trading.cash where {_BETWEEN}
     and concat(attributes ->> 'accountTransfers', attributes ->> 'internalTransfers') ~ '[1-9]'
 """
 
@@ -79,6 +80,7 @@ class Movement:
     closed: tuple[str, ...]
     # What changed with no trade or corporate action behind it, as in a transfer.
     unexplained: tuple[str, ...] = ()
+    splits: tuple[str, ...] = ()
 
 
 def _measure_gain(tx: Tx, now: Account, then: Account) -> Decimal | None:
@@ -120,9 +122,9 @@ def compare(tx: Tx, book: Book, earlier: Book) -> Movement | None:
             gains.append(_measure_gain(tx, one, was))
             period = {"since": was.positions_date, "day": one.positions_date}
             events += tx.execute(_EVENTS, {"account": one.account_id, **period}).fetchall()
-    unexplained = sorted({code for code, is_unexplained, _ in events if is_unexplained})
+    unexplained = sorted({code for code, is_unexplained, *_ in events if is_unexplained})
     # Across a split or a spin-off, two marks are not of the same thing.
-    restruck = {code for code, _, has_action in events if has_action}
+    restruck = {code for code, _, has_action, _ in events if has_action}
     by_conid = all(one.conid for one in (*book.positions, *earlier.positions))
     now, then = _group(book, by_conid), _group(earlier, by_conid)
     moves = [
@@ -139,4 +141,5 @@ def compare(tx: Tx, book: Book, earlier: Book) -> Movement | None:
         tuple(lines[0].code for key, lines in now.items() if key not in then),
         tuple(lines[0].code for key, lines in then.items() if key not in now),
         tuple(unexplained),
+        tuple(sorted({code for code, *_, is_split in events if is_split})),
     )

@@ -34,12 +34,13 @@ def list_changes(day: Day) -> Rows:
 
 
 def list_listings(day: Day) -> Rows:
+    splits = day.inputs.movement.splits if day.inputs.movement else ()
     # Where several accounts hold a contract, the latest mark stands.
     dated = sorted(day.holdings, key=lambda pair: pair[0].positions_date or day.date)
     for one, instrument in {(pair[0].symbol, pair[0].currency): pair for pair in dated}.values():
         is_share = not (one.underlying or one.is_bond)
         contract = (one.symbol, one.currency, is_share, one.is_receipt)
-        yield instrument.symbol, *contract, one.mark, one.positions_date
+        yield instrument.symbol, *contract, one.mark, one.positions_date, one.symbol in splits
 
 
 def list_calls(day: Day) -> Rows:

@@ -8,13 +8,10 @@ with latest as (
         and currency <> '' and share_class <> 'unknown'
         -- A target from before a split is for another share.
         and not exists (
-            select from {{ source('book', 'corporate_actions') }} as actions
-            inner join {{ source('signals', 'signal_listings') }} as listings
-                on (listings.code, listings.currency) = (actions.symbol, actions.currency)
+            select from {{ source('signals', 'signal_listings') }} as listings
             where
-                actions.type in ('FS', 'FI', 'RS') and actions.period_date > history.call_date
-                and listings.subject = history.subject
-                and listings.is_receipt = (history.share_class = 'receipt')
+                listings.subject = history.subject and is_split and mark_date > history.call_date
+                and is_receipt = (history.share_class = 'receipt')
         )
 ),
 

@@ -8,7 +8,3 @@ sources:
       - name: signal_views
       - name: signal_calls
       - name: signal_listings
-  - name: book
-    schema: trading
-    tables:
-      - name: corporate_actions
