@@ -26,6 +26,7 @@ from viska_pipeline.demo.simulators.slack import SlackSimulator
 from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
 from viska_pipeline.fund.research.settings import ImapSettings
+from viska_pipeline.realestate.enrichment import settings
 from viska_pipeline.realestate.enrichment.vendors import ErrorInAnswer, LineFacts, Subject
 
 
@@ -82,7 +83,9 @@ def test_an_alert_waits_as_long_as_slack_asks(make_app, clock):
 def test_only_rentcasts_own_404_means_no_record():
     with RentCastSimulator() as vendor:
         url = f"{vendor.url}/v1"
-        with closing(RentCast(url, vendor.api_key)) as rentcast:
+        with closing(
+            RentCast(settings.RentCastSettings(url=url, api_key=vendor.api_key))
+        ) as rentcast:
             assert rentcast.get("/listings/sale", address="1 Oak St") is None
             vendor.fail(Fault(Reply("<html>Not Found</html>", 404)))
             with pytest.raises(Refused, match="404"):
@@ -115,8 +118,10 @@ def test_a_mail_server_that_is_down_is_not_a_wrong_password(answer, fault):
 def test_a_number_that_twilio_has_nothing_on_is_no_fault():
     with TwilioSimulator() as vendor:
         vendor.lines = {"+15125550101": 60600, "+15125550102": 60608}
-        login = (vendor.account_sid, vendor.auth_token)
-        with closing(Twilio(vendor.url, vendor.url, *login)) as twilio:
+        login = {"account_sid": vendor.account_sid, "auth_token": vendor.auth_token}
+        with closing(
+            Twilio(settings.TwilioSettings(url=vendor.url, lookup_url=vendor.url, **login))
+        ) as twilio:
             assert twilio.look_up("+15125550101") == LineFacts(valid=True)
             with pytest.raises(ErrorInAnswer):
                 twilio.look_up("+15125550102")
@@ -124,7 +129,9 @@ def test_a_number_that_twilio_has_nothing_on_is_no_fault():
 
 def test_batchdata_is_sent_no_null():
     with BatchDataSimulator() as vendor:
-        with closing(BatchData(f"{vendor.url}/api", vendor.token)) as batchdata:
+        with closing(
+            BatchData(settings.BatchDataSettings(url=f"{vendor.url}/api", token=vendor.token))
+        ) as batchdata:
             batchdata.trace(Subject("1 Oak St", None, "TX", "78664", None, None))
         (request,) = vendor.calls[0].json()["requests"]
     assert request == {"propertyAddress": {"street": "1 Oak St", "state": "TX", "zip": "78664"}}
@@ -134,7 +141,11 @@ def test_captainverify_is_asked_within_its_rate(monkeypatch):
     monkeypatch.setattr(captainverify, "_CHECKS", 3)
     monkeypatch.setattr(captainverify, "_WINDOW_SECONDS", 0.4)
     with CaptainVerifySimulator() as vendor, ThreadPoolExecutor(4) as pool:
-        with closing(captainverify.CaptainVerify(vendor.url, vendor.api_key)) as verifier:
+        with closing(
+            captainverify.CaptainVerify(
+                settings.CaptainVerifySettings(url=vendor.url, api_key=vendor.api_key)
+            )
+        ) as verifier:
             started = time.monotonic()
             list(pool.map(verifier.verify, ["a@example.com"] * 7))
         assert time.monotonic() - started >= 0.8

@@ -3,14 +3,15 @@
 from typing import Any
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.adapters.lookups import Lookup, bearer
 from viska_pipeline.adapters.tracerfy import read_person
+from viska_pipeline.realestate.enrichment.settings import BatchDataSettings
 from viska_pipeline.realestate.enrichment.vendors import ErrorInAnswer, FoundPerson, Subject
 
 
 class BatchData(Lookup):
-    def __init__(self, url: str, token: str) -> None:
-        self.vendor = Vendor("BatchData", url, 60, headers={"Authorization": f"Bearer {token}"})
+    def __init__(self, given: BatchDataSettings) -> None:
+        self.vendor = Vendor("BatchData", given.url, 60, headers=bearer(given.token))
 
     def trace(self, subject: Subject) -> list[FoundPerson]:
         place = zip(("street", "city", "state", "zip"), subject, strict=False)

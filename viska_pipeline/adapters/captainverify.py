@@ -5,8 +5,9 @@ import time
 from collections import deque
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.adapters.lookups import Lookup, reveal
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.realestate.enrichment.settings import CaptainVerifySettings
 from viska_pipeline.realestate.enrichment.vendors import EmailVerdict
 
 # The vendor allows one connection, and this many checks in a window.
@@ -14,8 +15,10 @@ _CHECKS, _WINDOW_SECONDS = 50, 60
 
 
 class CaptainVerify(Lookup):
-    def __init__(self, url: str, api_key: str) -> None:
-        self.vendor = Vendor("CaptainVerify", url, 75, params={"apikey": api_key})
+    def __init__(self, given: CaptainVerifySettings) -> None:
+        self.vendor = Vendor(
+            "CaptainVerify", given.url, 75, params={"apikey": reveal(given.api_key)}
+        )
         self._turn = threading.Lock()
         self._answered_at: deque[float] = deque(maxlen=_CHECKS)
 

@@ -10,9 +10,8 @@ import httpx
 from viska_pipeline.adapters.google import GoogleApi
 from viska_pipeline.adapters.highlevel import path
 from viska_pipeline.adapters.http import reading
-from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
+from viska_pipeline.core.faults import NotFound, Refused, Transient, Uncertain, Waiting
 from viska_pipeline.realestate.calls.calendar.ports import Event
-from viska_pipeline.realestate.calls.naming import NotFound
 from viska_pipeline.realestate.calls.rules.slots import Span
 
 # A seller is waiting on the phone.

@@ -4,10 +4,19 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import httpx
+from pydantic import SecretStr
 
 from viska_pipeline.adapters.http import Vendor, reading
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.realestate.enrichment.vendors import Challenged, ErrorInAnswer
+
+
+def reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""
+
+
+def bearer(token: SecretStr | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {reveal(token)}"} if token else {}
 
 
 class Lookup:

@@ -3,7 +3,11 @@
 from typing import Any
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.adapters.lookups import Lookup, bearer
+from viska_pipeline.realestate.enrichment.settings import (
+    ListingServiceSettings,
+    TraceServiceSettings,
+)
 from viska_pipeline.realestate.enrichment.vendors import (
     Challenged,
     ErrorInAnswer,
@@ -16,10 +20,9 @@ from viska_pipeline.realestate.enrichment.vendors import (
 class OwnService(Lookup):
     searches: tuple[str, ...] = ("any",)
 
-    def __init__(self, name: str, url: str, token: str | None, timeout: float) -> None:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.vendor = Vendor(name, timeout=timeout, headers=headers)
-        self._url = url
+    def __init__(self, given: TraceServiceSettings | ListingServiceSettings) -> None:
+        name, self._url = f"The {given.table.replace('_', ' ')}", str(given.url)
+        self.vendor = Vendor(name, timeout=given.timeout_seconds, headers=bearer(given.token))
 
     def trace(self, subject: Subject) -> list[FoundPerson]:
         with self.reading():

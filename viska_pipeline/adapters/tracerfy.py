@@ -3,13 +3,14 @@
 from typing import Any
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.adapters.lookups import Lookup, bearer
+from viska_pipeline.realestate.enrichment.settings import TracerfySettings
 from viska_pipeline.realestate.enrichment.vendors import FoundPerson, Subject
 
 
 class Tracerfy(Lookup):
-    def __init__(self, url: str, token: str) -> None:
-        self.vendor = Vendor("Tracerfy", url, 60, headers={"Authorization": f"Bearer {token}"})
+    def __init__(self, given: TracerfySettings) -> None:
+        self.vendor = Vendor("Tracerfy", given.url, 60, headers=bearer(given.token))
 
     def trace(self, subject: Subject) -> list[FoundPerson]:
         request: dict[str, Any] = {k: v for k, v in subject._asdict().items() if v}

@@ -1,7 +1,8 @@
 """Twilio Lookup. `vendor` is rooted at the account, for its balance and usage."""
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.adapters.lookups import Lookup, reveal
+from viska_pipeline.realestate.enrichment.settings import TwilioSettings
 from viska_pipeline.realestate.enrichment.vendors import ErrorInAnswer, LineFacts
 
 # Twilio has nothing on the number: it is unassigned, or out of coverage. Nothing has gone wrong.
@@ -9,10 +10,10 @@ _NO_DATA = (60600, 60607, 60610)
 
 
 class Twilio(Lookup):
-    def __init__(self, url: str, lookup_url: str, account_sid: str, token: str) -> None:
-        account = f"{url.rstrip('/')}/2010-04-01/Accounts/{account_sid}"
-        self.vendor = Vendor("Twilio", account, auth=(account_sid, token))
-        self._numbers = f"{lookup_url.rstrip('/')}/v2/PhoneNumbers"
+    def __init__(self, given: TwilioSettings) -> None:
+        account = f"{given.url.rstrip('/')}/2010-04-01/Accounts/{given.account_sid}"
+        self.vendor = Vendor("Twilio", account, auth=(given.account_sid, reveal(given.auth_token)))
+        self._numbers = f"{given.lookup_url.rstrip('/')}/v2/PhoneNumbers"
 
     def look_up(self, phone: str) -> LineFacts:
         fields = {"Fields": "line_type_intelligence"}

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from viska_pipeline.core.incoming.arrivals import Progress, no_progress
-from viska_pipeline.core.sql_console.json_text import to_json
+if TYPE_CHECKING:
+    from viska_pipeline.core.incoming.arrivals import Progress
 
 # Control characters in a lead's or a sender's text could drive the terminal.
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160)], " ")
@@ -17,11 +17,23 @@ def printable(content: object) -> str:
 
 
 def print_json(document: Any) -> None:
+    # Not above, so that every command's module can import this one, and `viska --help` stay quick.
+    from viska_pipeline.core.sql_console.json_text import to_json
+
     print(to_json(document))
 
 
 def print_answer(as_json: bool, document: Any, words: str) -> None:
-    print(to_json(document) if as_json else printable(words).strip())
+    tell(as_json, document, [printable(words).strip()])
+
+
+def tell(as_json: bool, document: Any, lines: Iterable[object]) -> None:
+    """A command's result, for a program or for a person."""
+    if as_json:
+        print_json(document)
+        return
+    for line in lines:
+        print(printable(line))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -33,10 +45,10 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
+def progress_bar(label: str) -> Iterator["Progress"]:
     """A bar on standard error, when that is a terminal."""
     if not sys.stderr.isatty():
-        yield no_progress
+        yield lambda done, total: None
         return
     from rich.console import Console
     from rich.markup import escape

@@ -11,6 +11,14 @@ class Refused(ViskaError):
     """Trying again cannot help: the input is bad, or the vendor said no for good."""
 
 
+class NotFound(Refused):
+    """What was named does not exist."""
+
+
+class Taken(Refused):
+    """Somebody else has it: a slot in the calendar, say."""
+
+
 class Question(Refused):
     """It looks like a slip. A button named `yes` asks again with `key`, and it goes through."""
 

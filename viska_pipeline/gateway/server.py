@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.discover import modules_in, wired
-from viska_pipeline.core.faults import Refused, Transient, Waiting
+from viska_pipeline.core.faults import NotFound, Refused, Taken, Transient, Waiting
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.errors import Incident
@@ -29,7 +29,7 @@ from viska_pipeline.gateway.batching import GroupCommit
 from viska_pipeline.gateway.limits import Front
 from viska_pipeline.gateway.shortcut import Shortcut
 
-_STATUS = {TooLarge: 413, Refused: 422, Waiting: 503, Transient: 502}
+_STATUS = {NotFound: 404, Taken: 409, TooLarge: 413, Refused: 422, Waiting: 503, Transient: 502}
 _REFUSALS = (HTTPException, RequestValidationError, ClientDisconnect, *_STATUS)
 _SCHEMES = {
     "webhook": {"type": "http", "scheme": "bearer", "description": "VISKA_WEBHOOK_TOKEN"},

@@ -15,11 +15,10 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.realestate.calls import store
 from viska_pipeline.realestate.calls.extractors import EXTRACTORS, Finding, check_findings
-from viska_pipeline.realestate.calls.reports import CallReport
+from viska_pipeline.realestate.calls.reports import CallReport, CallServices
 from viska_pipeline.realestate.calls.rules import speech
 from viska_pipeline.realestate.calls.rules.speech import Heard
 from viska_pipeline.realestate.calls.rules.wording import join
-from viska_pipeline.realestate.calls.services import CallServices
 from viska_pipeline.realestate.calls.settings import CALL_EXT, READING
 from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
@@ -58,7 +57,7 @@ def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
 def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
     report = services.read_report(arrival.read())
     assert report
-    contact = services.outreach.load(arrival.meta["contact_id"])
+    contact = services.load(arrival.meta["contact_id"])
     call, transcript = report.call, report.transcript
     if not (transcript or call.message_id or call.connected is False):
         call = _find_last_call(services, contact, arrival.received_at)
@@ -70,16 +69,15 @@ def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
     heard = list(speech.listen(speech.read_turns(transcript)))
     # An opt-out must not wait for the CRM. Without the phone, the operator is asked to finish it.
     with suppress(ViskaError):
-        contact = services.outreach.look_up(contact) if not contact.phone else contact
+        contact = services.look_up(contact) if not contact.phone else contact
 
     def apply(tx: Tx) -> Outcome:
         at, contact_id = arrival.received_at, contact.contact_id
         joined = store.join_recent_call(tx, contact_id, call, "call_transcripts", at)
         stage_id = history.record_call(tx, contact_id, joined, at, inbox_id=arrival.id)
+        answer = {"stage_id": stage_id}
         if not transcript:
-            return Outcome(
-                status="skipped", reason="nobody answered", answer={"stage_id": stage_id}
-            )
+            return Outcome(status="skipped", reason="nobody answered", answer=answer)
         transcript_id = value(
             tx,
             "INSERT INTO call_transcripts (stage_id, transcript, received_at, inbox_id)"
@@ -87,21 +85,21 @@ def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
             [stage_id, transcript, at, arrival.id],
         )
         if not transcript_id:
-            return Outcome(status="duplicate", answer={"stage_id": stage_id})
+            return Outcome(status="duplicate", answer=answer)
         _act_on(services, tx, contact, f"{transcript_id}:rules", heard)
         for name in EXTRACTORS:
             meta = {"transcript_id": transcript_id, "lens": name}
-            inbox.add(tx, inbox.envelope(READING, services.outreach.clock(), name=name, meta=meta))
+            inbox.add(tx, inbox.envelope(READING, services.clock(), name=name, meta=meta))
         events.count(tx, CALL_EXT, {"transcripts_received": 1}, at)
-        return Outcome({"transcripts": 1}, answer={"stage_id": stage_id})
+        return Outcome({"transcripts": 1}, answer=answer)
 
     return apply
 
 
 def _find_last_call(services: CallServices, contact: Contact, reported_at: datetime) -> Called:
-    if not (crm_id := services.outreach.look_up(contact).crm_id):
+    if not (crm_id := services.look_up(contact).crm_id):
         raise Refused("give `transcript`, or a contact whom the CRM knows")
-    listed = services.outreach.crm().messages("call", reported_at - _LOOK_BACK, crm_id)
+    listed = services.crm().messages("call", reported_at - _LOOK_BACK, crm_id)
     calls = [
         each
         for each in listed
@@ -115,7 +113,7 @@ def _find_last_call(services: CallServices, contact: Contact, reported_at: datet
 def read(services: CallServices, arrival: Arrival) -> Apply:
     """One extractor's turn. The other has an arrival of its own, and so its own retries."""
     transcript_id, name = arrival.meta["transcript_id"], arrival.meta["lens"]
-    extractor, db, clock = EXTRACTORS[name], services.outreach.db, services.outreach.clock
+    extractor, db, clock = EXTRACTORS[name], services.db, services.clock
     query = """
         SELECT transcript, stage_id, contact_id FROM call_transcripts JOIN stage USING (stage_id)
         WHERE transcript_id = %s
@@ -124,7 +122,7 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
         (call,) = rows(connection, query, [transcript_id])
         contact = people.load(connection, call["contact_id"])
     try:
-        answer = services.outreach.llm().ask(
+        answer = services.llm().ask(
             extractor.prompt, {"transcript": call["transcript"]}, extractor.shape
         )
     except (Refused, Transient):
@@ -147,9 +145,8 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
         if name == "deal":
             _act_on(services, tx, contact, f"{transcript_id}:model", _list_heard(findings))
             _summarise(tx, call["stage_id"], kept)
-        events.count(
-            tx, CALL_EXT, {extractor.counter: 1, "findings_dropped": len(dropped)}, clock()
-        )
+        counters = {extractor.counter: 1, "findings_dropped": len(dropped)}
+        events.count(tx, CALL_EXT, counters, clock())
         return Outcome({"findings": len(kept), "dropped": len(dropped)}, len(findings))
 
     return apply
@@ -175,7 +172,7 @@ def _act_on(
     services: CallServices, tx: Tx, contact: Contact, hearing: str, heard: list[Heard]
 ) -> None:
     """The wrong number goes first, so that a stranger's opt-out does not speak for the owner."""
-    now = services.outreach.clock()
+    now = services.clock()
     for each in sorted(heard, key=lambda each: (each.kind == "opt_out", not each.is_plain)):
         if each.kind in people.standing_of(tx, contact, now).marks:
             continue
@@ -189,9 +186,9 @@ def _act_on(
             people.take_over(tx, contact.contact_id, "something heard on a call", now)
             words = " … ".join(other.quote for other in heard if other.kind == each.kind)
             if doubts.add(tx, contact, "a call", words, now, key=key):
-                advice = f"\n{doubts.advise(contact, services.outreach.alert_channel())}"
+                advice = f"\n{doubts.advise(contact, services.alert_channel())}"
         what = "an opt-out" if each.kind == "opt_out" else "a wrong number"
         headline = f"Recorded {what}" if is_plain else f"Please check what may be {what}"
         whose = join(contact.name, contact.phone) or f"CRM contact {contact.crm_id}"
         text = f'{headline} from the call with {whose}: "{join(each.quote)[:300]}"{advice}'
-        alerts.alert(tx, services.outreach.alert_channel(), text, key=key, at=now)
+        alerts.alert(tx, services.alert_channel(), text, key=key, at=now)

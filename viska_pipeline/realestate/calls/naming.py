@@ -1,14 +1,10 @@
 """Which lead a request means."""
 
 from viska_pipeline.core.database.db import Tx, value
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.faults import NotFound, Refused
 from viska_pipeline.realestate.calls.requests import AboutLead
 from viska_pipeline.realestate.leads.contacts import require_phone
 from viska_pipeline.realestate.leads.history import find_leads
-
-
-class NotFound(Refused):
-    """The lead or the event does not exist."""
 
 
 def read_query(text: str) -> dict[str, str]:
@@ -45,8 +41,13 @@ def find(tx: Tx, asked: AboutLead) -> list[int]:
 def require(tx: Tx, asked: AboutLead) -> list[int]:
     if found := find(tx, asked):
         return found
-    raise (
-        NotFound("no lead has that phone")
-        if asked.phone
-        else Refused("name the lead by lead_id, phone or address")
-    )
+    if asked.phone:
+        raise NotFound("no lead has that phone")
+    raise Refused("name the lead by lead_id, phone or address")
+
+
+def require_one(tx: Tx, asked: AboutLead) -> int:
+    lead_id, *others = require(tx, asked)
+    if others:
+        raise Refused(f"that phone is on leads {[lead_id, *others]}; name one as lead_id")
+    return lead_id

@@ -50,9 +50,7 @@ def record(
     """`asked.at` must have its offset."""
     if asked.outcome == "call_back" and not asked.at:
         raise Refused("say when to call back")
-    lead_id, *others = naming.require(tx, asked)
-    if others:
-        raise Refused(f"that phone is on leads {[lead_id, *others]}; name one as lead_id")
+    lead_id = naming.require_one(tx, asked)
     lock(tx, f"outcomes:{lead_id}")
     if not booking_id and (repeated := _find_repeat(tx, lead_id, asked, now)):
         return describe(tx, repeated, lead_id, duplicate=True)

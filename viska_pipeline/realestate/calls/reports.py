@@ -1,8 +1,11 @@
-"""What the CRM says of a call."""
+"""What the CRM says of a call, and what its handlers work with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from viska_pipeline.realestate.calls.settings import CallSettings
 from viska_pipeline.realestate.outreach.crm import Called
+from viska_pipeline.realestate.outreach.services import Services
 
 
 @dataclass(frozen=True)
@@ -18,3 +21,11 @@ class CallReport:
     def is_anonymous(self) -> bool:
         who = self.call.who
         return not (who.crm_id or who.phone or who.email)
+
+
+@dataclass(frozen=True)
+class CallServices(Services):
+    calls: CallSettings
+    read_report: Callable[[bytes], CallReport | None]
+    fetch_transcript: Callable[[str], str]
+    """By the CRM's id for the call."""

@@ -18,9 +18,8 @@ from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.outgoing import alerts
 from viska_pipeline.core.storage.spool import Record
 from viska_pipeline.realestate.calls import store
-from viska_pipeline.realestate.calls.reports import CallReport
+from viska_pipeline.realestate.calls.reports import CallReport, CallServices
 from viska_pipeline.realestate.calls.rules.wording import join, say_outcome, say_time
-from viska_pipeline.realestate.calls.services import CallServices
 from viska_pipeline.realestate.calls.settings import DOMAIN, RING
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.identity import Identity
@@ -67,7 +66,7 @@ class Bell:
             return Alert("duplicate")
         lookup = self._readers.submit(self._read_context, report, now)
         try:
-            context, reason = lookup.result(self._desk.settings.context_ms / 1000), None
+            context, reason = lookup.result(self._desk.calls.context_ms / 1000), None
         except Exception as fault:
             lookup.cancel()
             context, reason = ["No context: the database did not answer."], describe(fault)
@@ -109,7 +108,7 @@ class Bell:
             SELECT true FROM stage JOIN call_alerts USING (stage_id)
             WHERE crm_message_id = %s AND status IN ('sent', 'unknown')
         """
-        with self._desk.outreach.db.connection() as connection:
+        with self._desk.db.connection() as connection:
             if report.call.message_id and value(connection, query, [report.call.message_id]):
                 return None
             return list(_describe_caller(connection, report.call.who, now))
@@ -167,12 +166,9 @@ def find_arrival(tx: Tx, ring: Record) -> int:
 
 
 def record(services: CallServices, arrival: Arrival) -> Apply:
-    report, alert, at = (
-        services.read_report(arrival.read()),
-        Alert(**arrival.meta),
-        arrival.received_at,
-    )
+    report = services.read_report(arrival.read())
     assert report
+    alert, at = Alert(**arrival.meta), arrival.received_at
 
     def apply(tx: Tx) -> Outcome:
         call, ended = replace(report.call, direction="inbound"), alert.status == "ended"
@@ -190,7 +186,7 @@ def record(services: CallServices, arrival: Arrival) -> Apply:
             # Too late for the ring, but the operator can still call back.
             rang_at, key = call.occurred_at or at, f"called:{arrival.id}"
             text = f"{name_caller(report)} called at {say_time(rang_at)}."
-            alerts.alert(tx, services.outreach.alert_channel(), text, key=key, at=rang_at)
+            alerts.alert(tx, services.alert_channel(), text, key=key, at=rang_at)
         counters = {
             "stage_writes": 1,
             "inbound_calls": int(is_new),
@@ -208,7 +204,7 @@ def _record_alert(
 ) -> None:
     at, key, outbox_id = arrival.received_at, f"call-alert:{arrival.id}", None
     if alert.telegram_message_id:
-        due_at = at + timedelta(minutes=services.settings.alert_minutes)
+        due_at = at + timedelta(minutes=services.calls.alert_minutes)
         outbox_id = store.queue_deletion(tx, alert.telegram_message_id, key, due_at, at)
     tx.execute(
         "INSERT INTO call_alerts VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)",

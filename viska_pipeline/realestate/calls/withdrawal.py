@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, lock, rows, value
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.faults import NotFound, Refused
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.calls import naming, outcomes, store
 from viska_pipeline.realestate.calls.requests import OutcomeRequest
@@ -32,14 +32,12 @@ def load(tx: Tx, outcome_id: int) -> dict[str, Any]:
         WHERE outcome_id = %s
     """
     if not (found := rows(tx, query, [outcome_id])):
-        raise naming.NotFound("no outcome has that id")
+        raise NotFound("no outcome has that id")
     return found[0]
 
 
 def find_newest(tx: Tx, asked: OutcomeRequest) -> int:
-    lead_id, *others = naming.require(tx, asked)
-    if others:
-        raise Refused(f"that phone is on leads {[lead_id, *others]}; name one by its id")
+    lead_id = naming.require_one(tx, asked)
     for each in reversed(store.read_outcomes(tx, lead_id)):
         if each["outcome"] == asked.outcome:
             return int(each["outcome_id"])

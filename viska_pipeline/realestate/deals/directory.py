@@ -11,7 +11,7 @@ from datetime import date, datetime
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, rows
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.faults import NotFound
 from viska_pipeline.realestate.buyers.deeds.rows import buyer_key
 from viska_pipeline.realestate.contacts import verdicts
 from viska_pipeline.realestate.permission import rules
@@ -58,11 +58,7 @@ _TESTS = {
     ),
 }
 # What stops one of a buyer's phones or emails for this reason stops the rest.
-_SHARED = {
-    rule.reason: mark
-    for rule in (*rules.BARS, *rules.HOLDS)
-    if (mark := f"owner_{str(rule.mark).removeprefix('owner_')}") != "owner_wrong_number"
-}
+_SHARED = {rule.reason for rule in (*rules.BARS, *rules.HOLDS) if rule.mark != "wrong_number"}
 
 
 @dataclass
@@ -113,7 +109,7 @@ def load(tx: Tx, keys: Sequence[str], now: datetime) -> dict[str, Buyer]:
 def require(tx: Tx, key: str, now: datetime) -> Buyer:
     if buyer := load(tx, [key], now).get(key):
         return buyer
-    raise Refused("there is no such buyer")
+    raise NotFound("there is no such buyer")
 
 
 def _absorb(buyer: Buyer, row: dict[str, Any]) -> None:

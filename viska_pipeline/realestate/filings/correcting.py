@@ -5,7 +5,7 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
-from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.faults import NotFound, Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.filings import fields, store
 from viska_pipeline.realestate.filings.matching import Geocoded, write_address
@@ -21,7 +21,7 @@ _LOCATING = {"stated_address", "legal_description", "county"}
 def require(tx: Tx, filing_id: int) -> Filing:
     found = store.load(tx, "filing_id = %s", [filing_id])
     if not found or found[0].identity.startswith(FORGOTTEN):
-        raise Refused(f"there is no filing {filing_id}")
+        raise NotFound(f"there is no filing {filing_id}")
     return found[0]
 
 

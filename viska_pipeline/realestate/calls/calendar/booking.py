@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, claim, rows
-from viska_pipeline.core.faults import Refused, Uncertain, ViskaError
+from viska_pipeline.core.faults import NotFound, Refused, Taken, Uncertain, ViskaError
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.errors import Incident, report
 from viska_pipeline.core.outgoing.courier import RECONCILE_AFTER
@@ -34,12 +34,6 @@ from viska_pipeline.realestate.calls.settings import DOMAIN
 
 WORKFLOW = "scheduling"
 _JUST_BEGUN = timedelta(minutes=15)
-
-
-class Taken(Refused):
-    """The slot is not free."""
-
-    counter = "booking_conflicts"
 
 
 @contextmanager
@@ -89,7 +83,7 @@ def update(diary: Diary, asked: ChangeRequest) -> dict[str, Any]:
     with counted(diary, WORKFLOW, "booking_errors"), _turn(diary) as tx:
         calendar = diary.calendar()
         if not (event := calendar.find(asked.event_id)):
-            raise naming.NotFound("the calendar has no such event")
+            raise NotFound("the calendar has no such event")
         span = None
         if asked.start or asked.end or asked.minutes:
             start, end = event.span

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta, tzinfo
 from typing import Any
 
-from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.faults import Taken, ViskaError
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.calls.calendar import store
 from viska_pipeline.realestate.calls.calendar.ports import Diary, Event, WindowRequest
@@ -18,7 +18,7 @@ def counted(diary: Diary, workflow: str, on_fault: str, *always: str) -> Iterato
     try:
         yield
     except ViskaError as fault:
-        counters[getattr(fault, "counter", on_fault)] = 1
+        counters["booking_conflicts" if isinstance(fault, Taken) else on_fault] = 1
         raise
     finally:
         with diary.db.connection() as connection:

@@ -5,15 +5,8 @@ from typing import Annotated, Any
 from fastapi import Body
 
 from viska_pipeline.gateway.access import AppDep, operator_router
-from viska_pipeline.gateway.refusals import told_apart
-from viska_pipeline.realestate.calls.calendar import booking, reading
-from viska_pipeline.realestate.calls.calendar.ports import (
-    BookingRequest,
-    ChangeRequest,
-    Diary,
-    EventRequest,
-    WindowRequest,
-)
+from viska_pipeline.realestate.calls.calendar import booking, ports, reading
+from viska_pipeline.realestate.calls.calendar.ports import Diary, WindowRequest
 from viska_pipeline.wiring.realestate.calendar.feature import diary
 
 router = operator_router("calendar")
@@ -22,10 +15,9 @@ Window = Annotated[WindowRequest, Body(default_factory=WindowRequest)]
 
 
 @router.post("/scheduling/create-event")
-def create_event(body: BookingRequest, app: AppDep) -> dict[str, Any]:
+def create_event(body: ports.BookingRequest, app: AppDep) -> dict[str, Any]:
     """Book a time, for a lead if one is named. A repeat books nothing; a taken slot is a 409."""
-    with told_apart():
-        return {"ok": True, **booking.create(app.once(diary), body)}
+    return {"ok": True, **booking.create(app.once(diary), body)}
 
 
 @router.post("/scheduling/get-events")
@@ -35,17 +27,15 @@ def get_events(body: Window, app: AppDep) -> dict[str, Any]:
 
 
 @router.post("/scheduling/update-event")
-def update_event(body: ChangeRequest, app: AppDep) -> dict[str, Any]:
+def update_event(body: ports.ChangeRequest, app: AppDep) -> dict[str, Any]:
     """Move an event to a free time, or change its text."""
-    with told_apart():
-        return {"ok": True, **booking.update(app.once(diary), body)}
+    return {"ok": True, **booking.update(app.once(diary), body)}
 
 
 @router.post("/scheduling/delete-event")
-def delete_event(body: EventRequest, app: AppDep) -> dict[str, Any]:
+def delete_event(body: ports.EventRequest, app: AppDep) -> dict[str, Any]:
     """Cancel an event. Its lead goes to the top of the call list."""
-    with told_apart():
-        booking.delete(app.once(diary), body.event_id)
+    booking.delete(app.once(diary), body.event_id)
     return {"ok": True, "event_id": body.event_id}
 
 
@@ -63,11 +53,7 @@ def free_slots(body: Window, app: AppDep) -> dict[str, Any]:
 
 
 def _slots(found: Diary, asked: WindowRequest, *, from_crm: bool) -> dict[str, Any]:
-    zone = asked.zone(found)
-    slots = reading.find_free_slots(found, asked, from_crm=from_crm)
-    return {
-        "ok": True,
-        "source": "highlevel" if from_crm else "google",
-        "time_zone": str(zone),
-        "slots": [reading.show_span(slot, zone) for slot in slots],
-    }
+    zone, source = asked.zone(found), "highlevel" if from_crm else "google"
+    free = reading.find_free_slots(found, asked, from_crm=from_crm)
+    slots = [reading.show_span(slot, zone) for slot in free]
+    return {"ok": True, "source": source, "time_zone": str(zone), "slots": slots}

@@ -1,10 +1,12 @@
 """The call brief, outcomes, the coach, booking and the funnel."""
 
 from datetime import datetime
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, tell
 from viska_pipeline.cli.tree import AsJson, cli, group, session
 
 if TYPE_CHECKING:
@@ -40,18 +42,14 @@ def brief(
     as_json: AsJson = False,
 ) -> None:
     """Show what is known of a lead, with comparables and the maximum offer."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.realestate.calls.requests import BriefRequest
     from viska_pipeline.realestate.calls.rules.wording import say_brief
-    from viska_pipeline.wiring.realestate.calls.feature import read_brief
+    from viska_pipeline.wiring.realestate.calls.actions import read_brief
 
     with session("realestate") as app:
         asked = _ask(BriefRequest, lead, arv=arv, repairs=repairs, fee=fee, condition=condition)
         found = read_brief(app, asked)
-    if as_json:
-        print_json(found)
-    else:
-        print(*map(printable, say_brief(found)), sep="\n")
+    tell(as_json, found, say_brief(found))
 
 
 @call.command()
@@ -65,18 +63,15 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Record how a call went."""
-    from viska_pipeline.cli.output import print_json
+
     from viska_pipeline.realestate.calls.requests import OutcomeRequest
-    from viska_pipeline.wiring.realestate.calls.feature import record_outcome, say_recorded
+    from viska_pipeline.wiring.realestate.calls.actions import record_outcome, say_recorded
 
     with session("realestate") as app:
         details = {"outcome": outcome, "at": at, "phone": phone, "amount": amount, "note": note}
         done = record_outcome(app, _ask(OutcomeRequest, lead, **details), "command")
-    if as_json:
-        print_json(done)
-        return
-    opening, stage = "Already recorded" if done.duplicate else "Recorded", done.stage
-    print(f"{opening}. Lead {done.lead_id} ({stage.replace('_', ' ')}) {say_recorded(app, done)}.")
+    opening = f"{'Already recorded' if done.duplicate else 'Recorded'}. Lead {done.lead_id}"
+    tell(as_json, done, [f"{opening} ({done.stage.replace('_', ' ')}) {say_recorded(app, done)}."])
 
 
 @call.command()
@@ -88,7 +83,7 @@ def withdraw(
     """Take back an outcome that was recorded by mistake."""
     from viska_pipeline.realestate.calls.requests import OutcomeRequest, WithdrawalRequest
     from viska_pipeline.realestate.calls.withdrawal import find_newest
-    from viska_pipeline.wiring.realestate.calls.feature import say_recorded, withdraw_outcome
+    from viska_pipeline.wiring.realestate.calls.actions import say_recorded, withdraw_outcome
 
     with session("realestate") as app:
         with app.db.connection() as connection:
@@ -101,24 +96,17 @@ def withdraw(
 @call.command()
 def slots(days: int = 7, minutes: int | None = None, as_json: AsJson = False) -> None:
     """Show when the calendar is free."""
-    from itertools import groupby
 
-    from viska_pipeline.cli.output import print_json
     from viska_pipeline.realestate.calls.calendar import ports, reading
     from viska_pipeline.wiring.realestate.calendar.feature import diary
 
     with session("realestate") as app:
-        found = app.once(diary)
-        free = reading.find_free_slots(
-            found, _ask(ports.WindowRequest, "", days=days, minutes=minutes)
-        )
+        found, asked = app.once(diary), _ask(ports.WindowRequest, "", days=days, minutes=minutes)
+        free = reading.find_free_slots(found, asked)
     shown = [reading.show_span(slot, found.settings.zone) for slot in free]
-    if as_json:
-        print_json(shown)
-        return
-    for day, group_of in groupby((slot["start"] for slot in shown), lambda start: start.date()):
-        print(f"{day:%a} {day}", *(f"{start:%H:%M}" for start in group_of))
-    print(f"{len(shown)} free slots, in {found.settings.time_zone}.")
+    by_day = groupby((slot["start"] for slot in shown), lambda start: f"{start:%a %Y-%m-%d}")
+    lines = [" ".join([day, *(f"{start:%H:%M}" for start in starts)]) for day, starts in by_day]
+    tell(as_json, shown, [*lines, f"{len(shown)} free slots, in {found.settings.time_zone}."])
 
 
 @call.command()
@@ -130,32 +118,27 @@ def book(
     as_json: AsJson = False,
 ) -> None:
     """Book an appointment with a lead."""
-    from viska_pipeline.cli.output import print_json
+
     from viska_pipeline.realestate.calls.calendar import booking, ports
     from viska_pipeline.wiring.realestate.calendar.feature import diary
 
     with session("realestate") as app:
         details = {"start": start, "minutes": minutes, "ignore_buffer": ignore_buffer}
         event = booking.create(app.once(diary), _ask(ports.BookingRequest, lead, **details))
-    if as_json:
-        print_json(event)
-    else:
-        whose = f"lead {event['lead_id']}" if event["lead_id"] else "no known lead"
-        print(f"{'Already booked' if event['duplicate'] else 'Booked'}: {event['label']}, {whose}.")
+    opening = "Already booked" if event["duplicate"] else "Booked"
+    whose = f"lead {event['lead_id']}" if event["lead_id"] else "no known lead"
+    tell(as_json, event, [f"{opening}: {event['label']}, {whose}."])
 
 
 @call.command()
 def coach(as_json: AsJson = False) -> None:
     """Write a primer from today's calls so far, and queue it for Telegram."""
-    from viska_pipeline.cli.output import print_json, printable
-    from viska_pipeline.wiring.realestate.calls.feature import press_coach
+
+    from viska_pipeline.wiring.realestate.calls.actions import press_coach
 
     with session("realestate") as app:
         primer = press_coach(app, "command")
-    if as_json:
-        print_json(primer)
-    else:
-        print(printable(primer.text))
+    tell(as_json, primer, primer.text.splitlines())
     raise typer.Exit(primer.kind == "failure")
 
 
@@ -166,9 +149,9 @@ def funnel(
     as_json: AsJson = False,
 ) -> None:
     """Show the way from leads to closings and fees, by county and list."""
-    from viska_pipeline.cli.output import print_json, print_table
+
     from viska_pipeline.realestate.calls.funnel import STEPS
-    from viska_pipeline.wiring.realestate.calls.feature import read_funnel
+    from viska_pipeline.wiring.realestate.calls.actions import read_funnel
 
     with session("realestate") as app:
         found = read_funnel(app, first.date() if first else None, last.date() if last else None)
@@ -176,14 +159,11 @@ def funnel(
         print_json(found)
         return
     sums = ("fees_cents", "cost_cents", "cost_per_appointment_cents")
-    print_table(
-        ("county", "list", *STEPS, "fees", "cost", "per appointment", "return"),
-        (
-            (
-                *(row["county"] or "all", row["list"] or "all", *(row[step] for step in STEPS)),
-                *(None if row[name] is None else f"${row[name] / 100:,.2f}" for name in sums),
-                row["return_on_cost"],
-            )
-            for row in found
-        ),
-    )
+
+    def list_cells(row: dict[str, Any]) -> tuple[object, ...]:
+        money = (None if row[name] is None else f"${row[name] / 100:,.2f}" for name in sums)
+        where = row["county"] or "all", row["list"] or "all"
+        return *where, *(row[step] for step in STEPS), *money, row["return_on_cost"]
+
+    headers = ("county", "list", *STEPS, "fees", "cost", "per appointment", "return")
+    print_table(headers, map(list_cells, found))

@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, progress_bar, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 
 if TYPE_CHECKING:
-    from viska_pipeline.core.incoming.arrivals import Progress, Receipt
+    from viska_pipeline.core.incoming.arrivals import Progress
 
 prep = group("prep", "Find contacts for the leads that await one.")
 
@@ -28,7 +30,6 @@ def _work(kind: str, as_json: bool, leads: list[str] | None, **fields: Any) -> N
     """Submit a request as its route would, and see it through here."""
     import orjson
 
-    from viska_pipeline.cli.output import progress_bar
     from viska_pipeline.realestate.enrichment import queue, requests
 
     model = requests.PrepRequest if kind == queue.KIND else requests.BatchRequest
@@ -40,23 +41,16 @@ def _work(kind: str, as_json: bool, leads: list[str] | None, **fields: Any) -> N
         receipt = app.inbox.process(inbox_id, progress)
         while receipt.status == "pending" and receipt.reason == requests.CONTINUES:
             receipt = app.inbox.process(inbox_id, progress)
-    _show(receipt, as_json)
-
-
-def _show(receipt: "Receipt", as_json: bool) -> None:
-    from viska_pipeline.cli.output import print_json, printable
-
-    if as_json:
-        print_json({name: getattr(receipt, name) for name in ("id", "status", "rows", "reason")})
+    lines = []
+    if receipt.status not in ("pending", "parked"):
+        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in receipt.rows.items())
+        lines = [f"{receipt.rows_in:,} lead(s){f': {counts}' if counts else ' were due'}"]
+        lines += filter(None, [receipt.reason])
+    tell(as_json, {key: getattr(receipt, key) for key in ("id", "status", "rows", "reason")}, lines)
     if receipt.status == "pending":
         fail(f"waiting: {receipt.reason}. The request is kept, and `viska up` carries it on.")
     if receipt.status == "parked":
         fail(str(receipt.reason))
-    if not as_json:
-        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in receipt.rows.items())
-        print(f"{receipt.rows_in:,} lead(s){': ' if counts else ' were due'}{counts}")
-        if receipt.reason:
-            print(printable(receipt.reason))
 
 
 @prep.command()
@@ -96,19 +90,17 @@ def stop() -> None:
 @prep.command()
 def status(as_json: AsJson = False) -> None:
     """Show whether the queue is running, and how its leads have fared."""
-    from viska_pipeline.cli.output import print_json, printable
+
     from viska_pipeline.realestate.enrichment import queue
 
     with session("realestate") as app, app.db.connection() as connection:
         state = queue.describe(connection)
-    if as_json:
-        print_json(state)
-        return
-    waiting = f" ({printable(state['reason'])})" if state["reason"] else ""
-    print(f"Running{waiting}." if state["running"] else "Not running.")
-    print(f"{state['in_prep']:,} in prep, {state['wrong_number_trips']:,} back for a wrong number.")
-    for outcome, count in state["outcomes"].items():
-        print(f"  {count:,} {outcome}")
+    waiting = f" ({state['reason']})" if state["reason"] else ""
+    lines = [
+        f"Running{waiting}." if state["running"] else "Not running.",
+        f"{state['in_prep']:,} in prep, {state['wrong_number_trips']:,} back for a wrong number.",
+    ]
+    tell(as_json, state, lines + [f"  {n:,} {outcome}" for outcome, n in state["outcomes"].items()])
 
 
 @cli.command()
@@ -147,7 +139,7 @@ def call_list(
     as_json: AsJson = False,
 ) -> None:
     """Show the top of the ranked call list."""
-    from viska_pipeline.cli.output import print_json, print_table
+
     from viska_pipeline.realestate.ranking.call_list import Filters, read_page
     from viska_pipeline.realestate.ranking.numbers import describe_gaps
     from viska_pipeline.wiring.realestate.ranking.feature import rescore
@@ -190,10 +182,8 @@ def export(
     limit: Limit = None,
 ) -> None:
     """Export the call list, the numbers to scrub, a mailing list or GoHighLevel contacts."""
-    from contextlib import closing
 
     from viska_pipeline.adapters.sheets import write_csv, write_sheet
-    from viska_pipeline.cli.output import progress_bar
     from viska_pipeline.realestate.ranking.call_list import Filters
     from viska_pipeline.realestate.ranking.exports import EXPORTS
     from viska_pipeline.realestate.ranking.numbers import describe_gaps

@@ -1,113 +1,52 @@
 """Enrichment: its vendors and its arrivals."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from pydantic import SecretStr
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
-from viska_pipeline.realestate.enrichment.settings import (
-    BatchDataSettings,
-    CaptainVerifySettings,
-    ListingServiceSettings,
-    ListingSettings,
-    Metered,
-    PrepSettings,
-    RentCastSettings,
-    TracerfySettings,
-    TraceServiceSettings,
-    TwilioSettings,
-)
+from viska_pipeline.realestate.enrichment import settings as sections
+from viska_pipeline.wiring.realestate.lazy import lazy
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 if TYPE_CHECKING:
-    from viska_pipeline.adapters.batchdata import BatchData
-    from viska_pipeline.adapters.captainverify import CaptainVerify
-    from viska_pipeline.adapters.own_lookups import OwnService
-    from viska_pipeline.adapters.rentcast import RentCast
-    from viska_pipeline.adapters.tracerfy import Tracerfy
-    from viska_pipeline.adapters.twilio import Twilio
     from viska_pipeline.realestate.enrichment.listings import Listings
     from viska_pipeline.realestate.enrichment.providers import Provider, Services
 
-M = TypeVar("M", bound=Metered)
+
+@dataclass(frozen=True)
+class _Vendor:
+    """`app.once(vendor)` is its adapter, which is imported only then."""
+
+    name: str
+    section: type[sections.Metered]
+    adapter: str
+
+    def __call__(self, app: App) -> Any:
+        if not (settings := app.section(self.section)).is_set:
+            raise Waiting(f"set {settings.wanted()}")
+        return resolve_name(f"viska_pipeline.adapters.{self.adapter}")(settings)
 
 
-def _require(app: App, section: type[M]) -> M:
-    if not (settings := app.section(section)).is_set:
-        raise Waiting(f"set {section.wanted()}")
-    return settings
-
-
-def _reveal(secret: SecretStr | None) -> str:
-    return secret.get_secret_value() if secret else ""
-
-
-def tracerfy(app: App) -> "Tracerfy":
-    from viska_pipeline.adapters.tracerfy import Tracerfy
-
-    settings = _require(app, TracerfySettings)
-    return Tracerfy(settings.url, _reveal(settings.token))
-
-
-def batchdata(app: App) -> "BatchData":
-    from viska_pipeline.adapters.batchdata import BatchData
-
-    settings = _require(app, BatchDataSettings)
-    return BatchData(settings.url, _reveal(settings.token))
-
-
-def rentcast(app: App) -> "RentCast":
-    from viska_pipeline.adapters.rentcast import RentCast
-
-    settings = _require(app, RentCastSettings)
-    return RentCast(settings.url, _reveal(settings.api_key))
-
-
-def twilio(app: App) -> "Twilio":
-    from viska_pipeline.adapters.twilio import Twilio
-
-    settings = _require(app, TwilioSettings)
-    token = _reveal(settings.auth_token)
-    return Twilio(settings.url, settings.lookup_url, str(settings.account_sid), token)
-
-
-def captainverify(app: App) -> "CaptainVerify":
-    from viska_pipeline.adapters.captainverify import CaptainVerify
-
-    settings = _require(app, CaptainVerifySettings)
-    return CaptainVerify(settings.url, _reveal(settings.api_key))
-
-
-def _own_service(name: str, own: TraceServiceSettings | ListingServiceSettings) -> "OwnService":
-    from viska_pipeline.adapters.own_lookups import OwnService
-
-    return OwnService(name, str(own.url), _reveal(own.token), own.timeout_seconds)
-
-
-def trace_service(app: App) -> "OwnService":
-    return _own_service("The trace service", _require(app, TraceServiceSettings))
-
-
-def listing_service(app: App) -> "OwnService":
-    return _own_service("The listing service", _require(app, ListingServiceSettings))
-
-
-# By settings table: each vendor's section, its adapter, and what it turns on.
-_VENDORS: dict[str, tuple[type[Metered], Callable[[App], Any], str, str]] = {
-    vendor[0].table: vendor
-    for vendor in (
-        (TracerfySettings, tracerfy, "Tracerfy", "skip tracing"),
-        (BatchDataSettings, batchdata, "BatchData", "skip tracing"),
-        (TraceServiceSettings, trace_service, "Own trace service", "skip tracing"),
-        (ListingServiceSettings, listing_service, "Own listing service", "listing checks"),
-        (RentCastSettings, rentcast, "RentCast", "listing checks and comparables"),
-        (TwilioSettings, twilio, "Twilio Lookup", "line types"),
-        (CaptainVerifySettings, captainverify, "CaptainVerify", "email verification"),
-    )
+_OWN, _VERIFIER = "own_lookups:OwnService", "captainverify:CaptainVerify"
+tracerfy = _Vendor("Tracerfy", sections.TracerfySettings, "tracerfy:Tracerfy")
+batchdata = _Vendor("BatchData", sections.BatchDataSettings, "batchdata:BatchData")
+trace_service = _Vendor("Own trace service", sections.TraceServiceSettings, _OWN)
+listing_service = _Vendor("Own listing service", sections.ListingServiceSettings, _OWN)
+rentcast = _Vendor("RentCast", sections.RentCastSettings, "rentcast:RentCast")
+twilio = _Vendor("Twilio Lookup", sections.TwilioSettings, "twilio:Twilio")
+captainverify = _Vendor("CaptainVerify", sections.CaptainVerifySettings, _VERIFIER)
+# With what each turns on.
+_VENDORS = {
+    **dict.fromkeys((tracerfy, batchdata, trace_service), "skip tracing"),
+    listing_service: "listing checks",
+    rentcast: "listing checks and comparables",
+    twilio: "line types",
+    captainverify: "email verification",
 }
 
 
@@ -122,11 +61,11 @@ def _providers(app: App, workflow: str, *names: str) -> "list[Provider[Any]]":
     """Those that are set up. They are made for one run, because they remember its failures."""
     from viska_pipeline.realestate.enrichment.providers import Provider
 
-    chosen = (_VENDORS[name][:2] for name in dict.fromkeys(names) if name in _VENDORS)
     return [
-        Provider(app.once(adapter), app.section(section), _services(app), workflow)
-        for section, adapter in chosen
-        if app.section(section).is_set
+        Provider(app.once(vendor), settings, _services(app), workflow)
+        for name in dict.fromkeys(names)
+        for vendor in _VENDORS
+        if (settings := app.section(vendor.section)).table == name and settings.is_set
     ]
 
 
@@ -134,7 +73,7 @@ def listings(app: App) -> "Listings":
     from viska_pipeline.realestate.enrichment.listings import WORKFLOW, Listings
 
     sources = _providers(app, WORKFLOW, "listing_service", "rentcast")
-    return Listings(_services(app), app.section(ListingSettings), sources)
+    return Listings(_services(app), app.section(sections.ListingSettings), sources)
 
 
 def _kinds(app: App) -> list[Kind]:
@@ -142,7 +81,7 @@ def _kinds(app: App) -> list[Kind]:
         from viska_pipeline.adapters.sheets import write_sheet
         from viska_pipeline.realestate.enrichment.tracing import Prep
 
-        settings = app.section(PrepSettings)
+        settings = app.section(sections.PrepSettings)
         tracers = _providers(app, "tps", *settings.providers)
         lookup = next(iter(_providers(app, "tps", "twilio")), None)
         folder = app.home / "exports"
@@ -154,20 +93,10 @@ def _kinds(app: App) -> list[Kind]:
         rescore(app)
         return listings(app).handle(arrival)
 
-    def wrong_number(arrival: Arrival) -> Apply:
-        from viska_pipeline.realestate.contacts.wrong_numbers import handle_report
-
-        return handle_report(arrival)
-
-    def resolution(arrival: Arrival) -> Apply:
-        from viska_pipeline.realestate.contacts.wrong_numbers import handle_resolution
-
-        return handle_resolution(arrival)
-
     def email(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.enrichment.emails import EmailRepair
 
-        settings = app.section(CaptainVerifySettings)
+        settings = app.section(sections.CaptainVerifySettings)
         verifier = app.once(captainverify) if settings.is_set else None
         return EmailRepair(_services(app), settings, verifier).handle(arrival)
 
@@ -177,6 +106,8 @@ def _kinds(app: App) -> list[Kind]:
 
         return handle(arrival, read_lists, app.now())
 
+    wrong_number = lazy(app, "contacts.wrong_numbers:handle_report")
+    resolution = lazy(app, "contacts.wrong_numbers:handle_resolution")
     return [
         Kind("tps", "realestate", prep),
         Kind("zillow-batch", "realestate", batch),
@@ -188,12 +119,10 @@ def _kinds(app: App) -> list[Kind]:
 
 
 def _doctor(app: App) -> Iterator[Finding]:
-    for section, _, name, turns_on in _VENDORS.values():
-        yield Finding.of_setting(name, app.section(section).is_set, section.wanted(), turns_on)
+    for vendor, turns_on in _VENDORS.items():
+        settings = app.section(vendor.section)
+        yield Finding.of_setting(vendor.name, settings.is_set, settings.wanted(), turns_on)
 
 
-FEATURE = Feature(
-    sections=(PrepSettings, ListingSettings, *(v[0] for v in _VENDORS.values())),
-    kinds=_kinds,
-    doctor=_doctor,
-)
+_SECTIONS = (sections.PrepSettings, sections.ListingSettings, *(each.section for each in _VENDORS))
+FEATURE = Feature(_SECTIONS, _kinds, doctor=_doctor)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, printable, progress_bar, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     """List the filing sources: each one's feed, connector, schedule and problems."""
     if context.invoked_subcommand:
         return
-    from viska_pipeline.cli.output import print_json, print_table
+
     from viska_pipeline.wiring.realestate.filings.feature import survey_sources
     from viska_pipeline.wiring.realestate.filings.sources import count_leads
 
@@ -84,20 +85,16 @@ def off(source: _Source) -> None:
 @sources.command("try")
 def try_connector(source: _Source, as_json: AsJson = False) -> None:
     """Fetch a little from a source's site, store nothing, and show what would be read."""
-    from viska_pipeline.cli.output import print_json, print_table, printable
+
     from viska_pipeline.wiring.realestate.filings.sources import find_connector, try_source
 
     with session("realestate") as app:
         _introduce(find_connector(app, source)[1])
         trial = try_source(app, source)
-    if as_json:
-        print_json(trial._asdict())
-    else:
-        for step in trial.steps:
-            print(printable(step))
-        if trial.rows:
-            headers = list({name: None for row in trial.rows for name in row})
-            print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
+    tell(as_json, trial._asdict(), trial.steps)
+    if trial.rows and not as_json:
+        headers = list({name: None for row in trial.rows for name in row})
+        print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
     if trial.outcome != "ok":
         fail(printable(f"{trial.outcome}: {trial.reason}"))
     typer.echo("No step failed, and nothing was stored.", err=True)
@@ -130,7 +127,7 @@ def candidates(
     as_json: AsJson = False,
 ) -> None:
     """List the filings that could be about several properties, or pick the right one."""
-    from viska_pipeline.cli.output import print_json, printable
+
     from viska_pipeline.realestate.filings.history import describe_candidate
     from viska_pipeline.realestate.filings.recording import choose_candidate
     from viska_pipeline.realestate.filings.store import load_undecided
@@ -142,17 +139,14 @@ def candidates(
             found = [choose_candidate(tx, filing, pick, app.now())]
         else:
             found = [each for each in load_undecided(tx) if filing in (None, each.filing_id)]
-    if as_json:
-        shown = ("filing_id", "lead_id", "owner_name", "status", "reason", "address", "candidates")
-        print_json([{name: getattr(each, name) for name in shown} for each in found])
-        return
+    lines = []
     for each in found:
         about = f"Filing {each.filing_id}, lead {each.lead_id} ({each.owner_name or 'no name'})"
-        print(printable(f"{about}: {each.address or each.reason}"))
-        for number, candidate in enumerate(each.candidates, 1):
-            print(printable(f"  {number}. {describe_candidate(candidate)}"))
-    if not found:
-        print("No filing is waiting for a choice.")
+        lines.append(f"{about}: {each.address or each.reason}")
+        lines += (f"  {n}. {describe_candidate(it)}" for n, it in enumerate(each.candidates, 1))
+    shown = ("filing_id", "lead_id", "owner_name", "status", "reason", "address", "candidates")
+    listed = [{name: getattr(each, name) for name in shown} for each in found]
+    tell(as_json, listed, lines or ["No filing is waiting for a choice."])
 
 
 filings = group("filings", "Find, correct and read again the county filings.")
@@ -167,7 +161,7 @@ def list_filings(
     as_json: AsJson = False,
 ) -> None:
     """List the filings in doubt, nearest auction first, or find any filing."""
-    from viska_pipeline.cli.output import print_json, print_table
+
     from viska_pipeline.core.clock import day_of
     from viska_pipeline.realestate.filings import review
 
@@ -199,7 +193,7 @@ def correct(
     as_json: AsJson = False,
 ) -> None:
     """Correct a filing, and move it to the right lead. An empty value says that it gives none."""
-    from viska_pipeline.cli.output import printable
+
     from viska_pipeline.realestate.filings import review
     from viska_pipeline.realestate.filings.records import LABELS
     from viska_pipeline.wiring.realestate.filings.feature import correct_filing
@@ -208,12 +202,10 @@ def correct(
     typed = {name: text for name, text in zip(LABELS, given, strict=True) if text is not None}
     if not typed:
         fail("give a value to correct, such as --address")
-    with session("realestate") as app:
-        with app.db.connection() as tx:
-            last = review.find_last_change(tx)
+    with session("realestate") as app, app.db.connection() as tx:
+        last = review.find_last_change(tx)
         saved = correct_filing(app, filing, typed)
-        with app.db.connection() as tx:
-            _print_changes(review.list_changes(tx, after=last), as_json)
+        _print_changes(review.list_changes(tx, after=last), as_json)
     if not as_json:
         lead = f", on lead {saved.lead_id}" if saved.lead_id else ""
         print(printable(f"Filing {filing} is {saved.status}{lead}: {saved.reason}"))
@@ -227,12 +219,12 @@ def reread(
     as_json: AsJson = False,
 ) -> None:
     """Read filings again from their originals, and say what changed. Corrections stand."""
-    from viska_pipeline.cli.output import printable, progress_bar
+
     from viska_pipeline.realestate.filings import rereading, review
 
     unread = []
-    with session("realestate") as app:
-        with app.db.transaction() as tx:
+    with session("realestate") as app, app.db.connection() as tx:
+        with tx.transaction():
             last = review.find_last_change(tx)
             requests = rereading.queue(tx, filing or [], app.now())
         if filing and not requests:
@@ -242,8 +234,7 @@ def reread(
                 if (receipt := app.inbox.process(request)).status != "done":
                     unread.append(receipt)
                 progress(done, len(requests))
-        with app.db.connection() as tx:
-            _print_changes(review.list_changes(tx, after=last), as_json)
+        _print_changes(review.list_changes(tx, after=last), as_json)
     for receipt in unread:
         typer.echo(printable(f"{receipt.name} was not read: {receipt.reason}"), err=True)
     if any(receipt.status != "skipped" for receipt in unread):
@@ -260,12 +251,5 @@ def changes(as_json: AsJson = False) -> None:
 
 
 def _print_changes(found: list[dict[str, Any]], as_json: bool) -> None:
-    from viska_pipeline.cli.output import print_json, printable
-
-    if as_json:
-        print_json(found)
-        return
-    for change in found:
-        print(printable(f"Filing {change['filing_id']}, {change['told']}"))
-    if not found:
-        print("Nothing changed.")
+    lines = [f"Filing {change['filing_id']}, {change['told']}" for change in found]
+    tell(as_json, found, lines or ["Nothing changed."])

@@ -1,17 +1,21 @@
 """The cap, consent, and the operator's hands on a conversation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from viska_pipeline.cli.output import printable, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 
 if TYPE_CHECKING:
-    from viska_pipeline.bootstrap.app import App
+    from viska_pipeline.core.database.db import Tx
 
 contact = group("contact", "Read a conversation, take it over, or record consent or an opt-out.")
 
+_MEANINGS = "stop (opt-out), wrong (number), no (not interested) or clear."
 Handle = Annotated[str, typer.Argument(help="A phone number or an email address.")]
 
 
@@ -27,7 +31,6 @@ def cap(
     as_json: AsJson = False,
 ) -> None:
     """Agree how many leads go to the CRM today or, with no numbers, show the cap."""
-    from viska_pipeline.cli.output import print_json
     from viska_pipeline.core.clock import day_of
     from viska_pipeline.realestate.outreach import caps
 
@@ -38,13 +41,11 @@ def cap(
         if textable is not None and landline is not None:
             caps.agree_cap(tx, textable, landline, "command", app.now(), date)
         agreed = caps.find_cap(tx, date)
-    if as_json:
-        print_json(agreed or {"cap_date": date, "stale_cap": True})
-    elif agreed:
-        print(f"Agreed: {agreed}.")
-        print("`viska up` imports them from 05:45 in Chicago; `viska run crm_import` does it now.")
-    else:
-        print(f"No cap is agreed for {date}, so nothing is imported.")
+    lines = [f"No cap is agreed for {date}, so nothing is imported."]
+    if agreed:
+        when = "`viska up` imports them from 05:45 in Chicago; `viska run crm_import` does it now."
+        lines = [f"Agreed: {agreed}.", when]
+    tell(as_json, agreed or {"cap_date": date, "stale_cap": True}, lines)
 
 
 @cli.command()
@@ -64,7 +65,6 @@ def reword(
 @contact.command()
 def show(handle: Handle, as_json: AsJson = False) -> None:
     """Show the texts, email and calls, and what the send gate would say now."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.realestate.contacts import people
     from viska_pipeline.realestate.outreach import story
     from viska_pipeline.realestate.outreach.settings import OutreachSettings
@@ -72,10 +72,7 @@ def show(handle: Handle, as_json: AsJson = False) -> None:
     with session("realestate") as app, app.db.connection() as connection:
         found = people.require(connection, handle)
         title, steps = story.tell_of(connection, found, app.section(OutreachSettings), app.now())
-    if as_json:
-        print_json({"title": title, "steps": steps})
-    else:
-        print("\n  ".join(map(printable, [title, *steps])))
+    tell(as_json, {"title": title, "steps": steps}, [title, *(f"  {step}" for step in steps)])
 
 
 @contact.command()
@@ -103,11 +100,8 @@ def opt_out(
     """Suppress a person on every channel."""
     from viska_pipeline.realestate.contacts import consent, people
 
-    with session("realestate") as app:
-        with app.db.transaction() as tx:
-            found = people.identify(tx, people.read_handle(handle), app.now())
-            consent.opt_out(tx, found, source, app.now())
-        _tell_crm(app)
+    with _telling_crm() as (tx, now):
+        consent.opt_out(tx, people.identify(tx, people.read_handle(handle), now), source, now)
     print("Opted out of every channel. What was queued is cancelled.")
 
 
@@ -119,10 +113,8 @@ def opt_in(
     """Lift an opt-out that was a mistake, or that the person has taken back."""
     from viska_pipeline.realestate.contacts import consent
 
-    with session("realestate") as app:
-        with app.db.transaction() as tx:
-            left = consent.opt_in(tx, handles, source, app.now())
-        _tell_crm(app)
+    with _telling_crm() as (tx, now):
+        left = consent.opt_in(tx, handles, source, now)
     print("Lifted. Nothing that was cancelled is sent again.")
     if left:
         print(f"Nothing can reach them until these are lifted too: {' '.join(left)}")
@@ -131,39 +123,31 @@ def opt_in(
 @contact.command()
 def held(as_json: AsJson = False) -> None:
     """List the words that may be a refusal, and hold their speaker until you decide."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.realestate.outreach import doubts
     from viska_pipeline.realestate.outreach.services import quote
 
     with session("realestate") as app, app.db.connection() as connection:
         waiting = doubts.list_waiting(connection)
-    if as_json:
-        print_json(waiting)
-        return
+    lines = []
     for each in waiting:
         who = " ".join(filter(None, (each["contact"], each["name"])))
-        print(printable(f"{who}, in {each['source']}: {quote(each['words'], 300)}"))
+        lines.append(f"{who}, in {each['source']}: {quote(each['words'], 300)}")
     how = f"Decide with: viska contact decide PHONE {'|'.join(doubts.MEANINGS)}"
-    print(how if waiting else "Nobody is held.")
+    tell(as_json, waiting, [*lines, how if waiting else "Nobody is held."])
 
 
 @contact.command()
 def decide(
     handle: Handle,
-    meaning: Annotated[
-        str,
-        typer.Argument(help="stop (opt-out), wrong (number), no (not interested) or clear."),
-    ],
+    meaning: Annotated[str, typer.Argument(help=_MEANINGS)],
 ) -> None:
     """Say what a doubtful reply meant, which ends its hold."""
-    from viska_pipeline.cli.output import printable
     from viska_pipeline.realestate.outreach import doubts
 
-    with session("realestate") as app:
-        with app.db.transaction() as tx:
-            found = doubts.find_contact(tx, handle)
-            result = doubts.decide(tx, found, meaning.lower(), "by command", app.now())
-        _tell_crm(app)
+    with _telling_crm() as (tx, now):
+        result = doubts.decide(
+            tx, doubts.find_contact(tx, handle), meaning.lower(), "by command", now
+        )
     print(printable(result))
 
 
@@ -188,7 +172,11 @@ def release(handle: Handle) -> None:
     print("Viska may answer them again.")
 
 
-def _tell_crm(app: "App") -> None:
-    """At once, since no worker may be running."""
-    for name in ("crm-dnd", "crm-hold"):
-        app.courier.deliver(app.channels[name])
+@contextmanager
+def _telling_crm() -> Iterator[tuple["Tx", datetime]]:
+    """A transaction whose DND reaches the CRM at once, since no worker may be running."""
+    with session("realestate") as app:
+        with app.db.transaction() as tx:
+            yield tx, app.now()
+        for name in ("crm-dnd", "crm-hold"):
+            app.courier.deliver(app.channels[name])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, printable, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Remove a person's details for good, and keep their phones and emails suppressed."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.realestate.privacy.describing import list_houses
     from viska_pipeline.realestate.privacy.finding import find_person
     from viska_pipeline.wiring.realestate.privacy import forgetting
@@ -44,12 +44,8 @@ def forget(
             fail("--again names nobody; it applies the home's record", 2)
         with session("realestate") as app:
             removed = forgetting.forget_again(app) or forgetting.Removal()
-        if as_json:
-            print_json(vars(removed))
-        else:
-            print(f"The record is applied: {sum(removed.rows.values()):,} rows were cleared.")
-            for label in removed.left:
-                print(printable(f"Left as it is: {label}"))
+        told = f"The record is applied: {sum(removed.rows.values()):,} rows were cleared."
+        tell(as_json, vars(removed), [told, *(f"Left as it is: {each}" for each in removed.left)])
         return
     if not (known_by or name or lead):
         fail("give a phone number, an email address, a profile link, --name or --lead", 2)
@@ -73,7 +69,6 @@ def forget(
 def _show(
     person: "Person", houses: list[str], removal: "Removal", verb: str, *, to_errors: bool
 ) -> None:
-    from viska_pipeline.cli.output import printable
 
     rows = ", ".join(f"{count:,} in {table}" for table, count in removal.rows.items())
     lines = [

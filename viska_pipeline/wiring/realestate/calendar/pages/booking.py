@@ -10,13 +10,7 @@ from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.gateway.refusals import told_apart
-from viska_pipeline.realestate.calls.calendar import booking
-from viska_pipeline.realestate.calls.calendar.ports import (
-    BookingRequest,
-    EventRequest,
-    WindowRequest,
-)
+from viska_pipeline.realestate.calls.calendar import booking, ports
 from viska_pipeline.realestate.calls.calendar.reading import find_free_slots
 from viska_pipeline.wiring.realestate.calendar.feature import diary
 from viska_pipeline.wiring.realestate.ranking.pages.calls import TAB, PlaceDep
@@ -32,7 +26,9 @@ def free_slots(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> R
             raise HTTPException(404, "no lead has that id")
     book, starts, fault = app.once(diary), [], None
     try:
-        slots = find_free_slots(book, WindowRequest(), from_crm=bool(book.settings.highlevel_id))
+        slots = find_free_slots(
+            book, ports.WindowRequest(), from_crm=bool(book.settings.highlevel_id)
+        )
         starts = [slot.start.astimezone(book.settings.zone) for slot in slots]
     except ViskaError as problem:
         fault = describe(problem)
@@ -42,14 +38,13 @@ def free_slots(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> R
 
 @router.post("/leads/{lead_id}/book")
 def book(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: Fields) -> Response:
-    asked = parse(BookingRequest, {"lead_id": lead_id, "start": fields.get("start")})
+    asked = parse(ports.BookingRequest, {"lead_id": lead_id, "start": fields.get("start")})
     following = place.find_next(app, lead_id)
-    with told_apart():
-        event = booking.create(app.once(diary), asked)
+    event = booking.create(app.once(diary), asked)
     return done(request, following, f"Lead {lead_id} is booked for {event['label']}.")
 
 
 @router.post("/appointments/cancel")
 def cancel(request: Request, app: AppDep, fields: Fields) -> Response:
-    booking.delete(app.once(diary), parse(EventRequest, fields).event_id)
+    booking.delete(app.once(diary), parse(ports.EventRequest, fields).event_id)
     return done(request, None, "The appointment is cancelled, and the lead is due a call.")

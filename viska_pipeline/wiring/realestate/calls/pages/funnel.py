@@ -10,7 +10,7 @@ from viska_pipeline.console.page import Tab, show
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.calls.funnel import STEPS, count_stages
-from viska_pipeline.wiring.realestate.calls.feature import read_funnel
+from viska_pipeline.wiring.realestate.calls.actions import read_funnel
 
 TAB = Tab(60, "Funnel", "Funnel", "/funnel")
 router = page_router()

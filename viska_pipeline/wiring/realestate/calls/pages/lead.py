@@ -1,37 +1,32 @@
 """A lead: its brief, the offer, and the outcome of the call."""
 
-import mimetypes
 from datetime import timedelta
+from typing import Annotated
 from uuid import uuid4
 
-from fastapi import HTTPException, Request, Response
-from fastapi.responses import FileResponse
+from fastapi import Form, Request, Response
 
 from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
+from viska_pipeline.console.sheets import send_stored
 from viska_pipeline.console.wording import label
 from viska_pipeline.core.database.db import rows, value
 from viska_pipeline.gateway.access import AppDep
-from viska_pipeline.gateway.refusals import told_apart
+from viska_pipeline.realestate.calls import naming, terms
 from viska_pipeline.realestate.calls.outcomes import find_offered
 from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.settings import CalendarSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
 from viska_pipeline.realestate.leads import notes
 from viska_pipeline.wiring.realestate.calendar.feature import has_calendar
-from viska_pipeline.wiring.realestate.calls.feature import (
-    read_brief,
-    record_outcome,
-    say_recorded,
-    withdraw_outcome,
-)
+from viska_pipeline.wiring.realestate.calls import actions
 from viska_pipeline.wiring.realestate.ranking.pages.calls import TAB, Place, PlaceDep
 
 router = page_router()
+_Key = Annotated[str, Form(pattern="^[0-9a-f]{16}$")]
+_Flag = Annotated[bool, Form()]
 
-# A browser shows these without running anything in them.
-_SHOWN = ("application/pdf", "image/png", "image/jpeg")
 _OUTCOMES = "SELECT * FROM call_outcomes WHERE lead_id = %s ORDER BY outcome_id DESC"
 _DOCUMENTS = """
 SELECT DISTINCT id, name, filing_id FROM lis_pendens AS filing
@@ -41,13 +36,11 @@ WHERE lead_id = %s AND is_document AND blob IS NOT NULL ORDER BY id
 
 
 def _show_lead(request: Request, app: App, lead_id: int, place: Place, rentcast: bool) -> Response:
-    with told_apart():
-        asked = parse(BriefRequest, {"lead_id": lead_id, "rentcast": rentcast})
-        brief = read_brief(app, asked)
+    asked = parse(BriefRequest, {"lead_id": lead_id, "rentcast": rentcast})
+    brief = actions.read_brief(app, asked)
     lead_id, zone = brief["lead_id"], app.section(CalendarSettings).zone
     with app.db.connection() as tx:
-        documents = rows(tx, _DOCUMENTS, [lead_id])
-        recorded = rows(tx, _OUTCOMES, [lead_id])
+        documents, recorded = (rows(tx, query, [lead_id]) for query in (_DOCUMENTS, _OUTCOMES))
         noted = notes.read(tx, lead_id)
     # A bare number could also be another property's instrument, or part of a parcel's title.
     features, query = features_of(["realestate"]), f"lead {lead_id}"
@@ -81,15 +74,30 @@ def lead_with_listings(request: Request, app: AppDep, lead_id: Id, place: PlaceD
     return _show_lead(request, app, lead_id, place, rentcast=True)
 
 
+@router.post("/leads/{lead_id}/terms")
+def calculate(request: Request, app: AppDep, lead_id: Id, fields: Fields) -> Response:
+    asked = parse(BriefRequest, {**fields, "lead_id": lead_id})
+    with app.db.transaction() as tx:
+        terms.keep(tx, naming.require_one(tx, asked), terms.given_in(asked))
+    return done(request, None)
+
+
+@router.post("/leads/{lead_id}/strike")
+def strike(request: Request, app: AppDep, lead_id: Id, key: _Key, out: _Flag) -> Response:
+    asked = parse(BriefRequest, {"lead_id": lead_id})
+    with app.db.transaction() as tx:
+        terms.strike(tx, naming.require_one(tx, asked), key, out=out)
+    return done(request, None)
+
+
 @router.post("/leads/{lead_id}/outcome")
 def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: Fields) -> Response:
     asked = parse(OutcomeRequest, {**fields, "lead_id": lead_id})
     following = place.find_next(app, lead_id)
-    with told_apart():
-        recorded = record_outcome(app, asked, "console")
+    recorded = actions.record_outcome(app, asked, "console")
     notice = f"{label(asked.outcome)} recorded for lead {lead_id}."
     if recorded.next_call_at:
-        notice += f" It {say_recorded(app, recorded)}."
+        notice += f" It {actions.say_recorded(app, recorded)}."
     if asked.outcome == "contract":
         with app.db.connection() as tx:
             query = "SELECT deal_id FROM call_outcomes WHERE outcome_id = %s"
@@ -104,9 +112,9 @@ def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: 
 
 @router.post("/outcomes/{outcome_id}/withdraw")
 def withdraw(request: Request, app: AppDep, outcome_id: Id, fields: Fields) -> Response:
-    with told_apart():
-        left = withdraw_outcome(app, parse(WithdrawalRequest, {**fields, "outcome_id": outcome_id}))
-    return done(request, None, f"Withdrawn. The lead {say_recorded(app, left)}.")
+    asked = parse(WithdrawalRequest, {**fields, "outcome_id": outcome_id})
+    left = actions.withdraw_outcome(app, asked)
+    return done(request, None, f"Withdrawn. The lead {actions.say_recorded(app, left)}.")
 
 
 @router.get("/documents/{inbox_id}")
@@ -116,15 +124,4 @@ def document(app: AppDep, inbox_id: Id) -> Response:
         AND EXISTS (SELECT FROM filing_rows WHERE inbox_id = id AND is_document)
     """
     with app.db.connection() as tx:
-        name, blob = tx.execute(query, [inbox_id]).fetchone() or ("", "")
-    if not (blob and app.blobs.exists(blob)):
-        raise HTTPException(404, "that document is not stored")
-    kind = mimetypes.guess_type(name)[0]
-    return FileResponse(
-        app.blobs.path(blob),
-        filename=name,
-        media_type=kind if kind in _SHOWN else "application/octet-stream",
-        content_disposition_type="inline" if kind in _SHOWN else "attachment",
-        # The pages' policy would stop the browser's own PDF viewer.
-        headers={"Content-Security-Policy": "script-src 'none'; frame-ancestors 'none'"},
-    )
+        return send_stored(app.blobs, *tx.execute(query, [inbox_id]).fetchone() or ())

@@ -1,13 +1,12 @@
 """Every buyer in one list, and a page for each."""
 
-import io
 from typing import Literal
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 
-from viska_pipeline.adapters.sheets import write_csv
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import PAGE_ROWS, Fields, Tab, Text, done, parse, show
+from viska_pipeline.console.sheets import send_sheet
 from viska_pipeline.console.wording import link
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.gateway.access import AppDep
@@ -49,10 +48,9 @@ def unscrubbed(app: AppDep, search: Search = "", source: Source = "") -> Respons
         for start in range(0, len(keys), _BATCH):
             for buyer in directory.load(tx, keys[start : start + _BATCH], app.now()).values():
                 numbers.update(h for h, verdict in buyer.verdicts.items() if verdict.awaits_scrub)
-    text = io.StringIO()
-    write_csv(text, SCRUB.headers, ((number, None, None) for number in sorted(numbers)))
-    named = {"Content-Disposition": 'attachment; filename="buyers-to-check.csv"'}
-    return Response(text.getvalue(), headers=named, media_type="text/csv")
+    return send_sheet(
+        "buyers-to-check.csv", SCRUB.headers, [(n, None, None) for n in sorted(numbers)]
+    )
 
 
 @router.get("/buyers/one")
@@ -61,8 +59,7 @@ def buyer_page(request: Request, app: AppDep, key: str = "") -> Response:
     if not key:
         return show(request, "buyer", TAB, buyer=None)
     with app.db.connection() as tx:
-        if not (buyer := directory.load(tx, [key], app.now()).get(key)):
-            raise HTTPException(404, "there is no such buyer")
+        buyer = directory.require(tx, key, app.now())
         context = {
             "purchases": directory.list_purchases(tx, buyer, PAGE_ROWS),
             "deals": directory.list_deals(tx, buyer),

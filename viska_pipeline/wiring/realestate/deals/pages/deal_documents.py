@@ -1,18 +1,17 @@
 """Keep a file with a deal, open it, and set it aside."""
 
-import mimetypes
 from functools import partial
 from pathlib import PureWindowsPath
 from typing import Annotated
 
-from fastapi import Form, HTTPException, Request, Response
+from fastapi import Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 from starlette.datastructures import UploadFile
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Id, done, parse
+from viska_pipeline.console.sheets import send_stored
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.storage.blobs import TooLarge
@@ -21,9 +20,6 @@ from viska_pipeline.realestate.deals import documents, forms
 from viska_pipeline.wiring.realestate.deals.pages.deals import opened
 
 router = page_router()
-
-# A browser shows these without running anything in them.
-_SHOWN = ("application/pdf", "image/png", "image/jpeg")
 
 
 def _keep(app: App, deal_id: int, buyer_id: int | None, file: UploadFile) -> None:
@@ -51,19 +47,9 @@ async def upload(request: Request, app: AppDep, deal_id: Id) -> Response:
 
 @router.get("/deals/{deal_id}/documents/{document_id}")
 def download(app: AppDep, deal_id: Id, document_id: Id) -> Response:
+    query = "SELECT name, blob FROM deal_documents WHERE deal_id = %s AND document_id = %s"
     with app.db.connection() as tx:
-        found = [d for d in documents.list_of(tx, deal_id) if d["document_id"] == document_id]
-    if not (found and app.blobs.exists(found[0]["blob"])):
-        raise HTTPException(404, "that document is not stored")
-    kind = mimetypes.guess_type(found[0]["name"])[0]
-    return FileResponse(
-        app.blobs.path(found[0]["blob"]),
-        filename=found[0]["name"],
-        media_type=kind if kind in _SHOWN else "application/octet-stream",
-        content_disposition_type="inline" if kind in _SHOWN else "attachment",
-        # The pages' policy would stop the browser's own PDF viewer.
-        headers={"Content-Security-Policy": "script-src 'none'; frame-ancestors 'none'"},
-    )
+        return send_stored(app.blobs, *tx.execute(query, [deal_id, document_id]).fetchone() or ())
 
 
 @router.post("/deals/{deal_id}/documents/{document_id}")

@@ -18,12 +18,13 @@ from viska_pipeline.realestate.calls.requests import OutcomeRequest
 from viska_pipeline.realestate.deals import directory, documents, forms, matching, own_buyers, store
 from viska_pipeline.realestate.deals.rules import OPEN
 from viska_pipeline.realestate.outreach.settings import OutreachSettings
-from viska_pipeline.wiring.realestate.calls.feature import record_outcome
+from viska_pipeline.wiring.realestate.calls.actions import record_outcome
 
 TAB = Tab(25, "Deals", "Board", "/deals")
 router = page_router()
 
 Stage = Literal["under_contract", "assigned", "closed", "cancelled", "withdrawn"]
+Result = Annotated[Literal["closed", "cancelled", "open"], Form()]
 Search = Annotated[str, Query(max_length=200)]
 Skip = Annotated[int, Query(ge=0, le=10**7)]
 _OFFERED = 8
@@ -127,13 +128,7 @@ def assign(request: Request, app: AppDep, deal_id: Id, fields: Fields) -> Respon
 
 
 @router.post("/deals/{deal_id}/result")
-def settle(
-    request: Request,
-    app: AppDep,
-    deal_id: Id,
-    result: Annotated[Literal["closed", "cancelled", "open"], Form()],
-    fields: Fields,
-) -> Response:
+def settle(request: Request, app: AppDep, deal_id: Id, result: Result, fields: Fields) -> Response:
     with opened(app, deal_id) as (tx, deal):
         if result == "open":
             store.reopen(tx, deal)

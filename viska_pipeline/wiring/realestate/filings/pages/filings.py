@@ -14,6 +14,8 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.filings import review
+from viska_pipeline.realestate.filings.correcting import require
+from viska_pipeline.realestate.filings.fields import write
 from viska_pipeline.realestate.filings.records import LABELS, Filing
 from viska_pipeline.wiring.realestate.filings.feature import correct_filing, registry
 
@@ -53,7 +55,7 @@ def filing(request: Request, app: AppDep, filing_id: Id) -> Response:
     from viska_pipeline.adapters.page_pictures import count_pages
 
     with app.db.connection() as tx:
-        found = _require(tx, filing_id)
+        found = require(tx, filing_id)
         path = _locate(app, tx, found)
         query = "SELECT cells FROM filing_rows WHERE filing_id = %s AND cells <> '{}' LIMIT 5"
         index_rows = [cells for (cells,) in tx.execute(query, [filing_id])]
@@ -84,7 +86,7 @@ def correct(request: Request, app: AppDep, filing_id: Id, fields: Fields) -> Res
         notice = f"It is filing {added.filing_id}{_say_lead(added)}. Now type the next property."
         return done(request, f"/filings/{filing_id}", notice)
     with app.db.connection() as tx:
-        doubts = _require(tx, filing_id).open_questions
+        doubts = require(tx, filing_id).open_questions
         query = f"SELECT {review.DOUBTFUL} FROM lis_pendens WHERE filing_id = %s"
         was_waiting = value(tx, query, [filing_id])
         following = review.find_next(tx, filing_id, day_of(app.now()))
@@ -108,7 +110,7 @@ def page_picture(app: AppDep, filing_id: Id, number: Id) -> Response:
     from viska_pipeline.adapters.page_pictures import draw_pages
 
     with app.db.connection() as tx:
-        path = _locate(app, tx, _require(tx, filing_id))
+        path = _locate(app, tx, require(tx, filing_id))
     if not (path and number and (pictures := draw_pages(path, [number]))):
         raise HTTPException(404, "that page is not stored")
     return Response(pictures[0].content, media_type=pictures[0].media_type)
@@ -117,15 +119,6 @@ def page_picture(app: AppDep, filing_id: Id, number: Id) -> Response:
 def _say_lead(filing: Filing) -> str:
     where = f": lead {filing.lead_id}, {filing.address or 'with no address yet'}"
     return where if filing.lead_id else ", and makes no lead"
-
-
-def _require(tx: Tx, filing_id: int) -> Filing:
-    from viska_pipeline.realestate.filings.correcting import require
-
-    try:
-        return require(tx, filing_id)
-    except Refused as fault:
-        raise HTTPException(404, str(fault)) from None
 
 
 def _locate(app: App, tx: Tx, filing: Filing) -> Path | None:
@@ -141,8 +134,6 @@ def _read_text(path: Path) -> str | None:
 
 
 def _describe_fields(filing: Filing) -> list[dict[str, Any]]:
-    from viska_pipeline.realestate.filings.fields import write
-
     return [
         {
             "name": name,

@@ -1,19 +1,15 @@
 """Sources: how each county and type is fed, and whether it still works."""
 
-from typing import TYPE_CHECKING
-
 from fastapi import Request, Response
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Tab, done, show
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.filings.sources.health import Standing
+from viska_pipeline.realestate.filings.sources.trying import Trial
 from viska_pipeline.wiring.realestate.filings import sources
 from viska_pipeline.wiring.realestate.filings.feature import registry, survey_sources
-
-if TYPE_CHECKING:
-    from viska_pipeline.realestate.filings.sources.health import Standing
-    from viska_pipeline.realestate.filings.sources.trying import Trial
 
 TAB = Tab(41, "Import", "Sources", "/sources")
 router = page_router()
@@ -63,7 +59,7 @@ def _path(app: App, name: str) -> str:
     return f"{TAB.path}/{app.once(registry).find(name).name}"
 
 
-def _show_source(request: Request, app: App, name: str, trial: "Trial | None") -> Response:
+def _show_source(request: Request, app: App, name: str, trial: Trial | None) -> Response:
     name = app.once(registry).find(name).name
     standing = next(each for each in survey_sources(app) if each.source.name == name)
     leads = sources.count_leads(app).get(name, 0)
