@@ -113,12 +113,10 @@ class HighLevel:
             sleep(max(self._refilled_at - monotonic(), 0))
 
     def contact(self, crm_id: str) -> Identity:
-        return _contact_in(self.call("GET", path("contacts", crm_id)))
+        return read_contact(self._read(crm_id))
 
     def block_of(self, crm_id: str) -> Blocked | None:
-        answer = self.call("GET", path("contacts", crm_id))
-        _contact_in(answer)
-        return read_block(answer["contact"])
+        return read_block(self._read(crm_id))
 
     def changes(self, since: datetime | None) -> Iterator[tuple[datetime, Blocked | None]]:
         query: dict[str, Any] = {
@@ -170,17 +168,13 @@ class HighLevel:
         if who.email and not contact.email:
             # Refused when another contact has the address. Viska keeps it on the lead.
             with suppress(Refused):
-                url = path("contacts", str(contact.crm_id))
-                return _contact_in(self.call("PUT", url, json={"email": who.email}))
+                return self._change(contact.crm_id, email=who.email)
         return contact
 
     def _add_phone(self, who: Identity) -> Identity | None:
         """To a contact that has their email and no phone, as one imported without a phone does."""
         known = self.find(Identity(email=who.email)) if who.phone and who.email else None
-        if not known or known.phone:
-            return None
-        url = path("contacts", str(known.crm_id))
-        return _contact_in(self.call("PUT", url, json={"phone": who.phone}))
+        return self._change(known.crm_id, phone=who.phone) if known and not known.phone else None
 
     def _create(self, who: Identity, address: Address) -> Identity:
         # No tags, which would replace a match's own. Beside a phone, an email could match another.
@@ -216,20 +210,25 @@ class HighLevel:
     def add_tags(self, crm_id: str, tags: Sequence[str]) -> None:
         self.call("POST", path("contacts", crm_id, "tags"), json={"tags": list(tags)})
 
+    def _change(self, crm_id: str | None, **fields: Any) -> Identity:
+        return _contact_in(self.call("PUT", path("contacts", str(crm_id)), json=fields))
+
+    def _read(self, crm_id: str) -> Payload:
+        _contact_in(answer := self.call("GET", path("contacts", crm_id)))
+        return dict(answer["contact"])
+
     def set_do_not_disturb(self, crm_id: str) -> Identity:
-        return _contact_in(self.call("PUT", path("contacts", crm_id), json={"dnd": True}))
+        return self._change(crm_id, dnd=True)
 
     def lift_do_not_disturb(self, crm_id: str) -> Identity:
-        answer = self.call("GET", url := path("contacts", crm_id))
         blocks = {
             channel: {"status": "inactive"} if block.get("status") == "active" else block
-            for channel, block in (answer["contact"].get("dndSettings") or {}).items()
+            for channel, block in (self._read(crm_id).get("dndSettings") or {}).items()
         }
-        return _contact_in(self.call("PUT", url, json={"dnd": False, "dndSettings": blocks}))
+        return self._change(crm_id, dnd=False, dndSettings=blocks)
 
     def set_hold(self, crm_id: str, is_held: bool) -> None:
-        answer = self.call("GET", url := path("contacts", crm_id))
-        old = answer["contact"].get("dndSettings") or {}
+        old = self._read(crm_id).get("dndSettings") or {}
         new = dict(old)
         for channel in DND_CHANNELS:
             block = old.get(channel) or {}
@@ -239,17 +238,16 @@ class HighLevel:
             elif not is_held and HOLD.items() <= block.items():
                 new[channel] = {"status": "inactive"}
         if new != old:
-            self.call("PUT", url, json={"dndSettings": new})
+            self._change(crm_id, dndSettings=new)
 
     def replace_email(self, crm_id: str, old: str, new: str) -> Identity:
-        answer = self.call("GET", url := path("contacts", crm_id))
-        contact = _contact_in(answer)
+        contact = read_contact(stored := self._read(crm_id))
         if contact.do_not_disturb or contact.email not in (old, None):
             return contact
-        change: dict[str, Any] = {"email": new}
-        if "Email" in (blocks := answer["contact"].get("dndSettings") or {}):
-            change["dndSettings"] = blocks | {"Email": {"status": "inactive"}}
-        return _contact_in(self.call("PUT", url, json=change))
+        if "Email" in (blocks := stored.get("dndSettings") or {}):
+            blocks["Email"] = {"status": "inactive"}
+            return self._change(crm_id, email=new, dndSettings=blocks)
+        return self._change(crm_id, email=new)
 
     def send_text(self, crm_id: str, phone: str, body: str) -> str:
         return self._send({"type": "SMS", "contactId": crm_id, "toNumber": phone, "message": body})

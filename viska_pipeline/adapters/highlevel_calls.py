@@ -21,18 +21,8 @@ from viska_pipeline.realestate.calls.rules.slots import Span
 from viska_pipeline.realestate.outreach.crm import Called
 
 # A workflow may also send an opportunity's `status`, so only these end a call.
-_FINAL = (
-    "completed",
-    "answered",
-    "no-answer",
-    "not-answered",
-    "unanswered",
-    "missed",
-    "busy",
-    "failed",
-    "canceled",
-    "cancelled",
-    "voicemail",
+_FINAL = re.compile(
+    r"completed|(?:un|not[ _-])?answered|no[ _-]answer|missed|busy|failed|cancell?ed|voicemail"
 )
 _TRANSCRIBING = timedelta(minutes=3)
 
@@ -50,7 +40,7 @@ def read_report(payload: Payload, direction: str) -> CallReport | None:
     if "webhookId" in payload and "call" not in kind and "voicemail" not in kind:
         return None
     status = (text_of(fields, "callStatus", "call_status", "status") or "").lower()
-    ended = re.sub("[ _]", "-", status) in _FINAL
+    ended = bool(_FINAL.fullmatch(status))
     record = {
         **fields,
         "id": message_id,

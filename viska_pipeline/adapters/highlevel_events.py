@@ -150,7 +150,7 @@ def read_request(payload: Payload) -> Request:
         raise Refused("channel must be sms or email")
     track = _short(payload, "track")
     return Request(
-        _somebody(read_identity(payload)),
+        read_identity(payload).require_known(),
         channel,
         track and re.sub(r"^track[ _-]*", "", track.lower()),
         _short(payload, "niche"),
@@ -162,7 +162,7 @@ def read_event(payload: Payload, default: Medium) -> Event:
     """`default` is the channel of a workflow's reply that does not name its own."""
     kind = _short(payload, "type")
     if kind == "ContactDndUpdate":
-        who = _somebody(read_contact(payload))
+        who = read_contact(payload).require_known()
         return Revoked(who, "DND in the CRM") if who.do_not_disturb else Ignored("no opt-out")
     if kind == "LCEmailStats":
         return _read_email_report(_part(payload, "webhookPayload"))
@@ -199,7 +199,7 @@ def read_message(record: Payload) -> Event:
         if not (inbound and body) or "activity" in named or "internal" in named:
             return Ignored("only texts, email, calls and what a contact writes are used")
         return Elsewhere(
-            _somebody(read_identity(record)),
+            read_identity(record).require_known(),
             named.removeprefix("type_"),
             body[:MAX_BODY_CHARS],
             _short(record, "id", "webhookId"),
@@ -216,7 +216,7 @@ def read_message(record: Payload) -> Event:
         seconds = text_of(call, "callDuration") or text_of(nested, "duration") or ""
         status = text_of(call, "callStatus") or text_of(nested, "status")
         return Called(
-            _somebody(who),
+            who.require_known(),
             "inbound" if inbound else "outbound",
             occurred_at,
             message_id,
@@ -227,7 +227,7 @@ def read_message(record: Payload) -> Event:
     subject = _short(record, "subject") or ""
     bounced = channel == "email" and inbound and _POSTMASTER.search(other_end)
     if bounced and not _NOT_YET.search(subject):
-        return Bounced(_somebody(who), message_id)
+        return Bounced(who.require_known(), message_id)
     if channel == "email":
         content = email_text.read_reply(content)
         if not bounced:
@@ -235,7 +235,7 @@ def read_message(record: Payload) -> Event:
     body = content[:MAX_BODY_CHARS]
     author = _find_author(record, subject, body) if inbound else _find_sender(record)
     return Said(
-        _somebody(who),
+        who.require_known(),
         channel,
         "machine" if bounced else author,
         body,
@@ -266,18 +266,12 @@ def _read_email_report(report: Payload) -> Event:
     event = text_of(report, "event")
     who = read_identity({"email": report.get("recipient")})
     if event in ("unsubscribed", "complained"):
-        return Revoked(_somebody(who), f"email {event}")
+        return Revoked(who.require_known(), f"email {event}")
     code = text_of(_part(report, "delivery-status"), "code") or ""
     for_now = report.get("severity") == "temporary" or code.startswith("4")
     if event in ("failed", "bounced", "permanent_fail") and not for_now:
-        return Bounced(_somebody(who), _short(report, "id"))
+        return Bounced(who.require_known(), _short(report, "id"))
     return Ignored("the email neither bounced nor drew an opt-out")
-
-
-def _somebody(who: Identity) -> Identity:
-    if not (who.crm_id or who.phone or who.email):
-        raise Refused("no contact: give `contactId`, `contact_id`, `phone` or `email`")
-    return who
 
 
 def _read_moment(given: object) -> datetime | None:

@@ -49,10 +49,8 @@ class Scraper(Vendor):
             return
         answer = self.decode(response) if response.content and "json" in kind else {}
         report = answer if isinstance(answer, dict) else {"rows": answer}
-        status, reason = (
-            report.get("status"),
-            redact(str(report.get("reason") or report.get("error"))),
-        )
+        status = report.get("status")
+        reason = redact(str(report.get("reason") or report.get("error")))
         if status == "blocked":
             raise Blocked(reason[:300])
         if status == "failed" or report.get("ok") is False or report.get("error"):

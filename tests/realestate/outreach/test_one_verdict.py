@@ -197,7 +197,9 @@ def check_every_surface(history):
         assert shown == {p: verdict.reason for (own, p), verdict in dial.items() if own == lead}
         with tx.transaction(force_rollback=True):
             contact = people.identify(tx, Identity(phone=phone), now)
-            stop = sending.judge(tx, app.once(services).settings, contact, "call", "tags", 99, now)
+            stop = sending.judge(
+                tx, app.once(services).settings, sending.Approach(contact, "call", "tags", 99), now
+            )
         if not dial[lead, phone].offered:
             assert stop and not stop.until
         elif stop and not stop.until:

@@ -1,5 +1,6 @@
 """Files at a fixed address, or linked from a page or from the pages that it links to."""
 
+import calendar
 import hashlib
 import re
 import tempfile
@@ -33,10 +34,7 @@ from viska_pipeline.realestate.filings.sources.store import Version
 
 MAX_FAULTS_IN_A_ROW = 5
 TRIAL_MB = 50
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+_MONTHS = [name.lower() for name in calendar.month_name[1:]]
 _MONTH = "|".join((*_MONTHS, "sept", *(month[:3] for month in _MONTHS)))
 _DATES = [
     re.compile(rf"(?<!\d){pattern}(?!\d)")
@@ -67,7 +65,7 @@ def find_month_end(text: str) -> date | None:
         named = (at for at, name in enumerate(_MONTHS, 1) if name.startswith(found["month"]))
         month = next(named, None) or int(found["month"])
         if 1 <= month <= 12:
-            return date(int(found["year"]) + month // 12, month % 12 + 1, 1) - timedelta(days=1)
+            return date(year := int(found["year"]), month, calendar.monthrange(year, month)[1])
     return None
 
 

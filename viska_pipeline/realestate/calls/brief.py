@@ -96,14 +96,8 @@ def read_brief(
         "comparables_note": note,
         "offer": asdict(offer.calculate_offer(house, comparables, chosen, settings)),
     }
-    is_thin = not (lead["owner_name"] and comparables)
-    events.count(
-        tx,
-        WORKFLOW,
-        {"calls_prepped": 1, "thin_briefs": int(is_thin)},
-        now,
-        once=f"{lead_id} {today}",
-    )
+    counters = {"calls_prepped": 1, "thin_briefs": int(not (lead["owner_name"] and comparables))}
+    events.count(tx, WORKFLOW, counters, now, once=f"{lead_id} {today}")
     return brief
 
 

@@ -34,10 +34,8 @@ _SUMMARISED = ("motivation", "condition", "timeline", "price")
 
 def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
     """Store the report. The alert goes, and a known call is on record, whatever follows."""
-    if report.is_anonymous:
-        raise Refused("no contact: give `contactId`, `contact_id`, `phone` or `email`")
     call = report.call
-    contact_id = people.identify(tx, call.who, now).contact_id
+    contact_id = people.identify(tx, call.who.require_known(), now).contact_id
     if call.message_id:
         history.record_call(tx, contact_id, call, now)
     store.end_alerts(tx, contact_id, now, call.message_id)

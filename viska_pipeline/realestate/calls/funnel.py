@@ -60,9 +60,7 @@ def count_stages(tx: Tx, county: str | None) -> dict[str, int]:
     """Where the leads that were touched stand now."""
     query = """SELECT stage, count(*) FROM lead_progress
         WHERE %(county)s::text IS NULL OR coalesce(county, %(none)s) = %(county)s GROUP BY 1"""
-    found: dict[str, int] = dict(
-        tx.execute(query, {"county": county, "none": NO_COUNTY}).fetchall()
-    )
+    found = dict(tx.execute(query, {"county": county, "none": NO_COUNTY}).fetchall())
     return {stage: found[stage] for stage in progress.STAGES if stage in found}
 
 

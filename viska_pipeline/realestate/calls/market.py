@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 
 from pydantic import TypeAdapter
@@ -20,18 +20,15 @@ _FRESH = timedelta(days=30)
 _STORED = TypeAdapter(list[Comparable])
 
 
+@dataclass(frozen=True)
 class Valuer:
     """A slow answer is left to finish, so that the next brief finds it in the cache."""
 
-    def __init__(
-        self,
-        fetch: Callable[[str], list[Comparable]],
-        settings: RentCastSettings,
-        paid: PaidCalls,
-        errors: Errors,
-    ) -> None:
-        self._fetch, self._settings, self._paid, self._errors = fetch, settings, paid, errors
-        self._pool = ThreadPoolExecutor(4)
+    fetch: Callable[[str], list[Comparable]]
+    settings: RentCastSettings
+    paid: PaidCalls
+    errors: Errors
+    _pool: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -46,19 +43,16 @@ class Valuer:
         return found, None if found else "RentCast has no record of the house"
 
     def _look_up(self, address: str) -> list[Comparable]:
-        cost = self._settings.cost_usd
+        cost = self.settings.cost_usd
 
         def buy() -> Bought:
             try:
-                found = self._fetch(address)
+                found = self.fetch(address)
             except ViskaError as fault:
-                self._errors.report(Incident(DOMAIN, WORKFLOW, "rentcast", str(fault), "warning"))
+                self.errors.report(Incident(DOMAIN, WORKFLOW, "rentcast", str(fault), "warning"))
                 raise
             return Bought(list(map(asdict, found)), cost if found else 0)
 
-        budget, payer = self._settings.budget, Payer(DOMAIN, WORKFLOW)
-        return _STORED.validate_python(
-            self._paid.call(
-                budget, payer, ["value", address], buy, estimate_usd=cost, max_age=_FRESH
-            )
-        )
+        asked = self.settings.budget, Payer(DOMAIN, WORKFLOW), ["value", address]
+        answer = self.paid.call(*asked, buy, estimate_usd=cost, max_age=_FRESH)
+        return _STORED.validate_python(answer)

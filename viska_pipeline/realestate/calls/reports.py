@@ -17,11 +17,6 @@ class CallReport:
     name: str
     transcript: str = field(repr=False)
 
-    @property
-    def is_anonymous(self) -> bool:
-        who = self.call.who
-        return not (who.crm_id or who.phone or who.email)
-
 
 @dataclass(frozen=True)
 class CallServices(Services):

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 from datetime import date
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.parsing.bodies import Body, RowId
+from viska_pipeline.core.parsing.bodies import RowId
 from viska_pipeline.core.parsing.cells import BadCell, read_date
-from viska_pipeline.core.parsing.typed import read_dollars
+from viska_pipeline.core.parsing.typed import InOurEra, Typed, read_dollars
 from viska_pipeline.realestate.geo.zips import require_county_of
 from viska_pipeline.realestate.leads.contacts import read_emails, require_phone
 
@@ -27,12 +27,6 @@ def _read_by(read: Callable[[str], object]) -> BeforeValidator:
     return BeforeValidator(convert)
 
 
-def _in_our_era(day: date) -> date:
-    if not 2000 <= day.year < 2200:
-        raise ValueError("the year must be from 2000 to 2199")
-    return day
-
-
 def _read_email(text: str) -> str:
     if len(emails := read_emails(text)) != 1:
         raise ValueError("give one email address")
@@ -46,19 +40,12 @@ def _read_zips(text: str) -> list[str]:
 
 
 Cents = Annotated[int, _read_by(lambda text: round(100 * read_dollars(text)))]
-Day = Annotated[date, _read_by(read_date), AfterValidator(_in_our_era)]
+Day = Annotated[date, _read_by(read_date), InOurEra]
 Line = Annotated[str, Field(max_length=200)]
 Words = Annotated[str, Field(max_length=4000)]
 
 
-class Form(Body):
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_blanks(cls, given: dict[str, str]) -> dict[str, Any]:
-        return {name: text for name, text in given.items() if text.strip()}
-
-
-class Contract(Form):
+class Contract(Typed):
     price_cents: Cents | None = None
     earnest_cents: Cents | None = None
     earnest_due_date: Day | None = None
@@ -76,24 +63,24 @@ class Contract(Form):
         return self
 
 
-class Sheet(Form):
+class Sheet(Typed):
     asking_cents: Cents | None = None
     arv_cents: Cents | None = None
     repairs_cents: Cents | None = None
     pitch: Annotated[str, Field(max_length=1000)] | None = None
 
 
-class Assignment(Form):
+class Assignment(Typed):
     buyer_id: RowId | None = None
     fee_cents: Cents | None = None
 
 
-class Bid(Form):
+class Bid(Typed):
     bid_cents: Cents | None = None
     note: Line | None = None
 
 
-class Details(Form):
+class Details(Typed):
     name: Line
     phone: Annotated[str, _read_by(require_phone)] | None = None
     email: Annotated[str, _read_by(_read_email)] | None = None

@@ -12,9 +12,9 @@ from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.core.vendors.paid import Bought, Payer
-from viska_pipeline.realestate.contacts import email_changes
 from viska_pipeline.realestate.enrichment.providers import Services
 from viska_pipeline.realestate.enrichment.rules import suggest_email
 from viska_pipeline.realestate.enrichment.settings import CaptainVerifySettings
@@ -25,7 +25,7 @@ from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.records import LeadRecord, Source
 
 KIND = WORKFLOW = "emailverify"
-_ANSWER_STANDS = timedelta(days=1)
+_ANSWER_STANDS, _CHANGE_LASTS = timedelta(days=1), timedelta(days=30)
 # What each outcome makes of the address that was asked about.
 _STATUS: dict[str, Literal["valid", "risky", "invalid"] | None] = {
     "verified": "valid",
@@ -44,11 +44,9 @@ class EmailRequest(Body):
     new_email: str | None = Field(None, description="A correction, which is verified first.")
 
 
-def queue_repair(
-    tx: Tx, email: str, now: datetime, *, bounced: bool = True, event_id: str | None = None
-) -> int:
-    """Queue an address for verification and repair, and give the inbox id."""
-    return queue_request(tx, EmailRequest(email=email, bounced=bounced), now, event_id)
+def queue_repair(tx: Tx, email: str, now: datetime, event_id: str | None = None) -> int:
+    """Queue an address that has bounced for repair, and give the inbox id."""
+    return queue_request(tx, EmailRequest(email=email, bounced=True), now, event_id)
 
 
 def queue_request(tx: Tx, request: EmailRequest, now: datetime, event_id: str | None = None) -> int:
@@ -77,7 +75,7 @@ class EmailRepair:
 
     def handle(self, arrival: Arrival) -> Apply:
         request = EmailRequest.parse(arrival.read())
-        email = request.email
+        email, now = request.email, self.services.clock()
         with self.services.db.connection() as tx:
             holders = rows(tx, "select * from lead_emails where email = %s", [email])
             if not holders:
@@ -88,7 +86,7 @@ class EmailRepair:
             if not is_well_formed(email):
                 # This much is known without a vendor, so it does not wait for one.
                 with tx.transaction():
-                    routing.suppress(tx, [email], "bounce", "a malformed address", self._now())
+                    routing.suppress(tx, [email], "bounce", "a malformed address", now)
             outcome, new_email = self._judge(tx, request)
 
         def apply(tx: Tx) -> Outcome:
@@ -96,9 +94,6 @@ class EmailRepair:
             return Outcome({outcome: len(holders)})
 
         return apply
-
-    def _now(self) -> datetime:
-        return self.services.clock()
 
     def _judge(self, tx: Tx, request: EmailRequest) -> tuple[str, str | None]:
         """The outcome, and the address that takes this one's place. Only `valid` is a repair."""
@@ -134,7 +129,7 @@ class EmailRepair:
     def _write(
         self, tx: Tx, holders: list[dict[str, Any]], outcome: str, new: str | None, inbox_id: int
     ) -> None:
-        now, records = self._now(), []
+        now, records = self.services.clock(), []
         for holder in holders:
             whose = holder["person"], holder["relation"]
             emails = [Email(holder["email"], *whose, _STATUS[outcome])]
@@ -149,5 +144,15 @@ class EmailRepair:
         if outcome != "unknown":
             add_records(tx, records, Source("/emailverify", inbox_id), now)
         if new:
-            email_changes.queue(tx, holders[0]["email"], new, now)
+            _tell_crm(tx, holders[0]["email"], new, now)
         events.count(tx, WORKFLOW, {"emails_repaired": int(outcome == "repaired")}, now)
+
+
+def _tell_crm(tx: Tx, old: str, new: str, now: datetime) -> None:
+    query = "SELECT contact_id, crm_id FROM contacts WHERE email = %s AND crm_id IS NOT NULL"
+    change = {"old": old, "new": new}
+    changes = [
+        (f"readdress:{c['contact_id']}:{now.isoformat()}", f"contact:{c['contact_id']}", c | change)
+        for c in rows(tx, query, [old])
+    ]
+    outbox.add_many(tx, "crm-email", changes, now, now + _CHANGE_LASTS)

@@ -50,11 +50,16 @@ _NEXT_DUE = " union all ".join(
 )
 
 
+_Sources = list[Provider[ListingSource]]
+_Due = tuple[Any, ...]
+"""A lead's rank and id, and then its `Subject`."""
+
+
 @dataclass(frozen=True)
 class Listings:
     services: Services
     settings: ListingSettings
-    sources: list[Provider[ListingSource]]
+    sources: _Sources
 
     def handle(self, arrival: Arrival) -> Apply:
         request = BatchRequest.parse(arrival.read())
@@ -66,8 +71,7 @@ class Listings:
             given = self._ages() | {"named": named, "inbox_id": arrival.id}
             done, most = sum(_count_leads(tx, arrival.id).values()), request.limit or math.inf
             while done < most and (row := _find_next(tx, query, given, after)):
-                after, lead_id, subject = row
-                status = self._check(tx, self.sources, lead_id, subject, arrival.id)
+                after, status = row[0], self._check(tx, self.sources, row, arrival.id)
                 if status in (None, "error") and all(each.paused for each in self.sources):
                     raise wait_for(self.sources)
                 done += 1
@@ -88,18 +92,17 @@ class Listings:
                 and (sources := self._list_affordable(_INTAKE_SHARE))
                 and (row := _find_next(tx, _NEXT_DUE, given, after))
             ):
-                after, lead_id, subject = row
-                found[self._check(tx, sources, lead_id, subject, None) or "unknown"] += 1
+                after = row[0]
+                found[self._check(tx, sources, row, None) or "unknown"] += 1
         return {f"intake checks {status}": count for status, count in found.items()}
 
     def check_unless_fresh(self, tx: Tx, lead_id: int, inbox_id: int) -> None:
-        query = f"select {SUBJECT} from leads as l where lead_id = %(lead_id)s and {_DUE}"
-        if self._list_affordable(1) and (
-            row := tx.execute(query, self._ages() | {"lead_id": lead_id}).fetchone()
-        ):
-            self._check(tx, self.sources, lead_id, Subject(*row), inbox_id)
+        query = f"select 0, lead_id, {SUBJECT} from leads as l where lead_id = %(id)s and {_DUE}"
+        given = self._ages() | {"id": lead_id}
+        if self._list_affordable(1) and (row := tx.execute(query, given).fetchone()):
+            self._check(tx, self.sources, row, inbox_id)
 
-    def _list_affordable(self, share: float) -> list[Provider[ListingSource]]:
+    def _list_affordable(self, share: float) -> _Sources:
         return [each for each in self.sources if not each.paused and each.can_afford(share)]
 
     def _ages(self) -> dict[str, object]:
@@ -107,16 +110,9 @@ class Listings:
         since = now - timedelta(days=self.settings.fresh_days)
         return {"since": since, "failed_since": now - FAULT_STANDS}
 
-    def _check(
-        self,
-        tx: Tx,
-        sources: list[Provider[ListingSource]],
-        lead_id: int,
-        subject: Subject,
-        inbox_id: int | None,
-    ) -> str | None:
+    def _check(self, tx: Tx, sources: _Sources, due: _Due, inbox_id: int | None) -> str | None:
         """Ask each source until one knows. Gives the last status, or None if none was asked."""
-        status, calls = None, 0
+        status, calls, lead_id, subject = None, 0, due[1], Subject(*due[2:])
         for source in sources:
             reply = None if source.paused else _ask(source, subject)
             if reply is None:
@@ -148,12 +144,9 @@ def _ask(source: Provider[ListingSource], subject: Subject) -> Reply | None:
     return reply and reply._replace(calls=calls)
 
 
-def _find_next(
-    tx: Tx, query: str, given: dict[str, object], after: int
-) -> tuple[int, int, Subject] | None:
+def _find_next(tx: Tx, query: str, given: dict[str, object], after: int) -> _Due | None:
     whole = f"select * from ({query}) as due order by 1 limit 1"
-    row = tx.execute(whole, given | {"after": after}, prepare=False).fetchone()
-    return (row[0], row[1], Subject(*row[2:])) if row else None
+    return tx.execute(whole, given | {"after": after}, prepare=False).fetchone()
 
 
 def _record(

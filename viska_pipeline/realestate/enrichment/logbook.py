@@ -36,21 +36,13 @@ class Entry(NamedTuple):
 
 
 def write(tx: Tx, entries: Sequence[Entry], now: datetime, inbox_id: int | None = None) -> None:
-    tx.cursor().executemany(
-        """insert into imports_logbook
+    query = """insert into imports_logbook
             (lead_id, action, provider, outcome, detail, stands_until, attempted_at, inbox_id)
-        values (%s, %s, %s, %s, %s, %s, %s, %s)""",
-        [
-            (
-                *e[:4],
-                e.detail and plain(e.detail),
-                e.stands_for and now + e.stands_for,
-                now,
-                inbox_id,
-            )
-            for e in entries
-        ],
+        values (%s, %s, %s, %s, %s, %s, %s, %s)"""
+    told = (
+        (*e[:4], e.detail and plain(e.detail), e.stands_for and now + e.stands_for) for e in entries
     )
+    tx.cursor().executemany(query, [(*each, now, inbox_id) for each in told])
 
 
 def add(tx: Tx, entries: Sequence[Entry], now: datetime, inbox_id: int | None) -> None:

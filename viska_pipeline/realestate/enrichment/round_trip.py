@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.enrichment import logbook
-from viska_pipeline.realestate.enrichment.logbook import TRACE, WORKFLOW, Entry
+from viska_pipeline.realestate.enrichment.logbook import TRACE, Entry
 
 WriteSheet = Callable[[Path, Sequence[str], Iterable[Sequence[Any]]], int]
 
@@ -18,14 +17,6 @@ HEADERS = (
     *("Property Address", "Property City", "Property State", "Property Zip"),
     *("Mailing Address", "Mailing City", "Mailing State", "Mailing Zip"),
 )
-
-
-def record_sent(
-    tx: Tx, lead_ids: Sequence[int], path: Path, stands: timedelta, now: datetime, inbox_id: int
-) -> None:
-    entries = [Entry(lead_id, TRACE, "csv", "sent", path.name, stands) for lead_id in lead_ids]
-    logbook.add(tx, entries, now, inbox_id)
-    events.count(tx, WORKFLOW, {"skip_trace_dispatched": len(entries)}, now)
 
 
 def record_returns(tx: Tx, stands: timedelta, now: datetime) -> int:

@@ -195,8 +195,9 @@ class _Run:
         )
 
         def apply(tx: Tx) -> Outcome:
-            ids = [lead[0] for lead in leads]
-            round_trip.record_sent(tx, ids, path, self._stands, now, self._arrival.id)
+            sent = [Entry(lead[0], TRACE, "csv", "sent", path.name, self._stands) for lead in leads]
+            logbook.add(tx, sent, now, self._arrival.id)
+            events.count(tx, WORKFLOW, {"skip_trace_dispatched": len(sent)}, now)
             return finish(tx)
 
         return apply

@@ -7,7 +7,7 @@ from typing import Any
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import read_cents, read_date
-from viska_pipeline.realestate.filings import names
+from viska_pipeline.realestate.filings import names, records
 from viska_pipeline.realestate.filings.records import LABELS, MAX_AMOUNT_CENTS, SEVERAL, Filing
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.realestate.leads.addresses import HOME_STATE
@@ -23,7 +23,7 @@ def write(filing: Filing, name: str) -> str | None:
     given = getattr(filing, name)
     if given is None:
         return None
-    return f"{given // 100:,}.{given % 100:02}" if name == "amount_cents" else str(given)
+    return records.write_dollars(given) if name == "amount_cents" else str(given)
 
 
 def _put(filing: Filing, name: str, text: str | None) -> None:
@@ -88,7 +88,7 @@ def _read_value(name: str, text: str, types: Collection[str]) -> str:
         cents = read_cents(text)
         if not cents or not 0 < cents < MAX_AMOUNT_CENTS:
             raise Refused(f"{text!r} is not an amount above zero")
-        return f"{cents // 100:,}.{cents % 100:02}"
+        return records.write_dollars(cents)
     if name == "doc_type":
         if (key := text.lower().replace(" ", "_").replace("-", "_")) not in types:
             raise Refused(f"it must be one of {', '.join(types)}")

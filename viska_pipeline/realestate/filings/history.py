@@ -35,14 +35,10 @@ def tell_all(tx: Tx, query: str, today: date) -> Iterator[tuple[str, list[str]]]
             filing["instrument_number"] and f"instrument {filing['instrument_number']}",
         )
         title = f"Filing {filing['filing_id']}: {', '.join(filter(None, about))}"
-        yield (
-            title,
-            [*_tell_arrivals(tx, filing), *_tell_changes(tx, filing), *_tell_facts(filing, today)],
-        )
+        steps = [*_tell_arrivals(tx, filing), *_tell_changes(tx, filing)]
+        yield title, [*steps, *_tell_facts(filing, today)]
     for match in rows(tx, "select * from roll_matches where lead_id = any(%s)", [lead_ids]):
-        title = (
-            f"Lead {match['lead_id']} is parcel {match['parcel_id']} on the {match['county']} roll"
-        )
+        title = "Lead {lead_id} is parcel {parcel_id} on the {county} roll".format_map(match)
         yield title, [f"The roll filled in: {', '.join(match['filled']) or 'nothing'}"]
 
 

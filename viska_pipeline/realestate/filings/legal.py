@@ -18,13 +18,13 @@ _SMALL = (
 )
 _TENS = "TWENTY THIRTY FORTY FIFTY SIXTY SEVENTY EIGHTY NINETY"
 _ORDINAL = "FIRST SECOND THIRD FOURTH FIFTH SIXTH SEVENTH EIGHTH NINTH TENTH ELEVENTH TWELFTH"
-_VALUES = {word: n for n, word in enumerate(_SMALL.split(), 1)}
-_VALUES |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split(), 1)}
+NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _ORDINALS = {word: str(n) for n, word in enumerate(_ORDINAL.split(), 1)}
 _DIGITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 _ROMAN = {"X" * (n // 10) + _DIGITS[n % 10]: str(n) for n in range(1, 40)}
 _NUMERAL = "|".join(sorted(_ROMAN, key=len, reverse=True))
-_WORD = "|".join(sorted([*_VALUES, "HUNDRED"], key=len, reverse=True))
+_WORD = "|".join(sorted([*NUMBER_WORDS, "HUNDRED"], key=len, reverse=True))
 # "Twelve (12)" and "Twenty-One".
 _SPELT = re.compile(
     rf"\b((?:{_WORD})(?:(?: ?- ?|(?<=HUNDRED) AND | )(?:{_WORD}))*)\b"
@@ -188,7 +188,7 @@ def _write_digits(spelt: re.Match[str]) -> str:
     """A NUL where the words and the figure disagree."""
     total = 0
     for word in re.findall(_WORD, spelt[1]):
-        total = total * 100 if word == "HUNDRED" else total + _VALUES[word]
+        total = total * 100 if word == "HUNDRED" else total + NUMBER_WORDS[word]
     if not spelt[2]:
         return str(total)
     if int(spelt[3]) == total:

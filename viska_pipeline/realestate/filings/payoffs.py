@@ -1,7 +1,6 @@
 """A parcel that has left its county's whole delinquent roll has been paid off."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.incoming.arrivals import Arrival
@@ -10,7 +9,7 @@ from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
 from viska_pipeline.realestate import replacing
 from viska_pipeline.realestate.filings import store
 from viska_pipeline.realestate.filings.recording import Recorder
-from viska_pipeline.realestate.filings.records import Filing
+from viska_pipeline.realestate.filings.records import Stored
 from viska_pipeline.realestate.filings.settings import INTAKE
 from viska_pipeline.realestate.filings.sources.registry import TAX
 
@@ -22,9 +21,7 @@ select max(received_at) from inbox where id > %s and exists (
 )"""
 
 
-def retire_paid(
-    tx: Tx, recorder: Recorder, arrival: Arrival, stored: Sequence[tuple[Filing, bool]]
-) -> list[str]:
+def retire_paid(tx: Tx, recorder: Recorder, arrival: Arrival, stored: Stored) -> list[str]:
     """Gives remarks for the receipt."""
     listed: defaultdict[str, set[int | None]] = defaultdict(set)
     for filing, _ in stored:

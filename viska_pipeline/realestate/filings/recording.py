@@ -70,11 +70,8 @@ def ask_roll(
                 for parcel in parcels[key][: _MOST_OWNED if key in filing.owner_keys else None]
                 if not (each.legal and key in each.legal.keys) or fits_legal(each.legal, parcel)
             }
-            yield (
-                filing,
-                each,
-                match_roll(filing, each, near.values(), _names_property(types, filing)),
-            )
+            names_property = _names_property(types, filing)
+            yield filing, each, match_roll(filing, each, near.values(), names_property)
 
 
 def _list_keys(filing: Filing, clues: Clues) -> set[str]:
@@ -104,19 +101,12 @@ class Recorder:
                 if forgotten.is_theirs(houses, item.filing):
                     item.filing.set_aside("skipped", PASSED_OVER)
             landed = self.take_in(batch, inbox_id)
-            store.add_rows(
-                self._tx,
-                (
-                    (
-                        inbox_id,
-                        len(stored) + at,
-                        f.filing_id,
-                        f.status if new else "merged",
-                        {} if item.cells and f.identity.startswith(FORGOTTEN) else item.cells,
-                    )
-                    for at, ((f, new), item) in enumerate(zip(landed, batch, strict=True), 1)
-                ),
-            )
+            rows = []
+            for at, ((f, is_new), (_, cells, _)) in enumerate(zip(landed, batch, strict=True)):
+                kept = {} if cells and f.identity.startswith(FORGOTTEN) else cells
+                outcome = f.status if is_new else "merged"
+                rows.append((inbox_id, len(stored) + at + 1, f.filing_id, outcome, kept))
+            store.add_rows(self._tx, rows)
             stored += landed
             theirs = [
                 f.filing_id
@@ -183,11 +173,8 @@ class Recorder:
                 )
             if asked:
                 filing.geocoded_at = self.now
-            if (
-                save_all
-                or asked
-                or (found.reason, found.candidates) != (filing.reason, filing.candidates)
-            ):
+            differs = (found.reason, found.candidates) != (filing.reason, filing.candidates)
+            if save_all or asked or differs:
                 answers.append((filing, found))
         self.place(answers, facts, filings if save_all else [filing for filing, _ in answers])
 

@@ -1,6 +1,7 @@
 """A filing, as read and as stored."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -134,6 +135,10 @@ class Filing:
         return self
 
 
+Stored = Sequence[tuple[Filing, bool]]
+"""The stored filing for each one that was received, and whether it is new."""
+
+
 class Received(NamedTuple):
     """One index row, with its cells, or one document."""
 
@@ -161,6 +166,10 @@ def read_any_zip(cell: str) -> str | None:
     with suppress(BadCell):
         return read_zip(cell)
     return None
+
+
+def write_dollars(cents: int) -> str:
+    return f"{cents // 100:,}.{cents % 100:02}"
 
 
 def number_key(number: str) -> str:

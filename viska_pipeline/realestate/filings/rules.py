@@ -101,10 +101,8 @@ def is_same_document(one: Filing, other: Filing) -> bool:
         named = one.filename and one.filename == other.filename
         if not named or [one.read_by, other.read_by].count("index") != 1:
             return False
-    if (one.doc_type and other.doc_type) and (one.doc_type, one.release) != (
-        other.doc_type,
-        other.release,
-    ):
+    kinds = {(filing.doc_type, filing.release) for filing in (one, other) if filing.doc_type}
+    if len(kinds) > 1:
         return False
     if both_counties and not (one.is_scanned or other.is_scanned):
         return True
@@ -146,12 +144,9 @@ def merge(known: Filing, new: Filing) -> bool:
         known.retired_at = None
     known.refers_to = list(dict.fromkeys(known.refers_to + new.refers_to))
     if new.document_id and not known.document_id:
-        known.document_id, known.pages, known.office_keys = (
-            new.document_id,
-            new.pages,
-            new.office_keys,
-        )
-        known.evidence, known.doubts = new.evidence, new.doubts | known.doubts
+        for name in ("document_id", "pages", "office_keys", "evidence"):
+            setattr(known, name, getattr(new, name))
+        known.doubts = new.doubts | known.doubts
     known.doubts = {name: why for name, why in known.doubts.items() if not getattr(known, name)}
     fields.correct(known, known.corrections.copy())
     return before != [getattr(known, name) for name in Filing.__slots__]
@@ -159,9 +154,8 @@ def merge(known: Filing, new: Filing) -> bool:
 
 def list_links(filing: Filing) -> set[str]:
     """What a release and the filing that it ends could have in common."""
-    return {filing.identity, *filing.refers_to, *filing.owner_keys, filing.cause_number or ""} - {
-        ""
-    }
+    links = (filing.identity, *filing.refers_to, *filing.owner_keys, filing.cause_number)
+    return set(filter(None, links))
 
 
 def find_released(release: Filing, filings: Sequence[Filing]) -> list[Filing]:

@@ -10,6 +10,7 @@ from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.calls import progress
+from viska_pipeline.realestate.calls.funnel import NO_COUNTY, NO_LIST
 from viska_pipeline.realestate.leads.folding import write_ids
 from viska_pipeline.realestate.ranking import search
 from viska_pipeline.realestate.ranking.score_query import LEAD_BITS
@@ -18,7 +19,6 @@ from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
 PAGE_ROWS = 50
 MOST_COUNTED = 1000
 DOORS = ("master", "prep", "discovery", "disqualified", "error")
-NO_COUNTY, NO_LIST = "(unknown)", "(none)"
 # A common filter fills a page from the top of the order; a rare one is quicker through its index.
 _HEAD_ROWS = 1500
 # Of this many leads or fewer, each is tested sooner than the tags' index is read.

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.database.db import Tx, rows
+from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict, expect_none
 from viska_pipeline.realestate.outreach import caps, tagging
 from viska_pipeline.realestate.outreach.rules import drafts
@@ -15,21 +15,13 @@ _RECENT = timedelta(days=7)
 
 def import_has_a_cap(tx: Tx, now: datetime) -> Verdict:
     day = day_of(now)
-    found = rows(
-        tx,
-        "SELECT bool_and(stale_cap) AS stale, sum(textable + landline) AS chosen FROM import_runs"
-        " WHERE cap_date = %s HAVING count(*) > 0",
-        [day],
-    )
+    query = """SELECT count(*), bool_and(stale_cap) OR sum(textable + landline) > 0
+        FROM import_runs WHERE cap_date = %s"""
+    ((runs, is_explained),) = tx.execute(query, [day])
     cap = caps.find_cap(tx, day)
-    if found and not cap:
+    if runs and not cap:
         return Verdict(False, f"stale_cap: no cap is agreed for {day}", {"looked for": str(day)})
-    if (
-        found
-        and cap
-        and cap.textable + cap.landline
-        and not (found[0]["chosen"] or found[0]["stale"])
-    ):
+    if runs and cap and cap.textable + cap.landline and not is_explained:
         return Verdict(False, f"the cap for {day} is agreed, but no lead is left to import")
     return Verdict(True, f"the cap is {cap}" if cap else f"the import has not run on {day}")
 
@@ -79,10 +71,8 @@ def nothing_follows_an_opt_out(tx: Tx, now: datetime) -> Verdict:
 
 
 def attempts_keep_firing(tx: Tx, now: datetime) -> Verdict:
-    query = "outbound_sequences WHERE next_at < %s"
-    return expect_none(
-        tx, query, [now - _OVERDUE], "second or third attempts are two hours overdue"
-    )
+    what = "second or third attempts are two hours overdue"
+    return expect_none(tx, "outbound_sequences WHERE next_at < %s", [now - _OVERDUE], what)
 
 
 def followups_are_fresh(tx: Tx, now: datetime) -> Verdict:

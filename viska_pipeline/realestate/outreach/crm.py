@@ -1,6 +1,6 @@
 """What outreach needs of a CRM, and what the CRM tells it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
@@ -10,6 +10,8 @@ from viska_pipeline.realestate.contacts.identity import Identity
 Medium = Literal["sms", "email"]
 Author = Literal["contact", "machine", "viska", "person", "crm"]
 
+FreeSlots = Callable[[datetime], Sequence[datetime]]
+"""When the operator is free to talk after a time, soonest first. Raises when that is unknown."""
 RATE_LIMITED = "the CRM is rate-limiting"
 # The CRM lists a message up to this long after its date.
 LISTING_LAG = timedelta(hours=1)
@@ -101,11 +103,6 @@ class Address:
     city: str | None
     state: str | None
     zip: str | None
-
-
-class FreeSlots(Protocol):
-    def __call__(self, after: datetime) -> Sequence[datetime]:
-        """When the operator is free to talk, soonest first. Raises when that is unknown."""
 
 
 class Crm(Protocol):

@@ -160,11 +160,8 @@ def confirm(tx: Tx, message_id: int, said: Said) -> None:
 
 def may_be_a_retry(tx: Tx, message: dict[str, Any]) -> bool:
     """With no id and no time, a late retry cannot be told from a person saying the same again."""
-    if (
-        message["crm_message_id"]
-        or message["webhook_id"]
-        or message["occurred_at"] < message["recorded_at"]
-    ):
+    has_id = message["crm_message_id"] or message["webhook_id"]
+    if has_id or message["occurred_at"] < message["recorded_at"]:
         return False
     query = f"""
         SELECT body FROM messages WHERE {_PERSON} AND author = 'contact' AND channel = %(channel)s

@@ -225,18 +225,17 @@ def _end_of(day: date) -> datetime:
 
 
 def admit(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
+    query = """
+        SELECT lead_id, state, EXISTS (SELECT FROM imported_earlier WHERE lead_id = l.lead_id)
+        FROM crm_imports JOIN leads AS l USING (lead_id) WHERE outbox_id = %s"""
+    lead_id, state, is_earlier = tx.execute(query, [message.id]).fetchone() or (None,) * 3
     who = message.payload["who"]
-    lead_id = value(tx, "SELECT lead_id FROM crm_imports WHERE outbox_id = %s", [message.id])
     standing = verdicts.read_standing(tx, who["phone"], who["email"], now, lead_id=lead_id)
     if reason := gate.judge_any_hour(standing, "dial" if who["phone"] else "email").reason:
         return Stop(reason)
-    query = (
-        "SELECT true FROM crm_imports JOIN imported_earlier USING (lead_id) WHERE outbox_id = %s"
-    )
-    if value(tx, query, [message.id]):
+    if is_earlier:
         return Stop("the old system has imported it")
-    query = "SELECT state FROM crm_imports JOIN leads USING (lead_id) WHERE outbox_id = %s"
-    return None if value(tx, query, [message.id]) == "master" else Stop("the lead has left master")
+    return None if state == "master" else Stop("the lead has left master")
 
 
 def send(services: Services, message: Message) -> Result:
@@ -274,9 +273,8 @@ def record(services: Services, tx: Tx, message: Message, status: str, result: Re
     logbook.write(tx, [entry], now)
     counters = ["import_failed"]
     if status == "sent":
-        _welcome(
-            services, tx, message, Identity(**(result or message.payload["who"])), row["lane"], now
-        )
+        who = Identity(**(result or message.payload["who"]))
+        _welcome(services, tx, message, who, row["lane"], now)
         by_lane = "textible_imported" if row["lane"] == "textable" else "landline_imported"
         counters = ["leads_imported", by_lane, "master_discovery_deletes"]
     events.count(tx, WORKFLOW, dict.fromkeys(["logbook_writes", *counters], 1), now)
@@ -293,4 +291,5 @@ def _welcome(
     if who.do_not_disturb or "opt_out" in people.standing_of(tx, contact, now).marks:
         consent.opt_out(tx, contact, "DND in the CRM", now)
     else:
-        tagging.queue(services, tx, contact, lane, history.count_heard(tx, contact.contact_id), now)
+        heard = history.count_heard(tx, contact.contact_id)
+        tagging.queue(services, tx, tagging.approach(contact, lane, heard), now)

@@ -76,7 +76,7 @@ def receive(
         return Received("recorded")
     if event.opted_out and not unsubscribes.was_lifted_since(tx, contact, event.occurred_at):
         unsubscribes.revoke(tx, contact, "an opt-out in the CRM", body, now)
-    return _receive_message(services, tx, contact, event, body, confirmed, now)
+    return _receive_message(services, tx, contact, event, body, confirmed)
 
 
 def _hand_over(
@@ -94,14 +94,9 @@ def _hand_over(
 
 
 def _receive_message(
-    services: Services,
-    tx: Tx,
-    contact: Contact,
-    said: Said,
-    body: bytes | None,
-    confirmed: bool,
-    now: datetime,
+    services: Services, tx: Tx, contact: Contact, said: Said, body: bytes | None, confirmed: bool
 ) -> Received:
+    now = services.clock()
     if twin := history.find_twin(tx, contact.contact_id, said, now):
         if confirmed:
             history.confirm(tx, twin, said)
@@ -200,7 +195,7 @@ def handle_notice(services: Services, arrival: Arrival) -> Apply:
             return Outcome({"opted_out": 1})
         if not meta["bounced"]:
             raise Refused("a bounce came for a contact whose email address is not known")
-        emails.queue_repair(tx, meta["bounced"], now, bounced=True, event_id=f"crm:{arrival.id}")
+        emails.queue_repair(tx, meta["bounced"], now, f"crm:{arrival.id}")
         events.count(tx, REPLY_KINDS["email"], {"emails_bounced": 1}, now)
         return Outcome({"bounced": 1})
 

@@ -16,7 +16,7 @@ from viska_pipeline.realestate.contacts import consent, people, wrong_numbers
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.contacts import read_phones
 from viska_pipeline.realestate.outreach import doubts, history, sending, writing
-from viska_pipeline.realestate.outreach.crm import Medium, Said
+from viska_pipeline.realestate.outreach.crm import Said
 from viska_pipeline.realestate.outreach.rules import drafts, stance, triage, wording
 from viska_pipeline.realestate.outreach.rules.triage import Decision, Reading
 from viska_pipeline.realestate.outreach.sending import Draft
@@ -34,12 +34,10 @@ class _Case:
 
     message: dict[str, Any]
     taken_as: stance.Stance
-    contact: Contact
+    answer: sending.Approach
     brief: writing.Brief
     standing: gate.Standing
-    heard: int
     answers_today: int
-    answer_by: Medium
     expires_at: datetime
     for_a_human: str | None
     """Why no model need be asked."""
@@ -50,8 +48,8 @@ class _Case:
         return REPLY_KINDS[self.message["channel"]]
 
     @property
-    def purpose(self) -> str:
-        return "answer" if self.answer_by == self.message["channel"] else "bridge"
+    def contact(self) -> Contact:
+        return self.answer.contact
 
 
 def handle(services: Services, arrival: Arrival) -> Apply:
@@ -112,12 +110,14 @@ def _open_case(
         elif named:
             unanswerable = "they gave a number that is not the one on file"
     taken_as = stance.read(message["subject"], message["body"])
+    purpose = "answer" if answer_by == message["channel"] else "bridge"
+    answer = sending.Approach(contact, answer_by, purpose, heard)
     doubts.follow(tx, contact, now)
     with doubts.as_if_read(tx, contact):
         standing = people.standing_of(tx, contact, now)
-        bar = sending.find_bar(tx, services.settings, contact, answer_by, "answer", heard, now)
+        bar = sending.find_bar(tx, services.settings, answer, now)
     brief = writing.prepare(services, tx, contact)
-    expires_at = sending.find_expiry(tx, contact, "answer", message["occurred_at"])
+    expires_at = sending.find_expiry(tx, answer, message["occurred_at"])
     missing = services.settings.find_missing(answer_by)
     suppression = gate.find_suppression(standing)
     if suppression and (taken_as != "doubtful" or "held" not in standing.marks):
@@ -135,12 +135,10 @@ def _open_case(
     return _Case(
         message,
         taken_as,
-        contact,
+        answer,
         brief,
         standing,
-        heard,
         history.count_answers(tx, contact.contact_id, now - timedelta(days=1)),
-        answer_by,
         expires_at,
         for_a_human,
         unanswerable
@@ -197,7 +195,7 @@ def _read(services: Services, case: _Case) -> Reading:
     said = {name: case.message[name] for name in ("channel", "subject", "body")}
     return services.llm().ask(
         Prompt(_PROMPT, Payer(DOMAIN, case.workflow), 700),
-        {**case.brief.for_model(), "message": said, "answer_by": case.answer_by},
+        {**case.brief.for_model(), "message": said, "answer_by": case.answer.reach},
         Reading,
         variant=writing.find_variant(services, _PROMPT, case.brief),
         timeout_seconds=writing.LLM_TIMEOUT_SECONDS,
@@ -211,7 +209,7 @@ def _write_answer(
     if case.message["superseded"] and not wants_call:
         return replace(decision, handling="superseded", reason="a later message follows"), None
     body = reading.reply.strip()
-    fault = case.brief.find_fault(body, case.answer_by)
+    fault = case.brief.find_fault(body, case.answer.reach)
     obstacle = case.unanswerable or (fault and f"the model's draft {fault}")
     if wants_call and not obstacle:
         if times := None if case.message["superseded"] else _offer_times(services, case, reading):
@@ -220,11 +218,11 @@ def _write_answer(
             obstacle = "they want to talk, and no free time could be offered"
     if obstacle:
         return replace(decision, handling="escalated", reason=f"not answered: {obstacle}"), None
-    if case.answer_by == "sms":
-        return decision, Draft("sms", body)
+    if case.answer.reach == "sms":
+        return decision, Draft(body)
     subject = " ".join(case.message["subject"].split()) or "your message"
     subject = subject if subject.lower().startswith("re:") else f"Re: {subject}"
-    return decision, Draft("email", body, subject, case.message["thread_id"])
+    return decision, Draft(body, subject, case.message["thread_id"])
 
 
 def _offer_times(services: Services, case: _Case, reading: Reading) -> str | None:
@@ -237,12 +235,10 @@ def _offer_times(services: Services, case: _Case, reading: Reading) -> str | Non
     chosen: list[datetime] = []
     for slot in free:
         apart = not chosen or slot - chosen[-1] >= _BETWEEN_SLOTS
-        if (
-            apart
-            and len(chosen) < _SLOTS_OFFERED
-            and gate.find_opening(case.standing, slot) == slot
-        ):
+        if apart and gate.find_opening(case.standing, slot) == slot:
             chosen.append(slot)
+        if len(chosen) == _SLOTS_OFFERED:
+            break
     zone = min(hours.find_zones(None, case.standing.zip_codes), key=str)
     return drafts.offer_times(chosen, zone, reading.spanish) if chosen else None
 
@@ -299,22 +295,13 @@ def _queue_answer(
     services: Services, tx: Tx, case: _Case, draft: Draft, inbox_id: int
 ) -> str | None:
     """Gives what the operator must be told, when the answer will not go out without them."""
-    outbox_id = sending.queue(
-        tx,
-        services.settings,
-        case.contact,
-        draft,
-        purpose=case.purpose,
-        heard=case.heard,
-        key=f"answer:{case.message['message_id']}",
-        due_at=case.message["occurred_at"],
-        inbox_id=inbox_id,
-    )
-    bridged = {"sms_bridge_triggered": int(case.purpose == "bridge")}
+    key, due_at = f"answer:{case.message['message_id']}", case.message["occurred_at"]
+    outbox_id = sending.queue(tx, services, case.answer, draft, key, due_at, inbox_id)
+    bridged = {"sms_bridge_triggered": int(case.answer.purpose == "bridge")}
     events.count(tx, case.workflow, bridged, services.clock())
-    if outbox.is_armed(tx, draft.channel):
+    if outbox.is_armed(tx, channel := case.answer.reach):
         return None
     return (
-        f"An answer is held, as {draft.channel} is disarmed. Approve it under Review, Messages"
+        f"An answer is held, as {channel} is disarmed. Approve it under Review, Messages"
         f" (`viska outbox approve {outbox_id}`).\nDraft: {quote(draft.body, 600)}"
     )

@@ -1,6 +1,6 @@
 """Queues texts and email, and applies the send gate to everything that reaches a lead."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,7 +12,6 @@ from viska_pipeline.core.outgoing.courier import Message, Stop
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import history
-from viska_pipeline.realestate.outreach.crm import Medium
 from viska_pipeline.realestate.outreach.rules import drafts
 from viska_pipeline.realestate.outreach.services import Services
 from viska_pipeline.realestate.outreach.settings import OutreachSettings
@@ -29,10 +28,24 @@ _MAX_EDIT_CHARS = {"sms": 1400, "email": 20_000}
 
 @dataclass(frozen=True)
 class Draft:
-    channel: Medium
     body: str
     subject: str = ""
     thread_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Approach:
+    """Whom a message is for, by which way, and why."""
+
+    contact: Contact
+    reach: gate.Reach
+    purpose: str
+    heard: int
+    """`history.count_heard` as it was when the message was asked for."""
+
+    @property
+    def to(self) -> str | None:
+        return self.contact.email if self.reach == "email" else self.contact.phone
 
 
 def list_marks(settings: OutreachSettings) -> tuple[str, ...]:
@@ -40,55 +53,38 @@ def list_marks(settings: OutreachSettings) -> tuple[str, ...]:
     return () if settings.texts_need_consent else ("cold_texts_allowed",)
 
 
-def judge(
-    tx: Tx,
-    settings: OutreachSettings,
-    contact: Contact,
-    reach: gate.Reach,
-    purpose: str,
-    heard: int,
-    now: datetime,
-) -> Stop | None:
-    """The send gate. `heard` is `history.count_heard` as it was when the message was asked for."""
+def judge(tx: Tx, settings: OutreachSettings, asked: Approach, now: datetime) -> Stop | None:
+    """The send gate."""
+    contact, is_answer = asked.contact, asked.purpose in ANSWERS
     standing = people.standing_of(tx, contact, now)
-    marks = [*list_marks(settings), *["answering"] * (purpose in ANSWERS)]
-    verdict = gate.judge(standing, gate.PURPOSE_OF[reach], now, *marks)
+    marks = [*list_marks(settings), *["answering"] * is_answer]
+    verdict = gate.judge(standing, gate.PURPOSE_OF[asked.reach], now, *marks)
     if not verdict.offered:
         return Stop(str(verdict.reason))
     if people.is_taken_over(tx, contact.contact_id):
         return Stop(people.TAKEN_OVER)
-    if history.count_heard(tx, contact.contact_id) > heard:
+    if history.count_heard(tx, contact.contact_id) > asked.heard:
         return Stop(HEARD_SINCE)
-    if purpose not in ANSWERS:
-        stage = history.find_stage(tx, contact.contact_id)
-        if stage in _FINISHED:
-            return Stop(f"their stage is {stage}")
+    if not is_answer and (stage := history.find_stage(tx, contact.contact_id)) in _FINISHED:
+        return Stop(f"their stage is {stage}")
     return Stop(str(verdict.reason), verdict.until) if verdict.until else None
 
 
-def find_bar(
-    tx: Tx,
-    settings: OutreachSettings,
-    contact: Contact,
-    channel: Medium,
-    purpose: str,
-    heard: int,
-    now: datetime,
-) -> str | None:
+def find_bar(tx: Tx, settings: OutreachSettings, asked: Approach, now: datetime) -> str | None:
     """Why writing a message would be in vain. The gate is asked again at send time."""
-    stop = judge(tx, settings, contact, channel, purpose, heard, now)
-    if stop and not stop.until:
+    if (stop := judge(tx, settings, asked, now)) and not stop.until:
         return stop.reason
-    return None if contact.crm_id else "the contact is not in the CRM"
+    return None if asked.contact.crm_id else "the contact is not in the CRM"
 
 
 def admit(services: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
     """The gate of every channel that reaches a lead."""
     settings, payload = services.settings, message.payload
-    contact, reach = people.load(tx, payload["contact_id"]), payload["reach"]
-    if payload["to"] != (contact.email if reach == "email" else contact.phone):
+    contact = people.load(tx, payload["contact_id"])
+    asked = Approach(contact, payload["reach"], payload["purpose"], payload["heard"])
+    if payload["to"] != asked.to:
         return Stop("the contact's address has changed since")
-    stop = judge(tx, settings, contact, reach, payload["purpose"], payload["heard"], now)
+    stop = judge(tx, settings, asked, now)
     if stop or "body" not in payload or settings.find_missing(message.channel):
         return stop
     if _sign(tx, settings, message.channel, payload["to"], payload["body"]) != payload["body"]:
@@ -96,66 +92,37 @@ def admit(services: Services, tx: Tx, message: Message, now: datetime) -> Stop |
     return None
 
 
-def find_expiry(tx: Tx, contact: Contact, purpose: str, due_at: datetime) -> datetime:
-    opening = gate.find_opening(people.standing_of(tx, contact, due_at), due_at) or due_at
-    return opening + (_ANSWER_LASTS if purpose in ANSWERS else _TOUCH_LASTS)
+def find_expiry(tx: Tx, asked: Approach, due_at: datetime) -> datetime:
+    opening = gate.find_opening(people.standing_of(tx, asked.contact, due_at), due_at) or due_at
+    return opening + (_ANSWER_LASTS if asked.purpose in ANSWERS else _TOUCH_LASTS)
 
 
 def add_gated(
-    tx: Tx,
-    channel: str,
-    contact: Contact,
-    reach: gate.Reach,
-    content: dict[str, Any],
-    *,
-    purpose: str,
-    heard: int,
-    key: str,
-    due_at: datetime,
+    tx: Tx, channel: str, asked: Approach, content: dict[str, Any], key: str, due_at: datetime
 ) -> int | None:
     """An outbox row that `admit` can judge."""
-    to = contact.email if reach == "email" else contact.phone
-    about = {"contact_id": contact.contact_id, "crm_id": contact.crm_id, "to": to, "reach": reach}
+    who, expiry = asked.contact, find_expiry(tx, asked, due_at)
+    payload = {"contact_id": who.contact_id, "crm_id": who.crm_id, "to": asked.to, **content}
+    payload |= {"reach": asked.reach, "purpose": asked.purpose, "heard": asked.heard}
     return outbox.add(
-        tx,
-        channel,
-        {**about, **content, "purpose": purpose, "heard": heard},
-        key=key,
-        due_at=due_at,
-        expires_at=find_expiry(tx, contact, purpose, due_at),
-        subject=contact.subject,
+        tx, channel, payload, key=key, due_at=due_at, expires_at=expiry, subject=who.subject
     )
 
 
 def queue(
-    tx: Tx,
-    settings: OutreachSettings,
-    contact: Contact,
-    draft: Draft,
-    *,
-    purpose: str,
-    heard: int,
-    key: str,
-    due_at: datetime,
-    inbox_id: int,
+    tx: Tx, services: Services, asked: Approach, draft: Draft, key: str, due_at: datetime, by: int
 ) -> int | None:
-    """Sign a draft, queue it and add it to the history. Gives its outbox id, if it is new."""
-    channel = draft.channel
-    draft = replace(draft, body=_sign(tx, settings, channel, contact.phone, plain(draft.body)))
+    """Sign a draft, queue it and add it to the history. `by` is the arrival. None for a repeat."""
+    channel, contact = asked.reach, asked.contact
+    body = _sign(tx, services.settings, channel, contact.phone, plain(draft.body))
     email = {"subject": draft.subject, "thread_id": draft.thread_id} if channel == "email" else {}
-    content = {"body": draft.body, **email}
-    outbox_id = add_gated(
-        tx, channel, contact, channel, content, purpose=purpose, heard=heard, key=key, due_at=due_at
-    )
-    if outbox_id:
+    if outbox_id := add_gated(tx, channel, asked, {"body": body, **email}, key, due_at):
+        said = [contact.contact_id, channel, asked.purpose, plain(draft.subject), body]
         tx.execute(
             "INSERT INTO messages (contact_id, channel, author, purpose, subject, body,"
             " occurred_at, recorded_at, inbox_id, outbox_id)"
             " VALUES (%s, %s, 'viska', %s, %s, %s, %s, %s, %s, %s)",
-            [
-                *(contact.contact_id, channel, purpose, plain(draft.subject), draft.body),
-                *(due_at, due_at, inbox_id, outbox_id),
-            ],
+            [*said, due_at, due_at, by, outbox_id],
         )
     return outbox_id
 

@@ -66,7 +66,7 @@ def tell_of(
     steps = [f"{stamp(at)} {what}" for at, what, _ in past]
     heard = history.count_heard(tx, contact.contact_id)
     for reach in _REACHES:
-        stop = sending.judge(tx, settings, contact, reach, "touch", heard, now)
+        stop = sending.judge(tx, settings, sending.Approach(contact, reach, "touch", heard), now)
         steps.append(f"The send gate now, for {reach}: {stop.reason if stop else 'allowed'}")
     who = ", ".join(filter(None, (contact.name, contact.phone, contact.email)))
     return f"Conversation with {who}: {history.find_stage(tx, contact.contact_id)}", steps

@@ -28,40 +28,22 @@ UNTAGGED = f"""(
 PASSING = {"passing": [*gate.LIFTABLE, caps.LOWERED]}
 
 
-def _find_reach(contact: Contact, lane: str) -> gate.Reach:
-    return "email" if not contact.phone else "sms" if lane == "textable" else "call"
+def approach(contact: Contact, lane: str, heard: int) -> sending.Approach:
+    reach: gate.Reach = "email" if not contact.phone else "sms" if lane == "textable" else "call"
+    return sending.Approach(contact, reach, "tags", heard)
 
 
 def queue(
-    services: Services,
-    tx: Tx,
-    contact: Contact,
-    lane: str,
-    heard: int,
-    now: datetime,
-    again_on: date | None = None,
+    services: Services, tx: Tx, asked: sending.Approach, now: datetime, again_on: date | None = None
 ) -> bool:
     """A tag that is queued `again_on` a later cap's day takes a place under that cap."""
-    crm, reach = services.crm_settings, _find_reach(contact, lane)
-    tags = {"sms": crm.textable_tags, "call": crm.landline_tags, "email": crm.email_tags}[reach]
-    if not tags:
-        return False
-    content: dict[str, Any] = {"tags": tags}
-    key = f"tags:{contact.handle}:{lane}"
+    crm, lane = services.crm_settings, "textable" if asked.reach == "sms" else "landline"
+    tags = {"sms": crm.textable_tags, "call": crm.landline_tags, "email": crm.email_tags}
+    content: dict[str, Any] = {"tags": tags[asked.reach]}
+    key = f"tags:{asked.contact.handle}:{lane}"
     if again_on:
         content, key = content | {"cap_date": str(again_on), "lane": lane}, f"{key}:{again_on}"
-    queued = sending.add_gated(
-        tx,
-        TAGS_CHANNEL,
-        contact,
-        reach,
-        content,
-        purpose="tags",
-        heard=heard,
-        key=key,
-        due_at=now,
-    )
-    return queued is not None
+    return bool(content["tags"] and sending.add_gated(tx, TAGS_CHANNEL, asked, content, key, now))
 
 
 def make_up(services: Services, tx: Tx, lane: str, room: int, day: date, now: datetime) -> int:
@@ -69,23 +51,21 @@ def make_up(services: Services, tx: Tx, lane: str, room: int, day: date, now: da
     queued = 0
     # While they would only be held again, the cap is left to new leads.
     if room and outbox.is_armed(tx, TAGS_CHANNEL):
-        for contact, heard in _list_owed(services, tx, lane, now):
-            queued += queue(services, tx, contact, lane, heard, now, day)
+        for asked in _list_owed(services, tx, lane, now):
+            queued += queue(services, tx, asked, now, day)
             if queued == room:
                 break
     return queued
 
 
-def _list_owed(
-    services: Services, tx: Tx, lane: str, now: datetime
-) -> Iterator[tuple[Contact, int]]:
+def _list_owed(services: Services, tx: Tx, lane: str, now: datetime) -> Iterator[sending.Approach]:
     query = f"SELECT contact_id, heard FROM {UNTAGGED} ORDER BY rank_key"
     for contact_id, heard in tx.execute(query, PASSING).fetchall():
         contact = people.load(tx, contact_id)
         standing = people.standing_of(tx, contact, now)
         by_text = gate.judge_any_hour(standing, "text", *sending.list_marks(services.settings))
         if lane == ("textable" if by_text.offered else "landline"):
-            reach = _find_reach(contact, lane)
-            stop = sending.judge(tx, services.settings, contact, reach, "tags", heard, now)
+            asked = approach(contact, lane, heard)
+            stop = sending.judge(tx, services.settings, asked, now)
             if not stop or stop.until:
-                yield contact, heard
+                yield asked

@@ -14,8 +14,7 @@ from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.contacts import people, sequences
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import sending, writing
-from viska_pipeline.realestate.outreach.crm import Medium
-from viska_pipeline.realestate.outreach.sending import Draft
+from viska_pipeline.realestate.outreach.sending import Approach, Draft
 from viska_pipeline.realestate.outreach.services import DOMAIN, Services
 
 OUTBOUND, ATTEMPT, FOLLOWUP = "outbound", "outbound-attempt", "followup-generator"
@@ -28,16 +27,17 @@ _STARTED = "this number has had its sequence"
 def start_sequence(services: Services, arrival: Arrival) -> Apply:
     """The first attempt. A number gets one sequence, ever."""
     contact, meta, due_at = _identify(services, arrival), arrival.meta, arrival.received_at
+    asked = Approach(contact, "sms", "attempt-1", meta["heard"])
     with services.db.connection() as connection:
         started = _find_sequence(connection, contact.phone)
-    draft = _STARTED if started else _write_attempt(services, contact, 1, meta, due_at)
+    draft = _STARTED if started else _write_attempt(services, asked, meta["niche"], due_at)
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
             return _skip(services, tx, OUTBOUND, draft)
         if not sequences.start(tx, contact, meta["niche"], meta["heard"], due_at):
             return _skip(services, tx, OUTBOUND, _STARTED)
-        return _queue_attempt(services, tx, contact, draft, 1, meta["heard"], due_at, arrival.id)
+        return _queue_attempt(services, tx, asked, draft, due_at, arrival.id)
 
     return apply
 
@@ -50,6 +50,7 @@ def continue_sequence(services: Services, arrival: Arrival) -> Apply:
         (sequence,) = _find_sequence(connection, phone)
         contact = people.load(connection, sequence["contact_id"])
     status, due_at = sequence["status"], (sequence["occurred_at"] or now) + gap
+    asked = Approach(contact, "sms", f"attempt-{number}", sequence["heard"])
     draft: Draft | str
     if sequence["ended_reason"]:
         draft = sequence["ended_reason"]
@@ -63,14 +64,13 @@ def continue_sequence(services: Services, arrival: Arrival) -> Apply:
             sequences.set_next(connection, phone, again, None)
         raise Waiting(f"attempt {number} follows {gap} after the one before is sent", again - now)
     else:
-        draft = _write_attempt(services, contact, number, sequence, due_at)
+        draft = _write_attempt(services, asked, sequence["niche"], due_at)
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
             sequences.set_next(tx, phone, None, draft)
             return _skip(services, tx, OUTBOUND, draft)
-        heard = sequence["heard"]
-        return _queue_attempt(services, tx, contact, draft, number, heard, due_at, arrival.id)
+        return _queue_attempt(services, tx, asked, draft, due_at, arrival.id)
 
     return apply
 
@@ -80,19 +80,8 @@ def follow_up(services: Services, arrival: Arrival) -> Apply:
     if meta["track"] not in ("a", "b"):
         raise Refused("track must be A or B")
     contact, channel = _identify(services, arrival), meta["channel"]
-    brief = _prepare(services, contact, channel, meta, due_at)
-    draft: Draft | str
-    if isinstance(brief, str):
-        draft = brief
-    else:
-        task = {"track": meta["track"].upper()}
-        template = f"templates/followup_{brief.stage}"
-        if not services.prompts.find(template):
-            template = f"templates/followup_{meta['track']}"
-        draft = (
-            writing.compose(services, brief, channel, _FOLLOWUP_PROMPT, task, template)
-            or _NOTHING_NEW
-        )
+    asked = Approach(contact, channel, "followup", meta["heard"])
+    draft = _write_followup(services, asked, meta["niche"], meta["track"], due_at)
 
     def apply(tx: Tx) -> Outcome:
         if isinstance(draft, str):
@@ -102,20 +91,10 @@ def follow_up(services: Services, arrival: Arrival) -> Apply:
             " WHERE contact_id = %s AND channel = %s AND purpose = 'followup'",
             [contact.contact_id, channel],
         )
-        outbox.cancel(
-            tx, [row[0] for row in waiting], "a newer follow-up replaces it", services.clock()
-        )
-        outbox_id = sending.queue(
-            tx,
-            services.settings,
-            contact,
-            draft,
-            purpose="followup",
-            heard=meta["heard"],
-            key=f"followup:{arrival.id}",
-            due_at=due_at,
-            inbox_id=arrival.id,
-        )
+        replaced = [outbox_id for (outbox_id,) in waiting]
+        outbox.cancel(tx, replaced, "a newer follow-up replaces it", services.clock())
+        key = f"followup:{arrival.id}"
+        outbox_id = sending.queue(tx, services, asked, draft, key, due_at, arrival.id)
         return Outcome({"queued": 1}, answer={"outbox_id": outbox_id})
 
     return apply
@@ -126,53 +105,49 @@ def _identify(services: Services, arrival: Arrival) -> Contact:
 
 
 def _prepare(
-    services: Services, contact: Contact, channel: Medium, asked: Any, due_at: datetime
+    services: Services, asked: Approach, niche: str | None, due_at: datetime
 ) -> writing.Brief | str:
     """What to write from, or why nothing is to be written."""
     now = services.clock()
     with services.db.connection() as tx:
-        if bar := sending.find_bar(
-            tx, services.settings, contact, channel, "touch", asked["heard"], now
-        ):
+        if bar := sending.find_bar(tx, services.settings, asked, now):
             return bar
-        if now >= sending.find_expiry(tx, contact, "touch", due_at):
+        if now >= sending.find_expiry(tx, asked, due_at):
             return "its time has passed"
-        return writing.prepare(services, tx, contact, asked["niche"])
+        return writing.prepare(services, tx, asked.contact, niche)
+
+
+def _write_followup(
+    services: Services, asked: Approach, niche: str | None, track: str, due_at: datetime
+) -> Draft | str:
+    if isinstance(brief := _prepare(services, asked, niche, due_at), str):
+        return brief
+    task, template = {"track": track.upper()}, f"templates/followup_{brief.stage}"
+    if not services.prompts.find(template):
+        template = f"templates/followup_{track}"
+    draft = writing.compose(services, brief, asked.reach, _FOLLOWUP_PROMPT, task, template)
+    return draft or _NOTHING_NEW
+
+
+def _number_of(attempt: Approach) -> int:
+    return int(attempt.purpose.removeprefix("attempt-"))
 
 
 def _write_attempt(
-    services: Services, contact: Contact, number: int, asked: Any, due_at: datetime
+    services: Services, asked: Approach, niche: str | None, due_at: datetime
 ) -> Draft | str:
-    brief = _prepare(services, contact, "sms", asked, due_at)
-    if isinstance(brief, str):
+    if isinstance(brief := _prepare(services, asked, niche, due_at), str):
         return brief
-    task = {"attempt": number, "of": len(services.settings.attempt_gaps_hours) + 1}
+    task = {"attempt": _number_of(asked), "of": len(services.settings.attempt_gaps_hours) + 1}
     template = "templates/outbound"
     return writing.compose(services, brief, "sms", _ATTEMPT_PROMPT, task, template) or _NOTHING_NEW
 
 
 def _queue_attempt(
-    services: Services,
-    tx: Tx,
-    contact: Contact,
-    draft: Draft,
-    number: int,
-    heard: int,
-    due_at: datetime,
-    inbox_id: int,
+    services: Services, tx: Tx, asked: Approach, draft: Draft, due_at: datetime, inbox_id: int
 ) -> Outcome:
-    purpose, phone = f"attempt-{number}", contact.phone
-    outbox_id = sending.queue(
-        tx,
-        services.settings,
-        contact,
-        draft,
-        purpose=purpose,
-        heard=heard,
-        key=f"text:{phone}:{purpose}",
-        due_at=due_at,
-        inbox_id=inbox_id,
-    )
+    number, phone, key = _number_of(asked), asked.to, f"text:{asked.to}:{asked.purpose}"
+    outbox_id = sending.queue(tx, services, asked, draft, key, due_at, inbox_id)
     sequences.note_attempt(tx, phone, number, outbox_id)
     if gaps := services.settings.attempt_gaps_hours[number - 1 :]:
         next_at = services.clock() + timedelta(hours=gaps[0])

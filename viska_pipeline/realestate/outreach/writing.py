@@ -12,13 +12,13 @@ from viska_pipeline.core.vendors.llm import Prompt
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import history
-from viska_pipeline.realestate.outreach.crm import Medium
 from viska_pipeline.realestate.outreach.rules import drafts
 from viska_pipeline.realestate.outreach.sending import Draft
 from viska_pipeline.realestate.outreach.services import Services
 
 LLM_TIMEOUT_SECONDS = 20
 _TRIES = 2
+_Task = dict[str, Any]
 
 
 class Written(BaseModel):
@@ -46,7 +46,7 @@ class Brief:
         ]
         return {name: getattr(self, name) for name in names} | {"history": past}
 
-    def find_fault(self, text: str, channel: Medium) -> str | None:
+    def find_fault(self, text: str, channel: str) -> str | None:
         street = self.address and " ".join(self.address.split()[:2])
         return drafts.find_fault(text, channel, (self.address, street, self.sender))
 
@@ -74,12 +74,7 @@ def find_variant(services: Services, name: str, brief: Brief) -> str | None:
 
 
 def compose(
-    services: Services,
-    brief: Brief,
-    channel: Medium,
-    prompt: Prompt,
-    task: dict[str, Any],
-    template: str,
+    services: Services, brief: Brief, channel: str, prompt: Prompt, task: _Task, template: str
 ) -> Draft | None:
     """None when nothing can be said that has not been said already."""
     if missing := services.settings.find_missing(channel):
@@ -97,13 +92,11 @@ def compose(
     file = services.prompts.read(template, find_variant(services, template, brief))
     for body in drafts.fill_templates(file, fields):
         if not drafts.is_near_repeat(body, brief.written):
-            return Draft(channel, body, _subject(channel, "", brief))
+            return Draft(body, _subject(channel, "", brief))
     return None
 
 
-def _ask(
-    services: Services, brief: Brief, channel: Medium, prompt: Prompt, task: dict[str, Any]
-) -> Draft:
+def _ask(services: Services, brief: Brief, channel: str, prompt: Prompt, task: _Task) -> Draft:
     rejected: list[dict[str, str]] = []
     variant = find_variant(services, prompt.name, brief)
     for _ in range(_TRIES):
@@ -114,12 +107,12 @@ def _ask(
         body, subject = written.body.strip(), _subject(channel, written.subject, brief)
         fault = brief.find_fault(body, channel) or (subject and brief.find_fault(subject, "sms"))
         if not fault and not drafts.is_near_repeat(body, brief.written):
-            return Draft(channel, body, subject)
+            return Draft(body, subject)
         fault = fault or "nearly repeats an earlier message"
         rejected.append({"draft": body, "because it": fault})
     raise ViskaError(f"the model's draft {fault}, so a template was used")
 
 
-def _subject(channel: Medium, given: str, brief: Brief) -> str:
+def _subject(channel: str, given: str, brief: Brief) -> str:
     fallback = f"About {brief.address or 'your property'}"
     return " ".join(given.split())[:150] or fallback if channel == "email" else ""

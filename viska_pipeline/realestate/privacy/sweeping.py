@@ -61,10 +61,15 @@ def sweep(tx: Tx, terms: Terms, texts: Sequence[str], now: datetime) -> Counter[
         whole = []
         for place, row in _find_rows(tx, table, columns, terms):
             left = {c.name: _scrub(table, c, row[c.name], terms) for c in columns}
+            changed = {
+                c.name: jsonb(left[c.name]) if c.kind.startswith("json") else left[c.name]
+                for c in columns
+                if left[c.name] is not GONE and left[c.name] != row[c.name]
+            }
             if GONE in (left.get("body"), left.get("payload"), left.get("meta")):
-                whole.append(_update(tx, table, place, columns, row, left, "id"))
-            elif left != row:
-                _update(tx, table, place, columns, row, left, "true")
+                whole.append(_update(tx, table, place, changed, "id"))
+            elif changed:
+                _update(tx, table, place, changed, "true")
             counts[table] += left != row
         if whole:
             (inbox if table == "inbox" else outbox).empty(tx, whole, REASON, now)
@@ -121,26 +126,11 @@ def _scrub_body(body: bytes, terms: Terms) -> Any:
     return terms.scrub_lines(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
-def _update(
-    tx: Tx,
-    table: str,
-    place: str,
-    columns: list[Column],
-    row: dict[str, Any],
-    left: dict[str, Any],
-    answer: str,
-) -> Any:
-    changed = {
-        c.name: jsonb(left[c.name]) if c.kind.startswith("json") else left[c.name]
-        for c in columns
-        if left[c.name] is not GONE and left[c.name] != row[c.name]
-    }
-    # An update that sets nothing else still has to name a column.
-    sets = [sql.SQL("{} = %s").format(sql.Identifier(name)) for name in changed] or [
-        sql.SQL("{0} = {0}").format(sql.Identifier(columns[0].name))
-    ]
+def _update(tx: Tx, table: str, place: str, changed: dict[str, Any], answer: str) -> Any:
+    sets = [sql.SQL("{} = %s").format(sql.Identifier(name)) for name in changed]
+    # An arrival or a message may have nothing else to change, and is still to be emptied.
     query = sql.SQL("update {} set {} where ctid = %s::tid returning {}").format(
-        sql.SQL(table), sql.SQL(", ").join(sets), sql.SQL(answer)
+        sql.SQL(table), sql.SQL(", ").join(sets or [sql.SQL("reason = reason")]), sql.SQL(answer)
     )
     found = tx.execute(query, [*changed.values(), place], prepare=False).fetchone()
     if not found:

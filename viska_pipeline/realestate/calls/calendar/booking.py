@@ -61,7 +61,7 @@ def create(diary: Diary, asked: BookingRequest) -> dict[str, Any]:
         booking = store.find_by_key(tx, key)
         event = _draft(tx, asked, booking.event_id if booking else uuid.uuid4().hex, lead_id, span)
         _require_free(diary, tx, span, busy, event.event_id, asked.ignore_buffer)
-        added = booking or store.add(tx, calendar.id, event, key, lead_id, phone, diary.clock())
+        added = booking or store.add(tx, calendar.id, event, key, (lead_id, phone), diary.clock())
         try:
             calendar.add(event)
         except Uncertain as fault:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
-from typing import Protocol
+from typing import Annotated, Protocol
 from zoneinfo import ZoneInfo
 
 from pydantic import AliasChoices, Field
@@ -11,15 +11,8 @@ from pydantic import AliasChoices, Field
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Database
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.calls.requests import (
-    AboutLead,
-    Asked,
-    DayOrMoment,
-    Line,
-    Moment,
-    Note,
-    in_utc,
-)
+from viska_pipeline.core.parsing.typed import InOurEra, Typed
+from viska_pipeline.realestate.calls.requests import AboutLead, Line, Moment, Note, in_utc
 from viska_pipeline.realestate.calls.rules.slots import Span
 from viska_pipeline.realestate.calls.settings import CalendarSettings, CallSettings
 
@@ -76,12 +69,13 @@ class Diary:
         return timedelta(minutes=self.settings.slot_minutes)
 
 
+DayOrMoment = Annotated[datetime, InOurEra]
 _START = AliasChoices("start", "start_time", "startTime", "startDate", "timeMin")
 _END = AliasChoices("end", "end_time", "endTime", "endDate", "timeMax")
 _MINUTES = AliasChoices("minutes", "duration_minutes", "duration")
 
 
-class Timed(Asked):
+class Timed(Typed):
     time_zone: ZoneInfo | None = Field(
         None,
         validation_alias=AliasChoices("time_zone", "timezone", "timeZone"),
@@ -138,7 +132,7 @@ class BookingRequest(_Details, AboutLead):
     )
 
 
-class EventRequest(Asked):
+class EventRequest(Typed):
     event_id: str = Field(
         pattern=r"^[\w@-][\w@.-]*$",
         max_length=1024,

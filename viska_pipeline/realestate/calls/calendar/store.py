@@ -7,6 +7,8 @@ from viska_pipeline.core.database.db import Tx, rows
 from viska_pipeline.realestate.calls.calendar.ports import Event
 from viska_pipeline.realestate.calls.rules.slots import Span
 
+Whose = tuple[int | None, str | None]
+"""A lead and a phone."""
 _COLUMNS = "booking_id, event_id, status, lead_id, phone, starts_at, ends_at, requested_at"
 
 
@@ -43,25 +45,17 @@ def find_by_event(tx: Tx, event_id: str) -> Booking | None:
 
 
 def list_within(tx: Tx, calendar_id: str, window: Span) -> list[Booking]:
-    return _standing(
-        tx, "calendar_id = %s AND ends_at > %s AND starts_at < %s", calendar_id, *window
-    )
+    overlaps = "calendar_id = %s AND ends_at > %s AND starts_at < %s"
+    return _standing(tx, overlaps, calendar_id, *window)
 
 
 def list_open(tx: Tx, calendar_id: str, now: datetime) -> list[Booking]:
-    return _standing(
-        tx, "calendar_id = %s AND (ends_at > %s OR status = 'unknown')", calendar_id, now
-    )
+    is_open = "calendar_id = %s AND (ends_at > %s OR status = 'unknown')"
+    return _standing(tx, is_open, calendar_id, now)
 
 
 def add(
-    tx: Tx,
-    calendar_id: str,
-    event: Event,
-    request_key: str,
-    lead_id: int | None,
-    phone: str | None,
-    now: datetime,
+    tx: Tx, calendar_id: str, event: Event, request_key: str, whose: Whose, now: datetime
 ) -> Booking:
     query = f"""
         INSERT INTO bookings (
@@ -69,7 +63,7 @@ def add(
             requested_at
         ) VALUES (%s, %s, %s, 'unknown', %s, %s, %s, %s, %s, %s) RETURNING {_COLUMNS}
     """
-    given = [event.event_id, calendar_id, request_key, lead_id, phone, event.title]
+    given = [event.event_id, calendar_id, request_key, *whose, event.title]
     return Booking(**rows(tx, query, [*given, *event.span, now])[0])
 
 

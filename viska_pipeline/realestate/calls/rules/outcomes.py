@@ -65,12 +65,8 @@ def measure(
     Touches are messages, and calls with no outcome. They can take a lead as far as `replied`.
     """
     # A contract that fell through was signed, but the lead is no longer under one.
-    stage = find_stage(
-        [
-            "offer" if each["outcome"] == "contract" and each["fell_through"] else each["outcome"]
-            for each in outcomes
-        ]
-    )
+    said = ((each["outcome"], each["fell_through"]) for each in outcomes)
+    stage = find_stage(["offer" if word == "contract" and fell else word for word, fell in said])
     if stage in ("new", "contacted"):
         stage = find_stage([_AS_OUTCOME[each["kind"]] for each in touches], stage)
     talks = [each for each in outcomes if each["outcome"] not in (*UNANSWERED, "do_not_contact")]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from viska_pipeline.realestate.filings.legal import NUMBER_WORDS
 from viska_pipeline.realestate.filings.reading.clues import (
     FAINT,
     Choice,
@@ -12,7 +13,7 @@ from viska_pipeline.realestate.filings.reading.clues import (
     weigh,
 )
 from viska_pipeline.realestate.filings.reading.script import Script
-from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS
+from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS, write_dollars
 
 PRINCIPAL, OWED, OTHER, UNSAID = "principal", "owed", "not owed", "sum"
 _LEAST_PRINCIPAL, _MOST_PRINCIPAL = 100_000, 10**11
@@ -37,13 +38,7 @@ _REACH = {"principal": 200, "owed": 60, "other": 40}
 _OWED_AFTER = re.compile(r"(?i) ?(?:\w+ ){0,3}(?:unpaid|due|owing|owed)\b")
 _LENT_AFTER = re.compile(r"(?i) (?:[a-z]+ ){0,3}(?:note|loan)\b(?!:| \w+:)")
 _LOAN = re.compile(r"(?i)deed of trust|grantor|mortgag")
-_SMALL = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-    " sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: n for n, word in enumerate(_SMALL.split(), 1)}
-_VALUES |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_VALUES = {word.lower(): number for word, number in NUMBER_WORDS.items()}
 _SCALES = {"thousand": 10**3, "million": 10**6}
 _NUMBER_WORD = rf"(?:{'|'.join([*_VALUES, *_SCALES, 'hundred'])})\b"
 _SPELT = re.compile(
@@ -55,10 +50,6 @@ _SPELT = re.compile(
 
 def cents_of(clue: Clue) -> int:
     return int(re.sub(r"\D", "", clue.value))
-
-
-def write_dollars(cents: int) -> str:
-    return f"{cents // 100:,}.{cents % 100:02}"
 
 
 def _read_words(spelt: str) -> int:
@@ -81,10 +72,8 @@ def find_amounts(script: Script) -> Iterator[Clue]:
         cents = int(re.sub(r"\D", "", match["whole"]) + (match["cents"] or "00"))
         if not 0 < cents < MAX_AMOUNT_CENTS:
             continue
-        role, cues = (
-            UNSAID,
-            list(_CUES.finditer(script.prose, match.start() - len(lead), match.start())),
-        )
+        role = UNSAID
+        cues = list(_CUES.finditer(script.prose, match.start() - len(lead), match.start()))
         if cues and match.start() - cues[-1].end() <= _REACH[kind := str(cues[-1].lastgroup)]:
             role = _ROLES[kind]
         if is_asked:
@@ -98,16 +87,10 @@ def find_amounts(script: Script) -> Iterator[Clue]:
             elif not _LOAN.search(script.before(done, 600)):
                 role = UNSAID
         clue = take(script, *match.span(), write_dollars(cents), role)
-        # A dollar sign is misread as one of these.
-        if not match["sign"] and match[0][0] in "358" and clue.spots[0].page.is_scan:
-            clue = clue._replace(weight=FAINT)
-        # Nobody lends a round sum and sixty cents.
-        if (
-            role == PRINCIPAL
-            and cents % 100
-            and not cents // 100 % 50
-            and clue.spots[0].page.is_scan
-        ):
+        # A dollar sign is misread as one of these, and nobody lends a round sum and sixty cents.
+        lost_its_sign = not match["sign"] and match[0][0] in "358"
+        has_odd_cents = role == PRINCIPAL and cents % 100 and not cents // 100 % 50
+        if clue.spots[0].page.is_scan and (lost_its_sign or has_odd_cents):
             clue = clue._replace(weight=FAINT)
         yield clue
         if spelt := _SPELT.search(lead):

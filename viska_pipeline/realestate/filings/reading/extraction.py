@@ -140,11 +140,8 @@ class Paper:
         filing.pages = [page.number for page in pages]
         if len(script.raw) < _LEGIBLE_CHARACTERS:
             return filing.set_aside("error", "nothing on it is legible")
-        filing.doc_type, filing.release, filing.county = (
-            self.doc_type,
-            self.title.release,
-            self.county,
-        )
+        filing.doc_type, filing.release = self.doc_type, self.title.release
+        filing.county = self.county
         for field, choice in choices.items():
             clues = [choice.clue, *(more or {}).get(field, ()), *self.clues[field]]
             _record(filing, field, choice, [clue for clue in clues if clue])

@@ -257,12 +257,9 @@ def _read_parties(column: str, cell: str) -> Iterator[Party]:
 
 def _fill(filing: Filing, said: dict[str, Any], title: Title, registry: Registry) -> Filing:
     filing.doc_type, filing.release = title.doc_type, title.release
-    for name in ("instrument_number", "cause_number", "parcel_id", "filename"):
+    for name in ("instrument_number", "cause_number", "parcel_id", "filename", "filed_date"):
         setattr(filing, name, said.get(name))
-    filing.filed_date, filing.auction_date = (
-        said.get("filed_date"),
-        said.get("auction_date") or said.get("sale_month"),
-    )
+    filing.auction_date = said.get("auction_date") or said.get("sale_month")
     if 0 < said.get("amount_cents", 0) < MAX_AMOUNT_CENTS:
         filing.amount_cents = said["amount_cents"]
     if "county" in said:

@@ -17,7 +17,7 @@ from viska_pipeline.realestate.filings.reading import addresses, amounts, dates,
 from viska_pipeline.realestate.filings.reading.clues import Choice, Clue, take
 from viska_pipeline.realestate.filings.reading.extraction import Clues, Paper
 from viska_pipeline.realestate.filings.reading.parties import LEAD_ROLES, MAX_PARTIES, list_parties
-from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS, Filing
+from viska_pipeline.realestate.filings.records import MAX_AMOUNT_CENTS, Filing, write_dollars
 from viska_pipeline.realestate.filings.settings import EXTRACTOR
 
 PAYER = Payer("realestate", EXTRACTOR)
@@ -120,7 +120,7 @@ def _find_on_page(seen: Seen, paper: Paper) -> Clues:
         ],
         "stated_address": list(_find(seen.property_address, addresses.PROPERTY, paper)),
         "auction_date": repeat("auction_date", str(day), dates.SALE),
-        "amount_cents": repeat("amount_cents", amounts.write_dollars(cents), amounts.PRINCIPAL),
+        "amount_cents": repeat("amount_cents", write_dollars(cents), amounts.PRINCIPAL),
         "legal_description": list(_find(seen.legal_description, "property", paper)),
     }
 

@@ -1,7 +1,6 @@
 """Notes what an arrival brought for each source, and which days it covers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from datetime import date, datetime
 
 from viska_pipeline.core.clock import day_of
@@ -9,26 +8,21 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.core.monitoring.redact import redact
 from viska_pipeline.realestate.filings.reading.arrivals import Reading
-from viska_pipeline.realestate.filings.records import Filing
+from viska_pipeline.realestate.filings.records import Stored
 from viska_pipeline.realestate.filings.sources import pulling, store
 from viska_pipeline.realestate.filings.sources.days import Days
 from viska_pipeline.realestate.filings.sources.registry import DRIVE, Registry, source_name
 
 
 def note_delivery(
-    tx: Tx,
-    registry: Registry,
-    arrival: Arrival,
-    reading: Reading,
-    stored: Sequence[tuple[Filing, bool]],
-    now: datetime,
+    tx: Tx, registry: Registry, arrival: Arrival, reading: Reading, stored: Stored, now: datetime
 ) -> None:
     sent_for, report = reading.source, reading.report
     searched = None
     if sent_for and report and report.status != "ok":
         if awaited := store.find_awaited(tx, sent_for.name, arrival.received_at):
             store.withdraw_days(tx, sent_for.name, awaited[1])
-        failure = pulling.Pull(report.status, 0, redact(report.reason or "no reason given")[:300])
+        failure = store.Pull(report.status, 0, redact(report.reason or "no reason given")[:300])
         pulling.record_pull(tx, registry, sent_for, failure, now)
         if not stored:
             return

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -18,7 +19,7 @@ from viska_pipeline.realestate.filings.settings import INTAKE
 from viska_pipeline.realestate.filings.sources import health, store
 from viska_pipeline.realestate.filings.sources.days import Days, begin_search
 from viska_pipeline.realestate.filings.sources.registry import CONNECTOR, Registry, Source
-from viska_pipeline.realestate.filings.sources.store import Version
+from viska_pipeline.realestate.filings.sources.store import Pull, Version
 
 KIND = "filings"
 ALL_DOWN = "every filing source is down: no county filings are coming in"
@@ -61,12 +62,6 @@ class Feed(Protocol):
         """What was delivered before a fault is kept."""
 
 
-class Pull(NamedTuple):
-    outcome: str
-    files: int = 0
-    reason: str | None = None
-
-
 def explain(source: Source, fault: Exception, files: int = 0) -> Pull:
     if not isinstance(fault, ViskaError):
         log_fault(f"the pull of {source.name}", fault)
@@ -88,13 +83,8 @@ def pull(
         began = clock()
         today = day_of(began)
         first = begin_search(*store.load_searches(tx, source.name), today, timedelta(lookback_days))
-        search = Search(
-            source,
-            first,
-            today,
-            lambda key: store.has_download(tx, key),
-            lambda key: store.get_version(tx, key),
-        )
+        has, version = partial(store.has_download, tx), partial(store.get_version, tx)
+        search = Search(source, first, today, has, version)
         try:
             for delivery in feed().fetch(search):
                 files += _land(tx, blobs, source, delivery, clock())
@@ -104,7 +94,7 @@ def pull(
         with tx.transaction():
             # Dated from its start, since a server may post its results before it answers.
             asked = (first, today) if source.searches else None
-            record_pull(tx, registry, source, result, began, asked)
+            record_pull(tx, registry, source, result._replace(asked=asked), began)
     return result
 
 
@@ -136,17 +126,10 @@ def _land(tx: Tx, blobs: Blobs, source: Source, delivery: Delivery, now: datetim
     return item is not None
 
 
-def record_pull(
-    tx: Tx,
-    registry: Registry,
-    source: Source,
-    result: Pull,
-    now: datetime,
-    asked: Days | None = None,
-) -> None:
+def record_pull(tx: Tx, registry: Registry, source: Source, result: Pull, now: datetime) -> None:
     """A failure names its source. When nothing is left standing, there is one critical error."""
     lock(tx, "filing pulls")
-    store.add_pull(tx, source.name, *result, now, asked)
+    store.add_pull(tx, source.name, result, now)
     failed = result.outcome != "ok"
     events.count(tx, INTAKE, {"sources_pulled": 1, "intake_errors": int(failed)}, now)
     if not failed:

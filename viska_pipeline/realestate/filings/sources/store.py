@@ -17,6 +17,13 @@ class Version(NamedTuple):
     modified: str | None = None
 
 
+class Pull(NamedTuple):
+    outcome: str
+    files: int = 0
+    reason: str | None = None
+    asked: Days | None = None
+
+
 def switch_on(tx: Tx, source: str, address: str, terms: str, now: datetime) -> None:
     query = "insert into source_switches values (%s, %s, %s, %s) on conflict do nothing"
     tx.execute(query, [source, address, terms, now])
@@ -30,19 +37,11 @@ def is_on(tx: Tx, source: str) -> bool:
     return bool(value(tx, "select true from source_switches where source = %s", [source]))
 
 
-def add_pull(
-    tx: Tx,
-    source: str,
-    outcome: str,
-    files: int,
-    reason: str | None,
-    now: datetime,
-    asked: Days | None,
-) -> None:
+def add_pull(tx: Tx, source: str, result: Pull, now: datetime) -> None:
     tx.execute(
         "insert into filing_pulls (source, outcome, files, reason, pulled_at, first_day, last_day)"
         " values (%s, %s, %s, %s, %s, %s, %s)",
-        [source, outcome, files, reason, now, *(asked or (None, None))],
+        [source, *result[:3], now, *(result.asked or (None, None))],
     )
 
 

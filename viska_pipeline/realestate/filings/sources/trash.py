@@ -1,6 +1,7 @@
 """Moves a scan to Drive's trash, once its filings are complete and Viska holds its own copy."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring import events
@@ -16,18 +17,11 @@ _GRACE = timedelta(days=7)
 
 
 def queue(tx: Tx, now: datetime) -> int:
-    queued = [
-        outbox.add(
-            tx,
-            CHANNEL,
-            {"key": file["key"], "drive_id": file["drive_id"]},
-            key=f"trash:{file['key']}",
-            due_at=now,
-            expires_at=now + _GRACE,
-        )
+    add = partial(outbox.add, tx, CHANNEL, due_at=now, expires_at=now + _GRACE)
+    return sum(
+        bool(add({"key": file["key"], "drive_id": file["drive_id"]}, key=f"trash:{file['key']}"))
         for file in filing_store.list_finished_downloads(tx)
-    ]
-    return sum(map(bool, queued))
+    )
 
 
 def gate(blobs: Blobs, tx: Tx, message: Message) -> Stop | None:

@@ -13,8 +13,9 @@ from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.realestate.filings import fields
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.records import LABELS
-from viska_pipeline.realestate.filings.sources.pulling import KIND, Feed, Pull, Search, explain
+from viska_pipeline.realestate.filings.sources.pulling import KIND, Feed, Search, explain
 from viska_pipeline.realestate.filings.sources.registry import Source
+from viska_pipeline.realestate.filings.sources.store import Pull
 
 _SHOWN_ROWS = 5
 _SHOWN_FIELDS = ("owner_name", "stated_address", "amount_cents", "county")

@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from rapidfuzz import fuzz
 
-from viska_pipeline.realestate.outreach.crm import Medium
 from viska_pipeline.realestate.outreach.rules.wording import simplify
 
 MAX_CHARS = {"sms": 480, "email": 2000}
@@ -39,7 +38,7 @@ _FORBIDDEN = {
 _LINK_OR_BLANK = re.compile(r"://|www\.|\w\.(?:com|net|org|io|ly|co|us)\b|@|[\[\]{}<>]", re.I)
 
 
-def find_fault(text: str, channel: Medium, names: Iterable[str | None]) -> str | None:
+def find_fault(text: str, channel: str, names: Iterable[str | None]) -> str | None:
     """Why a model's draft may not go out. `names` may hold figures: a street address, say."""
     if not any(character.isalpha() for character in text):
         return "is empty"

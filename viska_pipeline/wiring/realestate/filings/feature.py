@@ -31,8 +31,9 @@ if TYPE_CHECKING:
     from viska_pipeline.realestate.filings.reading.documents import DocumentFilings
     from viska_pipeline.realestate.filings.records import Filing
     from viska_pipeline.realestate.filings.sources.health import Standing
-    from viska_pipeline.realestate.filings.sources.pulling import Feed, Pull
+    from viska_pipeline.realestate.filings.sources.pulling import Feed
     from viska_pipeline.realestate.filings.sources.registry import Registry, Source
+    from viska_pipeline.realestate.filings.sources.store import Pull
 
 
 def registry(app: App) -> "Registry":
