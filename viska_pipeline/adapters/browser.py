@@ -13,13 +13,8 @@ from playwright.sync_api import Error as BrowserError
 
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.storage.files import locked, make_private, write_atomically
-from viska_pipeline.core.vendors.browsing import (
-    CHALLENGE_WORDS,
-    LOGIN_WORDS,
-    WALL_CHARACTERS,
-    Blocked,
-    BrowserSettings,
-)
+from viska_pipeline.core.vendors import browsing
+from viska_pipeline.core.vendors.browsing import Blocked, BrowserSettings
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OFFLINE_FLAGS = ("--disable-background-networking", "--disable-component-update", "--no-pings")
@@ -112,8 +107,8 @@ def check_status(status: int) -> None:
 def raise_if_blocked(page: Page) -> None:
     """Call it wherever content is missing, before concluding that there is none."""
     text = page.evaluate("document.title + ' ' + (document.body?.innerText ?? '')")
-    brief = text if len(text) < WALL_CHARACTERS else page.title()
-    if page.locator(_CHALLENGE).count() or CHALLENGE_WORDS.search(brief):
+    brief = text if len(text) < browsing.WALL_CHARACTERS else page.title()
+    if page.locator(_CHALLENGE).count() or browsing.CHALLENGE_WORDS.search(brief):
         raise Blocked("the site shows a bot challenge")
-    if page.locator(_LOGIN).count() or LOGIN_WORDS.search(brief):
+    if page.locator(_LOGIN).count() or browsing.LOGIN_WORDS.search(brief):
         raise Blocked("the site shows a login page")

@@ -11,14 +11,8 @@ from urllib.parse import quote
 
 import httpx
 
-from viska_pipeline.adapters.highlevel_events import (
-    DND_CHANNELS,
-    HOLD,
-    Payload,
-    read_block,
-    read_contact,
-    read_message,
-)
+from viska_pipeline.adapters import highlevel_events
+from viska_pipeline.adapters.highlevel_events import Payload
 from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, Waiting
 from viska_pipeline.realestate.contacts.identity import Identity
@@ -113,10 +107,10 @@ class HighLevel:
             sleep(max(self._refilled_at - monotonic(), 0))
 
     def contact(self, crm_id: str) -> Identity:
-        return read_contact(self._read(crm_id))
+        return highlevel_events.read_contact(self._read(crm_id))
 
     def block_of(self, crm_id: str) -> Blocked | None:
-        return read_block(self._read(crm_id))
+        return highlevel_events.read_block(self._read(crm_id))
 
     def changes(self, since: datetime | None) -> Iterator[tuple[datetime, Blocked | None]]:
         query: dict[str, Any] = {
@@ -147,14 +141,14 @@ class HighLevel:
 
     def _confirm_block(self, listed: Payload) -> Blocked | None:
         """The search lags behind the contact, and has been seen to leave out DND settings."""
-        if "dndSettings" in listed and not read_block(listed):
+        if "dndSettings" in listed and not highlevel_events.read_block(listed):
             return None
         self.leave_room()
         try:
             return self.block_of(listed["id"])
         except Refused:
             # Deleted since it was listed.
-            return read_block(listed)
+            return highlevel_events.read_block(listed)
 
     def find(self, who: Identity) -> Identity | None:
         by = {"number": who.phone} if who.phone else {"email": who.email or ""}
@@ -230,18 +224,18 @@ class HighLevel:
     def set_hold(self, crm_id: str, is_held: bool) -> None:
         old = self._read(crm_id).get("dndSettings") or {}
         new = dict(old)
-        for channel in DND_CHANNELS:
+        for channel in highlevel_events.DND_CHANNELS:
             block = old.get(channel) or {}
             # Anybody else's block is left as it is.
             if is_held and block.get("status") not in ("active", "permanent"):
-                new[channel] = HOLD
-            elif not is_held and HOLD.items() <= block.items():
+                new[channel] = highlevel_events.HOLD
+            elif not is_held and highlevel_events.HOLD.items() <= block.items():
                 new[channel] = {"status": "inactive"}
         if new != old:
             self._change(crm_id, dndSettings=new)
 
     def replace_email(self, crm_id: str, old: str, new: str) -> Identity:
-        contact = read_contact(stored := self._read(crm_id))
+        contact = highlevel_events.read_contact(stored := self._read(crm_id))
         if contact.do_not_disturb or contact.email not in (old, None):
             return contact
         if "Email" in (blocks := stored.get("dndSettings") or {}):
@@ -279,7 +273,7 @@ class HighLevel:
         }
         for record in self._export(query):
             if record.get("contactId"):
-                yield from map(read_message, self._open_thread(record))
+                yield from map(highlevel_events.read_message, self._open_thread(record))
 
     def _export(self, query: dict[str, Any]) -> list[Payload]:
         """Every page at once, since a cursor lasts two minutes. An empty page is not the end."""
@@ -324,7 +318,7 @@ def _blame_token(scopes: Sequence[str]) -> str:
 
 
 def _contact_in(answer: Payload) -> Identity:
-    contact = read_contact(answer.get("contact") or {})
+    contact = highlevel_events.read_contact(answer.get("contact") or {})
     if not contact.crm_id:
         raise Uncertain("GoHighLevel's answer names no contact")
     return contact

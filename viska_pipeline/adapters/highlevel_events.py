@@ -17,19 +17,8 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.realestate.contacts.identity import Identity
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phone
-from viska_pipeline.realestate.outreach.crm import (
-    Author,
-    Blocked,
-    Bounced,
-    Called,
-    Elsewhere,
-    Event,
-    Ignored,
-    Medium,
-    Request,
-    Revoked,
-    Said,
-)
+from viska_pipeline.realestate.outreach import crm
+from viska_pipeline.realestate.outreach.crm import Author, Blocked, Bounced, Event, Ignored, Medium
 from viska_pipeline.realestate.outreach.rules import email_text, wording
 
 Payload = Mapping[str, Any]
@@ -143,13 +132,13 @@ def read_direction(fields: Payload, default: str) -> str:
     return "outbound" if given.lower().startswith("out") else "inbound"
 
 
-def read_request(payload: Payload) -> Request:
+def read_request(payload: Payload) -> crm.Request:
     named = text_of(payload, "channel") or "sms"
     channel = _CHANNELS.get(named.lower())
     if channel is None or channel == "call":
         raise Refused("channel must be sms or email")
     track = _short(payload, "track")
-    return Request(
+    return crm.Request(
         read_identity(payload).require_known(),
         channel,
         track and re.sub(r"^track[ _-]*", "", track.lower()),
@@ -163,7 +152,7 @@ def read_event(payload: Payload, default: Medium) -> Event:
     kind = _short(payload, "type")
     if kind == "ContactDndUpdate":
         who = read_contact(payload).require_known()
-        return Revoked(who, "DND in the CRM") if who.do_not_disturb else Ignored("no opt-out")
+        return crm.Revoked(who, "DND in the CRM") if who.do_not_disturb else Ignored("no opt-out")
     if kind == "LCEmailStats":
         return _read_email_report(_part(payload, "webhookPayload"))
     if "webhookId" in payload and kind and not kind.endswith("boundMessage"):
@@ -198,7 +187,7 @@ def read_message(record: Payload) -> Event:
         body = text_of(record, "body")
         if not (inbound and body) or "activity" in named or "internal" in named:
             return Ignored("only texts, email, calls and what a contact writes are used")
-        return Elsewhere(
+        return crm.Elsewhere(
             read_identity(record).require_known(),
             named.removeprefix("type_"),
             body[:MAX_BODY_CHARS],
@@ -215,7 +204,7 @@ def read_message(record: Payload) -> Event:
         nested = _part(call, "call")
         seconds = text_of(call, "callDuration") or text_of(nested, "duration") or ""
         status = text_of(call, "callStatus") or text_of(nested, "status")
-        return Called(
+        return crm.Called(
             who.require_known(),
             "inbound" if inbound else "outbound",
             occurred_at,
@@ -234,7 +223,7 @@ def read_message(record: Payload) -> Event:
             who = replace(who, email=who.email or next(iter(read_emails(other_end)), None))
     body = content[:MAX_BODY_CHARS]
     author = _find_author(record, subject, body) if inbound else _find_sender(record)
-    return Said(
+    return crm.Said(
         who.require_known(),
         channel,
         "machine" if bounced else author,
@@ -266,7 +255,7 @@ def _read_email_report(report: Payload) -> Event:
     event = text_of(report, "event")
     who = read_identity({"email": report.get("recipient")})
     if event in ("unsubscribed", "complained"):
-        return Revoked(who.require_known(), f"email {event}")
+        return crm.Revoked(who.require_known(), f"email {event}")
     code = text_of(_part(report, "delivery-status"), "code") or ""
     for_now = report.get("severity") == "temporary" or code.startswith("4")
     if event in ("failed", "bounced", "permanent_fail") and not for_now:

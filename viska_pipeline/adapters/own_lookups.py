@@ -4,23 +4,15 @@ from typing import Any
 
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.adapters.lookups import Lookup, bearer
-from viska_pipeline.realestate.enrichment.settings import (
-    ListingServiceSettings,
-    TraceServiceSettings,
-)
-from viska_pipeline.realestate.enrichment.vendors import (
-    Challenged,
-    ErrorInAnswer,
-    FoundPerson,
-    Listing,
-    Subject,
-)
+from viska_pipeline.realestate.enrichment import settings, vendors
+from viska_pipeline.realestate.enrichment.settings import ListingServiceSettings
+from viska_pipeline.realestate.enrichment.vendors import Challenged, FoundPerson, Listing, Subject
 
 
 class OwnService(Lookup):
     searches: tuple[str, ...] = ("any",)
 
-    def __init__(self, given: TraceServiceSettings | ListingServiceSettings) -> None:
+    def __init__(self, given: settings.TraceServiceSettings | ListingServiceSettings) -> None:
         name, self._url = f"The {given.table.replace('_', ' ')}", str(given.url)
         self.vendor = Vendor(name, timeout=given.timeout_seconds, headers=bearer(given.token))
 
@@ -42,5 +34,5 @@ class OwnService(Lookup):
         if answer["status"] == "blocked":
             raise Challenged(told)
         if answer["status"] == "error":
-            raise ErrorInAnswer(told)
+            raise vendors.ErrorInAnswer(told)
         return answer

@@ -13,12 +13,8 @@ from bs4 import BeautifulSoup
 from protego import Protego
 
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.core.vendors.browsing import (
-    CHALLENGE_WORDS,
-    LOGIN_WORDS,
-    WALL_CHARACTERS,
-    Blocked,
-)
+from viska_pipeline.core.vendors import browsing
+from viska_pipeline.core.vendors.browsing import Blocked
 from viska_pipeline.realestate.filings.settings import Connector
 
 ROBOT = "Viska"
@@ -65,11 +61,13 @@ class Page(NamedTuple):
 
     def explain(self, lack: str) -> Refused:
         """Why something is missing from this page: a wall, or else a change."""
-        is_brief = len(text := self.text) < WALL_CHARACTERS
+        is_brief = len(text := self.text) < browsing.WALL_CHARACTERS
         words = text if is_brief else self.soup.title.get_text() if self.soup.title else ""
-        if CHALLENGE_WORDS.search(words) or (is_brief and self.soup.select_one(_WALLS)):
+        if browsing.CHALLENGE_WORDS.search(words) or (is_brief and self.soup.select_one(_WALLS)):
             return Blocked(f"{show(self.url)} shows a bot challenge")
-        if LOGIN_WORDS.search(words) or (is_brief and self.soup.select_one("[type=password]")):
+        if browsing.LOGIN_WORDS.search(words) or (
+            is_brief and self.soup.select_one("[type=password]")
+        ):
             return Blocked(f"{show(self.url)} shows a login page")
         return Changed(f"{show(self.url)} has changed: {lack}")
 

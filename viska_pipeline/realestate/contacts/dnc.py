@@ -12,11 +12,7 @@ from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.tables import Row, Table
 from viska_pipeline.realestate.contacts import dnc_changes, dnd
-from viska_pipeline.realestate.contacts.dnc_files import (
-    DncSheet,
-    KnownHeaders,
-    spot_date,
-)
+from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders, spot_date
 from viska_pipeline.realestate.leads import claims, routing, store
 
 ListReader = Callable[[Path, str, Container[str]], Iterator[tuple[str, Table]]]

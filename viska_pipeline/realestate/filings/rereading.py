@@ -12,22 +12,16 @@ from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.incoming.arrivals import Arrival
-from viska_pipeline.realestate.filings import fields, review, rules, sense, store
+from viska_pipeline.realestate.filings import fields, records, review, rules, sense, store
 from viska_pipeline.realestate.filings.legal import parse_legal
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.recording import Recorder
-from viska_pipeline.realestate.filings.records import (
-    CONFIDENTIAL,
-    FORGOTTEN,
-    LABELS,
-    OUTCOMES,
-    Filing,
-)
+from viska_pipeline.realestate.filings.records import Filing
 from viska_pipeline.realestate.filings.revising import REREAD
 from viska_pipeline.realestate.filings.settings import REREADS
 
 _READ = (
-    *LABELS,
+    *records.LABELS,
     *("release", "instrument_number", "cause_number", "refers_to", "filed_date", "parties"),
     *("parcel_id", "read_by", "identity", "owner_keys", "evidence", "doubts", "pages"),
     *("stated_key", "office_keys"),
@@ -64,7 +58,7 @@ def load_original(tx: Tx, inbox_id: int, locate: Callable[[str], Path]) -> Arriv
         from inbox where id = %s and not exists (
             select from filing_rows as r join lis_pendens using (filing_id)
             where r.inbox_id = inbox.id and starts_with(identity, %s))"""
-    for row in rows(tx, query, [inbox_id, FORGOTTEN]):
+    for row in rows(tx, query, [inbox_id, records.FORGOTTEN]):
         path = locate(row["blob"]) if row["blob"] else None
         if path.exists() if path else row["body"]:
             return Arrival(**row, path=path)
@@ -176,7 +170,7 @@ def _add_index_rows(
 def _take_reading(old: Filing, new: Filing) -> None:
     for name in _READ:
         setattr(old, name, getattr(new, name))
-    if old.reason != CONFIDENTIAL and not (old.is_signal and new.is_signal):
+    if old.reason != records.CONFIDENTIAL and not (old.is_signal and new.is_signal):
         old.status, old.reason = new.status, new.reason
     if old.status == "error" and old.corrections:
         old.status = "needs_address"
@@ -198,5 +192,5 @@ def _recount(
         received.append((inbox_id, position, filing.filing_id, outcome, cells))
     tx.execute("delete from filing_rows where inbox_id = %s", [inbox_id])
     store.add_rows(tx, received)
-    counts = dict.fromkeys(OUTCOMES, 0) | Counter(row[3] for row in received)
+    counts = dict.fromkeys(records.OUTCOMES, 0) | Counter(row[3] for row in received)
     inbox.restate(tx, inbox_id, counts, is_done=any(filing.is_signal for filing, _ in found))

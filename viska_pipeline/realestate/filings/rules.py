@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 
 from viska_pipeline.core.digests import digest
-from viska_pipeline.realestate.filings import fields, names
+from viska_pipeline.realestate.filings import fields, names, records
 from viska_pipeline.realestate.filings.legal import is_same_lot, parse_legal
-from viska_pipeline.realestate.filings.records import (
-    CONFIDENTIAL,
-    PASSED_OVER,
-    Filing,
-    Status,
-    number_key,
-)
+from viska_pipeline.realestate.filings.records import Filing, Status
 
 
 def triage(filing: Filing) -> None:
     """Set aside what can make no lead. A filing that a later sight has filled in is taken up."""
-    if filing.status == "error" or filing.reason in (CONFIDENTIAL, PASSED_OVER):
+    if filing.status == "error" or filing.reason in (records.CONFIDENTIAL, records.PASSED_OVER):
         return
     if filing.release:
         ends = "it ends no filing that is known" if filing.release == "full" else "the rest stands"
@@ -65,7 +59,7 @@ def identify(filing: Filing, origin: str) -> None:
         return
     if filing.status == "error":
         filing.identity = origin
-    elif number := number_key(filing.instrument_number or ""):
+    elif number := records.number_key(filing.instrument_number or ""):
         filing.identity = number
     elif dated and filing.owner_keys:
         where = parse_legal(filing.legal_description) or filing.stated_address

@@ -17,17 +17,8 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.enrichment import emails
-from viska_pipeline.realestate.outreach import delivery, doubts, history, sending, unsubscribes
-from viska_pipeline.realestate.outreach.crm import (
-    Bounced,
-    Called,
-    Elsewhere,
-    Event,
-    Ignored,
-    Request,
-    Revoked,
-    Said,
-)
+from viska_pipeline.realestate.outreach import crm, delivery, doubts, history, sending, unsubscribes
+from viska_pipeline.realestate.outreach.crm import Bounced, Called, Elsewhere, Event, Revoked, Said
 from viska_pipeline.realestate.outreach.rules import stance, wording
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services, quote
 from viska_pipeline.realestate.outreach.unsubscribes import NOTICE_KIND
@@ -50,7 +41,7 @@ def receive(
     `confirmed`: it can stop messages, and never allow one.
     """
     now = services.clock()
-    if isinstance(event, Ignored):
+    if isinstance(event, crm.Ignored):
         return Received("ignored", reason=event.reason)
     if isinstance(event, Bounced):
         known = people.find(tx, event.who)
@@ -134,7 +125,9 @@ def _receive_message(
     return stored
 
 
-def receive_request(tx: Tx, kind: str, request: Request, body: bytes, now: datetime) -> Received:
+def receive_request(
+    tx: Tx, kind: str, request: crm.Request, body: bytes, now: datetime
+) -> Received:
     """Store a call for a first touch or a follow-up, unless it repeats one."""
     contact = people.identify(tx, request.who, now)
     # Apart from the replies, so that a request which waits for a setting holds up none of them.

@@ -7,14 +7,9 @@ from functools import cached_property
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.realestate.filings.forgotten import name_lot
+from viska_pipeline.realestate.leads import forgotten
 from viska_pipeline.realestate.leads.addresses import parse_address
-from viska_pipeline.realestate.leads.forgotten import (
-    REASON,
-    ForgottenHouses,
-    Mark,
-    is_named,
-    list_marks,
-)
+from viska_pipeline.realestate.leads.forgotten import ForgottenHouses, Mark
 from viska_pipeline.realestate.leads.identity import make_parcel_key
 from viska_pipeline.realestate.privacy.rules import Terms
 
@@ -39,10 +34,10 @@ class Traces(Terms):
         counties = """select array(
             select distinct county from lis_pendens where reason = %s and county is not null)"""
         return cls(
-            value(tx, handles, [REASON]),
+            value(tx, handles, [forgotten.REASON]),
             houses=ForgottenHouses(tx),
-            marks=[mark for _, mark in list_marks(tx)],
-            counties=value(tx, counties, [REASON]),
+            marks=[mark for _, mark in forgotten.list_marks(tx)],
+            counties=value(tx, counties, [forgotten.REASON]),
         )
 
     @cached_property
@@ -58,7 +53,7 @@ class Traces(Terms):
 
     def is_theirs(self, record: str) -> bool:
         return any(
-            is_named(mark, None, _list_names(rest))
+            forgotten.is_named(mark, None, _list_names(rest))
             for marks, rest in self._list_places(record)
             for mark in marks
         )

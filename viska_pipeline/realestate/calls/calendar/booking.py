@@ -19,13 +19,8 @@ from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.monitoring.errors import Incident, report
 from viska_pipeline.core.outgoing.courier import RECONCILE_AFTER
 from viska_pipeline.realestate.calls import naming, outcomes
-from viska_pipeline.realestate.calls.calendar import store
-from viska_pipeline.realestate.calls.calendar.ports import (
-    BookingRequest,
-    ChangeRequest,
-    Diary,
-    Event,
-)
+from viska_pipeline.realestate.calls.calendar import ports, store
+from viska_pipeline.realestate.calls.calendar.ports import BookingRequest, Diary, Event
 from viska_pipeline.realestate.calls.calendar.reading import counted, show_event
 from viska_pipeline.realestate.calls.calendar.store import Booking
 from viska_pipeline.realestate.calls.requests import OutcomeRequest
@@ -76,7 +71,7 @@ def create(diary: Diary, asked: BookingRequest) -> dict[str, Any]:
         return show_event(event, lead_id, asked.zone(diary)) | {"duplicate": False}
 
 
-def update(diary: Diary, asked: ChangeRequest) -> dict[str, Any]:
+def update(diary: Diary, asked: ports.ChangeRequest) -> dict[str, Any]:
     texts = asked.model_dump(include={"title", "description", "location"}, exclude_none=True)
     if not (texts or asked.start or asked.end or asked.minutes):
         raise Refused("give a new start, end, minutes, title, description or location")

@@ -12,13 +12,8 @@ from viska_pipeline.core.parsing.cells import BadCell, header_key, read_cents, r
 from viska_pipeline.core.parsing.tables import Row, Table, label_cells, table_from_records
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
 from viska_pipeline.realestate.filings.names import is_creditor, spell
+from viska_pipeline.realestate.filings.reading import index_roles
 from viska_pipeline.realestate.filings.reading.dates import is_sale_day
-from viska_pipeline.realestate.filings.reading.index_roles import (
-    GUARDIANSHIP,
-    OTHER,
-    read_role,
-    read_style,
-)
 from viska_pipeline.realestate.filings.reading.parties import (
     LEAD_ROLES,
     MAX_PARTIES,
@@ -161,7 +156,7 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
             if value is not None:
                 said.setdefault(name, value)
         title = read_type(said["doc_type"]) if "doc_type" in said else Title(hint.doc_type)
-        if title.doc_type == "probate" and GUARDIANSHIP.search(
+        if title.doc_type == "probate" and index_roles.GUARDIANSHIP.search(
             f"{said.get('style')} {said.get('doc_type')}"
         ):
             said["doc_type"], title = "a guardianship", Title(is_other=True)
@@ -218,17 +213,19 @@ def _take_sale_date(filing: Filing, said: dict[str, Any]) -> None:
 
 def _cast_parties(filing: Filing, said: dict[str, Any], doc_type: str | None) -> None:
     """Give each bare name its role. A plain address column is the address of that party."""
-    styled = list(read_style(said.get("style", ""), doc_type))
-    role = OTHER if styled else "grantee"
+    styled = list(index_roles.read_style(said.get("style", ""), doc_type))
+    role = index_roles.OTHER if styled else "grantee"
     if "role" in said:
-        role = read_role(said["role"], doc_type)
+        role = index_roles.read_role(said["role"], doc_type)
     named = [
         party._replace(role=role) if party.role == "names" else party for party in filing.parties
     ]
     filing.parties = named + styled
     if "party_address" not in said or "address" in said:
         return
-    is_bystander = role in (OTHER, "plaintiff") or any(is_creditor(party.name) for party in named)
+    is_bystander = role in (index_roles.OTHER, "plaintiff") or any(
+        is_creditor(party.name) for party in named
+    )
     if not ("role" in said and is_bystander):
         said["address"] = said["party_address"]
 

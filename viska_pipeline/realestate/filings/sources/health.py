@@ -7,13 +7,8 @@ from typing import Any, Literal
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.monitoring.gates import Verdict
-from viska_pipeline.realestate.filings.sources import store
-from viska_pipeline.realestate.filings.sources.days import (
-    LONGEST_CATCH_UP,
-    Days,
-    find_gaps,
-    has_weekday,
-)
+from viska_pipeline.realestate.filings.sources import days, store
+from viska_pipeline.realestate.filings.sources.days import Days
 from viska_pipeline.realestate.filings.sources.registry import CONNECTOR, TAX, Registry, Source
 
 Problem = Literal["down", "unread", "quiet", "unchanged", "capped"]
@@ -48,7 +43,7 @@ class Standing:
 def survey(tx: Tx, registry: Registry, now: datetime) -> list[Standing]:
     standings = []
     today = day_of(now)
-    delivered = store.load_days(tx, today - LONGEST_CATCH_UP)
+    delivered = store.load_days(tx, today - days.LONGEST_CATCH_UP)
     for row in store.load_activity(tx, list(registry.sources)):
         source = registry.sources[row["name"]]
         # What a connector met before it was switched off is no longer a problem.
@@ -99,7 +94,7 @@ def _find_cover(
         if not row["first_ok_at"]:
             return None, []
         seen = (day_of(row["first_ok_at"]), day_of(row["last_ok_at"]))
-        return seen, find_gaps((seen[0], day_of(row["pulled_at"])), [seen])
+        return seen, days.find_gaps((seen[0], day_of(row["pulled_at"])), [seen])
     covered = (row["first_day"], row["last_day"]) if row["first_day"] else None
     wanted = covered
     if source.searches and row["first_asked"]:
@@ -107,8 +102,8 @@ def _find_cover(
     # A tax roll is a list of what is owed today, and has no days to miss.
     if not wanted or source.doc_type == TAX:
         return covered, []
-    gaps = find_gaps((max(wanted[0], today - LONGEST_CATCH_UP), wanted[1]), delivered)
-    return covered, gaps if source.searches else list(filter(has_weekday, gaps))
+    gaps = days.find_gaps((max(wanted[0], today - days.LONGEST_CATCH_UP), wanted[1]), delivered)
+    return covered, gaps if source.searches else list(filter(days.has_weekday, gaps))
 
 
 def judge(standings: list[Standing], problem: Problem) -> Verdict:

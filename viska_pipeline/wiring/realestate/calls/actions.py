@@ -8,15 +8,10 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.alerts import telegram
 from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import ViskaError
-from viska_pipeline.realestate.calls import brief, coach, funnel, outcomes, withdrawal
+from viska_pipeline.realestate.calls import brief, coach, funnel, outcomes, requests, withdrawal
 from viska_pipeline.realestate.calls.calendar import booking
 from viska_pipeline.realestate.calls.outcomes import Recorded
-from viska_pipeline.realestate.calls.requests import (
-    BriefRequest,
-    OutcomeRequest,
-    WithdrawalRequest,
-    in_utc,
-)
+from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
 from viska_pipeline.realestate.calls.rules.wording import say_place
 from viska_pipeline.realestate.calls.settings import CalendarSettings, CallSettings, OfferSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
@@ -33,7 +28,7 @@ def read_brief(app: App, asked: BriefRequest) -> dict[str, Any]:
 
 
 def record_outcome(app: App, asked: OutcomeRequest, source: str) -> Recorded:
-    at = asked.at and in_utc(asked.at, app.section(CalendarSettings).zone)
+    at = asked.at and requests.in_utc(asked.at, app.section(CalendarSettings).zone)
     asked = asked.model_copy(update={"at": at})
     with app.db.transaction() as tx:
         return outcomes.record(tx, asked, source, app.section(CallSettings), app.now())

@@ -11,12 +11,7 @@ from viska_pipeline.realestate.filings.settings import PULLS, Connector
 from viska_pipeline.realestate.filings.sources import store
 from viska_pipeline.realestate.filings.sources.registry import CONNECTOR, Source, source_name
 from viska_pipeline.realestate.filings.sources.trying import Trial, try_out
-from viska_pipeline.wiring.realestate.filings.feature import (
-    county_sites,
-    find_source,
-    handlers,
-    registry,
-)
+from viska_pipeline.wiring.realestate.filings import feature
 
 
 def count_leads(app: App) -> dict[str, int]:
@@ -26,7 +21,7 @@ def count_leads(app: App) -> dict[str, int]:
 
 
 def find_connector(app: App, name: str) -> tuple[Source, Connector]:
-    source = app.once(registry).find(name)
+    source = app.once(feature.registry).find(name)
     if not source.connector:
         raise Refused(f"{source.name} has no connector; add one under filings.connectors")
     return source, source.connector
@@ -45,13 +40,13 @@ def switch_source(app: App, name: str, on: bool) -> None:
 def try_source(app: App, name: str) -> Trial:
     """Contacts the site, whether its connector is on or off, and stores nothing."""
     source, _ = find_connector(app, name)
-    feed, reader = app.once(county_sites), app.once(handlers).reader
+    feed, reader = app.once(feature.county_sites), app.once(feature.handlers).reader
     return try_out(replace(source, feed=CONNECTOR), feed, reader, app.now())
 
 
 def request_pull(app: App, name: str) -> int:
     """Ask the next run to pull it, which may take minutes. Gives the request's receipt id."""
-    source = find_source(app, name)
+    source = feature.find_source(app, name)
     if source.feed == "files":
         why = "is switched off" if source.connector else "is fed by files, so nothing is fetched"
         raise Refused(f"{source.name} {why}")

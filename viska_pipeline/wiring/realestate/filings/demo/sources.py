@@ -3,13 +3,8 @@
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.demo.simulators.county_sites import CountySitesSimulator
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.wiring.realestate.filings import sources
 from viska_pipeline.wiring.realestate.filings.feature import pull_source, survey_sources
-from viska_pipeline.wiring.realestate.filings.sources import (
-    count_leads,
-    request_pull,
-    switch_source,
-    try_source,
-)
 
 _WORKING = ("burnet-trustee-sale", "travis-code-case", "collin-tax-delinquent")
 _MOVED, _BLOCKED, _EMPTY = "hays-trustee-sale", "bell-trustee-sale", "bexar-trustee-sale"
@@ -19,15 +14,17 @@ def _fetch(stage: Stage) -> None:
     app, sites = stage.app, stage.vendor(CountySitesSimulator)
     sites.publish(today := day_of(app.now()))
     stage.say(f"With every connector off, the county sites have had {len(sites.calls)} requests.")
-    stage.say(f"A trial of {_WORKING[0]}: {' '.join(try_source(app, _WORKING[0]).steps[1:3])}")
+    stage.say(
+        f"A trial of {_WORKING[0]}: {' '.join(sources.try_source(app, _WORKING[0]).steps[1:3])}"
+    )
     sites.move(_MOVED)
     sites.block(_BLOCKED)
     sites.empty(_EMPTY)
     for name in (*_WORKING, _MOVED, _BLOCKED, _EMPTY):
-        switch_source(app, name, on=True)
+        sources.switch_source(app, name, on=True)
     stage.run("pull_filings", partition=_WORKING[0])
     for name in (*_WORKING[1:], _MOVED, _BLOCKED, _EMPTY):
-        request_pull(app, name)
+        sources.request_pull(app, name)
     app.apply_pending(["pull"])
     sites.publish(today)
     sites.empty(_EMPTY)
@@ -40,7 +37,7 @@ def _fetch(stage: Stage) -> None:
 
 
 def _report(stage: Stage) -> None:
-    leads = count_leads(stage.app)
+    leads = sources.count_leads(stage.app)
     for standing in survey_sources(stage.app):
         if standing.is_on:
             name = standing.source.name

@@ -5,11 +5,7 @@ from collections.abc import Callable
 from fastapi import Request
 from fastapi.responses import JSONResponse
 
-from viska_pipeline.adapters.highlevel_events import (
-    Payload,
-    read_event,
-    read_request,
-)
+from viska_pipeline.adapters.highlevel_events import Payload, read_event, read_request
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.llm import chat_model, llm
 from viska_pipeline.core.database.db import Tx
