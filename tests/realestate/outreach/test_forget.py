@@ -516,7 +516,7 @@ def test_a_primer_that_quotes_her_call_is_emptied(office, app, tx, value):
 
 
 def test_old_rows_that_a_running_query_holds_on_to_are_reported(office, app, tx, monkeypatch):
-    monkeypatch.setattr("viska_pipeline.wiring.realestate.privacy.forgetting._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("viska_pipeline.realestate.privacy.reclaiming._PATIENCE_SECONDS", 1)
     office.add_leads(HERS, header=HEADER)
     with tx.transaction():
         tx.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")

@@ -33,7 +33,8 @@ LOT = "ELM PARK LOT 7 BLOCK A"
 
 @pytest.fixture
 def remove(app, monkeypatch):
-    monkeypatch.setattr(forgetting, "_reclaim", lambda *_: None)
+    for name in ("rewrite_tables", "overwrite_log"):
+        monkeypatch.setattr(forgetting.reclaiming, name, lambda _: ())
 
     monkeypatch.setattr(later_copies, "_SETTLES", -timedelta(seconds=1))
 

@@ -55,7 +55,7 @@ def write_primer(services: Services) -> Primer:
         return Primer("failure", text, day.get("calls", 0), describe(fault))
 
 
-def queue_primer(services: Services, tx: Tx, primer: Primer, source: str) -> int:
+def queue_primer(services: Services, tx: Tx, primer: Primer, source: str) -> None:
     now = services.clock()
     primer_id: int = value(
         tx,
@@ -63,18 +63,14 @@ def queue_primer(services: Services, tx: Tx, primer: Primer, source: str) -> int
         " VALUES (%s, %s, %s, %s, %s) RETURNING primer_id",
         [primer.kind, primer.text, primer.calls, source, now],
     )
-    key = f"primer:{primer_id}"
-    outbox_id = alerts.alert(
-        tx, services.alert_channel(), primer.text, key=key, at=now, lasts=_LASTS
-    )
-    tx.execute(
-        "UPDATE coach_primers SET outbox_id = %s WHERE primer_id = %s", [outbox_id, primer_id]
-    )
+    channel, key = services.alert_channel(), f"primer:{primer_id}"
+    outbox_id = alerts.alert(tx, channel, primer.text, key=key, at=now, lasts=_LASTS)
+    query = "UPDATE coach_primers SET outbox_id = %s WHERE primer_id = %s"
+    tx.execute(query, [outbox_id, primer_id])
     if primer.reason:
         errors.report(tx, errors.Incident(DOMAIN, WORKFLOW, "primer", primer.reason), now)
     result = "coach_errors" if primer.reason else "primers_queued"
     events.count(tx, WORKFLOW, {"coach_presses": 1, result: 1}, now)
-    return primer_id
 
 
 def _read_day(tx: Tx, now: datetime) -> dict[str, Any]:

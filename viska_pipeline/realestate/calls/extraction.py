@@ -37,7 +37,7 @@ def receive(tx: Tx, report: CallReport, body: bytes, now: datetime) -> int:
     call = report.call
     contact_id = people.identify(tx, call.who.require_known(), now).contact_id
     if call.message_id:
-        history.record_call(tx, contact_id, call, now)
+        history.record_call(tx, contact_id, call, now, None)
     store.end_alerts(tx, contact_id, now, call.message_id)
     known_by = (call.message_id or (contact_id, day_of(now)), report.transcript, call.connected)
     event_id = sha256(repr(known_by).encode()).hexdigest()
@@ -72,7 +72,7 @@ def keep_transcript(services: CallServices, arrival: Arrival) -> Apply:
     def apply(tx: Tx) -> Outcome:
         at, contact_id = arrival.received_at, contact.contact_id
         joined = store.join_recent_call(tx, contact_id, call, "call_transcripts", at)
-        stage_id = history.record_call(tx, contact_id, joined, at, inbox_id=arrival.id)
+        stage_id = history.record_call(tx, contact_id, joined, at, arrival.id)
         answer = {"stage_id": stage_id}
         if not transcript:
             return Outcome(status="skipped", reason="nobody answered", answer=answer)

@@ -60,8 +60,8 @@ def count_stages(tx: Tx, county: str | None) -> dict[str, int]:
     """Where the leads that were touched stand now."""
     query = """SELECT stage, count(*) FROM lead_progress
         WHERE %(county)s::text IS NULL OR coalesce(county, %(none)s) = %(county)s GROUP BY 1"""
-    found = dict(tx.execute(query, {"county": county, "none": NO_COUNTY}).fetchall())
-    return {stage: found[stage] for stage in progress.STAGES if stage in found}
+    found = tx.execute(query, {"county": county, "none": NO_COUNTY})
+    return dict(sorted(found, key=lambda row: progress.STAGES.index(row[0])))
 
 
 def read_funnel(

@@ -1,6 +1,6 @@
 """Record how a call went: for the phone, the lead's stage and the call list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -184,9 +184,8 @@ def _write_stage(tx: Tx, phone: str, asked: OutcomeRequest, stage: str, now: dat
     call = store.join_recent_call(tx, contact.contact_id, call, "call_outcomes", now)
     store.end_alerts(tx, contact.contact_id, now)
     moved = None if asked.outcome in rules.UNANSWERED else stage
-    return history.record_call(
-        tx, contact.contact_id, call, now, summary=asked.note, stage=moved, confirmed=True
-    )
+    call = replace(call, summary=asked.note, stage=moved)
+    return history.record_call(tx, contact.contact_id, call, now, None, confirmed=True)
 
 
 def _bar(tx: Tx, lead_id: int, phone: str | None, now: datetime) -> None:

@@ -12,7 +12,7 @@ from typing import Literal
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Transient, Uncertain, ViskaError, Waiting
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import errors, events
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.outgoing import alerts
@@ -165,38 +165,34 @@ def find_arrival(tx: Tx, ring: Record) -> int:
     return int(value(tx, query, [RING, ring["id"]]))
 
 
-def record(services: CallServices, arrival: Arrival) -> Apply:
+def record(services: CallServices, arrival: Arrival, tx: Tx) -> Outcome:
     report = services.read_report(arrival.read())
     assert report
     alert, at = Alert(**arrival.meta), arrival.received_at
-
-    def apply(tx: Tx) -> Outcome:
-        call, ended = replace(report.call, direction="inbound"), alert.status == "ended"
-        contact_id = people.identify(tx, call.who, at).contact_id
-        if ended:
-            joined = store.join_recent_call(tx, contact_id, call, "call_transcripts", at)
-            call = joined if joined.direction == "inbound" else call
-            store.end_alerts(tx, contact_id, at, call.message_id)
-        stage_id = history.record_call(tx, contact_id, call, at, inbox_id=arrival.id)
-        first = value(tx, "SELECT inbox_id FROM stage WHERE stage_id = %s", [stage_id])
-        is_new = not ended or first == arrival.id
-        if not ended:
-            _record_alert(services, tx, arrival, alert, stage_id)
-        if is_new and alert.status not in ("sent", "unknown"):
-            # Too late for the ring, but the operator can still call back.
-            rang_at, key = call.occurred_at or at, f"called:{arrival.id}"
-            text = f"{name_caller(report)} called at {say_time(rang_at)}."
-            alerts.alert(tx, services.alert_channel(), text, key=key, at=rang_at)
-        counters = {
-            "stage_writes": 1,
-            "inbound_calls": int(is_new),
-            "caller_id_alerts": int(alert.status == "sent"),
-            "alert_errors": int(alert.status in ("failed", "unknown")),
-        }
-        events.count(tx, RING, counters, at)
-        return Outcome({"ended" if ended else "rings": 1})
-
-    return apply
+    call, ended = replace(report.call, direction="inbound"), alert.status == "ended"
+    contact_id = people.identify(tx, call.who, at).contact_id
+    if ended:
+        joined = store.join_recent_call(tx, contact_id, call, "call_transcripts", at)
+        call = joined if joined.direction == "inbound" else call
+        store.end_alerts(tx, contact_id, at, call.message_id)
+    stage_id = history.record_call(tx, contact_id, call, at, arrival.id)
+    first = value(tx, "SELECT inbox_id FROM stage WHERE stage_id = %s", [stage_id])
+    is_new = not ended or first == arrival.id
+    if not ended:
+        _record_alert(services, tx, arrival, alert, stage_id)
+    if is_new and alert.status not in ("sent", "unknown"):
+        # Too late for the ring, but the operator can still call back.
+        rang_at, key = call.occurred_at or at, f"called:{arrival.id}"
+        text = f"{name_caller(report)} called at {say_time(rang_at)}."
+        alerts.alert(tx, services.alert_channel(), text, key=key, at=rang_at)
+    counters = {
+        "stage_writes": 1,
+        "inbound_calls": int(is_new),
+        "caller_id_alerts": int(alert.status == "sent"),
+        "alert_errors": int(alert.status in ("failed", "unknown")),
+    }
+    events.count(tx, RING, counters, at)
+    return Outcome({"ended" if ended else "rings": 1})
 
 
 def _record_alert(

@@ -37,23 +37,18 @@ def request_pull(tx: Tx, now: datetime) -> int:
         return int(waiting or inbox.add(tx, inbox.envelope(PULL_KIND, now)))
 
 
-def handle_pull(harvest: Harvest, arrival: Arrival, now: datetime) -> Apply:
+def handle_pull(harvest: Harvest, arrival: Arrival, now: datetime, tx: Tx) -> Outcome:
     """`now` is when the pull ended, so its comments answer every press that joined it."""
     comments = harvest.comments
-
-    def apply(tx: Tx) -> Outcome:
-        for start in range(0, len(comments), MAX_COMMENTS):
-            body = json.dumps({"comments": comments[start : start + MAX_COMMENTS]}).encode()
-            inbox.add(tx, inbox.envelope(SIGNALS_KIND, now, body=body, name=f"pull {arrival.id}"))
-        events.count(tx, PULL_KIND, {"pull_errors": len(harvest.faults)}, now)
-        if not comments:
-            reason = "; ".join(dict.fromkeys(harvest.faults))
-            return Outcome(status="parked", reason=reason)
-        for fault in harvest.faults:
-            errors.report(tx, errors.Incident("realestate", PULL_KIND, "page", fault), now)
-        return Outcome({"comments": len(comments)})
-
-    return apply
+    for start in range(0, len(comments), MAX_COMMENTS):
+        body = json.dumps({"comments": comments[start : start + MAX_COMMENTS]}).encode()
+        inbox.add(tx, inbox.envelope(SIGNALS_KIND, now, body=body, name=f"pull {arrival.id}"))
+    events.count(tx, PULL_KIND, {"pull_errors": len(harvest.faults)}, now)
+    if not comments:
+        return Outcome(status="parked", reason="; ".join(dict.fromkeys(harvest.faults)))
+    for fault in harvest.faults:
+        errors.report(tx, errors.Incident("realestate", PULL_KIND, "page", fault), now)
+    return Outcome({"comments": len(comments)})
 
 
 def handle_signals(db: Database, llm: Llm, arrival: Arrival) -> Apply:

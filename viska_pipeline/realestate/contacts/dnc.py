@@ -8,7 +8,7 @@ from pathlib import Path
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.tables import Row, Table
 from viska_pipeline.realestate.contacts import dnc_changes, dnd
@@ -43,16 +43,13 @@ _ADD_HITS = """
     select sum(bit_count(listed))::bigint from news"""
 
 
-def handle(arrival: Arrival, read_lists: ListReader, now: datetime) -> Apply:
-    def apply(tx: Tx) -> Outcome:
-        assert arrival.path
-        load = _Load(tx, arrival, now)
-        with routing.tuned_for_bulk():
-            for name, table in read_lists(arrival.path, arrival.name, KnownHeaders()):
-                load.add(name, table)
-            return load.finish()
-
-    return apply
+def handle(arrival: Arrival, read_lists: ListReader, now: datetime, tx: Tx) -> Outcome:
+    assert arrival.path
+    load = _Load(tx, arrival, now)
+    with routing.tuned_for_bulk():
+        for name, table in read_lists(arrival.path, arrival.name, KnownHeaders()):
+            load.add(name, table)
+        return load.finish()
 
 
 class _Load:

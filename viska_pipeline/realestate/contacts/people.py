@@ -164,10 +164,8 @@ def standing_of(tx: Tx, contact: Contact, now: datetime) -> Standing:
 
 
 def is_taken_over(tx: Tx, contact_id: int) -> bool:
-    query = (
-        "SELECT count(taken_over_at) > 0"
-        " FROM unnest(same_person(%s)) AS contact_id JOIN contacts USING (contact_id)"
-    )
+    query = """SELECT count(taken_over_at) > 0
+        FROM unnest(same_person(%s)) AS contact_id JOIN contacts USING (contact_id)"""
     return bool(value(tx, query, [contact_id]))
 
 
@@ -179,6 +177,16 @@ def take_over(tx: Tx, contact_id: int, reason: str, now: datetime) -> None:
         [now, reason, contact_id],
     )
     hush(tx, contact_id, TAKEN_OVER, now)
+
+
+def take_by_hand(tx: Tx, handle: str, now: datetime) -> str:
+    take_over(tx, require(tx, handle).contact_id, "the operator asked", now)
+    return "The conversation is yours."
+
+
+def give_back(tx: Tx, handle: str) -> str:
+    release(tx, require(tx, handle).contact_id)
+    return "Viska may answer them again."
 
 
 def release(tx: Tx, contact_id: int) -> None:

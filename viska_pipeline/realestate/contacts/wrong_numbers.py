@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from viska_pipeline.core.database.db import Tx, rows, value
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.parsing.bodies import Body
 from viska_pipeline.realestate.contacts import consent
@@ -131,10 +131,8 @@ def _find_traveller(tx: Tx, resolution: Resolution) -> int:
     if lead_id:
         lead_id = store.follow_aliases(tx, [lead_id]).get(lead_id, lead_id)
     phone = None if lead_id else require_phone(str(resolution.phone))
-    query = (
-        "select array(select distinct lead_id from wrong_numbers where lead_id = %s or phone = %s)"
-    )
-    found: list[int] = value(tx, query, [lead_id, phone])
+    query = "select distinct lead_id from wrong_numbers where lead_id = %s or phone = %s"
+    found: list[int] = value(tx, f"select array({query})", [lead_id, phone])
     if not found:
         raise Refused("no wrong number was reported for that lead or phone")
     if len(found) > 1:
@@ -142,21 +140,15 @@ def _find_traveller(tx: Tx, resolution: Resolution) -> int:
     return found[0]
 
 
-def handle_report(arrival: Arrival) -> Apply:
+def handle_report(arrival: Arrival, tx: Tx) -> Outcome:
     body = WrongNumber.parse(arrival.read())
     phone = require_phone(body.phone)
-
-    def apply(tx: Tx) -> Outcome:
-        poisoned, leads = report(tx, phone, body.source, arrival.received_at, arrival.id)
-        trips = value(tx, "select count(*) from wrong_numbers where inbox_id = %s", [arrival.id])
-        doors = [{"lead_id": lead_id, "state": state} for lead_id, state in leads.items()]
-        return Outcome({"trips": trips}, answer={"poisoned": poisoned, "leads": doors})
-
-    return apply
+    poisoned, leads = report(tx, phone, body.source, arrival.received_at, arrival.id)
+    trips = value(tx, "select count(*) from wrong_numbers where inbox_id = %s", [arrival.id])
+    doors = [{"lead_id": lead_id, "state": state} for lead_id, state in leads.items()]
+    return Outcome({"trips": trips}, answer={"poisoned": poisoned, "leads": doors})
 
 
-def handle_resolution(arrival: Arrival) -> Apply:
+def handle_resolution(arrival: Arrival, tx: Tx) -> Outcome:
     body = Resolution.parse(arrival.read())
-    return lambda tx: Outcome(
-        {"resolved": 1}, answer=resolve(tx, body, arrival.received_at, arrival.id)
-    )
+    return Outcome({"resolved": 1}, answer=resolve(tx, body, arrival.received_at, arrival.id))

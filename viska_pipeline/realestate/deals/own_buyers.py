@@ -49,14 +49,12 @@ def save(
     return buyer_id
 
 
-def join(tx: Tx, one: Buyer, other: Buyer, now: datetime) -> int:
+def join(tx: Tx, one: Buyer, other: Buyer, now: datetime) -> None:
     if one.own and other.own:
         raise Refused("both are already your own buyers, and stay apart")
     kept, added = (other, one) if other.own else (one, other)
-    buyer_id = adopt(tx, kept, now)
     query = "update buyers set keys = keys || %s::text[] where buyer_id = %s and not keys && %s"
-    tx.execute(query, [added.keys, buyer_id, added.keys])
-    return buyer_id
+    tx.execute(query, [added.keys, adopt(tx, kept, now), added.keys])
 
 
 def part(tx: Tx, buyer_id: int, key: str) -> None:

@@ -60,9 +60,5 @@ DATA = PersonalData(
             from lis_pendens where doubts ? 'owner_name'""",
         "owners": "select load_id || ' ' || link, owner_name, true from roll_owners",
     },
-    erase=(
-        Delete("roll_matches", LEAD),
-        *FILINGS,
-        *OWNERS,
-    ),
+    erase=(Delete("roll_matches", LEAD), *FILINGS, *OWNERS),
 )

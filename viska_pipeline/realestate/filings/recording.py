@@ -199,13 +199,13 @@ class Recorder:
     ) -> None:
         tx, now = self._tx, self.now
         kept = [(filing, found) for filing, found in answers if not found.withheld]
-        records = [_make_record(filing, found, facts.get(filing, {})) for filing, found in kept]
+        made = [_make_record(filing, found, facts.get(filing, {})) for filing, found in kept]
         reposted = reposts.find_leads(
             tx, [filing for filing, _ in kept], {filing for filing, found in kept if found.address}
         )
-        for (filing, _), record in zip(kept, records, strict=True):
+        for (filing, _), record in zip(kept, made, strict=True):
             record.lead_id = reposted.get(filing, record.lead_id)
-        placed = add_records(tx, records, self._source, now) if records else []
+        placed = add_records(tx, made, self._source, now) if made else []
         left = [(f.lead_id, str(f.doc_type)) for f, _ in answers if f.lead_id]
         for filing, found in answers:
             if filing.lead_id and found.address and not filing.address:

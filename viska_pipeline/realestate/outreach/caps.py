@@ -14,8 +14,8 @@ RELEASE_KIND = "crm-import"
 IMPORT_TIME = time(5, 45)
 MAX_CAP = 10_000
 """CRM import: a day's cap of each sort."""
-# Of a place's outbox row. A lead that was never handed over gives its place back.
-USES_CAP = "(attempts > 0 OR finished_at IS NULL)"
+# The places of one day and lane. A lead that was never handed over gives its place back.
+USED = "cap_date = %s AND lane = %s AND (attempts > 0 OR finished_at IS NULL)"
 # What takes a place under a cap: an import, or a tag that is queued again.
 PLACES = """(
     SELECT outbox_id, cap_date, lane FROM crm_imports
@@ -72,8 +72,7 @@ def agree_cap(
     )
     for lane, cap in (("textable", textable), ("landline", landline)):
         # Leads already handed over stay, and use up the lowered cap first.
-        over = f"""SELECT id FROM {PLACES} WHERE cap_date = %s AND lane = %s AND {USES_CAP}
-            ORDER BY attempts = 0, id OFFSET %s"""
+        over = f"SELECT id FROM {PLACES} WHERE {USED} ORDER BY attempts = 0, id OFFSET %s"
         outbox.cancel(tx, [each for (each,) in tx.execute(over, [day, lane, cap])], LOWERED, now)
     due_at = max(now, datetime.combine(day, IMPORT_TIME, CHICAGO))
     inbox.add(tx, inbox.envelope(RELEASE_KIND, now, meta={"day": day}, due_at=due_at))

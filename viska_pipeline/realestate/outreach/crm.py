@@ -53,6 +53,8 @@ class Called:
     message_id: str | None = None
     connected: bool | None = None
     duration_seconds: int | None = None
+    summary: str | None = None
+    stage: str | None = None
 
 
 @dataclass(frozen=True)

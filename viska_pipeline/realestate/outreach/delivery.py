@@ -76,7 +76,7 @@ def record(services: Services, tx: Tx, message: Message, status: str, result: Re
     elif status in ("failed", "unknown"):
         record_trouble(services, tx, row["message_id"], status, row["reason"], now)
     elif status in ("expired", "cancelled") and row["reason"] not in _EXPECTED_STOPS:
-        _hand_over_answer(services, tx, row["message_id"], row["reason"], now)
+        _hand_over(services, tx, row["message_id"], row["reason"], now)
 
 
 def _record_sent(tx: Tx, message: Message, crm_message_id: str | None, now: datetime) -> None:
@@ -104,7 +104,7 @@ def record_trouble(
     (row,) = rows(tx, "SELECT channel, purpose FROM messages WHERE message_id = %s", [message_id])
     events.count(tx, _workflow(**row), {"send_errors": 1, f"send_{outcome}": 1}, now)
     if outcome == "failed":
-        _hand_over_answer(services, tx, message_id, reason, now)
+        _hand_over(services, tx, message_id, reason, now)
 
 
 def record_undelivered(services: Services, tx: Tx, message_id: int, now: datetime) -> None:
@@ -118,7 +118,7 @@ def record_undelivered(services: Services, tx: Tx, message_id: int, now: datetim
         record_trouble(services, tx, message_id, "failed", "the carrier did not deliver it", now)
 
 
-def hand_over_silenced_answers(
+def hand_over_silenced(
     services: Services, tx: Tx, contact_id: int, since: datetime | None, now: datetime
 ) -> None:
     """Late news of a call or a human's message may cancel the answer to a newer reply."""
@@ -128,14 +128,10 @@ def hand_over_silenced_answers(
         [contact_id, now, since],
     )
     for (message_id,) in silenced.fetchall():
-        _hand_over_answer(
-            services, tx, message_id, "somebody was in touch with them before it", now
-        )
+        _hand_over(services, tx, message_id, "somebody was in touch with them before it", now)
 
 
-def _hand_over_answer(
-    services: Services, tx: Tx, message_id: int, reason: str, now: datetime
-) -> None:
+def _hand_over(services: Services, tx: Tx, message_id: int, reason: str, now: datetime) -> None:
     """A reply whose answer never arrives is a lost reply, unless a human hears of it."""
     query = "SELECT contact_id, channel FROM messages WHERE message_id = %s AND purpose = ANY(%s)"
     for contact_id, channel in tx.execute(query, [message_id, list(sending.ANSWERS)]).fetchall():

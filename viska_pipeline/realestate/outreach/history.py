@@ -192,31 +192,15 @@ def add_message(
 
 
 def record_call(
-    tx: Tx,
-    contact_id: int,
-    call: Called,
-    now: datetime,
-    *,
-    summary: str | None = None,
-    stage: str | None = None,
-    inbox_id: int | None = None,
-    confirmed: bool = False,
+    tx: Tx, contact_id: int, call: Called, now: datetime, by: int | None, confirmed: bool = False
 ) -> int:
     """Add a call to `stage`, or add to the row of the same call, and give its `stage_id`.
 
-    Where ids cannot tell, calls in one direction within five minutes are the same call.
+    `by` is its arrival. Where ids cannot tell, calls in one direction within five minutes are one.
     """
     heard = count_heard(tx, contact_id)
-    fields = asdict(call) | {
-        "who": None,
-        "contact_id": contact_id,
-        "at": call.occurred_at or now,
-        "window": REPEAT_WINDOW,
-        "summary": summary,
-        "stage": stage,
-        "inbox_id": inbox_id,
-        "confirmed": confirmed,
-    }
+    fields = asdict(call) | {"who": None, "contact_id": contact_id, "at": call.occurred_at or now}
+    fields |= {"window": REPEAT_WINDOW, "inbox_id": by, "confirmed": confirmed}
     stage_id = value(
         tx,
         f"""

@@ -9,7 +9,7 @@ from typing import Any
 
 from viska_pipeline.core.clock import CHICAGO, day_of
 from viska_pipeline.core.database.db import Tx, rows, value
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.core.outgoing import alerts, outbox
 from viska_pipeline.core.outgoing.courier import Message, Result, Stop
@@ -99,10 +99,8 @@ def run(services: Services, tx: Tx, cause: str) -> Run:
     result = Run(day, False, *_fill(services, tx, cap, now)) if cap else Run(day, True)
     if not cap and services.crm_settings.token:
         text = f"The CRM import found no cap for {day}. To release it: /cap TEXTABLE LANDLINE"
-        lasts = _end_of(day) - now
-        alerts.alert(
-            tx, services.alert_channel(), text, key=f"stale-cap:{day}", at=now, lasts=lasts
-        )
+        key, lasts = f"stale-cap:{day}", _end_of(day) - now
+        alerts.alert(tx, services.alert_channel(), text, key=key, at=now, lasts=lasts)
     tx.execute(
         "INSERT INTO import_runs (cap_date, stale_cap, textable, landline, cause, ran_at)"
         " VALUES (%s, %s, %s, %s, %s, %s)",
@@ -112,16 +110,12 @@ def run(services: Services, tx: Tx, cause: str) -> Run:
     return result
 
 
-def release(services: Services, arrival: Arrival) -> Apply:
+def release(services: Services, arrival: Arrival, tx: Tx) -> Outcome:
     """Runs the import for a cap that has been agreed."""
-
-    def apply(tx: Tx) -> Outcome:
-        if arrival.meta["day"] != day_of(services.clock()).isoformat():
-            return Outcome(status="skipped", reason="the cap's day has passed")
-        result = run(services, tx, "cap agreed")
-        return Outcome({"textable": result.textable, "landline": result.landline})
-
-    return apply
+    if arrival.meta["day"] != day_of(services.clock()).isoformat():
+        return Outcome(status="skipped", reason="the cap's day has passed")
+    result = run(services, tx, "cap agreed")
+    return Outcome({"textable": result.textable, "landline": result.landline})
 
 
 def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]:
@@ -133,13 +127,8 @@ def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]
     }
     counts = []
     for lane in LANES:
-        used = value(
-            tx,
-            f"SELECT count(*) FROM {caps.PLACES}"
-            f" WHERE cap_date = %s AND lane = %s AND {caps.USES_CAP}",
-            [cap.cap_date, lane],
-        )
-        room = max(getattr(cap, lane) - used, 0)
+        used = f"SELECT count(*) FROM {caps.PLACES} WHERE {caps.USED}"
+        room = max(getattr(cap, lane) - value(tx, used, [cap.cap_date, lane]), 0)
         tagged = tagging.make_up(services, tx, lane, room, cap.cap_date, now)
         pool = _choose(tx, lane, search, now)
         if lane == "landline":
@@ -147,7 +136,7 @@ def _fill(services: Services, tx: Tx, cap: caps.Cap, now: datetime) -> list[int]
             pool = heapq.merge(pool, by_email, key=lambda pair: pair[0]["rank_key"])
         chosen = list(islice(pool, room - tagged))
         for lead, number in chosen:
-            _queue(tx, lead, number, lane, cap, now)
+            _queue(tx, lead, number, lane, cap.cap_date, now)
         counts.append(tagged + len(chosen))
     return counts
 
@@ -194,7 +183,7 @@ def _choose_by_email(tx: Tx, search: dict[str, Any], now: datetime) -> Iterator[
                 yield from ((lead, whose) for whose in rows(tx, query, lead))
 
 
-def _queue(tx: Tx, lead: Row, number: Row, lane: str, cap: caps.Cap, now: datetime) -> None:
+def _queue(tx: Tx, lead: Row, number: Row, lane: str, day: date, now: datetime) -> None:
     first, last = lead["owner_first_name"], lead["owner_last_name"] or lead["owner_name"]
     is_owner = number["relation"] == "owner"
     if number["person"] or not is_owner:
@@ -206,17 +195,12 @@ def _queue(tx: Tx, lead: Row, number: Row, lane: str, cap: caps.Cap, now: dateti
         f"Viska lead {lead['lead_id']}: {place}. Call tier {lead['call_tier']}, motivation"
         f" {lead['motivation_score']}. Lists: {', '.join(lead['lists']) or 'none'}."
     )
-    outbox_id = outbox.add(
-        tx,
-        CHANNEL,
-        {"who": asdict(who), "address": asdict(address), "note": note},
-        key=f"import:{lead['lead_id']}:{cap.cap_date}:{lead['times_chosen']}",
-        due_at=now,
-        expires_at=_end_of(cap.cap_date),
-    )
+    payload = {"who": asdict(who), "address": asdict(address), "note": note}
+    key, end = f"import:{lead['lead_id']}:{day}:{lead['times_chosen']}", _end_of(day)
+    outbox_id = outbox.add(tx, CHANNEL, payload, key=key, due_at=now, expires_at=end)
     tx.execute(
         "INSERT INTO crm_imports (outbox_id, lead_id, cap_date, lane) VALUES (%s, %s, %s, %s)",
-        [outbox_id, lead["lead_id"], cap.cap_date, lane],
+        [outbox_id, lead["lead_id"], day, lane],
     )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
+from viska_pipeline.core.incoming.arrivals import Arrival, Outcome
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.contacts.people import Contact
@@ -60,10 +60,8 @@ def receive(
         notice_id = unsubscribes.revoke(tx, contact, event.source, body, now)
         return Received("stored" if notice_id else "duplicate", notice_id)
     if isinstance(event, Called):
-        history.record_call(tx, contact.contact_id, event, now, confirmed=confirmed)
-        delivery.hand_over_silenced_answers(
-            services, tx, contact.contact_id, event.occurred_at, now
-        )
+        history.record_call(tx, contact.contact_id, event, now, None, confirmed)
+        delivery.hand_over_silenced(services, tx, contact.contact_id, event.occurred_at, now)
         return Received("recorded")
     if event.opted_out and not unsubscribes.was_lifted_since(tx, contact, event.occurred_at):
         unsubscribes.revoke(tx, contact, "an opt-out in the CRM", body, now)
@@ -99,7 +97,7 @@ def _receive_message(
     )
     if said.author == "person":
         people.take_over(tx, contact.contact_id, "a person wrote from the CRM", now)
-        delivery.hand_over_silenced_answers(services, tx, contact.contact_id, said.occurred_at, now)
+        delivery.hand_over_silenced(services, tx, contact.contact_id, said.occurred_at, now)
     if said.author not in ("contact", "machine"):
         return Received("recorded")
     kind = REPLY_KINDS[said.channel]
@@ -175,21 +173,16 @@ def _store(
     return Received("stored", inbox.add(tx, item))
 
 
-def handle_notice(services: Services, arrival: Arrival) -> Apply:
+def handle_notice(services: Services, arrival: Arrival, tx: Tx) -> Outcome:
     """A bounce, or an opt-out that the CRM took."""
-    meta = arrival.meta
+    meta, now = arrival.meta, services.clock()
     if "unreadable" in meta:
         raise Refused(meta["unreadable"])
-
-    def apply(tx: Tx) -> Outcome:
-        now = services.clock()
-        if "revoked" in meta:
-            consent.opt_out(tx, people.load(tx, meta["revoked"]), meta["source"], now)
-            return Outcome({"opted_out": 1})
-        if not meta["bounced"]:
-            raise Refused("a bounce came for a contact whose email address is not known")
-        emails.queue_repair(tx, meta["bounced"], now, f"crm:{arrival.id}")
-        events.count(tx, REPLY_KINDS["email"], {"emails_bounced": 1}, now)
-        return Outcome({"bounced": 1})
-
-    return apply
+    if "revoked" in meta:
+        consent.opt_out(tx, people.load(tx, meta["revoked"]), meta["source"], now)
+        return Outcome({"opted_out": 1})
+    if not meta["bounced"]:
+        raise Refused("a bounce came for a contact whose email address is not known")
+    emails.queue_repair(tx, meta["bounced"], now, f"crm:{arrival.id}")
+    events.count(tx, REPLY_KINDS["email"], {"emails_bounced": 1}, now)
+    return Outcome({"bounced": 1})

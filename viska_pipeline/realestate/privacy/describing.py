@@ -1,6 +1,7 @@
 """Works out what a person's details look like in text, and which of them others have too."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -102,16 +103,14 @@ def _list_addresses(tx: Tx, person: Person) -> tuple[set[str], set[str], set[str
     # These only confirm that a line with their name on it is theirs.
     weak = {line.partition(",")[0] for _, _, line, _ in list_places(tx, given)}
     weak.update(list_cells(tx, query, given))
-    houses: dict[tuple[str, str | None], set[str]] = {}
+    houses: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
     for lead in _load_leads(tx, person):
         for line, code in (
             (lead["address"], lead["zip"]),
             (lead["mailing_address"], lead["mailing_zip"]),
         ):
             if key := line and parse_address(line).key:
-                houses[key, code] = _list_spellings(tx, lead["lead_id"], line) | houses.get(
-                    (key, code), set()
-                )
+                houses[key, code] |= _list_spellings(tx, lead["lead_id"], line)
             elif line and re.search(r"(?i)\bbox \d", line):
                 weak.add(line)
     own = {line for lines in houses.values() for line in lines}

@@ -28,6 +28,13 @@ from (
     where email = any(%(handles)s)
 ) as held join leads as l using (lead_id)
 """
+_OWNERS_HANDLES = """
+select phone from lead_phones where lead_id = any(%(leads)s::bigint[])
+    and relation = 'owner' and unusable is distinct from 'wrong number'
+union select email from lead_emails where lead_id = any(%(leads)s::bigint[]) and relation = 'owner'
+"""
+_CONTACTS = """contacts where contact_id = any(%(contacts)s::bigint[])
+    or phone = any(%(handles)s) or email = any(%(handles)s)"""
 _DEEDS = "select deed_id from zip_buyers where buyer_phones || buyer_emails && %(handles)s::text[]"
 _SPOKEN = f"{PUBLIC} where kind || ' ' || id = any(%(own)s) or lower(text) like any(%(needles)s)"
 
@@ -111,9 +118,7 @@ def find_person(
 
 def complete_person(tx: Tx, person: Person) -> Person:
     """For handles and leads that were settled before: no handle leads to a further lead."""
-    query = (
-        "select contact_id from contacts where phone = any(%(handles)s) or email = any(%(handles)s)"
-    )
+    query = f"select contact_id from {_CONTACTS}"
     person.ids["contacts"].update(list_cells(tx, query, person.parameters()))
     person.ids["deeds"].update(list_cells(tx, _DEEDS, person.parameters()))
     _follow_ties(tx, person)
@@ -159,16 +164,7 @@ def _find_named(tx: Tx, names: Collection[str]) -> list[Named]:
 def _follow_handles(tx: Tx, person: Person) -> None:
     """Add their other handles, their contacts and their leads."""
     ids = person.ids
-    person.handles.update(
-        list_cells(
-            tx,
-            """select phone from lead_phones where lead_id = any(%(leads)s::bigint[])
-                and relation = 'owner' and unusable is distinct from 'wrong number'
-            union select email from lead_emails where lead_id = any(%(leads)s::bigint[])
-                and relation = 'owner'""",
-            person.parameters(),
-        )
-    )
+    person.handles.update(list_cells(tx, _OWNERS_HANDLES, person.parameters()))
     # A wrong number is a stranger's: nothing else on its lead or its contact is theirs.
     query = """select contact from suppressions
         where kind = 'wrong_number' and contact = any(%(handles)s)"""
@@ -176,12 +172,7 @@ def _follow_handles(tx: Tx, person: Person) -> None:
     person.handles |= list_own_handles(tx, person.handles - wrong)
     wrong_too = set(list_cells(tx, query, person.parameters()))
     person.handles -= wrong_too - wrong
-    for contact in rows(
-        tx,
-        """select * from contacts where contact_id = any(%(contacts)s::bigint[])
-        or phone = any(%(handles)s) or email = any(%(handles)s)""",
-        person.parameters(),
-    ):
+    for contact in rows(tx, f"select * from {_CONTACTS}", person.parameters()):
         ids["contacts"].add(str(contact["contact_id"]))
         if contact["phone"] not in wrong_too:
             person.handles.update(filter(None, (contact["phone"], contact["email"])))

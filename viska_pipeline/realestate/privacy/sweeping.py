@@ -130,7 +130,9 @@ def _update(tx: Tx, table: str, place: str, changed: dict[str, Any], answer: str
     sets = [sql.SQL("{} = %s").format(sql.Identifier(name)) for name in changed]
     # An arrival or a message may have nothing else to change, and is still to be emptied.
     query = sql.SQL("update {} set {} where ctid = %s::tid returning {}").format(
-        sql.SQL(table), sql.SQL(", ").join(sets or [sql.SQL("reason = reason")]), sql.SQL(answer)
+        sql.SQL(table),
+        sql.SQL(", ").join(sets or [sql.SQL("reason = reason").format()]),
+        sql.SQL(answer),
     )
     found = tx.execute(query, [*changed.values(), place], prepare=False).fetchone()
     if not found:

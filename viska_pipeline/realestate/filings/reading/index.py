@@ -10,25 +10,13 @@ from typing import Any
 
 from viska_pipeline.core.parsing.cells import BadCell, header_key, read_cents, read_date, read_text
 from viska_pipeline.core.parsing.tables import Row, Table, label_cells, table_from_records
+from viska_pipeline.realestate.filings import records
 from viska_pipeline.realestate.filings.legal import MAX_CHARACTERS, parse_legal
 from viska_pipeline.realestate.filings.names import is_creditor, spell
-from viska_pipeline.realestate.filings.reading import index_roles
+from viska_pipeline.realestate.filings.reading import index_roles, parties
 from viska_pipeline.realestate.filings.reading.dates import is_sale_day
-from viska_pipeline.realestate.filings.reading.parties import (
-    LEAD_ROLES,
-    MAX_PARTIES,
-    choose_indexed_lead,
-)
 from viska_pipeline.realestate.filings.reading.titles import Title, read_type_cell
-from viska_pipeline.realestate.filings.records import (
-    MAX_AMOUNT_CENTS,
-    Filing,
-    Party,
-    Received,
-    number_key,
-    read_any_zip,
-    read_id,
-)
+from viska_pipeline.realestate.filings.records import Filing, Party, Received
 from viska_pipeline.realestate.filings.settings import DocType
 from viska_pipeline.realestate.filings.sources.registry import Hint, Registry
 from viska_pipeline.realestate.leads.addresses import parse_address
@@ -111,14 +99,14 @@ def find_cap(text: str, rows: int) -> str | None:
 
 def read_grid(text: str) -> Table | None:
     """Travis's results page, pasted as text, as a table."""
-    records = []
+    found = []
     for number, filed, doc_type, rest in _GRID_ENTRY.findall(text):
         lines = [line.strip() for line in rest.splitlines()]
         marked = [line for line in lines if _MARKED.search(line)]
         about = [line for line in lines if line not in marked and line not in ("Temp", "Perm")]
         record = {"instrument": number, "date": filed, "type": doc_type, "names": "\n".join(marked)}
-        records.append(record | {"legal": " ".join(about)})
-    return table_from_records(lambda: records) if records else None
+        found.append(record | {"legal": " ".join(about)})
+    return table_from_records(lambda: found) if found else None
 
 
 def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Received]:
@@ -130,11 +118,11 @@ def read_index(table: Table, registry: Registry, hint: Hint) -> Iterator[Receive
         if name.endswith("_date"):
             parsers[at] = partial(read_date, day_first=table.day_first(at))
         elif name in ("instrument_number", "parcel_id"):
-            parsers[at] = read_id
+            parsers[at] = records.read_id
         elif name == "sale_month":
             parsers[at] = _read_sale_month
         elif name == "zip":
-            parsers[at] = read_any_zip
+            parsers[at] = records.read_any_zip
         elif name == "amount_cents":
             parsers[at] = partial(read_cents, decimal_mark=table.decimal_mark(at))
 
@@ -232,15 +220,17 @@ def _cast_parties(filing: Filing, said: dict[str, Any], doc_type: str | None) ->
 
 def _pool_parties(filings: list[Filing], registry: Registry) -> None:
     """Make the other parties' rows repeat the debtor's, so that they are one filing."""
-    parties = list(dict.fromkeys(party for filing in filings for party in filing.parties))
-    lead = choose_indexed_lead(parties, registry.types.get(filings[0].doc_type or ""))
+    pooled = list(dict.fromkeys(party for filing in filings for party in filing.parties))
+    lead = parties.choose_indexed_lead(pooled, registry.types.get(filings[0].doc_type or ""))
     addresses = (f.stated_address for f in filings if f.owner_name == lead)
     address = next(filter(None, addresses), None)
     for filing in filings:
         # One suit may be against several owners, each with a house.
-        if not (filing.stated_address and any(p.role in LEAD_ROLES for p in filing.parties)):
+        if not (
+            filing.stated_address and any(p.role in parties.LEAD_ROLES for p in filing.parties)
+        ):
             filing.owner_name, filing.stated_address = lead, address or filing.stated_address
-        filing.parties = parties[:MAX_PARTIES]
+        filing.parties = pooled[: parties.MAX_PARTIES]
 
 
 def _read_parties(column: str, cell: str) -> Iterator[Party]:
@@ -257,12 +247,12 @@ def _fill(filing: Filing, said: dict[str, Any], title: Title, registry: Registry
     for name in ("instrument_number", "cause_number", "parcel_id", "filename", "filed_date"):
         setattr(filing, name, said.get(name))
     filing.auction_date = said.get("auction_date") or said.get("sale_month")
-    if 0 < said.get("amount_cents", 0) < MAX_AMOUNT_CENTS:
+    if 0 < said.get("amount_cents", 0) < records.MAX_AMOUNT_CENTS:
         filing.amount_cents = said["amount_cents"]
     if "county" in said:
         filing.county = registry.find_county(said["county"])
-    del filing.parties[MAX_PARTIES:]
-    filing.owner_name = choose_indexed_lead(
+    del filing.parties[parties.MAX_PARTIES :]
+    filing.owner_name = parties.choose_indexed_lead(
         filing.parties, registry.types.get(title.doc_type or "")
     )
 
@@ -271,7 +261,9 @@ def _fill(filing: Filing, said: dict[str, Any], title: Title, registry: Registry
     if not address and not parse_legal(legal) and (whole := parse_address(legal)).key and whole.zip:
         legal, address = "", legal
     cited = f"{said.get('refers_to', '')} {legal if title.release else ''}"
-    filing.refers_to = [number_key(number) for number in re.findall(r"\d[\d-]{4,}\d", cited)][:20]
+    filing.refers_to = [
+        records.number_key(number) for number in re.findall(r"\d[\d-]{4,}\d", cited)
+    ][:20]
     if re.search(r"(?i)\b(?:lots?|lt|blk|block|unit|acres?|ac|abs\w*|survey|tract)\b", legal):
         filing.legal_description = legal
     if address:

@@ -28,6 +28,9 @@ _NOT_COPIED = ("account", "roll", "mail_1", "mail_2", "mail_3")
 _DELIVERY_LINE = re.compile(r"\d|P\.? ?O\.? ?BOX", re.I)
 
 
+_Debts = dict[str, tuple[int | None, str]]
+
+
 class _Member(BaseModel):
     member: str
     columns: dict[str, tuple[int, int]]
@@ -91,7 +94,7 @@ def _read_lines(archive: zipfile.ZipFile, part: _Member) -> Iterator[str]:
 
 def _add_up(
     archive: zipfile.ZipFile, layout: _Layout, today: date, most: int, left_out: Counter[str]
-) -> dict[str, tuple[int | None, str]]:
+) -> _Debts:
     """Each account's late cents, if their scale is plain, and its first late year."""
     bills, is_due_date = layout.bills, "due" in layout.bills.columns
     names = ("amount", "year", "due" if is_due_date else "late_on", "account")
@@ -106,7 +109,7 @@ def _add_up(
             return year <= last_late_year
         return on + timedelta(days=is_due_date) <= today
 
-    debts: dict[str, tuple[int | None, str]] = {}
+    debts: _Debts = {}
     number = 0
     for number, line in enumerate(_read_lines(archive, bills), 1):
         # Most of a full roll's lines are paid.
@@ -143,10 +146,7 @@ def _add_up(
 
 
 def _list_accounts(
-    archive: zipfile.ZipFile,
-    layout: _Layout,
-    headers: list[str],
-    debts: dict[str, tuple[int | None, str]],
+    archive: zipfile.ZipFile, layout: _Layout, headers: list[str], debts: _Debts
 ) -> Iterator[Row]:
     spans = {name: layout.accounts.span(name) for name in layout.accounts.columns}
     account_at, late, real = spans["account"], len(debts), 0

@@ -48,7 +48,8 @@ def note_delivery(
         days = (*searched, True) if searched and name == named else (*dated, False)
         counts = (rows_in[name], rows_new[name], not reading.is_document)
         deliveries.append((arrival.id, name, *counts, capped, arrival.received_at, *days))
-    store.add_deliveries(tx, deliveries)
+    query = f"insert into filing_deliveries values ({', '.join(['%s'] * 10)})"
+    tx.cursor().executemany(f"{query} on conflict do nothing", deliveries)
 
 
 def _find_searched(tx: Tx, arrival: Arrival, reading: Reading) -> Days | None:

@@ -1,7 +1,6 @@
 """The SQL of switches, pulls, downloads and deliveries."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -120,15 +119,6 @@ def add_download(
             etag = excluded.etag, modified = excluded.modified
         where excluded.digest is not null"""
     tx.execute(query, [key, source, inbox_id, drive_id, *version])
-
-
-def mark_trashed(tx: Tx, key: str, now: datetime) -> None:
-    tx.execute("update filing_downloads set trashed_at = %s where key = %s", [now, key])
-
-
-def add_deliveries(tx: Tx, deliveries: Iterable[tuple[Any, ...]]) -> None:
-    query = f"insert into filing_deliveries values ({', '.join(['%s'] * 10)})"
-    tx.cursor().executemany(f"{query} on conflict do nothing", deliveries)
 
 
 def load_activity(tx: Tx, sources: list[str]) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Story
@@ -13,7 +13,7 @@ from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.storage.spool import Spool
 from viska_pipeline.realestate.calls import settings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
-from viska_pipeline.wiring.realestate.lazy import lazy
+from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 from viska_pipeline.wiring.realestate.outreach import feature as outreach
 
 if TYPE_CHECKING:
@@ -61,12 +61,11 @@ def ring_spool(app: App) -> Spool:
 
 
 def _kinds(app: App) -> Iterator[Kind]:
-    def kind(name: str, target: str, **options: Any) -> Kind:
-        return Kind(name, settings.DOMAIN, lazy(app, f"calls.{target}", services), **options)
-
-    yield kind(settings.RING, "ringing:record", live=True)
-    yield kind(settings.CALL_EXT, "extraction:keep_transcript", live=True)
-    yield kind(settings.READING, "extraction:read", workflow=settings.CALL_EXT, workers=4)
+    ring = in_one_step(lazy(app, "calls.ringing:record", services))
+    keep, read = (lazy(app, f"calls.extraction:{n}", services) for n in ("keep_transcript", "read"))
+    yield Kind(settings.RING, settings.DOMAIN, ring, live=True)
+    yield Kind(settings.CALL_EXT, settings.DOMAIN, keep, live=True)
+    yield Kind(settings.READING, settings.DOMAIN, read, settings.CALL_EXT, workers=4)
 
 
 def _channels(app: App) -> Iterator[Channel]:

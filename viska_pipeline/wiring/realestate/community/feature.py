@@ -1,6 +1,7 @@
 """Community signals: the pull, and the comments that it brings."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding
@@ -23,7 +24,7 @@ def _kinds(app: App) -> Iterator[Kind]:
         from viska_pipeline.realestate.community.handlers import handle_pull
 
         posts = harvest(app.once(browser), app.once(require_feeds))
-        return handle_pull(posts, arrival, app.now())
+        return partial(handle_pull, posts, arrival, app.now())
 
     def judge(arrival: Arrival) -> Apply:
         from viska_pipeline.realestate.community.handlers import handle_signals

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
 from viska_pipeline.realestate.enrichment import settings as sections
-from viska_pipeline.wiring.realestate.lazy import lazy
+from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 if TYPE_CHECKING:
@@ -104,10 +105,10 @@ def _kinds(app: App) -> list[Kind]:
         from viska_pipeline.adapters.dnc_downloads import read_lists
         from viska_pipeline.realestate.contacts.dnc import handle
 
-        return handle(arrival, read_lists, app.now())
+        return partial(handle, arrival, read_lists, app.now())
 
-    wrong_number = lazy(app, "contacts.wrong_numbers:handle_report")
-    resolution = lazy(app, "contacts.wrong_numbers:handle_resolution")
+    wrong_number = in_one_step(lazy(app, "contacts.wrong_numbers:handle_report"))
+    resolution = in_one_step(lazy(app, "contacts.wrong_numbers:handle_resolution"))
     return [
         Kind("tps", "realestate", prep),
         Kind("zillow-batch", "realestate", batch),
@@ -124,5 +125,5 @@ def _doctor(app: App) -> Iterator[Finding]:
         yield Finding.of_setting(vendor.name, settings.is_set, settings.wanted(), turns_on)
 
 
-_SECTIONS = (sections.PrepSettings, sections.ListingSettings, *(each.section for each in _VENDORS))
-FEATURE = Feature(_SECTIONS, _kinds, doctor=_doctor)
+_OWN_SECTIONS = (sections.PrepSettings, sections.ListingSettings)
+FEATURE = Feature((*_OWN_SECTIONS, *(each.section for each in _VENDORS)), _kinds, doctor=_doctor)

@@ -57,8 +57,7 @@ def _introduce(connector: "Connector") -> None:
 
 @sources.command()
 def on(
-    source: _Source,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    source: _Source, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False
 ) -> None:
     """Show a connector's address and terms, and have its schedule fetch from there."""
     from viska_pipeline.wiring.realestate.filings.sources import find_connector, switch_source

@@ -2,7 +2,6 @@
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.outgoing.chat import Command, Order, Respond
 from viska_pipeline.realestate.contacts import people
@@ -15,20 +14,11 @@ def _cap(app: App, order: Order) -> Respond:
 
 
 def _take_over(app: App, order: Order) -> Respond:
-    def respond(tx: Tx) -> str:
-        contact_id = people.require(tx, order.rest).contact_id
-        people.take_over(tx, contact_id, "the operator asked", app.now())
-        return "The conversation is yours."
-
-    return respond
+    return lambda tx: people.take_by_hand(tx, order.rest, app.now())
 
 
 def _release(app: App, order: Order) -> Respond:
-    def respond(tx: Tx) -> str:
-        people.release(tx, people.require(tx, order.rest).contact_id)
-        return "Viska may answer them again."
-
-    return respond
+    return lambda tx: people.give_back(tx, order.rest)
 
 
 def _decide(app: App, order: Order) -> Respond:

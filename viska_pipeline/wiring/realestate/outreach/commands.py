@@ -94,8 +94,7 @@ def consent(
 
 @contact.command("opt-out")
 def opt_out(
-    handle: Handle,
-    source: Annotated[str, typer.Option(help="How they asked.")] = "the operator",
+    handle: Handle, source: Annotated[str, typer.Option(help="How they asked.")] = "the operator"
 ) -> None:
     """Suppress a person on every channel."""
     from viska_pipeline.realestate.contacts import consent, people
@@ -137,10 +136,7 @@ def held(as_json: AsJson = False) -> None:
 
 
 @contact.command()
-def decide(
-    handle: Handle,
-    meaning: Annotated[str, typer.Argument(help=_MEANINGS)],
-) -> None:
+def decide(handle: Handle, meaning: Annotated[str, typer.Argument(help=_MEANINGS)]) -> None:
     """Say what a doubtful reply meant, which ends its hold."""
     from viska_pipeline.realestate.outreach import doubts
 
@@ -157,9 +153,7 @@ def takeover(handle: Handle) -> None:
     from viska_pipeline.realestate.contacts import people
 
     with session("realestate") as app, app.db.transaction() as tx:
-        contact_id = people.require(tx, handle).contact_id
-        people.take_over(tx, contact_id, "the operator asked", app.now())
-    print("The conversation is yours.")
+        print(people.take_by_hand(tx, handle, app.now()))
 
 
 @contact.command()
@@ -168,8 +162,7 @@ def release(handle: Handle) -> None:
     from viska_pipeline.realestate.contacts import people
 
     with session("realestate") as app, app.db.transaction() as tx:
-        people.release(tx, people.require(tx, handle).contact_id)
-    print("Viska may answer them again.")
+        print(people.give_back(tx, handle))
 
 
 @contextmanager

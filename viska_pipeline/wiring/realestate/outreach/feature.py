@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.faults import Waiting
-from viska_pipeline.core.incoming.arrivals import Arrival, Kind
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.outgoing.courier import Channel
 from viska_pipeline.realestate.outreach.settings import HighLevelSettings, OutreachSettings
 from viska_pipeline.wiring.realestate.calendar.feature import free_starts
-from viska_pipeline.wiring.realestate.lazy import lazy
+from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.highlevel import HighLevel
@@ -59,18 +59,18 @@ def _step(app: App, target: str) -> Callable[..., Any]:
 
 
 def _kinds(app: App) -> Iterator[Kind]:
-    def release(arrival: Arrival) -> Any:
+    def release(arrival: Arrival) -> Apply:
         app.require_gates("import_runs")
-        return _step(app, "importing:release")(arrival)
+        return partial(_step(app, "importing:release"), arrival)
 
-    for name, target in (
-        ("inbound-text", "replies:handle"),
-        ("couriernet", "replies:handle"),
-        ("crm-notice", "receiving:handle_notice"),
-        ("outbound", "touches:start_sequence"),
-        ("followup-generator", "touches:follow_up"),
+    for name, handle in (
+        ("inbound-text", _step(app, "replies:handle")),
+        ("couriernet", _step(app, "replies:handle")),
+        ("crm-notice", in_one_step(_step(app, "receiving:handle_notice"))),
+        ("outbound", _step(app, "touches:start_sequence")),
+        ("followup-generator", _step(app, "touches:follow_up")),
     ):
-        yield Kind(name, "realestate", _step(app, target), live=True, workers=4)
+        yield Kind(name, "realestate", handle, live=True, workers=4)
     later = _step(app, "touches:continue_sequence")
     yield Kind("outbound-attempt", "realestate", later, "outbound", workers=4)
     yield Kind("crm-import", "realestate", release, "ghl-import")

@@ -4,16 +4,12 @@ import errno
 import hashlib
 import os
 import shutil
-import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
-
-import psycopg
-from psycopg import sql
 
 from viska_pipeline.adapters.redaction import copy_without
 from viska_pipeline.bootstrap import forgotten
@@ -25,7 +21,7 @@ from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.storage.files import draft, publish
 from viska_pipeline.realestate.deals import documents
 from viska_pipeline.realestate.leads.forgotten import REASON
-from viska_pipeline.realestate.privacy import describing, erasing, remembering, sweeping
+from viska_pipeline.realestate.privacy import describing, erasing, reclaiming, remembering, sweeping
 from viska_pipeline.realestate.privacy.finding import Person
 from viska_pipeline.realestate.privacy.rules import Terms
 from viska_pipeline.realestate.ranking import scoring
@@ -39,14 +35,6 @@ _FUND_FILES = """
 select blob from inbox where kind = any(%s) and blob is not null
 union select sha256 from okf_figures union select source_sha256 from okf_parcels
 union select answer ->> 'blob' from inbox where kind = 'research_file'"""
-
-# A rewrite keeps the old rows that a transaction from before the removal could still see.
-_EARLIER_WORK = """
-select count(*) from pg_stat_activity where pid <> pg_backend_pid() and (
-    age(backend_xid) > age(%(since)s::xid)
-    or datname = current_database() and age(backend_xmin) > age(%(since)s::xid)
-)"""
-_PATIENCE_SECONDS = 30
 
 
 @dataclass
@@ -64,29 +52,27 @@ class Removal:
 def forget(app: App, person: Person, *, rehearse: bool) -> Removal:
     """The files go first: once the rows have gone, nothing says what to look for in them."""
     removal = Removal()
-    with app.db.connection() as connection, archive.taking_turns(app):
-        terms = describing.describe(connection, person)
-        texts = describing.list_texts(connection, person)
-        scans = set(value(connection, f"select array({erasing.OWN_SCANS})", person.parameters()))
+    with app.db.connection() as tx, archive.taking_turns(app):
+        terms = describing.describe(tx, person)
+        texts = describing.list_texts(tx, person)
+        scans = set(value(tx, f"select array({erasing.OWN_SCANS})", person.parameters()))
         _clear_home(app, terms, scans, removal, rehearse)
-        _clear_store(app, connection, terms, scans, removal, rehearse)
-        with connection.transaction(force_rollback=rehearse):
-            counts: Counter[str] = erasing.erase_rows(connection, person, app.now())
+        _clear_store(app, tx, terms, scans, removal, rehearse)
+        with tx.transaction(force_rollback=rehearse):
+            counts: Counter[str] = erasing.erase_rows(tx, person, app.now())
             # Scores and search words are rebuilt from the leads as they now are.
-            scoring.catch_up(connection, app.now())
-            counts += sweeping.sweep(connection, terms, texts, app.now())
+            scoring.catch_up(tx, app.now())
+            counts += sweeping.sweep(tx, terms, texts, app.now())
             if not rehearse:
-                lines = remembering.describe_person(person) | remembering.describe_stored(
-                    connection
-                )
-                missed = forgotten.keep(app.home, lines)
-                removal.left += (
-                    f"the record beside {each}: it cannot be written" for each in missed
-                )
+                lines = remembering.describe_person(person) | remembering.describe_stored(tx)
+                for each in forgotten.keep(app.home, lines):
+                    removal.left.append(f"the record beside {each}: it cannot be written")
         removal.rows = dict(sorted(counts.items()))
-        removal.backups = rotation.reach_after_forget(app, connection, rehearse=rehearse)
+        removal.backups = rotation.reach_after_forget(app, tx, rehearse=rehearse)
         if not rehearse:
-            _reclaim(app, connection, removal)
+            removal.left += reclaiming.rewrite_tables(tx)
+            if app.postgres:
+                reclaiming.overwrite_log(tx)
     return removal
 
 
@@ -94,8 +80,8 @@ def forget_again(app: App) -> Removal | None:
     """Apply the home's record to its database. None when nobody in it is found."""
     # The new marks commit last, so that an interrupted run finds the same people again.
     lines = forgotten.read(app.home / forgotten.RECORD)
-    with app.db.connection() as connection, connection.transaction(force_rollback=True):
-        person = remembering.find_again(connection, lines, app.now())
+    with app.db.connection() as tx, tx.transaction(force_rollback=True):
+        person = remembering.find_again(tx, lines, app.now())
     removal = forget(app, person, rehearse=False) if person else None
     with app.db.transaction() as tx:
         remembering.restore_marks(tx, lines, app.now())
@@ -115,15 +101,15 @@ def _clear_store(
         with _or_leave(label, removal), draft(app.home) as copy:
             if digest in scans:
                 if not rehearse:
-                    _delete_scan(app, tx, digest)
+                    delete_scan(app, tx, digest)
                 removal.deleted.append(label)
             elif copy_without(app.blobs.path(digest), copy, terms):
                 if not rehearse:
-                    _replace_stored(app, tx, digest, copy)
+                    replace_stored(app, tx, digest, copy)
                 removal.edited.append(label)
 
 
-def _replace_stored(app: App, tx: Tx, digest: str, copy: IO[bytes]) -> None:
+def replace_stored(app: App, tx: Tx, digest: str, copy: IO[bytes]) -> None:
     copy.flush()
     edited = app.blobs.put_file(Path(copy.name))
     inbox.replace_file(tx, digest, edited)
@@ -131,7 +117,7 @@ def _replace_stored(app: App, tx: Tx, digest: str, copy: IO[bytes]) -> None:
     app.blobs.remove(digest)
 
 
-def _delete_scan(app: App, tx: Tx, digest: str) -> None:
+def delete_scan(app: App, tx: Tx, digest: str) -> None:
     app.blobs.remove(digest)
     inbox.empty(tx, inbox.replace_file(tx, digest, None), REASON, app.now())
 
@@ -194,46 +180,3 @@ def _replace(path: Path, copy: IO[bytes]) -> None:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _reclaim(app: App, connection: Tx, removal: Removal) -> None:
-    """Postgres keeps the old bytes of a row in its files, its statistics and its log."""
-    since = {
-        "since": value(connection, "select xid(pg_snapshot_xmax(pg_current_snapshot()))::text")
-    }
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while value(connection, _EARLIER_WORK, since):
-        if time.monotonic() > deadline:
-            removal.left.append("old versions of rows: earlier work still runs; forget them again")
-            break
-        time.sleep(0.2)
-    tables = list(sweeping.list_tables(connection))
-    # Analysing a table that is now empty would leave its last sample in place.
-    with suppress(psycopg.errors.InsufficientPrivilege):
-        connection.execute(
-            "delete from pg_statistic where starelid = any(%s::regclass[])", [tables]
-        )
-    connection.execute(f"set lock_timeout = '{_PATIENCE_SECONDS}s'")
-    try:
-        for table in (*tables, "pg_statistic"):
-            try:
-                connection.execute(sql.SQL("vacuum (full, analyze) {}").format(sql.SQL(table)))
-            except psycopg.errors.LockNotAvailable:
-                removal.left.append(f"old versions of rows in {table}: it is busy")
-    finally:
-        connection.execute("reset lock_timeout")
-    if app.postgres:
-        _overwrite_log(connection)
-
-
-def _overwrite_log(connection: Tx) -> None:
-    """Spent segments are renamed for reuse with their bytes in them, so use each of them up."""
-    connection.execute("alter system set wal_recycle = off")
-    connection.execute("select pg_reload_conf()")
-    try:
-        for _ in range(value(connection, "select count(*) from pg_ls_waldir()")):
-            connection.execute("select pg_logical_emit_message(false, '', ''), pg_switch_wal()")
-        connection.execute("checkpoint")
-    finally:
-        connection.execute("alter system reset wal_recycle")
-        connection.execute("select pg_reload_conf()")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from viska_pipeline.adapters.redaction import copy_without
@@ -17,6 +16,7 @@ from viska_pipeline.core.storage.files import draft, locked
 from viska_pipeline.realestate.filings.review import DOUBTFUL
 from viska_pipeline.realestate.leads.forgotten import REASON, note_cleared
 from viska_pipeline.realestate.privacy.traces import Traces
+from viska_pipeline.wiring.realestate.privacy.forgetting import delete_scan, replace_stored
 
 _POSTED_LISTS = ("sourcing", "zip-buyers")
 # An arrival may be committed a moment after one with a higher id.
@@ -64,16 +64,13 @@ def _delete_scans(app: App, tx: Tx) -> None:
     for digest in value(tx, _SCANS, [REASON]):
         inbox.release_files(tx, inbox.replace_file(tx, digest, digest))
         app.landing.clear(app.kinds["filings"])
-        app.blobs.remove(digest)
-        inbox.empty(tx, inbox.replace_file(tx, digest, None), REASON, app.now())
+        delete_scan(app, tx, digest)
 
 
 def _clear_file(app: App, tx: Tx, digest: str, traces: Traces) -> None:
     with draft(app.home) as copy:
         if app.blobs.exists(digest) and copy_without(app.blobs.path(digest), copy, traces):
-            copy.flush()
-            inbox.replace_file(tx, digest, app.blobs.put_file(Path(copy.name)))
-            app.blobs.remove(digest)
+            replace_stored(app, tx, digest, copy)
 
 
 def _clear_body(tx: Tx, inbox_id: int, traces: Traces) -> None:

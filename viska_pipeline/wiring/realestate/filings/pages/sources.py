@@ -1,5 +1,7 @@
 """Sources: how each county and type is fed, and whether it still works."""
 
+from typing import Literal
+
 from fastapi import Request, Response
 
 from viska_pipeline.bootstrap.app import App
@@ -36,23 +38,18 @@ def try_out(request: Request, app: AppDep, name: str) -> Response:
     return _show_source(request, app, name, sources.try_source(app, name))
 
 
-@router.post("/sources/{name}/on")
-def switch_on(request: Request, app: AppDep, name: str) -> Response:
-    sources.switch_source(app, name, True)
-    return done(request, _path(app, name), "It is on, and will be fetched on its schedule.")
-
-
-@router.post("/sources/{name}/off")
-def switch_off(request: Request, app: AppDep, name: str) -> Response:
-    sources.switch_source(app, name, False)
-    return done(request, _path(app, name), "It is off. What it brought is kept.")
-
-
 @router.post("/sources/{name}/pull")
 def pull(request: Request, app: AppDep, name: str) -> Response:
     sources.request_pull(app, name)
     notice = "The pull is asked for, and may take minutes. Reload this page to see how it went."
     return done(request, _path(app, name), notice)
+
+
+@router.post("/sources/{name}/{state}")
+def switch(request: Request, app: AppDep, name: str, state: Literal["on", "off"]) -> Response:
+    sources.switch_source(app, name, state == "on")
+    told = {"on": ", and will be fetched on its schedule", "off": ". What it brought is kept"}
+    return done(request, _path(app, name), f"It is {state}{told[state]}.")
 
 
 def _path(app: App, name: str) -> str:

@@ -24,14 +24,9 @@ def replies(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
         leaf = read_leaf(tx, query, "doubt_id", before)
         for each in leaf.rows:
             contact = people.load(tx, each["contact_id"])
-            said = doubts.list_open(tx, contact)
-            lines = history.read(tx, contact.contact_id, 6)
-            each.update(
-                name=contact.name,
-                leads=people.find_leads(tx, contact)[:3],
-                said=[doubt for doubt in said if doubt["doubt_id"] <= each["doubt_id"]],
-                lines=lines,
-            )
+            said = [d for d in doubts.list_open(tx, contact) if d["doubt_id"] <= each["doubt_id"]]
+            lines, leads = history.read(tx, contact.contact_id, 6), people.find_leads(tx, contact)
+            each.update(name=contact.name, leads=leads[:3], said=said, lines=lines)
     return show(request, "replies", TAB, leaf=leaf)
 
 
