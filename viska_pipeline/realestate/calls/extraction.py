@@ -142,7 +142,8 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
         )
         if name == "deal":
             _act_on(services, tx, contact, f"{transcript_id}:model", _list_heard(findings))
-            _summarise(tx, call["stage_id"], kept)
+            if said := join(*(f"{f.field} {f.value}" for f in kept if f.field in _SUMMARISED)):
+                history.summarise_call(tx, call["stage_id"], said)
         counters = {extractor.counter: 1, "findings_dropped": len(dropped)}
         events.count(tx, CALL_EXT, counters, clock())
         return Outcome({"findings": len(kept), "dropped": len(dropped)}, len(findings))
@@ -158,12 +159,6 @@ def _list_heard(findings: list[Finding]) -> list[Heard]:
         for kind in get_args(speech.Plea)
         if each.field == kind
     ]
-
-
-def _summarise(tx: Tx, stage_id: int, kept: list[Finding]) -> None:
-    """The operator's own note comes first."""
-    if said := join(*(f"{each.field} {each.value}" for each in kept if each.field in _SUMMARISED)):
-        history.summarise_call(tx, stage_id, said)
 
 
 def _act_on(

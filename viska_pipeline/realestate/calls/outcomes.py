@@ -77,7 +77,10 @@ def record(
         ],
     )
     if asked.outcome == "do_not_contact":
-        _bar(tx, lead_id, phone, now)
+        # Opt out whoever spoke. If that was at no number of the owner's, bar the owner by the lead.
+        if phone:
+            consent.opt_out(tx, people.identify(tx, Identity(phone=phone), now), BY_OUTCOME, now)
+        ban_unless_barred(tx, lead_id, now)
     elif phone:
         mark_phone(tx, lead_id, phone, asked.outcome, now)
     held_until = value(tx, "SELECT due_at FROM call_plans WHERE lead_id = %s", [lead_id])
@@ -186,13 +189,6 @@ def _write_stage(tx: Tx, phone: str, asked: OutcomeRequest, stage: str, now: dat
     moved = None if asked.outcome in rules.UNANSWERED else stage
     call = replace(call, summary=asked.note, stage=moved)
     return history.record_call(tx, contact.contact_id, call, now, None, confirmed=True)
-
-
-def _bar(tx: Tx, lead_id: int, phone: str | None, now: datetime) -> None:
-    """Opt out whoever spoke. If that was at no number of the owner's, bar the owner by the lead."""
-    if phone:
-        consent.opt_out(tx, people.identify(tx, Identity(phone=phone), now), BY_OUTCOME, now)
-    ban_unless_barred(tx, lead_id, now)
 
 
 def ban_unless_barred(tx: Tx, lead_id: int, now: datetime) -> None:

@@ -142,7 +142,8 @@ class _Load:
 
     def _add_verdicts(self, table: Table, sheet: DncSheet) -> None:
         for batch in routing.in_batches(sheet):
-            self._rows.update(self._count_as(line.outcome) for _, line in batch)
+            unproved = {} if self._trusted else {"clear": "unscreened"}
+            self._rows.update(unproved.get(line.outcome, line.outcome) for _, line in batch)
             barred = {entry for _, line in batch for entry in line.barred}
             self._counters["dnc_marked"] += store.add_suppressions(
                 self._tx, barred, self._arrival.name, self._now
@@ -157,9 +158,6 @@ class _Load:
                 self._undated |= bool(line.screened) and line.outcome == "unscreened"
             self._date(cleared, sheet)
             self._arrival.progress(self._rows.total(), max(table.about_rows, self._rows.total()))
-
-    def _count_as(self, outcome: str) -> str:
-        return "unscreened" if outcome == "clear" and not self._trusted else outcome
 
     def _date(self, scrubs: dict[str, date], sheet: DncSheet) -> None:
         if scrubs and not self._trusted:

@@ -11,6 +11,7 @@ from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 
 CHANNEL, HOLD_CHANNEL = "crm-dnd", "crm-hold"
+_Causes = Iterable[tuple[int, str]]
 _LASTS = timedelta(days=30)
 _LIFTS = """
 SELECT count(*) FROM opt_ins JOIN contacts USING (contact_id)
@@ -31,12 +32,7 @@ def queue(tx: Tx, contact_id: int, now: datetime, *, lift: bool = False) -> None
 
 
 def queue_many(
-    tx: Tx,
-    found: Iterable[tuple[int, str]],
-    now: datetime,
-    channel: str = CHANNEL,
-    *,
-    lift: bool = False,
+    tx: Tx, found: _Causes, now: datetime, channel: str = CHANNEL, *, lift: bool = False
 ) -> None:
     """For each contact's id and cause, once."""
     messages = [

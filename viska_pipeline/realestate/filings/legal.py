@@ -150,7 +150,9 @@ def parse_legal(text: str | None) -> Legal | None:
     if not lots or "\0" in plain[: lots.end() + 20]:
         return None
     before, after = plain[: lots.start()], plain[lots.end() :]
-    rest = f"{before if _BLOCK.search(before) else _drop_lead_in(before)},{_STRIP.sub('', after)}"
+    if before and not _BLOCK.search(before):
+        before = _LEAD_IN.sub("", before)
+    rest = f"{before},{_STRIP.sub('', after)}"
     if block := _BLOCK.search(rest):
         rest = f"{rest[: block.start()]},{rest[block.end() :]}"
     subdivision, parts = _read_plat(rest.strip(", "))
@@ -178,10 +180,6 @@ def _find_block_key(text: str) -> str | None:
 def is_part_of_lot(text: str | None) -> bool:
     """The rest of such a lot may be another house."""
     return bool(text and _PART_OF_LOT.search(text[:MAX_CHARACTERS]))
-
-
-def _drop_lead_in(text: str) -> str:
-    return text and _LEAD_IN.sub("", text)
 
 
 def _write_digits(spelt: re.Match[str]) -> str:

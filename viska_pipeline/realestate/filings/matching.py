@@ -94,7 +94,7 @@ def match_roll(
 ) -> Resolution | None:
     """The roll's answer, or None when it has nothing to say of this filing."""
     here = [_add_zip(clues, p) for p in parcels if filing.county in (None, p.county)]
-    fits = {parcel[:2]: _fit_legal(clues.legal, parcel) for parcel in here}
+    fits = {parcel[:2]: fit_legal(clues.legal, parcel) for parcel in here}
     grounds = {parcel[:2]: _list_grounds(clues, parcel, fits[parcel[:2]]) for parcel in here}
 
     def having(ground: str) -> list[Parcel]:
@@ -189,12 +189,8 @@ def find_contradiction(filing: Filing, parcels: Collection[Parcel]) -> str | Non
     return reasons[0] if reasons else None
 
 
-def fits_legal(legal: Legal | None, parcel: Parcel) -> bool:
-    """Whether it could be this parcel."""
-    return bool(_fit_legal(legal, parcel))
-
-
-def _fit_legal(legal: Legal | None, parcel: Parcel) -> Fit:
+def fit_legal(legal: Legal | None, parcel: Parcel) -> Fit:
+    """False if it cannot be this parcel."""
     plat = legal and parse_legal(parcel.legal_description)
     return measure_fit(legal, plat) if legal and plat else Fit.DIFFERENT
 

@@ -16,7 +16,7 @@ from viska_pipeline.realestate.filings.matching import (
     Clues,
     Geocoded,
     Resolution,
-    fits_legal,
+    fit_legal,
     match_roll,
     match_stated,
 )
@@ -68,7 +68,7 @@ def ask_roll(
                 parcel[:2]: parcel
                 for key in sorted(own)
                 for parcel in parcels[key][: _MOST_OWNED if key in filing.owner_keys else None]
-                if not (each.legal and key in each.legal.keys) or fits_legal(each.legal, parcel)
+                if not (each.legal and key in each.legal.keys) or fit_legal(each.legal, parcel)
             }
             names_property = _names_property(types, filing)
             yield filing, each, match_roll(filing, each, near.values(), names_property)

@@ -18,9 +18,8 @@ def admit(_: Services, tx: Tx, message: Message, now: datetime) -> Stop | None:
 
 def send(services: Services, message: Message) -> Result:
     change = message.payload
-    return {
-        "email": services.crm().replace_email(change["crm_id"], change["old"], change["new"]).email
-    }
+    contact = services.crm().replace_email(change["crm_id"], change["old"], change["new"])
+    return {"email": contact.email}
 
 
 def record(_: Services, tx: Tx, message: Message, status: str, result: Result) -> None:

@@ -81,7 +81,7 @@ def _confirm(services: Services, contact: Contact, message_id: int) -> None:
             return
         with doubts.as_if_read(connection, contact):
             standing = people.standing_of(connection, contact, services.clock())
-        if standing.consented or gate.find_suppression(standing):
+        if "consented" in standing.marks or gate.find_suppression(standing):
             return
     since = message["occurred_at"] - history.RETRY_WINDOW
     for each in services.crm().messages(message["channel"], since, contact.crm_id):

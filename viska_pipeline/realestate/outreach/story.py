@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from viska_pipeline.core.clock import stamp
-from viska_pipeline.core.database.db import Tx, jsonb, rows
+from viska_pipeline.core.database.db import Tx, jsonb
 from viska_pipeline.realestate.contacts import people
 from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.leads.history import find_leads
@@ -47,16 +47,12 @@ def tell(
     tx: Tx, query: str, settings: OutreachSettings, now: datetime
 ) -> Iterator[tuple[str, list[str]]]:
     """Of everybody whom outreach knows on the leads that the query names."""
-    reached = rows(
-        tx,
-        "SELECT max(contact_id) AS contact_id FROM contacts JOIN lead_phones USING (phone)"
-        " WHERE lead_id = ANY(%(leads)s) GROUP BY phone"
-        " UNION SELECT max(contact_id) FROM contacts JOIN lead_emails USING (email)"
-        " WHERE lead_id = ANY(%(leads)s) AND phone IS NULL GROUP BY email ORDER BY 1",
-        {"leads": find_leads(tx, query)},
-    )
-    for row in reached:
-        yield tell_of(tx, people.load(tx, row["contact_id"]), settings, now)
+    reached = """SELECT max(contact_id) FROM contacts JOIN lead_phones USING (phone)
+        WHERE lead_id = ANY(%(leads)s) GROUP BY phone
+        UNION SELECT max(contact_id) FROM contacts JOIN lead_emails USING (email)
+        WHERE lead_id = ANY(%(leads)s) AND phone IS NULL GROUP BY email ORDER BY 1"""
+    for (contact_id,) in tx.execute(reached, {"leads": find_leads(tx, query)}).fetchall():
+        yield tell_of(tx, people.load(tx, contact_id), settings, now)
 
 
 def tell_of(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx
@@ -48,14 +49,9 @@ def queue(
 
 def make_up(services: Services, tx: Tx, lane: str, room: int, day: date, now: datetime) -> int:
     """Queue the missed tags that the gate now allows, best lead first, and give how many."""
-    queued = 0
     # While they would only be held again, the cap is left to new leads.
-    if room and outbox.is_armed(tx, TAGS_CHANNEL):
-        for asked in _list_owed(services, tx, lane, now):
-            queued += queue(services, tx, asked, now, day)
-            if queued == room:
-                break
-    return queued
+    owed = _list_owed(services, tx, lane, now) if outbox.is_armed(tx, TAGS_CHANNEL) else ()
+    return sum(islice(filter(None, (queue(services, tx, each, now, day) for each in owed)), room))
 
 
 def _list_owed(services: Services, tx: Tx, lane: str, now: datetime) -> Iterator[sending.Approach]:

@@ -12,7 +12,6 @@ from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.vendors.llm import Prompt
 from viska_pipeline.core.vendors.paid import Payer
 from viska_pipeline.realestate.contacts import people, sequences
-from viska_pipeline.realestate.contacts.people import Contact
 from viska_pipeline.realestate.outreach import sending, writing
 from viska_pipeline.realestate.outreach.sending import Approach, Draft
 from viska_pipeline.realestate.outreach.services import DOMAIN, Services
@@ -26,7 +25,8 @@ _STARTED = "this number has had its sequence"
 
 def start_sequence(services: Services, arrival: Arrival) -> Apply:
     """The first attempt. A number gets one sequence, ever."""
-    contact, meta, due_at = _identify(services, arrival), arrival.meta, arrival.received_at
+    meta, due_at = arrival.meta, arrival.received_at
+    contact = services.look_up(services.load(meta["contact_id"]))
     asked = Approach(contact, "sms", "attempt-1", meta["heard"])
     with services.db.connection() as connection:
         started = _find_sequence(connection, contact.phone)
@@ -79,7 +79,7 @@ def follow_up(services: Services, arrival: Arrival) -> Apply:
     meta, due_at = arrival.meta, arrival.received_at
     if meta["track"] not in ("a", "b"):
         raise Refused("track must be A or B")
-    contact, channel = _identify(services, arrival), meta["channel"]
+    contact, channel = services.look_up(services.load(meta["contact_id"])), meta["channel"]
     asked = Approach(contact, channel, "followup", meta["heard"])
     draft = _write_followup(services, asked, meta["niche"], meta["track"], due_at)
 
@@ -98,10 +98,6 @@ def follow_up(services: Services, arrival: Arrival) -> Apply:
         return Outcome({"queued": 1}, answer={"outbox_id": outbox_id})
 
     return apply
-
-
-def _identify(services: Services, arrival: Arrival) -> Contact:
-    return services.look_up(services.load(arrival.meta["contact_id"]))
 
 
 def _prepare(

@@ -26,10 +26,6 @@ class Standing:
     zip_codes: tuple[str, ...] = ()
     screening: str | None = None
 
-    @property
-    def consented(self) -> bool:
-        return "consented" in self.marks
-
 
 class Verdict(NamedTuple):
     answer: Answer

@@ -72,10 +72,6 @@ _LEGAL_END = _compile(
 )
 
 
-def _before(prose: str, match: re.Match[str], reach: int = 160) -> str:
-    return prose[max(0, match.start() - reach) : match.start()]
-
-
 def _is_older(number: str, filed: date | None) -> bool:
     year = re.fullmatch(r"(20[0-4]\d)-?\d{5,}", number)
     return bool(year and filed and int(year[1]) < filed.year)
@@ -87,9 +83,8 @@ def find_numbers(text: str, filed: date | None, is_sale: bool) -> tuple[str | No
     for match in _INSTRUMENT.finditer(prose):
         # A clerk's stamp starts its line or follows the word "filed". Anything in a sentence cites.
         stamped = re.search(rf"(?m)^\W*{re.escape(match[0])}(?![.,]| [a-z])", text)
-        if _is_older(match[1], filed) or (
-            _CITING.search(_before(prose, match, 60)) and not stamped
-        ):
+        lead = prose[max(0, match.start() - 60) : match.start()]
+        if _is_older(match[1], filed) or (_CITING.search(lead) and not stamped):
             cited.append(number_key(match[1]))
         elif not match[0].lower().startswith("file"):
             own.append(match[1])
