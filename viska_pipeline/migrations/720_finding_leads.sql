@@ -1,11 +1,5 @@
 -- One index serves the search and the filters. It is on the scores, so an import never waits for it.
 
-create function lead_words(leads) returns text [] language sql stable parallel safe
-return search_words(left(concat_ws(
-    ' ', $1.address, $1.city, $1.zip, $1.owner_name, $1.co_owner_name,
-    ltrim(regexp_replace($1.parcel_id, '[^0-9A-Za-z]', '', 'g'), '0')
-), 1000));
-
 drop index lead_scores_words;
 create index lead_scores_words on lead_scores using gin (words);
 create index lead_scores_rank on lead_scores (rank_key) include (lead_id);

@@ -13,7 +13,7 @@ from viska_pipeline.realestate.calls import progress
 from viska_pipeline.realestate.calls.funnel import NO_COUNTY, NO_LIST
 from viska_pipeline.realestate.leads.folding import write_ids
 from viska_pipeline.realestate.ranking import search
-from viska_pipeline.realestate.ranking.score_query import LEAD_BITS
+from viska_pipeline.realestate.ranking.score_query import LEAD_BITS, LEAD_WORDS
 from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
 
 PAGE_ROWS = 50
@@ -191,8 +191,8 @@ class Finder:
             self.given |= {"words": found["words"], "exact": write_ids(found["exact"])}
             self.tags.append(f"({found['words'] or search.tag('nothing', '')})")
             self.tests.append(
-                """(l.lead_id = any(%(exact)s::bigint[])
-                or coalesce(s.words, array_to_tsvector(lead_words(l))) @@ %(words)s::tsquery)"""
+                f"""(l.lead_id = any(%(exact)s::bigint[]) or %(words)s::tsquery
+                @@ coalesce(s.words, array_to_tsvector({LEAD_WORDS.format("l")})))"""
             )
         self.given["tags"] = " & ".join(self.tags)
 

@@ -85,6 +85,12 @@ _MOTIVATION_WHY = """concat_ws('; ',
     case when earned > 100 then 'capped at 100' end
 )"""
 
+LEAD_WORDS = """search_words(left(concat_ws(
+    ' ', {0}.address, {0}.city, {0}.zip, {0}.owner_name, {0}.co_owner_name,
+    ltrim(regexp_replace({0}.parcel_id, '[^0-9A-Za-z]', '', 'g'), '0')
+), 1000))"""
+"""What the row of `leads` that is filled in is found by."""
+
 # The tags are those that `search.tag` asks for.
 _WORDS = """array_to_tsvector(
     words || signal_tags || array[
@@ -112,7 +118,9 @@ def _each(template: str, separator: str = ", ") -> str:
     return separator.join(template.format(**dimension._asdict()) for dimension in DIMENSIONS)
 
 
-_GROUPED = "to_char({}, 'FM999,999,999,999')"
+# `to_char` is slow, and most figures have one comma.
+_GROUPED = """case when {0} between 1000 and 999999 then {0} / 1000 || ',' || right({0}::text, 3)
+    else to_char({0}, 'FM999,999,999,999') end"""
 _SAID = {
     "beds": "beds || case beds when 1 then ' bed' else ' beds' end",
     "baths": "baths || case baths when 1 then ' bath' else ' baths' end",
@@ -166,7 +174,7 @@ batch as materialized (
             case when not owner_occupied then 'absentee' end
         ], null) as flags,
         state = 'master' and phone is not null as callable,
-        lead_words(leads) || array(
+        {LEAD_WORDS.format("leads")} || array(
             select '=ends:' || right(p.phone, 4) from lead_phones as p
             where p.lead_id = leads.lead_id
         ) as words
