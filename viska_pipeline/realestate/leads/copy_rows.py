@@ -1,28 +1,40 @@
-"""Rows put into COPY's format ahead of time, so that sending them hardly needs the interpreter."""
+"""Rows packed ahead of time, so that sending them hardly needs the interpreter."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
-from datetime import datetime
-from functools import cache, lru_cache
+from datetime import date, datetime
+from functools import cache, partial
 from itertools import chain
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from psycopg import sql
+from psycopg.types.json import Json
 
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.realestate.leads.records import Lead
+from viska_pipeline.realestate.leads.records import Facts, Lead
+from viska_pipeline.realestate.leads.store import LEAD_COLUMNS
 
 Columns = dict[str, Sequence[Any]]
 
 _ESCAPES = (("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
 
 
-class Shipment(NamedTuple):
-    table: str
-    columns: Sequence[str]
-    data: bytes
+Shipment = Callable[[Tx], None]
+"""Writes rows that are already packed."""
+
+_STAMPS = ("inbox_id", "created_at", "updated_at")
+_SQL_TYPES = {int: "bigint", float: "float8", bool: "boolean", date: "date", str: "text"}
+# The columns that are not named here hold text.
+_LEAD_TYPES = {
+    **{name: _SQL_TYPES.get(kind, "jsonb") for name, kind in Facts.__annotations__.items()},
+    "lead_id": "bigint",
+    "lists": "text[]",
+    "pinned": "text[]",
+    "orphaned": "boolean",
+}
+_BLANKS = {"text": "''", "jsonb": "'{}'"}
 
 
 def pack(table: str, columns: Columns) -> Shipment:
@@ -39,7 +51,14 @@ def pack(table: str, columns: Columns) -> Shipment:
             constant[name] = text
     ending = "\t".join(["", *constant.values()]) + "\n"
     lines = map("\t".join, zip(*varying.values(), strict=True))
-    return Shipment(table, [*varying, *constant], ending.join([*lines, ""]).encode())
+    return partial(_copy, table, [*varying, *constant], ending.join([*lines, ""]).encode())
+
+
+def _copy(table: str, columns: Sequence[str], data: bytes, tx: Tx) -> None:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    query = sql.SQL("copy {} ({}) from stdin (null '')").format(sql.Identifier(table), names)
+    with tx.cursor() as cursor, cursor.copy(query) as copy:
+        copy.write(data)
 
 
 def _write(cells: Sequence[Any]) -> Sequence[str]:
@@ -54,10 +73,14 @@ def _write(cells: Sequence[Any]) -> Sequence[str]:
     return cells
 
 
-@lru_cache(maxsize=1024)
-def _write_array(names: tuple[str, ...]) -> str:
-    escaped = (name.replace("\\", "\\\\").replace('"', '\\"') for name in names)
-    return "{" + ",".join(f'"{name}"' for name in escaped) + "}"
+def _insert_leads(given: set[str], rows: bytes, stamps: Sequence[object], tx: Tx) -> None:
+    """Postgres sorts the JSON into columns, on its own core."""
+    types = {n: _LEAD_TYPES.get(n, "text") for n in LEAD_COLUMNS if n in given and n not in _STAMPS}
+    cells = (f"nullif({name}, {_BLANKS.get(kind, 'null')})" for name, kind in types.items())
+    query = f"""insert into leads ({", ".join([*types, *_STAMPS])})
+        select {", ".join(cells)}, %s, %s, %s
+        from json_to_recordset(%s) as given ({", ".join(map(" ".join, types.items()))})"""
+    tx.execute(query, [*stamps, Json(rows, dumps=bytes)], prepare=False)
 
 
 @cache
@@ -70,16 +93,10 @@ def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> li
     if not leads:
         return []
     rows = [lead.values for lead in leads]
-    columns: Columns = {name: [row.get(name, "") for row in rows] for name in set().union(*rows)}
-    lead_ids = columns["lead_id"] = list(map(str, columns["lead_id"]))
-    columns["lists"] = list(map(_write_array, columns["lists"]))
-    if "pinned" in columns:
-        columns["pinned"] = [cell and _write_array(tuple(cell)) for cell in columns["pinned"]]
-    for name in columns.keys() & {"extra", "tax_due_by_year"}:
-        columns[name] = [orjson.dumps(cell).decode() if cell else None for cell in columns[name]]
-    for name, stamp in (("inbox_id", inbox_id), ("created_at", now), ("updated_at", now)):
-        columns[name] = [stamp] * len(rows)
-    shipments = [pack("leads", columns)]
+    shipments: list[Shipment] = [
+        partial(_insert_leads, set().union(*rows), orjson.dumps(rows), (inbox_id, now, now))
+    ]
+    lead_ids = [str(row["lead_id"]) for row in rows]
     for kind in ("phones", "emails"):
         held = list(map(attrgetter(kind), leads))
         if contacts := list(chain.from_iterable(held)):
@@ -94,8 +111,5 @@ def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> li
 
 
 def send(tx: Tx, shipments: Iterable[Shipment]) -> None:
-    for table, columns, data in shipments:
-        names = sql.SQL(", ").join(map(sql.Identifier, columns))
-        query = sql.SQL("copy {} ({}) from stdin (null '')").format(sql.Identifier(table), names)
-        with tx.cursor() as cursor, cursor.copy(query) as copy:
-            copy.write(data)
+    for shipment in shipments:
+        shipment(tx)
