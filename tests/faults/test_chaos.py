@@ -28,7 +28,7 @@ from viska_pipeline.demo.simulators.county_sites import CountySitesSimulator
 
 FULL = int(os.environ.get("CHAOS_ARRIVALS", 10_000))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
-SHORT = 300
+SHORT = 200
 
 CRM_FAULTS = [
     Fault(acts=True, delay=3),

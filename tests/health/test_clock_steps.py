@@ -11,6 +11,7 @@ from viska_pipeline.core.incoming import inbox, landing
 from viska_pipeline.core.incoming.arrivals import Kind, Outcome
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.outgoing.courier import Channel
+from viska_pipeline.health import clock_steps
 from viska_pipeline.wiring.health.watch.feature import recover_clock, watchdog
 
 HOUR = timedelta(hours=1)
@@ -23,7 +24,8 @@ def config(telegram):
 
 @pytest.fixture(autouse=True)
 def one_clock(clock, monkeypatch):
-    monkeypatch.setattr(outbox, "system_clock", clock)
+    for module in (outbox, clock_steps):
+        monkeypatch.setattr(module, "system_clock", clock)
 
 
 def test_work_that_was_due_goes_at_once_and_what_was_planned_waits(app, tx, clock, rows):

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from viska_pipeline.core.clock import system_clock
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.monitoring import errors
@@ -10,17 +11,17 @@ from viska_pipeline.core.outgoing import outbox
 # A smaller step only delays work by as much.
 TOLERANCE = timedelta(seconds=30)
 
-_LATEST = """SELECT greatest(
-    (SELECT max(beat_at) FROM pulses),
-    (SELECT max(received_at) FROM inbox WHERE status = 'pending'),
-    (SELECT max(greatest(queued_at, attempted_at)) FROM outbox
-     WHERE status IN ('queued', 'held', 'sending', 'unknown'))
-)"""
+_AHEAD = """SELECT greatest(
+    (SELECT max(beat_at) FROM pulses) - %(now)s,
+    (SELECT max(received_at) FROM inbox WHERE status = 'pending') - %(now)s,
+    max(attempted_at) - %(now)s, max(queued_at) - %(machine)s, interval '0'
+) FROM outbox WHERE status IN ('queued', 'held', 'sending', 'unknown')"""
 
 
 def find_step(tx: Tx, now: datetime) -> timedelta | None:
     """How far the clock is behind something that has already happened."""
-    step: timedelta = (value(tx, _LATEST) or now) - now
+    # The outbox stamps by the machine's clock, even while the demo plays at another time.
+    step: timedelta = value(tx, _AHEAD, {"now": now, "machine": system_clock()})
     return step if step > TOLERANCE else None
 
 
