@@ -64,12 +64,12 @@ UNION ALL SELECT channel, reason, count(*) FROM outbox WHERE finished_at IS NULL
 
 
 @pytest.fixture(autouse=True)
-def disk(tmp_path):
+def disk(tmp_path, size):
     """The whole home on a small disk of its own, where this user may mount one."""
     home = tmp_path / "my home"
     home.mkdir()
     with suppress(FileNotFoundError):
-        options = ("-t", "tmpfs", "-o", "size=768m,mode=700")
+        options = ("-t", "tmpfs", "-o", f"size={768 + size // 8}m,mode=700")
         subprocess.run(["mount", *options, "viska-chaos", home], capture_output=True)
     yield home
     if home.is_mount():
