@@ -55,8 +55,9 @@ def list_steps(app):
 
 
 def _own(steps):
-    """dbt finds its own lineage."""
-    return [step for step in steps if not any("dbt" in spec.kinds for spec in step.specs)]
+    """dbt finds its own lineage. A backup reads every table, and must wait for none."""
+    others = (step for step in steps if step.op.name != "backups")
+    return [step for step in others if not any("dbt" in spec.kinds for spec in step.specs)]
 
 
 def find_untraced(app, steps, used):
