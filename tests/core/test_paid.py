@@ -45,6 +45,13 @@ def test_an_equal_request_is_paid_for_once_and_counted(call, bought, rows):
     }
 
 
+def test_calls_that_a_wrong_clock_dated_ahead_spend_nothing_of_today(app, call, clock):
+    clock.advance(days=2)
+    call("a")
+    clock.advance(days=-2)
+    assert app.once(paid_calls).left_today(BUDGET) == BUDGET.daily_usd
+
+
 def test_an_old_answer_is_bought_again(call, bought, clock):
     call("a")
     clock.advance(days=2)

@@ -11,6 +11,7 @@ from viska_pipeline.core.incoming import inbox, landing
 from viska_pipeline.core.incoming.arrivals import Kind, Outcome
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.outgoing.courier import Channel
+from viska_pipeline.fund.research import source_store
 from viska_pipeline.health import clock_steps
 from viska_pipeline.wiring.health.watch.feature import recover_clock, watchdog
 
@@ -100,3 +101,11 @@ def test_a_file_that_was_dropped_while_the_clock_was_ahead_is_taken(tmp_path, mo
     assert not landing.is_complete(path)
     monkeypatch.setattr(landing.time, "time", lambda: path.stat().st_ctime - 7200)
     assert landing.is_complete(path)
+
+
+def test_a_watched_folder_is_polled_at_once_and_then_at_its_pace(tx, clock):
+    true, ahead = clock(), clock() + 2 * HOUR
+    source_store.start_poll(tx, "dropbox", ahead, ahead + HOUR)
+    source_store.advance(tx, "dropbox", "here", ahead, more=False)
+    polls = [source_store.start_poll(tx, "dropbox", true, true + HOUR) for _ in range(2)]
+    assert polls == [(True, "here"), (False, None)]

@@ -1,6 +1,6 @@
 import logging
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
@@ -146,6 +146,17 @@ def test_a_lockout_stops_all_requests_for_the_day(puller, broker, clock, judge):
     assert (len(broker.calls), judge().gate) == (1, "pull_failed")
     clock.advance(days=1)
     assert puller.pull("schedule").status == "success"
+
+
+def test_what_a_clock_that_was_ahead_dated_holds_up_no_pull(puller, broker, clock):
+    clock.advance(days=3)
+    broker.fail(Fault(refuse(1025)))
+    assert puller.pull("schedule").status == "failed"
+    clock.set(SATURDAY + timedelta(hours=2))
+    assert puller.pull("schedule").status == "success"
+    clock.set(SATURDAY)
+    puller.pull("schedule")
+    assert clock() - SATURDAY < timedelta(minutes=15)
 
 
 def test_a_rerun_pulls_again_only_while_the_book_is_behind(puller, broker):

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -176,3 +176,29 @@ def test_nothing_is_lost_sent_twice_or_sent_out_of_turn(
         )
     assert value("SELECT count(*) FROM outbox WHERE finished_at IS NULL") == 0
     assert value("SELECT count(*) FROM inbox WHERE status IN ('pending', 'parked')") == 0
+
+
+@pytest.fixture
+def ahead(office):
+    """A seller, and a clock that is two hours ahead of the CRM's."""
+    seller = office.seller()
+    office.crm.clock = lambda: office.clock() - timedelta(hours=2)
+    return seller
+
+
+def test_a_clock_that_is_ahead_does_not_hide_a_message_that_went(office, ahead):
+    office.crm.fail(Fault(path=SEND, acts=True))
+    office.says(ahead, "Tell me more")
+    for _ in range(3):
+        office.work(minutes=35)
+    assert len(office.sent()) == 1
+
+
+def test_what_the_sweep_missed_while_the_clock_was_ahead_is_found_after(office, ahead):
+    sweep(office.app.once(services))
+    office.crm.add_message(ahead, "STOP")
+    office.clock.advance(hours=3)
+    assert not sweep(office.app.once(services))["missed"]
+    office.clock.advance(hours=-2)
+    office.crm.clock = office.clock
+    assert sweep(office.app.once(services))["missed"] == 1
