@@ -90,3 +90,12 @@ def test_an_export_is_read_again_once_its_column_is_mapped(app, ingest, post, va
     (app.home / "cutover.toml").write_text('[columns.statuses]\nQuit = "opted_out"\n')
     post(f"/arrivals/{first.id}/again", kind="cutover")
     assert value("select kind from suppressions") == "opt_out"
+
+
+def test_a_posted_pull_is_found_on_the_import_page_and_undone(app, gateway, read, post, rows):
+    deeds = [{"buyer": "Oak LLC", "address": "1 Oak St", "sale_date": "2026-12-01"}]
+    posted = gateway.post("/zip-buyers", json={"zip": "78664", "rows": deeds, "chunks": 1}).json()
+    app.apply_pending(["zip-buyers"])
+    assert f'href="/arrivals/{posted["id"]}"' in read("/import") and rows("select from zip_buyers")
+    post(f"/arrivals/{posted['id']}/undo")
+    assert not rows("select from zip_buyers")

@@ -63,3 +63,10 @@ def test_one_click_takes_a_sender_in(page, console, ingest, clock, value):
     assert console.get(f"{here}/original").content == mail
     page.goto(here)
     expect(page.locator("article h1")).to_have_text("<i>Pumps</i>")
+
+
+def test_a_parcel_is_converted_again_from_its_page(ingest, read, post, value):
+    ingest("pdf", "a.pdf", make_pdf("North Securities", "Pumps", DAY, [QUOTE]))
+    here = f"/fund/parcels/{value('SELECT parcel_id FROM okf_parcels')}"
+    assert f'action="{here}/revise"' in read(here)
+    assert post(f"{here}/revise")["notice"] == "It reads as before."

@@ -63,7 +63,9 @@ def _reword(
     tx: Tx, filing: Filing, word: Values, now: datetime, kept: tuple[str, ...] = ()
 ) -> None:
     assert filing.lead_id
-    reworking.reword(tx, filing.lead_id, _find_rows(tx, filing.lead_id, filing), word, now, kept)
+    # It has none there if that lead has since been joined to another.
+    if places := _find_rows(tx, filing.lead_id, filing):
+        reworking.reword(tx, filing.lead_id, places, word, now, kept)
 
 
 def _find_rows(tx: Tx, lead_id: int, filing: Filing) -> set[str]:
