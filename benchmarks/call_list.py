@@ -3,13 +3,13 @@
 import time
 from contextlib import ExitStack
 
-from benchmarks.harness import Figure, latencies_ms, new_home, running, time_command
+from benchmarks.harness import Figure, latencies_ms, new_home, running, scaled, time_command
 from viska_pipeline.demo.simulators.rentcast import RentCastSimulator
 from viska_pipeline.demo.simulators.tracerfy import TracerfySimulator
 from viska_pipeline.demo.simulators.twilio import TwilioSimulator
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
-LEADS = 1_000_000
+LEADS = max(scaled(1_000_000), 50_000)
 
 # Seven counties in blocks, as files arrive. The last has only the weakest leads, so that a filter
 # for it finds nothing near the top of the list.

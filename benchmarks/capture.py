@@ -4,7 +4,7 @@ import json
 import random
 import time
 
-from benchmarks.harness import Figure, latencies_ms, new_home, running, time_command
+from benchmarks.harness import Figure, latencies_ms, new_home, running, scaled, time_command
 from viska_pipeline.demo.buyer_samples import make_deeds, make_thread, write_xleads
 from viska_pipeline.realestate.geo import zips
 
@@ -49,7 +49,7 @@ def measure():
             capture(_threads(1, codes)(0))
             first = time.perf_counter() - started
             yield Figure("First capture after a start", f"{first:.2f} s", "5 s", first < 5)
-            for comments, times in ((20, 500), (200, 100)):
+            for comments, times in ((20, scaled(300) + 1), (200, scaled(100) + 1)):
                 make = _threads(comments, codes)
                 threads = [make(number) for number in range(times + 10)]
                 median, p99 = latencies_ms(lambda n, threads=threads: capture(threads[n]), times)

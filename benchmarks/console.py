@@ -35,7 +35,7 @@ PAGES = (
     *("/review/discovery", "/review/discovery?before=500000", "/review/errors", "/review/parked"),
     *("/review/proposals", "/review/messages", "/review/drafts", "/community"),
     *("/markets?county=Williamson, TX", "/funnel", "/funnel?county=Hays&from=2026-12-01"),
-    *("/leads/4321", "/leads/987654", "/leads/20020", "/leads/4321/book"),
+    *("/leads/4321", f"/leads/{call_list.LEADS - 12346}", "/leads/20020", "/leads/4321/book"),
     *("/deals", "/deals/7", "/deals/7?find=b12", "/deals/7/sheet", "/buyers/one?key=deed:b12"),
     *("/buyers", "/buyers?source=deed", "/buyers?search=b12", "/buyers?search=555-0123"),
     *("/leads/4321/next", "/fund", "/fund/signals", "/fund/reports/{batch_date}"),

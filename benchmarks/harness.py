@@ -19,6 +19,7 @@ from viska_pipeline.definitions.gates import require_gates
 from viska_pipeline.demo.loopback import write_settings
 
 TOKEN = "benchmark-token"
+SCALE = float(os.environ.get("BENCH_SCALE", 1))
 _MS = {"us": 0.001, "ms": 1, "s": 1000}
 VISKA = (sys.executable, "-m", "viska_pipeline")
 # A child's peak memory starts at its parent's, so the parent must be small.
@@ -36,6 +37,7 @@ class Figure:
     measured: str
     goal: str = ""
     holds: bool | None = None
+    peer: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Timing:
     cpu_seconds: float
     peak_mb: float
     output: str
+
+
+def scaled(count):
+    return max(round(count * SCALE), 1)
 
 
 @contextmanager
@@ -68,7 +74,7 @@ def time_command(app, *arguments, succeeds=True):
     printed = subprocess.check_output(command, env=_environment(app), text=True)
     output, _, measured = printed.rpartition("\0")
     status, seconds, cpu_seconds, peak_kb = map(float, measured.split())
-    assert (status == 0) == succeeds, (arguments, output)
+    assert succeeds in (None, status == 0), (arguments, output)
     return Timing(seconds, cpu_seconds, peak_kb / 1024, output)
 
 

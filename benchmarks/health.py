@@ -1,10 +1,10 @@
 """Health's commands and jobs, over a million events and 20,000 incidents."""
 
-from benchmarks.harness import Figure, new_home, time_command
+from benchmarks.harness import Figure, new_home, scaled, time_command
 from viska_pipeline.core.database.db import value
 from viska_pipeline.health.metrics.rules import load_counters
 
-EVENTS, INCIDENTS, OPEN = 1_000_000, 20_000, 1000
+EVENTS, INCIDENTS, OPEN = scaled(1_000_000), 20_000, 1000
 # All of them fall within the 30 days, and none in the order of its time.
 _EVENTS = """
 INSERT INTO observability.intake_events (event_key, workflow, sensor, category, delta, occurred_at)

@@ -1,11 +1,10 @@
 """Loading a county's roll of 500,000 parcels, and matching filings against it."""
 
 import json
-import os
 import random
 import time
 
-from benchmarks.harness import Figure, new_home, time_command
+from benchmarks.harness import Figure, new_home, scaled, time_command
 from viska_pipeline.demo.filing_samples import (
     House,
     orion_tables,
@@ -14,8 +13,8 @@ from viska_pipeline.demo.filing_samples import (
     write_csv,
 )
 
-PARCELS = int(os.environ.get("PARCELS", 500_000))
-FILINGS = 10_000
+PARCELS = scaled(500_000)
+FILINGS = scaled(10_000)
 _PIECE = 10_000
 _SYLLABLES = [a + b for a in "BCDFGHKLMNPRSTVZ" for b in ("AL", "EN", "IR", "OS", "UM", "ARD")]
 

@@ -3,14 +3,14 @@
 import random
 from datetime import UTC, datetime, time, timedelta
 
-from benchmarks.harness import Figure, new_home, time_command
+from benchmarks.harness import Figure, new_home, scaled, time_command
 from viska_pipeline.core.database.db import value
 from viska_pipeline.core.incoming.ingest import ingest_file
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.fund.research import loader
 from viska_pipeline.fund.research.parcel import compose, identify
 
-DAYS, NOTES_A_WEEKDAY, PARAGRAPHS, POSITIONS = 365, 10, 40, 60
+DAYS, NOTES_A_WEEKDAY, PARAGRAPHS, POSITIONS = max(scaled(365), 7), 10, 40, 60
 
 # A third of the companies have an ordinary word for a name, which is the slower case.
 _ORDINARY = [

@@ -34,6 +34,7 @@ _LOADED_LATER = (
     "resources.launcher",
     "sqlalchemy.dialects.postgresql",
     "viska_pipeline.definitions.location",
+    "viska_pipeline.fund.signals.reader",
 )
 # A caller sends its one line as soon as it has connected.
 _REQUEST_SECONDS = 5
