@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import PIL
 from PIL import Image, ImageChops, ImageFilter, ImageMath, ImageOps, ImageSequence
 
 from viska_pipeline.adapters.documents.markdown import make_page
@@ -47,7 +48,7 @@ def read_image_file(content: bytes) -> Document:
             check_page_count(getattr(image, "n_frames", 1))
             frames = enumerate(ImageSequence.Iterator(image), start=1)
             return Document(tuple(read_scan(_make_upright(f), number) for number, f in frames))
-    except Image.UnidentifiedImageError:
+    except PIL.UnidentifiedImageError:
         raise Refused("it is not a PDF, nor a TIFF, PNG or JPEG scan") from None
     except (OSError, SyntaxError, TypeError, ValueError, Image.DecompressionBombError) as error:
         raise Refused(f"the image is damaged or too large: {error}") from None
