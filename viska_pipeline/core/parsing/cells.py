@@ -48,8 +48,9 @@ def read_texts(cells: list[str]) -> Sequence[str | None]:
     """`read_text` for a row of trimmed cells, at far less cost when it is plain, as most are."""
     row = "|".join(cells)
     if row.isascii() and row.isprintable() and "  " not in row and "_x000" not in row:
-        is_full = _SPELLINGS_OF_NOTHING.keys().isdisjoint(cells)
-        return cells if is_full else list(map(_SPELLINGS_OF_NOTHING.get, cells, cells))
+        if _SPELLINGS_OF_NOTHING.keys().isdisjoint(cells):
+            return cells
+        return list(map(_SPELLINGS_OF_NOTHING.get, cells, cells))
     return list(map(read_text, cells))
 
 

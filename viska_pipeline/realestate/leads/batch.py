@@ -114,10 +114,10 @@ class Batch:
 
     def catch_up_with(self, earlier: "Batch") -> None:
         """Take over what the batch in front has changed, which `look_up` came too soon to see."""
-        written = {lead.values["lead_id"]: lead for lead in earlier._homes}
-        near = {lead.values["lead_id"] for lead in earlier._placer.list_near(self._clues)}
+        both = earlier._stored.leads.keys() & self._stored.leads.keys()
+        near = {*earlier._placer.list_near(self._clues), *(earlier._stored.leads[i] for i in both)}
         # The other thread may still be writing the originals.
-        leads = [written[i].copy() for i in written.keys() & (near | self._stored.leads.keys())]
+        leads = [lead.copy() for lead in near.intersection(earlier._homes)]
         for values in (lead.values for lead in leads if "created_at" not in lead.values):
             values["created_at"] = self._run.now
             if self._source.inbox_id:
