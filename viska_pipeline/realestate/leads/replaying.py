@@ -39,15 +39,17 @@ def replay(rows: Iterable[Said]) -> Groups:
     # A statement names its lead by the id that the lead had then, or else is on it now.
     named: dict[tuple[int, int | None], Lead] = {}
     early: defaultdict[int, list[Said]] = defaultdict(list)
-
-    def place(row: Said) -> None:
+    # The next row is last. A function that called itself would keep all this from being freed.
+    pending = list(rows)[::-1]
+    while pending:
+        row = pending.pop()
         draft, how = statements.read(row.said or "")
         known = None
         if how.about:
             known = named.get((row.lead_id, how.about)) or named.get((row.lead_id, None))
             if how.leans and not known:
                 early[row.lead_id].append(row)
-                return
+                continue
         first_id = draft.values["lead_id"]
         lead, known = placer.find(draft, how, known and placer.follow(known))
         if lead:
@@ -57,11 +59,7 @@ def replay(rows: Iterable[Said]) -> Groups:
         placed.append((lead, row))
         named.setdefault((row.lead_id, first_id), lead)
         named.setdefault((row.lead_id, None), lead)
-        for waiting in early.pop(row.lead_id, ()):
-            place(waiting)
-
-    for row in rows:
-        place(row)
+        pending += reversed(early.pop(row.lead_id, ()))
     groups: Groups = defaultdict(list)
     for lead, row in placed:
         groups[placer.follow(lead)].append(row)
