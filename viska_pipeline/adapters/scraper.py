@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 import orjson
+from pydantic import SecretStr
 
 from viska_pipeline.adapters.http import Vendor
+from viska_pipeline.adapters.lookups import bearer
 from viska_pipeline.core.faults import Refused, Transient, Uncertain
 from viska_pipeline.core.monitoring.redact import redact
 from viska_pipeline.core.vendors.browsing import Blocked
@@ -17,9 +19,8 @@ _GATEWAY_ERRORS = (502, 521, 522, 523, 530)
 
 
 class Scraper(Vendor):
-    def __init__(self, url: str, token: str | None) -> None:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__("the scraping server", url, _TIMEOUT_SECONDS, headers=headers)
+    def __init__(self, url: str, token: SecretStr | None) -> None:
+        super().__init__("the scraping server", url, _TIMEOUT_SECONDS, headers=bearer(token))
 
     def fetch(self, search: Search) -> Iterator[Delivery]:
         source, days = search.source, (search.first, search.last)

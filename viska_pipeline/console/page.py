@@ -36,6 +36,7 @@ _SITE = re.compile(r"^(https?://[^/]*)?[/\\\s]*")
 
 Id = Annotated[int, Path(ge=0, le=MAX_ID)]
 Before = Annotated[int, Query(ge=0, le=MAX_ID)]
+Search = Annotated[str, Query(max_length=200)]
 Text = Annotated[str, Form(), AfterValidator(plain), AfterValidator(str.strip)]
 Model = TypeVar("Model", bound=BaseModel)
 

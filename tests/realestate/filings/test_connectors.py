@@ -134,7 +134,7 @@ def test_last_years_files_are_left_and_a_broken_link_loses_no_other(sites, pull,
     sites.links[sites.path(name)] = {f"/{name}/upload/page/0132/lost.pdf": None}
     sites.post(name, "upload/page/0132/10-07-2025 old.pdf", b"%PDF old")
     sites.post(name, "upload/page/0132/10-06-2026 new.pdf", notice())
-    outcome, files, reason = pull(name)
+    outcome, files, reason = pull(name)[:3]
     assert (outcome, files, len(sites.sent)) == ("failed", 1, 1) and "lost.pdf is gone" in reason
 
 

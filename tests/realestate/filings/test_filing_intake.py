@@ -11,7 +11,7 @@ from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.filing_samples import notice_of_sale, typeset
 from viska_pipeline.demo.research_samples import make_scan
 from viska_pipeline.realestate.filings import checks
-from viska_pipeline.realestate.filings.recording import choose_candidate
+from viska_pipeline.realestate.filings.correcting import choose_candidate
 from viska_pipeline.wiring.realestate.filings.feature import catch_up
 
 LP = "1|LIS PENDENS|LARKSPUR OWNERS ASSOCIATION|OKAFOR CHIDI|LT 13 BLK C LARKSPUR MEADOWS SEC 2"

@@ -48,7 +48,8 @@ def test_a_filing_that_another_file_has_or_a_person_corrected_stays(
     first = ingest("filings", "williamson.csv", index(OKAFOR, VANCE))
     later = ingest("filings", "williamson 2.csv", index(OKAFOR))
     with tx.transaction():
-        correcting.correct(tx, filings()[1]["filing_id"], {"amount_cents": "5"}, {}, app.now())
+        recorder = correcting.Recorder(tx, {}, correcting.BY_HAND, app.now(), None)
+        correcting.correct(recorder, filings()[1]["filing_id"], {"amount_cents": "5"})
     assert list(undo(first).values()) == [1, 1]
     app.apply_pending([REREADS])
     assert [(f["inbox_id"], f["status"]) for f in filings()] == [

@@ -285,7 +285,7 @@ class TestDrive:
             "odd": DriveFile("Notice", parent="three", kind=f"application/vnd.google-apps.{kind}"),
             "scan": DriveFile("notice.txt", b"A notice", parent="three"),
         }
-        outcome, files, reason = pull_source(app, "drive")
+        outcome, files, reason = pull_source(app, "drive")[:3]
         assert (outcome, files) == ("failed", 5) and "file odd" in reason and told in reason
 
     def test_a_folder_that_is_not_shared_is_a_failure(self, app, drive):

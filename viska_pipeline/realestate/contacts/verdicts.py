@@ -101,16 +101,13 @@ def ask(
     tx: Tx,
     purpose: Purpose,
     now: datetime,
-    *more_marks: str,
     phone: str | None = None,
     email: str | None = None,
     lead_id: int | None = None,
 ) -> Verdict:
     """The verdict at this moment, hours included. Mail and a trace need only the lead."""
-    if purpose == "mail" and lead_id:
-        more_marks += _mark_mailboxes(tx, [lead_id]).get(lead_id, ())
-    who = read_standing(tx, phone, email, now, lead_id=lead_id)
-    return gate.judge(who, purpose, now, *more_marks)
+    marks = _mark_mailboxes(tx, [lead_id]).get(lead_id, ()) if purpose == "mail" else ()
+    return gate.judge(read_standing(tx, phone, email, now, lead_id=lead_id), purpose, now, *marks)
 
 
 def ask_many(

@@ -18,7 +18,7 @@ from viska_pipeline.realestate.filings.matching import Geocoded
 from viska_pipeline.realestate.filings.reading.arrivals import ArrivalReader, Reading
 from viska_pipeline.realestate.filings.reading.vision import PAYER
 from viska_pipeline.realestate.filings.recording import Recorder, ask_roll
-from viska_pipeline.realestate.filings.records import LABELS, OUTCOMES, Filing
+from viska_pipeline.realestate.filings.records import LABELS, OUTCOMES, Filing, Stored
 from viska_pipeline.realestate.filings.revising import ROLL
 from viska_pipeline.realestate.filings.roll.files import RollReader
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
@@ -33,8 +33,6 @@ from viska_pipeline.realestate.leads.store import take_turn
 
 GEOCODED_AT_ONCE = 200
 _WAITING = "status = 'needs_address' and retired_at is null"
-
-Stored = Sequence[tuple[Filing, bool]]
 
 
 @dataclass(frozen=True)
@@ -62,15 +60,12 @@ class FilingHandlers:
             note_delivery(tx, self.registry, arrival, reading, stored, now)
             counts = dict.fromkeys(OUTCOMES, 0) | store.count_outcomes(tx, arrival.id)
             recorder.counters.update({f"docs_{name}": count for name, count in counts.items()})
-            recorder.counters.update(
-                docs_processed=len(stored), vision_calls_made=reading.vision_calls
-            )
+            recorder.counters["docs_processed"] += len(stored)
+            recorder.counters["vision_calls_made"] += reading.vision_calls
             recorder.finish()
-            written = len(stored) - counts["merged"]
-            events.count(
-                tx, INTAKE, {"documents_written": written, "intake_errors": counts["error"]}, now
-            )
-            outcome = _conclude(tx, arrival, reading, stored, counts, now)
+            written, unread = len(stored) - counts["merged"], counts["error"]
+            events.count(tx, INTAKE, {"documents_written": written, "intake_errors": unread}, now)
+            outcome = _conclude(recorder, arrival, reading, stored, counts)
             remarks += [f"{n:,} {what} were left out" for what, n in reading.left_out.items()]
             reason = "; ".join(filter(None, (outcome.reason, *remarks)))
             return replace(outcome, reason=reason or None)
@@ -135,7 +130,7 @@ class FilingHandlers:
         recorder = self._open_recorder(tx, {} if self.geocoding.finds_addresses else None, now)
         answers = ask_roll(tx, placed, self.registry.types)
         moved = [f for f, _, found in answers if not found or found.address != f.address]
-        recorder.settle(moved, revised=moved, cause=ROLL)
+        recorder.settle(moved, {}, ROLL)
         recorder.resolve(store.load(tx, _WAITING), {})
         recorder.recheck()
         recorder.finish()
@@ -171,12 +166,7 @@ def _describe_wait(filing: Filing) -> str:
 
 
 def _conclude(
-    tx: Tx,
-    arrival: Arrival,
-    reading: Reading,
-    stored: Stored,
-    counts: dict[str, int],
-    now: datetime,
+    recorder: Recorder, arrival: Arrival, reading: Reading, stored: Stored, counts: dict[str, int]
 ) -> Outcome:
     filings = [filing for filing, _ in stored]
     unfinished = [filing for filing in filings if filing.status != "complete"]
@@ -189,7 +179,7 @@ def _conclude(
         incident = errors.Incident(
             "realestate", EXTRACTOR, "unreadable", reason, "warning", arrival.id
         )
-        errors.report(tx, incident, now)
+        errors.report(recorder.tx, incident, recorder.now)
         return Outcome(counts, len(filings), reason=reason, keep_file=keep)
     skipped = keep and all(filing.status == "skipped" and not filing.release for filing in filings)
     note = _describe_wait(unfinished[0]) if keep else reading.capped

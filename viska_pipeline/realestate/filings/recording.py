@@ -9,7 +9,6 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.digests import digest
-from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import events
 from viska_pipeline.realestate.filings import fields, forgotten, reposts, rules, sense, store
 from viska_pipeline.realestate.filings.matching import (
@@ -44,6 +43,7 @@ from viska_pipeline.realestate.leads.routing import in_batches
 from viska_pipeline.realestate.leads.store import take_turn
 
 Types = Mapping[str, DocType]
+_Facts = Mapping[Filing, Facts]
 # A builder owns thousands of lots, and its name alone will never pick one.
 _MOST_OWNED = 300
 
@@ -87,15 +87,15 @@ class Recorder:
         self, tx: Tx, types: Types, source: Source, now: datetime, geocoded: Geocoded | None
     ) -> None:
         take_turn(tx)
-        self._tx, self._types, self._source, self.now = tx, types, source, now
+        self.tx, self.types, self._source, self.now = tx, types, source, now
         self._geocoded = geocoded
         self.counters: Counter[str] = Counter()
 
     def record(self, received: Sequence[Received], inbox_id: int) -> list[tuple[Filing, bool]]:
         """The stored filing for each one received, and whether it is new."""
-        store.forget_attempt(self._tx, inbox_id)
+        store.forget_attempt(self.tx, inbox_id)
         stored: list[tuple[Filing, bool]] = []
-        houses = ForgottenHouses(self._tx)
+        houses = ForgottenHouses(self.tx)
         for batch in in_batches(received):
             for item in batch if houses else ():
                 if forgotten.is_theirs(houses, item.filing):
@@ -106,14 +106,14 @@ class Recorder:
                 kept = {} if cells and f.identity.startswith(FORGOTTEN) else cells
                 outcome = f.status if is_new else "merged"
                 rows.append((inbox_id, len(stored) + at + 1, f.filing_id, outcome, kept))
-            store.add_rows(self._tx, rows)
+            store.add_rows(self.tx, rows)
             stored += landed
             theirs = [
                 f.filing_id
                 for f, _ in (landed if houses else ())
                 if f.reason == PASSED_OVER or f.lead_id in houses.lead_ids
             ]
-            forgotten.erase_filings(self._tx, theirs)
+            forgotten.erase_filings(self.tx, theirs)
         return stored
 
     def take_in(self, batch: Sequence[Received], inbox_id: int) -> list[tuple[Filing, bool]]:
@@ -126,19 +126,13 @@ class Recorder:
         self.settle(changed, facts)
         return landed
 
-    def settle(
-        self,
-        filings: Sequence[Filing],
-        facts: Mapping[Filing, Facts] | None = None,
-        revised: Sequence[Filing] = (),
-        cause: str = "",
-    ) -> None:
-        """Test, place and save these. Those that are `revised` no longer say what is stored."""
-        revision = Revision(self._tx, self.now)
+    def settle(self, filings: Sequence[Filing], facts: _Facts, cause: str = "") -> None:
+        """Test, place and save these. With a `cause`, they no longer say what is stored."""
+        revision, revised = Revision(self.tx, self.now), filings if cause else ()
         in_hand = [*filings, *revision.begin(revised, cause)]
         for filing in in_hand:
             rules.triage(filing)
-        doubted = sense.withdraw_addresses(self._tx, in_hand)
+        doubted = sense.withdraw_addresses(self.tx, in_hand)
         following = revision.begin(doubted, CONTRADICTED)
         in_hand = list({f.filing_id: f for f in (*following, *doubted, *in_hand)}.values())
         for filing in (*doubted, *following):
@@ -146,19 +140,17 @@ class Recorder:
         for filing in (*revised, *doubted):
             if not rules.makes_lead(filing) and filing.reason != CONFIDENTIAL:
                 filing.lead_id = filing.address = None
-        self.resolve(in_hand, facts or {}, save_all=True)
+        self.resolve(in_hand, facts, save_all=True)
         self._apply_releases(in_hand)
         revision.finish()
 
-    def resolve(
-        self, filings: Sequence[Filing], facts: Mapping[Filing, Facts], *, save_all: bool = False
-    ) -> None:
+    def resolve(self, filings: Sequence[Filing], facts: _Facts, *, save_all: bool = False) -> None:
         """Find the properties of those that are signals. Saves the ones whose answer changed."""
         signals = [
             f for f in filings if rules.makes_lead(f) and not (f.retired_at or rules.is_paid(f))
         ]
         answers = []
-        for filing, clues, found in ask_roll(self._tx, signals, self._types):
+        for filing, clues, found in ask_roll(self.tx, signals, self.types):
             asked = filing.stated_address in (self._geocoded or ())
             settled = filing.geocoded_at and not (found or asked)
             if typed := filing.corrections.get("stated_address"):
@@ -168,9 +160,8 @@ class Recorder:
                     filing.reason, filing.address, filing.resolved_by, None, filing.candidates
                 )
             elif not found:
-                found = match_stated(
-                    filing, clues, self._geocoded, _names_property(self._types, filing)
-                )
+                names_property = _names_property(self.types, filing)
+                found = match_stated(filing, clues, self._geocoded, names_property)
             if asked:
                 filing.geocoded_at = self.now
             differs = (found.reason, found.candidates) != (filing.reason, filing.candidates)
@@ -184,20 +175,17 @@ class Recorder:
             and (resolved_by = 'stated address' or resolved_by like '%geocoder')"""
         wrong = [
             filing
-            for filing, _, found in ask_roll(self._tx, store.load(self._tx, unproved), self._types)
+            for filing, _, found in ask_roll(self.tx, store.load(self.tx, unproved), self.types)
             if found
             and not found.withheld
             and parse_address(found.address or "").key != parse_address(filing.address or "").key
         ]
-        self.settle(wrong, revised=wrong, cause=ROLL)
+        self.settle(wrong, {}, ROLL)
 
     def place(
-        self,
-        answers: Sequence[tuple[Filing, Resolution]],
-        facts: Mapping[Filing, Facts],
-        to_save: Sequence[Filing],
+        self, answers: Sequence[tuple[Filing, Resolution]], facts: _Facts, to_save: Sequence[Filing]
     ) -> None:
-        tx, now = self._tx, self.now
+        tx, now = self.tx, self.now
         kept = [(filing, found) for filing, found in answers if not found.withheld]
         made = [_make_record(filing, found, facts.get(filing, {})) for filing, found in kept]
         reposted = reposts.find_leads(
@@ -224,12 +212,12 @@ class Recorder:
 
     def retire(self, filing_ids: set[int], reason: str, by: int | None = None) -> None:
         if filing_ids:
-            ended = store.retire(self._tx, filing_ids, reason, by, self.now)
-            store.take_off_leads(self._tx, ended, self.now)
+            ended = store.retire(self.tx, filing_ids, reason, by, self.now)
+            store.take_off_leads(self.tx, ended, self.now)
             self.counters["signals_retired"] += len(ended)
 
     def finish(self) -> None:
-        events.count(self._tx, EXTRACTOR, self.counters, self.now)
+        events.count(self.tx, EXTRACTOR, self.counters, self.now)
 
     def _merge(self, batch: Sequence[Received]) -> tuple[list[tuple[Filing, bool]], list[Filing]]:
         known = defaultdict(list)
@@ -238,7 +226,7 @@ class Recorder:
             for key in {filing.identity, filing.filename} - {None}:
                 known[key].append(filing)
 
-        for filing in store.load_known(self._tx, [item.filing for item in batch]):
+        for filing in store.load_known(self.tx, [item.filing for item in batch]):
             remember(filing)
         landed = []
         changed: dict[Filing, None] = {}
@@ -255,7 +243,7 @@ class Recorder:
             if not same or rules.merge(same, new):
                 changed[same or new] = None
         fresh = [filing for filing, is_new in landed if is_new]
-        for filing, filing_id in zip(fresh, store.take_ids(self._tx, len(fresh)), strict=True):
+        for filing, filing_id in zip(fresh, store.take_ids(self.tx, len(fresh)), strict=True):
             filing.filing_id = filing_id
         return landed, list(changed)
 
@@ -265,10 +253,10 @@ class Recorder:
         in_hand = {filing.filing_id: filing for filing in changed}
         releases = [
             in_hand.get(release.filing_id, release)
-            for release in store.load_unused_releases(self._tx, changed)
+            for release in store.load_unused_releases(self.tx, changed)
         ]
         live = defaultdict(list)
-        for filing in store.load_live(self._tx, releases):
+        for filing in store.load_live(self.tx, releases):
             for key in rules.list_links(filing):
                 live[key].append(filing)
         used = []
@@ -285,7 +273,7 @@ class Recorder:
                     f"a full release: it ends filing {', '.join(map(str, sorted(ids)))}"
                 )
                 used.append(release)
-        store.save(self._tx, used, None, self.now)
+        store.save(self.tx, used, None, self.now)
 
 
 def _make_record(filing: Filing, found: Resolution, given: Facts) -> LeadRecord:
@@ -330,21 +318,3 @@ def _take_answer(filing: Filing, found: Resolution) -> None:
     elif found.address and not filing.county:
         place = zips.resolve(parse_address(found.address).zip)
         filing.county = (place and place.county) or None
-
-
-def choose_candidate(tx: Tx, filing_id: int, number: int, now: datetime) -> Filing:
-    """Take the operator's word that a filing is about this candidate, counted from 1."""
-    recorder = Recorder(tx, {}, Source("the operator's choice"), now, None)
-    filing = next(iter(store.load(tx, "filing_id = %s", [filing_id])), None)
-    if not filing or filing.status != "needs_address" or not filing.candidates:
-        raise Refused(f"filing {filing_id} is not waiting for a choice")
-    if not 1 <= number <= len(filing.candidates):
-        raise Refused(f"filing {filing_id} has candidates 1 to {len(filing.candidates)}")
-    chosen = filing.candidates[number - 1]
-    if not chosen["address"]:
-        raise Refused("that parcel has no street address; type one into the lead instead")
-    found = Resolution("the operator chose among its candidates", chosen["address"], "operator")
-    filing.county = filing.county or chosen["county"]
-    recorder.place([(filing, found)], {}, [filing])
-    recorder.finish()
-    return filing

@@ -113,7 +113,7 @@ def replace_reading(
             lost.doc_type, lost.doubts = None, {}
             revised.append(lost.set_aside("skipped", "reading its file again found no such filing"))
     last_change = review.find_last_change(tx)
-    recorder.settle(revised, revised=revised, cause=REREAD)
+    recorder.settle(revised, {}, REREAD)
     unpaired = set(new) - paired.keys()
     rest = [item for item in reading.received if item.filing in unpaired]
     landed = recorder.take_in(rest, original.id)

@@ -8,14 +8,9 @@ import orjson
 
 from viska_pipeline.core.database.db import Params, Tx, jsonb, rows, value
 from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.realestate.filings import records
 from viska_pipeline.realestate.filings.fields import HOLD_A_PLACED_FILING
-from viska_pipeline.realestate.filings.records import (
-    SEVERAL,
-    Candidate,
-    Filing,
-    Party,
-    forgotten_identity,
-)
+from viska_pipeline.realestate.filings.records import Candidate, Filing, Party
 from viska_pipeline.realestate.leads import marks
 
 _COLUMNS: tuple[str, ...] = Filing.__slots__
@@ -44,7 +39,7 @@ def _read_candidate(stored: dict[str, Any]) -> Candidate:
 
 def load_known(tx: Tx, filings: Sequence[Filing]) -> list[Filing]:
     """The stored filings that these could be another sight of."""
-    identities = [key for f in filings for key in (f.identity, forgotten_identity(f))]
+    identities = [key for f in filings for key in (f.identity, records.forgotten_identity(f))]
     keys = [identities, [f.filename for f in filings if f.filename]]
     return load(tx, "identity = any(%s) or filename = any(%s)", keys)
 
@@ -194,7 +189,7 @@ def adopt_lead_addresses(tx: Tx, now: datetime, lead_ids: list[int] | None = Non
         from leads as l where l.lead_id = f.lead_id and f.status = 'needs_address'
             and l.street_key is not null and l.doubt is null
             and (%s::bigint[] is null or l.lead_id = any(%s))""",
-        [now, list(HOLD_A_PLACED_FILING), SEVERAL, lead_ids, lead_ids],
+        [now, list(HOLD_A_PLACED_FILING), records.SEVERAL, lead_ids, lead_ids],
     ).rowcount
 
 

@@ -53,7 +53,7 @@ where import_id in (select import_id from lead_imports where inbox_id = %(arriva
     and {unwinding.FILING_ID} in (select unnest(%(overruled)s::bigint[]))"""
 
 
-def undo_filings(tx: Tx, inbox_id: int, handlers: FilingHandlers) -> Undone:
+def undo_filings(handlers: FilingHandlers, tx: Tx, inbox_id: int) -> Undone:
     cause, now = f"undoing receipt {inbox_id}", handlers.clock()
     recorder = Recorder(tx, handlers.registry.types, Source(cause), now, None)
     seen = store.load(

@@ -16,14 +16,9 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming.arrivals import Arrival
 from viska_pipeline.core.parsing.tables import Table, TableReader, table_from_records
 from viska_pipeline.realestate.filings import rules
-from viska_pipeline.realestate.filings.reading import index, sale_index
+from viska_pipeline.realestate.filings.reading import index, sale_index, tax
 from viska_pipeline.realestate.filings.reading.documents import DocumentFilings, is_document
 from viska_pipeline.realestate.filings.reading.report import Report
-from viska_pipeline.realestate.filings.reading.tax import (
-    drop_current_bills,
-    is_tax_roll,
-    read_tax_roll,
-)
 from viska_pipeline.realestate.filings.reading.tax_archives import read_tax_archive
 from viska_pipeline.realestate.filings.records import Received
 from viska_pipeline.realestate.filings.sources.registry import Hint, Registry, Source
@@ -105,7 +100,8 @@ class ArrivalReader:
         plan = self.catalogue().plan(late)
         plan = replace(plan, layout=plan.layout.model_copy(update={"surname_first": True}))
         _take(
-            read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out), reading
+            tax.read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out),
+            reading,
         )
 
     def _begin(self, arrival: Arrival, name: str | None) -> Reading:
@@ -151,9 +147,11 @@ class ArrivalReader:
         for table in tables:
             around = "\n".join(" ".join(row.cells) for row in table.preamble)
             rows: Iterable[Received]
-            if is_tax_roll(plan := catalogue.plan(table)):
-                late = drop_current_bills(table, plan, day_of(now), reading.left_out)
-                rows = read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out)
+            if tax.is_tax_roll(plan := catalogue.plan(table)):
+                late = tax.drop_current_bills(table, plan, day_of(now), reading.left_out)
+                rows = tax.read_tax_roll(
+                    late, plan, self.registry, reading.hint, now, reading.left_out
+                )
             elif index.is_index(table.headers):
                 rows = self._read_index(table, reading.hint)
             else:

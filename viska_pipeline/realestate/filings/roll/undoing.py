@@ -31,7 +31,7 @@ where county = any(%s) and source = 'appraisal roll' and created_at >= %s"""
 _HELD = "A lead that it marked confidential stays set aside."
 
 
-def undo_roll(tx: Tx, inbox_id: int, handlers: FilingHandlers) -> Undone:
+def undo_roll(handlers: FilingHandlers, tx: Tx, inbox_id: int) -> Undone:
     take_turn(tx)
     loads, now = rows(tx, _ENTANGLED, [inbox_id]), handlers.clock()
     if not (own := [load for load in loads if load["inbox_id"] == inbox_id]):

@@ -127,8 +127,8 @@ def candidates(
 ) -> None:
     """List the filings that could be about several properties, or pick the right one."""
 
+    from viska_pipeline.realestate.filings.correcting import choose_candidate
     from viska_pipeline.realestate.filings.history import describe_candidate
-    from viska_pipeline.realestate.filings.recording import choose_candidate
     from viska_pipeline.realestate.filings.store import load_undecided
 
     if pick is not None and filing is None:

@@ -4,25 +4,19 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.database.db import Tx, value
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome, Undone
+from viska_pipeline.core.database.db import value
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.core.vendors.google import GoogleSettings
-from viska_pipeline.realestate.filings.settings import (
-    EXTRACTOR,
-    INTAKE,
-    MAX_ROLL_BYTES,
-    PULLS,
-    REREADS,
-    ROLL,
-    FilingsSettings,
-)
+from viska_pipeline.realestate.filings import settings
+from viska_pipeline.realestate.filings.settings import FilingsSettings
+from viska_pipeline.wiring.realestate.lazy import lazy
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.drive import Drive
@@ -72,9 +66,8 @@ def handlers(app: App) -> "FilingHandlers":
 def scraper(app: App) -> "Feed":
     from viska_pipeline.adapters.scraper import Scraper
 
-    settings = app.section(FilingsSettings)
-    token = settings.scraper_token and settings.scraper_token.get_secret_value()
-    return Scraper(str(settings.scraper_url), token or None)
+    given = app.section(FilingsSettings)
+    return Scraper(str(given.scraper_url), given.scraper_token)
 
 
 def drive(app: App) -> "Drive":
@@ -153,52 +146,29 @@ def correct_filing(
     app: App, filing_id: int, typed: Mapping[str, str], *, another: bool = False
 ) -> "Filing":
     """With `another`, the fields are of a further property that the same document covers."""
-    from viska_pipeline.realestate.filings.correcting import add_property, correct
+    from viska_pipeline.realestate.filings.correcting import BY_HAND, add_property, correct
+    from viska_pipeline.realestate.filings.recording import Recorder
     from viska_pipeline.wiring.realestate.geo.feature import geocoding
 
     # What still needs the geocoder waits for the next run.
     unasked: Geocoded | None = {} if app.once(geocoding).finds_addresses else None
     with app.db.transaction() as tx:
-        change = add_property if another else correct
-        return change(tx, filing_id, typed, app.once(registry).types, app.now(), unasked)
-
-
-def _undo(app: App, tx: Tx, inbox_id: int) -> Undone:
-    from viska_pipeline.realestate.filings.undoing import undo_filings
-
-    return undo_filings(tx, inbox_id, app.once(handlers))
-
-
-def _undo_roll(app: App, tx: Tx, inbox_id: int) -> Undone:
-    from viska_pipeline.realestate.filings.roll.undoing import undo_roll
-
-    return undo_roll(tx, inbox_id, app.once(handlers))
+        recorder = Recorder(tx, app.once(registry).types, BY_HAND, app.now(), unasked)
+        return (add_property if another else correct)(recorder, filing_id, typed)
 
 
 def _kinds(app: App) -> Iterator[Kind]:
-    yield Kind(PULLS, "realestate", partial(_handle_pull, app), INTAKE)
-    yield Kind(
-        "filings",
-        "realestate",
-        lambda arrival: app.once(handlers).handle_filings(arrival),
-        EXTRACTOR,
-        files=True,
-        max_bytes=300 << 20,
-        workers=min(os.cpu_count() or 1, 4),
-        undo=partial(_undo, app),
-    )
-    yield Kind(
-        REREADS, "realestate", lambda arrival: app.once(handlers).handle_reread(arrival), EXTRACTOR
-    )
-    yield Kind(
-        "roll",
-        "realestate",
-        lambda arrival: app.once(handlers).handle_roll(arrival),
-        ROLL,
-        files=True,
-        max_bytes=MAX_ROLL_BYTES,
-        undo=partial(_undo_roll, app),
-    )
+    def kind(name: str, handler: str, workflow: str, **options: Any) -> Kind:
+        handle = lazy(app, f"filings.handlers:FilingHandlers.{handler}", handlers)
+        return Kind(name, "realestate", handle, workflow, **options)
+
+    yield Kind(settings.PULLS, "realestate", partial(_handle_pull, app), settings.INTAKE)
+    undo, workers = lazy(app, "filings.undoing:undo_filings", handlers), min(os.cpu_count() or 1, 4)
+    files = {"files": True, "max_bytes": 300 << 20, "undo": undo}
+    yield kind("filings", "handle_filings", settings.EXTRACTOR, workers=workers, **files)
+    yield kind(settings.REREADS, "handle_reread", settings.EXTRACTOR)
+    undo, most = lazy(app, "filings.roll.undoing:undo_roll", handlers), settings.MAX_ROLL_BYTES
+    yield kind("roll", "handle_roll", settings.ROLL, files=True, max_bytes=most, undo=undo)
 
 
 def _channels(app: App) -> Iterator[Channel]:

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import Request, Response
 
 from viska_pipeline.console.access import page_router
-from viska_pipeline.console.page import PAGE_ROWS, Fields, Tab, Text, done, parse, show
+from viska_pipeline.console.page import PAGE_ROWS, Fields, Search, Tab, Text, done, parse, show
 from viska_pipeline.console.sheets import send_sheet
 from viska_pipeline.console.wording import link
 from viska_pipeline.core.faults import Refused
@@ -14,7 +14,7 @@ from viska_pipeline.realestate.buyers.settings import BuyerSettings
 from viska_pipeline.realestate.contacts import consent, people
 from viska_pipeline.realestate.deals import directory, forms, own_buyers
 from viska_pipeline.realestate.ranking.exports import SCRUB
-from viska_pipeline.wiring.realestate.deals.pages.deals import Search, Skip
+from viska_pipeline.wiring.realestate.deals.pages.deals import Skip
 
 TAB = Tab(26, "Deals", "Buyers", "/buyers")
 router = page_router()

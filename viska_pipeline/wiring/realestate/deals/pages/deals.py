@@ -8,7 +8,7 @@ from fastapi import Form, HTTPException, Query, Request, Response
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
-from viska_pipeline.console.page import PAGE_ROWS, Fields, Id, Tab, Text, done, parse, show
+from viska_pipeline.console.page import PAGE_ROWS, Fields, Id, Search, Tab, Text, done, parse, show
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
@@ -25,7 +25,6 @@ router = page_router()
 
 Stage = Literal["under_contract", "assigned", "closed", "cancelled", "withdrawn"]
 Result = Annotated[Literal["closed", "cancelled", "open"], Form()]
-Search = Annotated[str, Query(max_length=200)]
 Skip = Annotated[int, Query(ge=0, le=10**7)]
 _OFFERED = 8
 

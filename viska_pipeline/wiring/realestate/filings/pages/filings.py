@@ -1,13 +1,13 @@
 """Review: filings that were read in doubt, and any filing beside its page, to be corrected."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import HTTPException, Query, Request, Response
+from fastapi import HTTPException, Request, Response
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console.access import page_router
-from viska_pipeline.console.page import Fields, Id, Tab, done, show
+from viska_pipeline.console.page import Fields, Id, Search, Tab, done, show
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
@@ -32,12 +32,7 @@ _LATEST_CHANGES = 30
 
 
 @router.get(TAB.path)
-def filings(
-    request: Request,
-    app: AppDep,
-    q: Annotated[str, Query(max_length=200)] = "",
-    unplaced: bool = False,
-) -> Response:
+def filings(request: Request, app: AppDep, q: Search = "", unplaced: bool = False) -> Response:
     query, today = plain(q).strip(), day_of(app.now())
     with app.db.connection() as tx:
         waiting = review.UNPLACED if unplaced else review.DOUBTFUL

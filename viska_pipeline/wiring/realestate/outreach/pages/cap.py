@@ -11,16 +11,12 @@ from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.outreach import caps
 
 router = page_router()
+Count = Annotated[int, Form()]
+Day = Annotated[date, Form()]
 
 
 @router.post("/cap")
-def agree(
-    request: Request,
-    app: AppDep,
-    textable: Annotated[int, Form()],
-    landline: Annotated[int, Form()],
-    day: Annotated[date, Form()],
-) -> Response:
+def agree(request: Request, app: AppDep, textable: Count, landline: Count, day: Day) -> Response:
     """`day` is the one that the page showed, so a page left open overnight agrees to nothing."""
     with app.db.transaction() as tx:
         cap = caps.agree_cap(tx, textable, landline, "the console", app.now(), day)
