@@ -19,10 +19,24 @@ def test_every_link_leads_somewhere():
     links = [
         (page, target)
         for page in PAGES
-        for target in re.findall(r"\]\((?!https?:|#)([\w./-]+\.(?:md|png))", page.read_text())
+        for target in re.findall(r"\]\((?!https?:|#)([\w./-]+\.(?:md|png|toml))", page.read_text())
     ]
     assert links
     assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_every_link_to_a_heading_finds_it():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text().lower())
+        return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page.parent / target if target else page, anchor)
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if link[1] not in anchors(link[0])] == []
 
 
 def test_every_command_in_the_docs_exists():

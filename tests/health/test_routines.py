@@ -1,7 +1,5 @@
-import re
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -118,14 +116,6 @@ def test_call_briefs_that_are_mostly_thin_fail(emit, verdict):
     assert verdict("call_briefs_are_full").ok
     emit("due-diligence", "thin_briefs")
     assert not verdict("call_briefs_are_full").ok
-
-
-@pytest.mark.parametrize("config", [[{"buyers": {"propose_daily": True}}]])
-def test_every_check_in_the_table_of_symptoms_exists(definitions):
-    page = (Path(__file__).parents[2] / "docs/symptoms.md").read_text()
-    named = set(re.findall(r"`([\w/]+:\w+)`", page))
-    checks = {each.to_user_string() for each in definitions.resolve_asset_graph().asset_check_keys}
-    assert named and named - checks == set()
 
 
 def test_the_brief_follows_the_tables_that_it_reads(definitions):

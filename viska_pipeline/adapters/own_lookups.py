@@ -1,4 +1,4 @@
-"""The operator's own skip-trace and listing services, under the contract in docs/call-list.md."""
+"""The operator's own skip-trace and listing services, under the contract in docs/vendors.md."""
 
 from typing import Any
 

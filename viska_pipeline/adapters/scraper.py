@@ -1,4 +1,4 @@
-"""The operator's own scraping server. docs/filing-sources.md holds its contract."""
+"""The operator's own scraping server. docs/county-sources.md holds its contract."""
 
 from collections.abc import Iterator
 from pathlib import PureWindowsPath

@@ -87,7 +87,7 @@ class BatchDataSettings(Metered):
 
 class _OwnService(Metered):
     needs = ("url",)
-    url: str | None = Field(None, description="Where to post each house; see docs/call-list.md.")
+    url: str | None = Field(None, description="Where to post each house; see docs/vendors.md.")
     token: SecretStr | None = Field(None, description="Sent as a bearer token.")
     timeout_seconds: float = Field(90, gt=0, description="How long one answer may take.")
 
