@@ -18,6 +18,7 @@ from viska_pipeline.core.settings_file import default_of
 from viska_pipeline.definitions.build import build_definitions
 from viska_pipeline.gateway.server import create_gateway
 from viska_pipeline.health.metrics.rules import load_counters, load_metrics
+from viska_pipeline.health.retention import read_rules
 from viska_pipeline.realestate.permission.rules import PURPOSES, RULES
 
 FOLDER = Path(__file__).parent
@@ -227,6 +228,20 @@ def limits(app):
     yield table(("What", "Most"), sorted(stated_limits()))
 
 
+def retention():
+    rules = read_rules()
+    aged = ("`health.keep_days`.", rules["aged_by"])
+    yield "# What is kept"
+    for title, groups in {
+        "Tables": [aged, *((rules["kept"][k], names) for k, names in rules["tables"].items())],
+        "Dagster's tables": [(each["kept"], each["names"]) for each in rules["dagster"]],
+        "The home": [(each["kept"], each["names"]) for each in rules["home"]],
+    }.items():
+        yield f"## {title}"
+        rows = ((kept, ", ".join(f"`{name}`" for name in sorted(names))) for kept, names in groups)
+        yield table(("How long", "Names"), rows)
+
+
 def contact():
     yield "# Who may be contacted"
     yield (
@@ -258,6 +273,7 @@ def pages(app):
         "counters": counters(app),
         "limits": limits(app),
         "contact": contact(),
+        "retention": retention(),
     }
     return {FOLDER / f"{name}.md": "\n\n".join(blocks) + "\n" for name, blocks in parts.items()}
 

@@ -4,6 +4,7 @@ import os
 import re
 from datetime import timedelta
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 
 import dagster as dg
@@ -42,7 +43,8 @@ def unstated_in_home(names):
 
 
 def test_every_table_has_one_stated_retention(tx):
-    names = [*stated("tables"), *retention.read_rules()["aged_by"]]
+    rules = retention.read_rules()
+    names = chain(rules["aged_by"], *rules["tables"].values())
     assert sorted(names) == sorted(name for (name,) in tx.execute(TABLES))
 
 

@@ -20,7 +20,15 @@ MAX_LOG_BYTES = 20 * 2**20
 
 
 def read_rules() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+    """Health's own rules, joined by those of each feature."""
+    own = Path(__file__).with_suffix(".toml")
+    rules = tomllib.loads(own.read_text())
+    for path in sorted(own.parents[1].glob("*/*/retention.toml")):
+        feature = tomllib.loads(path.read_text())
+        rules["aged_by"] |= feature.get("aged_by", {})
+        for kept, tables in feature.get("tables", {}).items():
+            rules["tables"][kept] += tables
+    return rules
 
 
 def prune_rows(connection: Tx, before: datetime) -> int:
