@@ -13,6 +13,7 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.tables import Choice, Table
 
 MAX_FILE_BYTES = 4 << 30
+"""Tables: one delimited file of an appraisal roll, unpacked."""
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {

@@ -14,6 +14,7 @@ from viska_pipeline.core.parsing.tables import (
 )
 
 MAX_JSON_BYTES = 100 << 20
+"""Tables: a JSON document. JSON Lines are streamed, and may be larger."""
 
 
 def read_json(path: Path, name: str, encoding: str, known: Container[str]) -> Table:

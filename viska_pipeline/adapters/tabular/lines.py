@@ -9,6 +9,7 @@ from pathlib import Path
 from viska_pipeline.core.faults import Refused
 
 MAX_LINE_CHARACTERS = 1 << 20
+"""Tables: characters of a line."""
 
 _BLOCK_CHARACTERS = 1 << 14
 _UNDECODED = "[\udc80-\udcff]"

@@ -16,7 +16,9 @@ from viska_pipeline.core.parsing.tables import (
 )
 
 MAX_UNZIPPED_BYTES = 1 << 30
+"""Tables: a workbook, unpacked."""
 MAX_SHEET_CELLS = 40_000_000
+"""Tables: cells of a sheet."""
 
 _WIDE_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _LAST_CELL = re.compile(rb'.*<c r="[A-Z]+(\d+)"[^>/]*>', re.S)

@@ -27,6 +27,7 @@ from viska_pipeline.core.monitoring.redact import describe, log_fault, plain
 from viska_pipeline.core.storage.blobs import Blobs
 
 MAX_ATTEMPTS = 6
+"""Arrivals: attempts, over about half an hour. It is then parked."""
 
 
 def backoff(attempts: int) -> timedelta:
