@@ -112,16 +112,19 @@ def describe_table(app: App, table: str) -> dict[str, Any]:
     }
 
 
-def record(
-    context: dg.AssetExecutionContext, app: App, table: str, facts: Facts
-) -> Iterator[dg.MaterializeResult[Any] | dg.AssetObservation | dg.Output[None]]:
+def observe(context: dg.AssetExecutionContext, table: str, facts: dict[str, Any]) -> Iterator[Any]:
+    """Notes why a table was not materialised, and lets the steps below it run."""
+    yield dg.AssetObservation(key(table), metadata=facts)
+    yield unmaterialised(context.output_for_asset_key(key(table)))
+
+
+def record(context: dg.AssetExecutionContext, app: App, table: str, facts: Facts) -> Iterator[Any]:
     """Materialises a table. If its work was `skipped` and it is unchanged, only observes it."""
     metadata = {name: shown(fact) for name, fact in facts.items()} | describe_table(app, table)
     idle = "skipped" in facts and not (metadata.get(_WRITTEN) or metadata[_GROWTH])
     # A backfill starts nothing below an asset until it has seen that asset materialised.
     if idle and BACKFILL_TAG not in context.run.tags:
-        yield dg.AssetObservation(key(table), metadata=metadata)
-        yield unmaterialised(context.output_for_asset_key(key(table)))
+        yield from observe(context, table, metadata)
     else:
         yield dg.MaterializeResult(asset_key=key(table), metadata=metadata)
 

@@ -42,7 +42,8 @@ class Resource(dg.ConfigurableResource):  # type: ignore[type-arg]
     @classmethod
     def of(cls, home: App) -> Self:
         # Dagster rebuilds a resource for each run, so its class says which home it is of.
-        doc = " ".join([str(cls.__doc__), *_tell_settings(home, cls.settings)])
+        told = "".join(f"\n- {line}" for line in _tell_settings(home, cls.settings))
+        doc = f"{cls.__doc__}\n\nIn viska.toml, when Viska started:\n{told}" if told else cls.__doc__
         bound: Any = type(cls.__name__, (cls,), {"__doc__": doc, "__module__": cls.__module__})
         bound._home = home
         resource: Self = bound()
@@ -168,9 +169,9 @@ def _tell_settings(app: App, prefixes: tuple[str, ...]) -> Iterator[str]:
         names = {f"{kind.table}.{field}".lstrip("."): field for field in kind.model_fields}
         try:
             for name in (name for name in names if name.startswith(prefixes)):
-                yield f"`{name}` is {_tell(getattr(app.section(kind), names[name]))}."
+                yield f"`{name}` is {_tell(getattr(app.section(kind), names[name]))}"
         except Refused:  # One vendor's bad setting must not keep every job from loading.
-            yield f"`[{kind.table}]` has a bad setting; see `viska doctor`."
+            yield f"`[{kind.table}]` has a bad setting; see `viska doctor`"
 
 
 def _tell(value: object) -> str:

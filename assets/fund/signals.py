@@ -18,10 +18,11 @@ from assets.checks import (
     current_run,
     tagged_days,
 )
-from assets.tables import CURRENT, Table, describe_table, key, lineage, tables
+from assets.tables import CURRENT, Table, describe_table, key, lineage, observe, tables
 from resources.app import FileStore, Resource, app_from, keys_of
 from resources.platform.llm import LanguageModel
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.dagster_home import BACKFILL_TAG
 from viska_pipeline.bootstrap.platform.llm import llm
 from viska_pipeline.core.faults import Transient, Waiting
 from viska_pipeline.core.monitoring.errors import Incident
@@ -157,13 +158,12 @@ def _step(
         metadata=_LINEAGE.get(name, lineage()),
         # The steps share one `Run`, which holds the file store.
         required_resource_keys=keys_of(FileStore, *uses),
+        dagster_type=dg.Nothing,
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
     )
-    def step(
-        context: dg.AssetExecutionContext,
-    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    def step(context: Context) -> Iterator[Any]:
         app = app_from(*context.resources)
         ask_gates(context, app, [gate for gate in before if gate.table != name])
         results = []
@@ -173,10 +173,17 @@ def _step(
                 yield from results
                 raise dg.Failure(f"{check.name}: {result.description}", dict(result.metadata))
         ask_upstream_gates(context, app)
-        run = _open_days(app)
-        facts = work(context, app, run) if run else {"skipped": _TOO_EARLY}
-        results += [check_result(app, "fund", name, check) for check in closing]
-        yield dg.MaterializeResult(metadata=facts, check_results=results)
+        if run := _open_days(app):
+            # Dagster marks a run's whole range, and that may begin before the first day.
+            written = {"days written": "{} to {}".format(*run.span)}
+            yield dg.MaterializeResult(metadata={**work(context, app, run), **written})
+        elif BACKFILL_TAG in context.run.tags and not find_first_day(app):
+            # On a new home, "Materialize all" would otherwise end as failed.
+            yield dg.MaterializeResult(metadata={"skipped": _TOO_EARLY})
+        else:
+            yield from observe(context, name, {"skipped": _TOO_EARLY})
+        yield from results
+        yield from (check_result(app, "fund", name, check) for check in closing)
 
     return step
 

@@ -134,8 +134,8 @@ def test_a_resource_shows_its_settings_and_no_secret(make_app):
     resources = resources_of(make_app({"highlevel": crm, "twilio": {"colour": "red"}}))
     assert [name for name, each in resources.items() if each.to_fields_dict()] == []
     told = {name: each.get_resource_definition().description for name, each in resources.items()}
-    assert "`highlevel.token` is set. `highlevel.location_id` is not set." in told["highlevel"]
-    assert "`highlevel.url` is at crm.example." in told["highlevel"]
+    assert "`highlevel.token` is set\n- `highlevel.location_id` is not set\n" in told["highlevel"]
+    assert "`highlevel.url` is at crm.example\n" in told["highlevel"]
     assert "has a bad setting" in told["twilio"]
     assert not re.search("a-secret|a-password|a-key|postgresql:", str(told))
     assert [
