@@ -1,14 +1,16 @@
 """Asset checks: gates, which stop what depends on them, and symptoms, which stop nothing."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import dagster as dg
 
 from assets.gate_map import PROTECTIVE_KINDS, map_of
+from resources.app import Database
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.queues import nothing_is_refused
 from viska_pipeline.core.database.catalog import exists
@@ -62,20 +64,26 @@ class Gate(NamedTuple):
 
 
 def sql_check(
-    name: str,
-    fact: str,
-    gate: Callable[[Tx, datetime], Verdict],
+    gate: Callable[[Tx], Verdict] | Callable[[Tx, datetime], Verdict],
+    fact: str = "",
     *,
+    name: str = "",
     blocking: bool = False,
     warn: bool = False,
 ) -> Check:
-    """A check whose gate needs only the database and the time."""
+    """A check that needs only the database, and the time if its gate takes that too.
+
+    Its name and its fact are by default the gate's name and docstring.
+    """
+    ask: Callable[..., Verdict] = gate
+    parameters = signature(gate).parameters.values()
+    takes_time = sum(each.default is each.empty for each in parameters) == 2
 
     def judge(app: App) -> Verdict:
         with app.db.connection() as connection:
-            return gate(connection, app.now())
+            return ask(connection, app.now()) if takes_time else ask(connection)
 
-    return Check(name, fact, judge, blocking, warn)
+    return Check(name or gate.__name__, fact or gate.__doc__ or "", judge, blocking, warn)
 
 
 def row_landed(ledger: Ledger) -> Check:
@@ -83,7 +91,7 @@ def row_landed(ledger: Ledger) -> Check:
         "The table holds exactly the rows that the receipts promise."
         " If not, restore a backup, or accept the loss with `viska gates accept`."
     )
-    return sql_check(ROWS_LANDED, fact, lambda tx, _: audit(tx, ledger))
+    return sql_check(partial(audit, ledger=ledger), fact, name=ROWS_LANDED)
 
 
 def refusals(kinds: Sequence[str]) -> list[Check]:
@@ -129,6 +137,20 @@ def check_result(app: App, domain: str, table: str, check: Check) -> dg.AssetChe
     )
 
 
+def check_step(name: str, domain: str, checks: Sequence[tuple[str, Check]]) -> dg.AssetsDefinition:
+    """A step of checks alone, each with its table."""
+
+    @dg.multi_asset_check(name=name, specs=[check_spec(*each) for each in checks], can_subset=True)
+    def step(
+        context: dg.AssetCheckExecutionContext, database: Database
+    ) -> Iterator[dg.AssetCheckResult]:
+        for table, check in checks:
+            if dg.AssetCheckKey(_key(table), check.name) in context.selected_asset_check_keys:
+                yield check_result(database.app, domain, table, check)
+
+    return step
+
+
 def shown(fact: object) -> str | int | float:
     return fact if isinstance(fact, str | int | float) else str(fact)
 
@@ -141,12 +163,12 @@ def _dbt_gate(spec: dg.AssetCheckSpec) -> Gate:
     table = ".".join(spec.asset_key.path)
     failing = f"(SELECT FROM {table} {spec.metadata[FAILING_ROWS]}) AS failing"
 
-    def judge(tx: Tx, _: datetime) -> Verdict:
+    def judge(tx: Tx) -> Verdict:
         if not exists(tx, table):
             return Verdict(True, "it has not been built yet", partial=True)
         return expect_none(tx, failing, None, f"rows of {table} fail this test")
 
-    return Gate(table, sql_check(spec.name, "", judge, blocking=True))
+    return Gate(table, sql_check(judge, name=spec.name, blocking=True))
 
 
 def ask_upstream_gates(context: dg.AssetExecutionContext, app: App) -> None:

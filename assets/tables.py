@@ -23,7 +23,9 @@ from resources.dagster_internals import unmaterialised
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.dagster_home import BACKFILL_TAG
 from viska_pipeline.core.database.catalog import columns_of, mark
+from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.incoming.arrivals import Tally
+from viska_pipeline.core.monitoring.redact import describe
 
 # Tags an asset that only its own schedule, or a person, may run.
 OWN_SCHEDULE = "viska/own_schedule"
@@ -182,7 +184,10 @@ def tables(
             if selected:
                 tallies = {kind: app.apply_pending([kind]) for kind in kinds}
                 options = [config(**context.op_execution_context.op_config)] if config else []
-                said = (work(app, *options) if work else None) or {}
+                try:
+                    said = (work(app, *options) if work else None) or {}
+                except ViskaError as fault:  # Its words are for the operator, and need no stack.
+                    raise dg.Failure(describe(fault)) from None
         skipped = {"skipped": said["skipped"]} if "skipped" in said else {}
         for table in selected:
             own = said if table.name == (about or members[0].name) else skipped
@@ -194,6 +199,11 @@ def tables(
                 yield check_result(app, domain, table_name, check)
 
     return step
+
+
+def tables_of(domain: str, group: str) -> Callable[..., dg.AssetsDefinition]:
+    """`tables`, for a module with several steps."""
+    return lambda name, *rest, **options: tables(name, domain, group, *rest, **options)
 
 
 def _sum_up(tallies: Sequence[Tally]) -> Facts:

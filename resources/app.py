@@ -43,7 +43,9 @@ class Resource(dg.ConfigurableResource):  # type: ignore[type-arg]
     def of(cls, home: App) -> Self:
         # Dagster rebuilds a resource for each run, so its class says which home it is of.
         told = "".join(f"\n- {line}" for line in _tell_settings(home, cls.settings))
-        doc = f"{cls.__doc__}\n\nIn viska.toml, when Viska started:\n{told}" if told else cls.__doc__
+        doc = (
+            f"{cls.__doc__}\n\nIn viska.toml, when Viska started:\n{told}" if told else cls.__doc__
+        )
         bound: Any = type(cls.__name__, (cls,), {"__doc__": doc, "__module__": cls.__module__})
         bound._home = home
         resource: Self = bound()

@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import dagster as dg
 from pydantic import Field
 
-from assets.checks import Check, check_result, check_spec, current_run, row_landed, tagged_days
-from assets.tables import CURRENT, MONDAY_TO_SATURDAY, Table, tables
+from assets.checks import (
+    Check,
+    check_result,
+    check_spec,
+    current_run,
+    row_landed,
+    sql_check,
+    tagged_days,
+)
+from assets.tables import CURRENT, MONDAY_TO_SATURDAY, Table, tables_of
 from resources.app import Database, FileStore
 from resources.fund.book import IbkrFlex
 from viska_pipeline.bootstrap.app import App
@@ -17,6 +26,8 @@ from viska_pipeline.core.monitoring.gates import Ledger, Verdict
 from viska_pipeline.fund.book import gate, sections
 from viska_pipeline.fund.book.settings import FILE_KIND, PULL_KIND, FlexSettings
 from viska_pipeline.wiring.fund.book.feature import puller
+
+step = tables_of("fund", "book")
 
 VERSIONS = "trading.statement_versions"
 # They say which days of which accounts are here.
@@ -38,32 +49,22 @@ def _pull(app: App, options: PullOptions) -> dict[str, object]:
     return {"pull": pull.status, "execution id": pull.pull_id, "reason": pull.reason or "none"}
 
 
-def _reconcile(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        return gate.reconcile(connection)
-
-
 def _check_periods(app: App) -> Verdict:
     with app.db.connection() as connection:
         return gate.check_periods(connection, app.now(), app.section(FlexSettings).calendar)
 
 
-def _check_values(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        return gate.check_values(connection, app.now())
-
-
 def _section(section: sections.Section, grain: str, *checks: Check) -> Table:
-    def audit(app: App) -> Verdict:
-        with app.db.connection() as connection:
-            return gate.audit(connection, section)
-
-    landed = Check("rows_landed", "Each row was written, merged, outdated or replaced.", audit)
+    fact = "Each row was written, merged, outdated or replaced."
+    landed = sql_check(partial(gate.audit, section=section), fact, name="rows_landed")
     return Table(f"trading.{section.table}", grain, [VERSIONS], checks=[landed, *checks])
 
 
-_RECONCILED = Check(
-    "nav_reconciles", "Positions and cash add up to the broker's NAV.", _reconcile, warn=True
+_RECONCILED = sql_check(
+    gate.reconcile,
+    "Positions and cash add up to the broker's NAV.",
+    name="nav_reconciles",
+    warn=True,
 )
 _CONTINUOUS = Check(
     "periods_leave_no_gap",
@@ -71,8 +72,11 @@ _CONTINUOUS = Check(
     _check_periods,
     warn=True,
 )
-_CONVERTED = Check(
-    "values_are_converted", "Each position has a value in base currency.", _check_values, warn=True
+_CONVERTED = sql_check(
+    gate.check_values,
+    "Each position has a value in base currency.",
+    name="values_are_converted",
+    warn=True,
 )
 _STATEMENTS_LANDED = row_landed(
     Ledger((FILE_KIND,), ("statements",), "select inbox_id from trading.statement_versions")
@@ -86,10 +90,8 @@ _REQUESTS_LANDED = row_landed(
     )
 )
 
-pulls = tables(
+pulls = step(
     "flex_pull",
-    "fund",
-    "book",
     [
         Table(
             "trading.pulls",
@@ -104,10 +106,8 @@ pulls = tables(
     uses=[FileStore, IbkrFlex],
 )
 
-requested_pulls = tables(
+requested_pulls = step(
     "flex_requested_pulls",
-    "fund",
-    "book",
     [
         Table(
             "trading.requested_pulls",
@@ -122,9 +122,7 @@ requested_pulls = tables(
     uses=[FileStore, IbkrFlex],
 )
 
-book = tables(
-    "book",
-    "fund",
+book = step(
     "book",
     [
         Table(
@@ -157,10 +155,8 @@ book = tables(
     uses=[FileStore],
 )
 
-valued_positions = tables(
+valued_positions = step(
     "valued_positions",
-    "fund",
-    "book",
     [
         Table(
             "trading.valued_positions",

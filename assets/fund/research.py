@@ -7,8 +7,8 @@ from contextlib import suppress
 import dagster as dg
 from pydantic import Field
 
-from assets.checks import Check, current_run, row_landed
-from assets.tables import MONDAY_TO_SATURDAY, Table, tables
+from assets.checks import Check, current_run, row_landed, sql_check
+from assets.tables import MONDAY_TO_SATURDAY, Table, tables_of
 from resources.app import FileStore
 from resources.fund.research import Docling, Dropbox, Embeddings, Mailbox
 from viska_pipeline.bootstrap.app import App
@@ -19,6 +19,8 @@ from viska_pipeline.fund.research import gates, upkeep, watching
 from viska_pipeline.fund.research.embedding import PAYER
 from viska_pipeline.fund.research.settings import EmbeddingSettings
 from viska_pipeline.wiring.fund.research import feature as research
+
+step = tables_of("fund", "research")
 
 
 class PollOptions(dg.Config):
@@ -48,25 +50,13 @@ def _recover(app: App) -> Mapping[str, int]:
     return upkeep.recover(library, *sources, only_recent=_only_lands())
 
 
-def _conform(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        return gates.parcels_conform(connection, only_recent=_only_lands())
-
-
-def _words_are_conserved(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        return gates.words_are_conserved(connection, only_recent=_only_lands())
-
-
 def _files_are_present(app: App) -> Verdict:
     losses = upkeep.find_losses(app.once(research.library), only_recent=_only_lands())
     return gates.files_are_present(losses, only_recent=_only_lands())
 
 
-research_sources = tables(
+research_sources = step(
     "research_sources",
-    "fund",
-    "research",
     [
         Table(
             "research_sources",
@@ -87,10 +77,8 @@ research_sources = tables(
     uses=[Dropbox, FileStore, Mailbox],
 )
 
-research_files = tables(
+research_files = step(
     "research_files",
-    "fund",
-    "research",
     [
         Table(
             "research_files",
@@ -102,17 +90,13 @@ research_files = tables(
     uses=[Dropbox, FileStore],
 )
 
-research_senders = tables(
+research_senders = step(
     "research_senders",
-    "fund",
-    "research",
     [Table("research_senders", "One row per sender whose mail is research in itself.")],
 )
 
-parcels = tables(
+parcels = step(
     "parcels",
-    "fund",
-    "research",
     [
         Table(
             "okf_parcels",
@@ -121,10 +105,10 @@ parcels = tables(
             kinds=["pdf", "email", "parcels"],
             checks=[
                 row_landed(gates.LEDGER),
-                Check(
-                    "parcels_conform",
+                sql_check(
+                    lambda tx: gates.parcels_conform(tx, only_recent=_only_lands()),
                     "Every current parcel meets the profile. If not, run `viska parcel revise`.",
-                    _conform,
+                    name="parcels_conform",
                     blocking=True,
                 ),
                 Check(
@@ -141,11 +125,11 @@ parcels = tables(
             "One Markdown body per parcel.",
             deps=["okf_parcels"],
             checks=[
-                Check(
-                    "words_are_conserved",
+                sql_check(
+                    lambda tx: gates.words_are_conserved(tx, only_recent=_only_lands()),
                     "Every page of a PDF holds what a second extraction found on it."
                     " If not, run `viska parcel revise`.",
-                    _words_are_conserved,
+                    name="words_are_conserved",
                     blocking=True,
                 )
             ],
@@ -179,10 +163,8 @@ def _are_embedded(app: App) -> Verdict:
         return Verdict(False, str(absent))
 
 
-okf_chunks = tables(
+okf_chunks = step(
     "okf_chunks",
-    "fund",
-    "research",
     [
         Table(
             "okf_chunks",

@@ -5,7 +5,7 @@ from datetime import timedelta
 import dagster as dg
 
 from assets.realestate.footprints import VERDICT_READS
-from assets.tables import DAILY, MONDAY_TO_SATURDAY, Table, tables
+from assets.tables import DAILY, MONDAY_TO_SATURDAY, Table, tables_of
 from resources.app import list_resources
 from resources.health.funding import VendorBilling
 from resources.platform.llm import LanguageModel
@@ -20,6 +20,7 @@ from viska_pipeline.wiring.health.routines.feature import (
     fill_section_health,
 )
 
+step = tables_of(DOMAIN, DOMAIN)
 _EVENTS = "observability.counted_events"
 _INCIDENTS = "obsidian_error_handler"
 _BRIEF_READS = {
@@ -37,10 +38,8 @@ _BRIEF_READS = {
     ],
 }
 
-records = tables(
+records = step(
     "health_records",
-    DOMAIN,
-    DOMAIN,
     [
         Table(_EVENTS, "One row per event, with its amount.", ["observability.intake_events"]),
         *(Table(f"{name}_error", f"One row per {name} incident.", [_INCIDENTS]) for name in VIEWS),
@@ -50,10 +49,8 @@ records = tables(
     ],
 )
 
-gauges = tables(
+gauges = step(
     "gauges",
-    DOMAIN,
-    DOMAIN,
     [
         Table(
             "section_health",
@@ -65,10 +62,8 @@ gauges = tables(
     fill_section_health,
 )
 
-closed_days = tables(
+closed_days = step(
     "closed_days",
-    DOMAIN,
-    DOMAIN,
     [
         Table(
             "daily_rollups",
@@ -91,10 +86,8 @@ _PROBES = [
     ),
 ]
 
-balances = tables(
+balances = step(
     "balances",
-    DOMAIN,
-    DOMAIN,
     [
         Table(
             "funding",
@@ -121,23 +114,7 @@ def define(app: App) -> dg.Definitions:
         fresh=MONDAY_TO_SATURDAY,
         writes=["daily_rollups"],
     )
-    step = tables(
-        "brief",
-        DOMAIN,
-        DOMAIN,
-        [brief],
-        build_brief,
-        own_schedule=True,
-        uses=[LanguageModel],
-    )
+    briefing = step("brief", [brief], build_brief, own_schedule=True, uses=[LanguageModel])
     vendors = [each for each in list_resources(app) if each.probed]
-    probes = tables(
-        "probes",
-        DOMAIN,
-        DOMAIN,
-        _PROBES,
-        take_heartbeats,
-        uses=vendors,
-        own_schedule=True,
-    )
-    return dg.Definitions(assets=[step, probes])
+    probes = step("probes", _PROBES, take_heartbeats, uses=vendors, own_schedule=True)
+    return dg.Definitions(assets=[briefing, probes])

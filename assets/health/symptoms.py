@@ -6,9 +6,7 @@ from itertools import chain
 
 import dagster as dg
 
-from assets.checks import Check, check_result, check_spec, sql_check
-from assets.tables import key
-from resources.app import Database
+from assets.checks import Check, check_step, sql_check
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.discover import modules_in
 from viska_pipeline.health import checks, timetable
@@ -37,14 +35,14 @@ symptom = partial(sql_check, warn=True)
 
 def on_time(routine: timetable.Routine, workflow: str, counter: str) -> Check:
     return symptom(
-        f"{routine.job}_is_on_time",
-        f"The {routine.job} job has run since it was last due.",
         lambda tx, now: checks.judge_routine(tx, routine, (workflow, counter), now),
+        f"The {routine.job} job has run since it was last due.",
+        name=f"{routine.job}_is_on_time",
     )
 
 
 def follows(name: str, fact: str, flow: Flow) -> Check:
-    return symptom(name, fact, lambda tx, now: checks.judge_flow(tx, flow, now))
+    return symptom(lambda tx, now: checks.judge_flow(tx, flow, now), fact, name=name)
 
 
 def _health(app: App) -> Watched:
@@ -54,25 +52,25 @@ def _health(app: App) -> Watched:
     yield (
         "section_health",
         symptom(
-            "metrics_have_emitters",
-            "Something can emit every category that a metric counts.",
             lambda tx, now: judge_sources(tx, app.once(metrics), outside, now),
+            "Something can emit every category that a metric counts.",
+            name="metrics_have_emitters",
             warn=False,
         ),
     )
     yield (
         "funding",
         symptom(
-            "figures_move",
+            lambda tx, now: judge_movement(tx, accounts(app), now),
             "Each vendor that Viska has paid shows it in its own figures."
             " If not, the funding key may be of another account.",
-            lambda tx, now: judge_movement(tx, accounts(app), now),
+            name="figures_move",
         ),
     )
     fact = "Every section of today's brief could be read."
-    yield "daily_intelligence", symptom("brief_is_whole", fact, checks.judge_brief)
+    yield "daily_intelligence", symptom(checks.judge_brief, fact, name="brief_is_whole")
     fact = "The SQL endpoint's last caller had the right key."
-    yield "sql_audit", symptom("key_is_accepted", fact, checks.judge_key)
+    yield "sql_audit", symptom(checks.judge_key, fact, name="key_is_accepted")
 
 
 def list_watched(app: App) -> list[tuple[str, Check]]:
@@ -83,14 +81,4 @@ def list_watched(app: App) -> list[tuple[str, Check]]:
 
 
 def define(app: App) -> dg.Definitions:
-    watched = list_watched(app)
-
-    @dg.multi_asset_check(specs=[check_spec(*each) for each in watched], can_subset=True)
-    def symptoms(
-        context: dg.AssetCheckExecutionContext, database: Database
-    ) -> Iterator[dg.AssetCheckResult]:
-        for table, check in watched:
-            if dg.AssetCheckKey(key(table), check.name) in context.selected_asset_check_keys:
-                yield check_result(database.app, DOMAIN, table, check)
-
-    return dg.Definitions(asset_checks=[symptoms])
+    return dg.Definitions(assets=[check_step("symptoms", DOMAIN, list_watched(app))])

@@ -1,9 +1,11 @@
 """The platform's own tables."""
 
 from assets.checks import Check
-from assets.tables import Table, tables
+from assets.tables import Table, tables_of
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform import queues
+
+step = tables_of("platform", "platform")
 
 
 def _catch_up(app: App) -> dict[str, object]:
@@ -18,10 +20,8 @@ _SPOOLED = Check(
     warn=True,
 )
 
-observability = tables(
+observability = step(
     "observability",
-    "platform",
-    "platform",
     [
         Table("observability.intake_events", "One row per counter event.", checks=[_SPOOLED]),
         Table("obsidian_error_handler", "One row per incident.", checks=[_SPOOLED]),
@@ -35,10 +35,8 @@ observability = tables(
     _catch_up,
 )
 
-inbox_and_outbox = tables(
+inbox_and_outbox = step(
     "inbox_and_outbox",
-    "platform",
-    "platform",
     [
         Table(
             "inbox",
@@ -69,4 +67,8 @@ inbox_and_outbox = tables(
             ],
         ),
     ],
+)
+
+spending = step(
+    "spending", [Table("paid_calls", "One row per call to a vendor that may have cost money.")]
 )

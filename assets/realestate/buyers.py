@@ -1,32 +1,22 @@
 """Buyer intel, from captures to drafts. The roll, the ranking and the buy box are dbt's."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import time
 
-import dagster as dg
-
-from assets.checks import Check, check_result, check_spec, row_landed, sql_check
+from assets.checks import check_step, row_landed, sql_check
 from assets.health.symptoms import Watched, follows, on_time, symptom
-from assets.tables import Table, tables
-from resources.app import Database, FileStore
+from assets.tables import Table, tables_of
+from resources.app import FileStore
 from resources.platform.llm import LanguageModel
 from resources.realestate.geo import Geocoder
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.health.checks import Flow
 from viska_pipeline.health.timetable import Routine
 from viska_pipeline.realestate.buyers import gates
 from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
 from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls, submit
 
-_GROUP = "buyers"
+step = tables_of(DOMAIN, "buyers")
 _DEEDS = ["deeds", "zip-buyers"]
-
-
-def _check(gate: Callable[[Tx], Verdict], *, warn: bool = False) -> Check:
-    return sql_check(gate.__name__, gate.__doc__ or "", lambda tx, _: gate(tx), warn=warn)
 
 
 def _settle_quiet_pulls(app: App) -> dict[str, int]:
@@ -36,10 +26,8 @@ def _settle_quiet_pulls(app: App) -> dict[str, int]:
         }
 
 
-captures = tables(
+captures = step(
     "captures",
-    DOMAIN,
-    _GROUP,
     [
         Table("posters", "One row per person who wrote a captured post.", kinds=["capture"]),
         Table(
@@ -59,32 +47,28 @@ captures = tables(
     uses=[Geocoder],
 )
 
-verdicts = tables(
+verdicts = step(
     "verdicts",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "commenter_verdicts",
             "One row per commenter on a post: what they are, and where they buy.",
             deps=["posts", "commenters"],
             kinds=["verdicts"],
-            checks=[_check(gates.every_commenter_is_judged)],
+            checks=[sql_check(gates.every_commenter_is_judged)],
         )
     ],
     uses=[LanguageModel],
 )
 
-deeds = tables(
+deeds = step(
     "deeds",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "deed_pulls",
             "One row per attempt to add to, or replace, the deeds of one ZIP.",
             kinds=[*_DEEDS, "deeds-quiet", "pull-decision"],
-            checks=[_check(gates.no_pull_awaits_the_operator, warn=True)],
+            checks=[sql_check(gates.no_pull_awaits_the_operator, warn=True)],
         ),
         Table("deed_chunks", "One row per arrival that a pull is made of.", kinds=_DEEDS),
         Table("deed_problems", "One row per deed row that was not read in full.", kinds=_DEEDS),
@@ -93,17 +77,15 @@ deeds = tables(
             "One row per deed of the pulls in use.",
             deps=["deed_pulls", "deed_chunks"],
             reads=["forgotten_houses", "suppressions"],
-            checks=[_check(gates.rows_landed)],
+            checks=[sql_check(gates.rows_landed)],
         ),
     ],
     _settle_quiet_pulls,
     uses=[FileStore],
 )
 
-ranking_inputs = tables(
+ranking_inputs = step(
     "ranking_inputs",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "listsource_zips",
@@ -116,10 +98,8 @@ ranking_inputs = tables(
     uses=[FileStore],
 )
 
-progress = tables(
+progress = step(
     "progress_of_zips",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "zip_progress",
@@ -129,19 +109,15 @@ progress = tables(
     ],
 )
 
-proposer = tables(
+proposer = step(
     "proposer",
-    DOMAIN,
-    _GROUP,
     [Table("proposer_runs", "One row per look for new counties.", deps=["commenter_verdicts"])],
     lambda app: {"summary": submit(app, "proposal").answer["summary"]},
     own_schedule=True,
 )
 
-proposals = tables(
+proposals = step(
     "county_proposals",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "proposals",
@@ -155,10 +131,8 @@ proposals = tables(
     ],
 )
 
-drafts = tables(
+drafts = step(
     "buyer_drafts",
-    DOMAIN,
-    _GROUP,
     [
         Table(
             "outreach",
@@ -172,20 +146,15 @@ drafts = tables(
     uses=[LanguageModel],
 )
 
-_ROLL, _FRESH = "zip_buyer_roll", replace(_check(gates.roll_is_as_new_as_its_deeds), blocking=True)
-
-
-@dg.multi_asset_check(specs=[check_spec(_ROLL, _FRESH)])
-def roll_is_fresh(database: Database) -> Iterator[dg.AssetCheckResult]:
-    yield check_result(database.app, DOMAIN, _ROLL, _FRESH)
-
+_FRESH = sql_check(gates.roll_is_as_new_as_its_deeds, blocking=True)
+roll_is_fresh = check_step("roll_is_fresh", DOMAIN, [("zip_buyer_roll", _FRESH)])
 
 PROPOSER = Routine("propose_counties", (time(8),))
 
 
 def symptoms(app: App) -> Watched:
     fact = "Most of this week's posts have a ZIP. If not, place them under Review: Proposals."
-    yield "posts", symptom("posts_are_placed", fact, gates.posts_are_placed)
+    yield "posts", symptom(gates.posts_are_placed, fact)
     flow = Flow(("messenger", "llm_calls"), ("messenger", "drafts_written"), times=3)
     yield "outreach", follows("spend_yields_drafts", "Paid drafts are written.", flow)
     if app.section(BuyerSettings).propose_daily:

@@ -2,7 +2,7 @@
 
 from assets.checks import Check, row_landed, sql_check
 from assets.health.symptoms import Watched, symptom
-from assets.tables import Table, tables
+from assets.tables import Table, tables_of
 from resources.platform.llm import LanguageModel
 from resources.realestate.calls import GoogleCalendar
 from resources.realestate.outreach import Highlevel
@@ -16,6 +16,7 @@ from viska_pipeline.realestate.calls.settings import CALL_EXT, DOMAIN, READING, 
 from viska_pipeline.wiring.realestate.calendar.feature import CALENDAR, diary, has_calendar
 from viska_pipeline.wiring.realestate.calls.feature import ring_spool
 
+step = tables_of(DOMAIN, "calls")
 _RINGS = Ledger((RING,), ("rings",), "SELECT inbox_id FROM call_alerts")
 _TRANSCRIPTS = Ledger((CALL_EXT,), ("transcripts",), "SELECT inbox_id FROM call_transcripts")
 _FINDINGS = Ledger(
@@ -45,10 +46,8 @@ def _sync(app: App) -> dict[str, object]:
     )
 
 
-rings = tables(
+rings = step(
     "rings",
-    DOMAIN,
-    "calls",
     [
         Table(
             "call_alerts",
@@ -59,17 +58,11 @@ rings = tables(
                 row_landed(_RINGS),
                 Check("rings_are_stored", "No ring is left on disk.", _rings_are_stored),
                 sql_check(
-                    "alerts_arrive",
+                    checks.alerts_arrive,
                     "Every ring had a prompt alert, with context."
                     " If not, read `call_alerts.reason`.",
-                    checks.alerts_arrive,
                 ),
-                sql_check(
-                    "alerts_are_deleted",
-                    "No alert outlives its call.",
-                    checks.alerts_are_deleted,
-                    warn=True,
-                ),
+                sql_check(checks.alerts_are_deleted, "No alert outlives its call.", warn=True),
             ],
             writes=["contacts", "outbound_sequences", "stage"],
             reads=["contacts", "lead_emails", "messages"],
@@ -77,10 +70,8 @@ rings = tables(
     ],
 )
 
-transcripts = tables(
+transcripts = step(
     "transcripts",
-    DOMAIN,
-    "calls",
     [
         Table(
             "call_transcripts",
@@ -95,10 +86,8 @@ transcripts = tables(
     uses=[Highlevel],
 )
 
-readings = tables(
+readings = step(
     "readings",
-    DOMAIN,
-    "calls",
     [
         Table(
             "call_readings",
@@ -122,9 +111,7 @@ readings = tables(
             ["call_readings"],
             checks=[
                 row_landed(_FINDINGS),
-                sql_check(
-                    "quotes_hold", "The model quotes what was said.", checks.quotes_hold, warn=True
-                ),
+                sql_check(checks.quotes_hold, "The model quotes what was said.", warn=True),
             ],
         ),
         Table(
@@ -138,9 +125,8 @@ readings = tables(
             ["coach_primers"],
             checks=[
                 sql_check(
-                    "primers_are_delivered",
-                    "Every primer arrived. If not, see `viska outbox`.",
                     checks.primers_are_delivered,
+                    "Every primer arrived. If not, see `viska outbox`.",
                     warn=True,
                 )
             ],
@@ -149,10 +135,8 @@ readings = tables(
     uses=[LanguageModel],
 )
 
-bookings = tables(
+bookings = step(
     "bookings",
-    DOMAIN,
-    "calls",
     [
         Table(
             "bookings",
@@ -160,16 +144,14 @@ bookings = tables(
             ["leads"],
             checks=[
                 sql_check(
-                    "bookings_are_known",
+                    checks.bookings_are_known,
                     "No booking stays in doubt."
                     " If one does, check Google's heartbeat and look in the calendar.",
-                    checks.bookings_are_known,
                 ),
                 sql_check(
-                    "no_slot_is_booked_twice",
+                    checks.no_slot_is_booked_twice,
                     "No two coming appointments overlap."
                     " If they do, move one, and see that every calendar is shared with Viska.",
-                    checks.no_slot_is_booked_twice,
                 ),
             ],
         )
@@ -179,22 +161,15 @@ bookings = tables(
     uses=[GoogleCalendar],
 )
 
-outcomes = tables(
+outcomes = step(
     "outcomes",
-    DOMAIN,
-    "calls",
     [
         Table(
             "call_outcomes",
             "One row per outcome recorded for a lead.",
             ["leads", "stage", "bookings"],
             checks=[
-                sql_check(
-                    "calls_have_outcomes",
-                    "Answered calls have outcomes.",
-                    checks.calls_have_outcomes,
-                    warn=True,
-                )
+                sql_check(checks.calls_have_outcomes, "Answered calls have outcomes.", warn=True)
             ],
             reads=["contacts", "lead_phones"],
             writes=["deals"],
@@ -215,10 +190,8 @@ def _store_funnel(app: App) -> dict[str, object]:
 
 _TOUCHES = ["contacts", "messages", "message_log", "stage", "call_outcomes", "deals"]
 
-funnel = tables(
+funnel = step(
     "measures",
-    DOMAIN,
-    "calls",
     [
         Table(
             "progress_backlog",
@@ -254,4 +227,4 @@ def symptoms(_: App) -> Watched:
         "Most of this week's call briefs had an owner and comparables."
         " If not, load deeds for those ZIPs, or set up RentCast."
     )
-    yield "call_outcomes", symptom("call_briefs_are_full", fact, checks.briefs_are_full)
+    yield "call_outcomes", symptom(checks.briefs_are_full, fact, name="call_briefs_are_full")

@@ -32,11 +32,5 @@ community = tables(
 
 def symptoms(_: App) -> Watched:
     flow = Flow(("community-pull", "pull_button_pressed"), ("jv-signals", "signals_received"))
-    yield (
-        "jv_signals",
-        follows(
-            "pulls_bring_signals",
-            "The pull button brings comments. If not, `viska inbox` has the reason.",
-            flow,
-        ),
-    )
+    fact = "The pull button brings comments. If not, `viska inbox` has the reason."
+    yield "jv_signals", follows("pulls_bring_signals", fact, flow)

@@ -3,10 +3,9 @@
 Each of these changes leads, which lie upstream, so each ends by scoring what it changed.
 """
 
-from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from assets.checks import Check, row_landed, sql_check
+from assets.checks import row_landed, sql_check
 from assets.realestate.footprints import (
     MERGING_READS,
     MERGING_WRITES,
@@ -15,7 +14,7 @@ from assets.realestate.footprints import (
     SILENCING_WRITES,
     VERDICT_READS,
 )
-from assets.tables import Table, tables
+from assets.tables import Table, tables_of
 from resources.app import FileStore
 from resources.realestate.enrichment import (
     Batchdata,
@@ -26,17 +25,13 @@ from resources.realestate.enrichment import (
     Twilio,
 )
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.contacts import wrong_numbers
 from viska_pipeline.realestate.enrichment import checks, round_trip
 from viska_pipeline.realestate.enrichment.settings import PrepSettings
 from viska_pipeline.wiring.realestate.enrichment.feature import listings
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
-
-def _check(gate: Callable[[Tx, datetime], Verdict], fact: str, *, warn: bool = False) -> Check:
-    return sql_check(gate.__name__, fact, gate, warn=warn)
+step = tables_of("realestate", "enrichment")
 
 
 def _check_new_leads(app: App) -> dict[str, object]:
@@ -55,10 +50,8 @@ def _close_trips(app: App) -> dict[str, object]:
     return {"trips closed": closed, "leads scored": rescore(app)}
 
 
-listing_status = tables(
+listing_status = step(
     "listing_status",
-    "realestate",
-    "enrichment",
     [
         Table(
             "listing_checks",
@@ -67,7 +60,7 @@ listing_status = tables(
             kinds=["zillow-batch"],
             checks=[
                 row_landed(checks.LISTINGS),
-                _check(
+                sql_check(
                     checks.statuses_are_returned,
                     "Each provider still returns statuses."
                     " If not, mend it and run `viska listings`.",
@@ -81,10 +74,8 @@ listing_status = tables(
     uses=[OwnLookups, Rentcast],
 )
 
-prep_work = tables(
+prep_work = step(
     "prep_work",
-    "realestate",
-    "enrichment",
     [
         Table("prep_queue", "At most one row: the last request that was stopped.", kinds=["tps"]),
         Table(
@@ -93,12 +84,12 @@ prep_work = tables(
             deps=["prep_queue", "lead_scores", "listing_checks", "wrong_numbers"],
             checks=[
                 row_landed(checks.LOGBOOK),
-                _check(
+                sql_check(
                     checks.match_rate_holds,
                     "No provider's match rate has fallen."
                     " If one has, mend it and run `viska prep retry`.",
                 ),
-                _check(
+                sql_check(
                     checks.queue_is_moving,
                     "A started queue is tracing leads."
                     " If not, `viska prep status` names the setting.",
@@ -114,10 +105,8 @@ prep_work = tables(
     about="imports_logbook",
 )
 
-bad_numbers = tables(
+bad_numbers = step(
     "bad_numbers",
-    "realestate",
-    "enrichment",
     [
         Table(
             "wrong_numbers",
@@ -127,10 +116,9 @@ bad_numbers = tables(
             checks=[
                 row_landed(checks.TRIPS),
                 sql_check(
-                    "poison_holds",
+                    checks.poison_holds,
                     "No wrong number is usable on any lead."
                     " If one is, report it again with `viska wrong-number`.",
-                    checks.poison_holds,
                     blocking=True,
                 ),
             ],
@@ -143,7 +131,7 @@ bad_numbers = tables(
             "One row per number or area code per registry: its newest scrub.",
             kinds=["dnc"],
             checks=[
-                _check(
+                sql_check(
                     checks.scrubs_are_fresh,
                     "The newest scrub is in date. If not, load a new one.",
                     warn=True,
@@ -170,10 +158,8 @@ bad_numbers = tables(
     uses=[FileStore],
 )
 
-email_repair = tables(
+email_repair = step(
     "email_repair",
-    "realestate",
-    "enrichment",
     [
         Table(
             "email_repairs",
@@ -182,7 +168,7 @@ email_repair = tables(
             kinds=["emailverify"],
             checks=[
                 row_landed(checks.REPAIRS),
-                _check(checks.repairs_hold, "Repaired addresses do not bounce in their turn."),
+                sql_check(checks.repairs_hold, "Repaired addresses do not bounce in their turn."),
             ],
             reads=[*MERGING_READS, *SCORING_READS, "contacts", "dnc_registry"],
             writes=[*MERGING_WRITES, *SCORING_WRITES],

@@ -1,22 +1,17 @@
 """County filings: the pulls that fetch them, the roll that places them, and the table itself."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
 import dagster as dg
 from pydantic import Field
 
-from assets.checks import SWEPT_UP, Check, is_swept_up, row_landed
+from assets.checks import Check, current_run, row_landed, sql_check
 from assets.realestate.footprints import JUDGING_WRITES, MERGING_READS, MERGING_WRITES
-from assets.tables import DAILY, OWN_SCHEDULE, Facts, Table, key, lineage, record, tables
-from resources.app import FileStore, app_from, keys_of
+from assets.tables import DAILY, Facts, Table, tables_of
+from resources.app import FileStore
 from resources.platform.browser import Browser
 from resources.platform.llm import LanguageModel
 from resources.realestate.filings import CountySites, GoogleDrive, Scraper
 from resources.realestate.geo import Geocoder
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.filings import checks
 from viska_pipeline.realestate.filings.roll.filling import fill_leads
 from viska_pipeline.realestate.filings.sources import health
@@ -27,17 +22,16 @@ from viska_pipeline.wiring.realestate.filings.feature import (
     survey_sources,
 )
 
+step = tables_of("realestate", "filings")
+
 # Not a partition: Dagster cannot backfill a graph whose roots are partitioned in two ways.
 SOURCE_TAG = "viska/source"
+# What follows a lead when a filing shows it to be another's property.
+_ON_A_LEAD = (
+    *("bookings", "call_outcomes", "call_plans", "crm_imports", "deals", "email_repairs"),
+    *("imports_logbook", "lead_notes", "listing_checks", "offer_terms", "wrong_numbers"),
+)
 _FEEDS = (Browser, CountySites, GoogleDrive, Scraper)
-
-
-def _warning(name: str, fact: str, gate: Callable[[App, Tx], Verdict]) -> Check:
-    def judge(app: App) -> Verdict:
-        with app.db.connection() as connection:
-            return gate(app, connection)
-
-    return Check(name, fact, judge, warn=True)
 
 
 def _source_check(name: str, fact: str, problem: health.Problem) -> Check:
@@ -56,16 +50,12 @@ _PARTS = {
     "roll_land": "One row per parcel with land records.",
     "roll_values": "One row per parcel, for a district that lists its values apart.",
 }
-_WHOLE = _warning(
-    "roll_is_whole",
-    "Every county has its owners, and every part its county.",
-    lambda _, tx: checks.roll_is_whole(tx),
+_WHOLE = sql_check(
+    checks.roll_is_whole, "Every county has its owners, and every part its county.", warn=True
 )
 
-roll = tables(
+roll = step(
     "roll",
-    "realestate",
-    "filings",
     [
         Table(
             "roll_loads",
@@ -84,16 +74,12 @@ roll = tables(
     uses=[FileStore],
 )
 
-switches = tables(
+switches = step(
     "source_switches",
-    "realestate",
-    "filings",
     [Table("source_switches", "One row per source whose connector is switched on.")],
 )
 
-filings = tables(
-    "filings",
-    "realestate",
+filings = step(
     "filings",
     [
         Table(
@@ -136,11 +122,11 @@ filings = tables(
             ["filing_rows", "appraisal_roll"],
             checks=[
                 row_landed(checks.FILINGS),
-                _warning(
-                    "addresses_are_found",
+                sql_check(
+                    checks.addresses_are_found,
                     "Most of the week's filings have found their property."
                     " If not, load that county's appraisal roll.",
-                    lambda app, tx: checks.addresses_are_found(tx, app.now()),
+                    warn=True,
                 ),
             ],
             fresh=DAILY,
@@ -153,19 +139,7 @@ filings = tables(
             ],
             feedback=[
                 *(name for name in MERGING_READS if name != "consents"),
-                "bookings",
-                "call_outcomes",
-                "deals",
-                "offer_terms",
-                "lead_notes",
-                "call_plans",
-                "crm_imports",
-                "dnc_registry",
-                "email_repairs",
-                "imports_logbook",
-                "lead_mappings",
-                "listing_checks",
-                "wrong_numbers",
+                *("dnc_registry", "lead_mappings", *_ON_A_LEAD),
             ],
         ),
         Table(
@@ -184,10 +158,8 @@ filings = tables(
     about="lis_pendens",
 )
 
-roll_matches = tables(
+roll_matches = step(
     "roll_filling",
-    "realestate",
-    "filings",
     [
         Table(
             "roll_matches",
@@ -207,27 +179,31 @@ class PullOptions(dg.Config):
     )
 
 
-@dg.asset(
-    deps=[key("source_switches")],
-    group_name="filings",
-    kinds={"postgres"},
-    tags={OWN_SCHEDULE: ""},
-    metadata=lineage(writes=["filing_downloads"], feedback=["filing_deliveries"]),
-    required_resource_keys=keys_of(FileStore, *_FEEDS),
-)
-def filing_pulls(context: dg.AssetExecutionContext, config: PullOptions) -> Iterator[Any]:
-    """One row per attempt to fetch from a source."""
-    app = app_from(*context.resources)
-    swept = is_swept_up(context, app)
-    named = config.source or context.run.tags.get(SOURCE_TAG)
-    sources = [] if swept else [named] if named else list(app.once(registry).sources)
-    days = config.lookback_days
+def _pull(app: App, options: PullOptions) -> Facts:
+    run = current_run()
+    named = options.source or (run and run.tags.get(SOURCE_TAG))
+    sources = [named] if named else list(app.once(registry).sources)
+    days = options.lookback_days
     pulls = {name: pull for name in sources if (pull := pull_source(app, name, days))}
-    faults = [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]
-    if faults:
+    if faults := [f"{s} is {p.outcome}: {p.reason}" for s, p in pulls.items() if p.outcome != "ok"]:
         raise dg.Failure("; ".join(faults), {"reported": True})
-    idle = SWEPT_UP if swept else f"{', '.join(sources)} is fed by files"
-    facts: Facts = (
-        {"files": sum(pull.files for pull in pulls.values())} if pulls else {"skipped": idle}
-    )
-    yield from record(context, app, "filing_pulls", facts)
+    if not pulls:
+        return {"skipped": f"{', '.join(sources)} is fed by files"}
+    return {"files": sum(pull.files for pull in pulls.values())}
+
+
+_PULLS = Table(
+    "filing_pulls",
+    "One row per attempt to fetch from a source.",
+    ["source_switches"],
+    writes=["filing_downloads"],
+    feedback=["filing_deliveries"],
+)
+pulls = step(
+    "filing_pulls",
+    [_PULLS],
+    _pull,
+    uses=[FileStore, *_FEEDS],
+    config=PullOptions,
+    own_schedule=True,
+)

@@ -1,32 +1,22 @@
 """Lead lists: the rows received, the leads that they make, and the five doors."""
 
-from collections.abc import Callable
 from functools import partial
 
 from assets.checks import Check, row_landed, sql_check
-from assets.tables import DAILY, Table, tables
+from assets.tables import DAILY, Table, tables_of
 from resources.app import FileStore
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import Tx
-from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.realestate.leads import checks, routing
 from viska_pipeline.realestate.leads.settings import CriteriaSettings
 
-# Other tables whose rows become leads, and those whose work must be done before a door is read.
-LEAD_SOURCES: tuple[str, ...] = ("lis_pendens",)
-BEFORE_DOORS: tuple[str, ...] = (
-    *("lead_scores", "listing_checks", "imports_logbook", "roll_matches"),
-    *("wrong_numbers", "dnc_scrubs", "dnc_registry", "email_repairs"),
-)
-
-
-def _check(name: str, fact: str, gate: Callable[[Tx], Verdict]) -> Check:
-    return sql_check(name, fact, lambda tx, _: gate(tx))
+step = tables_of("realestate", "leads")
 
 
 def _contacts_landed(table: str, column: str) -> Check:
     gate = partial(checks.contacts_landed, table=table, column=column)
-    return _check("rows_landed", "Each contact has its lead, and each lead its contact.", gate)
+    return sql_check(
+        gate, "Each contact has its lead, and each lead its contact.", name="rows_landed"
+    )
 
 
 def _catch_up(app: App) -> dict[str, object]:
@@ -35,10 +25,8 @@ def _catch_up(app: App) -> dict[str, object]:
     return {"moved by new criteria or suppressions": len(moves)}
 
 
-lead_intake = tables(
+lead_intake = step(
     "lead_intake",
-    "realestate",
-    "leads",
     [
         Table("lead_mappings", "One row per column mapping that the operator saved."),
         Table("lead_criteria", "The criteria that every lead was last judged by."),
@@ -48,8 +36,10 @@ lead_intake = tables(
             deps=["lead_mappings"],
             kinds=checks.KINDS,
             checks=[
-                _check(
-                    "rows_landed", "Each batch left as many rows as it read.", checks.imports_landed
+                sql_check(
+                    checks.imports_landed,
+                    "Each batch left as many rows as it read.",
+                    name="rows_landed",
                 )
             ],
         ),
@@ -62,14 +52,14 @@ lead_intake = tables(
         Table(
             "leads",
             "One row per property, stacked across every list that it appears on.",
-            deps=["lead_rows", "lead_criteria", *LEAD_SOURCES],
+            deps=["lead_rows", "lead_criteria", "lis_pendens"],
             checks=[
                 row_landed(checks.LEADS),
                 sql_check(
-                    "door_mix_is_steady",
+                    checks.mix_is_steady,
                     "The last day's rows left by the doors in about their usual shares."
                     " If not, try `viska columns` on the latest file.",
-                    checks.mix_is_steady,
+                    name="door_mix_is_steady",
                     warn=True,
                 ),
             ],
@@ -95,11 +85,11 @@ lead_intake = tables(
             "One row per phone or email per reason not to use it.",
             deps=["lead_rows"],
             checks=[
-                _check(
-                    "rows_landed",
+                sql_check(
+                    checks.suppressions_are_applied,
                     "Every suppression shows on each lead that has its contact."
                     " If not, run `viska run apply_leads`.",
-                    checks.suppressions_are_applied,
+                    name="rows_landed",
                 )
             ],
         ),
@@ -126,19 +116,22 @@ lead_intake = tables(
     about="leads",
 )
 
-_DOOR_DEPS = ("leads", "lead_phones", "lead_emails", "suppressions", *BEFORE_DOORS)
+# Their work must be done before a door is read.
+_DOOR_DEPS = (
+    *("leads", "lead_phones", "lead_emails", "suppressions", "lead_scores", "listing_checks"),
+    *("imports_logbook", "roll_matches", "wrong_numbers", "dnc_scrubs", "dnc_registry"),
+    "email_repairs",
+)
 _WORKABLE = sql_check(
-    "leads_are_workable",
+    checks.master_is_workable,
     "Every lead here has an address and a contact, and is not listed."
     " If not, undo the edit that was made to `leads` by hand.",
-    lambda tx, _: checks.master_is_workable(tx),
+    name="leads_are_workable",
     blocking=True,
 )
 
-lead_views = tables(
+lead_views = step(
     "lead_views",
-    "realestate",
-    "leads",
     [
         Table(
             "master",

@@ -14,7 +14,7 @@ from assets.realestate.footprints import (
     SILENCING_WRITES,
     VERDICT_READS,
 )
-from assets.tables import Table, tables
+from assets.tables import Table, tables_of
 from resources.platform.llm import LanguageModel
 from resources.realestate.calls import GoogleCalendar
 from resources.realestate.outreach import Highlevel
@@ -23,6 +23,8 @@ from viska_pipeline.realestate.outreach import checks, importing, sweep
 from viska_pipeline.realestate.outreach.services import REPLY_KINDS
 from viska_pipeline.wiring.realestate.outreach.feature import has_crm, services
 
+step = tables_of("realestate", "outreach")
+
 
 def _replies_are_handled(channel: str) -> Check:
     description = (
@@ -30,7 +32,7 @@ def _replies_are_handled(channel: str) -> Check:
         " If not, see that the worker runs."
     )
     return sql_check(
-        "replies_are_handled", description, partial(checks.replies_are_handled, channel)
+        partial(checks.replies_are_handled, channel), description, name="replies_are_handled"
     )
 
 
@@ -53,20 +55,16 @@ _CHOICE = (
     *("imported_earlier", "wrong_numbers", "import_caps", "imports_logbook"),
 )
 
-agreements = tables(
+agreements = step(
     "agreements",
-    "realestate",
-    "outreach",
     [
         Table("import_caps", "One row per Chicago day for which the operator agreed a cap."),
         Table("consents", "One row per consent recorded by command, route, email or call."),
     ],
 )
 
-import_runs = tables(
+import_runs = step(
     "import_runs",
-    "realestate",
-    "outreach",
     [
         Table(
             "import_runs",
@@ -74,10 +72,9 @@ import_runs = tables(
             ["master"],
             checks=[
                 sql_check(
-                    "import_has_a_cap",
+                    checks.import_has_a_cap,
                     "Today's import had an agreed cap, and leads to fill it."
                     " `viska cap` agrees one.",
-                    checks.import_has_a_cap,
                     warn=True,
                 )
             ],
@@ -89,10 +86,8 @@ import_runs = tables(
     own_schedule=True,
 )
 
-handoff = tables(
+handoff = step(
     "handoff",
-    "realestate",
-    "outreach",
     [
         Table(
             "crm_imports",
@@ -101,15 +96,13 @@ handoff = tables(
             ["crm-import"],
             [
                 sql_check(
-                    "imports_land",
-                    "The chosen leads reached the CRM. If not, see `viska outbox`.",
                     checks.imports_land,
+                    "The chosen leads reached the CRM. If not, see `viska outbox`.",
                 ),
                 sql_check(
-                    "imports_are_tagged",
+                    checks.imports_are_tagged,
                     "Imported contacts got the tag that starts their workflow."
                     " If not, see whether `crm-tags` is armed.",
-                    checks.imports_are_tagged,
                     warn=True,
                 ),
             ],
@@ -120,10 +113,8 @@ handoff = tables(
 )
 
 
-conversations = tables(
+conversations = step(
     "conversations",
-    "realestate",
-    "outreach",
     [
         Table(
             "contacts", "One row per CRM contact.", kinds=["crm-notice"], feedback=["crm_imports"]
@@ -135,10 +126,9 @@ conversations = tables(
             ["outbound", "outbound-attempt"],
             [
                 sql_check(
-                    "attempts_keep_firing",
+                    checks.attempts_keep_firing,
                     "No second or third attempt is two hours overdue."
                     " If one is, see that the worker runs.",
-                    checks.attempts_keep_firing,
                 )
             ],
             reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores", "call_plans"],
@@ -149,24 +139,18 @@ conversations = tables(
             ["contacts", "outbound_sequences", "crm_sweeps"],
             [*REPLY_KINDS.values(), "followup-generator"],
             [
+                sql_check(checks.escalations_arrive, "Every escalation reached the operator."),
                 sql_check(
-                    "escalations_arrive",
-                    "Every escalation reached the operator.",
-                    checks.escalations_arrive,
-                ),
-                sql_check(
-                    "followups_are_fresh",
-                    "No follow-up went out empty or as a near-repeat. If one did, edit its prompt.",
                     checks.followups_are_fresh,
+                    "No follow-up went out empty or as a near-repeat. If one did, edit its prompt.",
                 ),
                 sql_check(
-                    "webhooks_arrive",
+                    checks.webhooks_arrive,
                     "Replies come by webhook, not only by the sweep."
                     " If not, check the CRM's workflows.",
-                    checks.webhooks_arrive,
                     warn=True,
                 ),
-                sql_check("sweep_is_recent", "The sweep has not stopped.", checks.sweep_is_recent),
+                sql_check(checks.sweep_is_recent, "The sweep has not stopped."),
             ],
             reads=JUDGING_READS,
             writes=[*JUDGING_WRITES, "lead_phones", "suppressions"],
@@ -177,9 +161,8 @@ conversations = tables(
             ["contacts", "messages"],
             checks=[
                 sql_check(
-                    "nothing_follows_an_opt_out",
-                    "Nobody was written to after opting out, by Viska or from the CRM.",
                     checks.nothing_follows_an_opt_out,
+                    "Nobody was written to after opting out, by Viska or from the CRM.",
                 )
             ],
         ),
@@ -222,7 +205,5 @@ def define(app: App) -> dg.Definitions:
         feedback=["opt_ins"],
         fresh=timedelta(hours=1) if has_crm(app) else None,
     )
-    step = tables(
-        "crm_sweeps", "realestate", "outreach", [table], _sweep, uses=[Highlevel], own_schedule=True
-    )
-    return dg.Definitions(assets=[step])
+    sweeps = step("crm_sweeps", [table], _sweep, uses=[Highlevel], own_schedule=True)
+    return dg.Definitions(assets=[sweeps])

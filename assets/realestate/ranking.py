@@ -7,9 +7,9 @@ from viska_pipeline.realestate.ranking.scoring import every_lead_is_scored, queu
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 _SCORED = sql_check(
-    "rows_landed",
+    every_lead_is_scored,
     "Every lead has one score. If not, run `viska run apply_leads`.",
-    lambda tx, _: every_lead_is_scored(tx),
+    name="rows_landed",
 )
 
 

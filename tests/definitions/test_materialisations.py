@@ -4,6 +4,7 @@ import dagster as dg
 
 from assets.tables import Table, tables
 from resources.app import resources_of
+from viska_pipeline.core.faults import Refused
 
 COUNTS = ("rows added or changed", "change in row count")
 
@@ -15,6 +16,17 @@ def materialise(app, *steps, **options):
         each.asset_key.path[0]: {k: v.value for k, v in each.metadata.items()} for each in made
     }
     return facts, result
+
+
+def test_a_refusal_fails_its_step_in_its_own_words(app):
+    def work(_):
+        raise Refused("there is no such source")
+
+    step = tables("s", "d", "g", [Table("import_caps", "")], work)
+    _, result = materialise(app, step, raise_on_error=False)
+    assert (
+        result.failure_data_for_node("s").user_failure_data.description == "there is no such source"
+    )
 
 
 def test_each_table_says_what_changed_in_it_since_its_last_materialisation(app, tx):
