@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 
@@ -158,7 +158,7 @@ def _step(
         metadata=_LINEAGE.get(name, lineage()),
         # The steps share one `Run`, which holds the file store.
         required_resource_keys=keys_of(FileStore, *uses),
-        dagster_type=dg.Nothing,
+        dagster_type=cast(dg.DagsterType, dg.Nothing),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         check_specs=[check_spec(name, check) for check in (*preflights, *closing)],

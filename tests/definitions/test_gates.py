@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from assets.tables import key
 from viska_pipeline.core.incoming import inbox, landing
 from viska_pipeline.definitions.gates import list_gates
+from viska_pipeline.definitions.jobs import day_range
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.fund.book import sections
 from viska_pipeline.fund.research import loader
@@ -92,7 +93,7 @@ TWINS = {
     **{gate: f"CREATE TABLE {damage}" for gate, damage in DBT_TWINS.items()},
     "okf_parcels:parcels_conform": REWRITE,
     "okf_bodies:words_are_conserved": """UPDATE okf_parcels SET extraction_contract = 'viska-1',
-        frontmatter = E'source_meta: {"page_letters": [9999]}\\n'""",
+        frontmatter = E'---\\nsource_meta: {"page_letters": [9999]}\\n---\\n'""",
 }
 
 
@@ -290,6 +291,13 @@ def test_a_refused_file_is_named_until_it_is_mended_and_holds_up_no_other(
     assert incidents() == ["march.csv"]
     inbox.dismiss(tx, [value("SELECT id FROM inbox WHERE name = 'march.csv'")])
     assert (apply("lead_imports"), incidents()) == ("", [])
+
+
+def test_days_older_than_any_data_are_not_marked_materialised(fund, materialize):
+    days = day_range(date(2024, 3, 1), date(2024, 3, 5), current=False)
+    result = materialize("signal_batches", "signal_mentions", tags=days)
+    assert result.success and not result.get_asset_materialization_events()
+    assert len(result.get_asset_observation_events()) == 2
 
 
 def test_a_wide_selection_does_not_start_the_import(materialize, value):

@@ -1,12 +1,12 @@
 """Invented files in the shapes that the counties publish."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 import xlsxwriter
 
-from viska_pipeline.demo.filing_samples import House, make_zip
+from viska_pipeline.demo.filing_samples import House, fixed_width, make_zip
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
 
 Bill = tuple[House, int, int]
@@ -40,19 +40,12 @@ def workbook(headers: str, rows: Iterable[Sequence[object]], made: date) -> byte
     return file.getvalue()
 
 
-def _line(width: int, fields: Mapping[int, object]) -> str:
-    line = [" "] * width
-    for first, text in fields.items():
-        line[first - 1 : first - 1 + len(str(text))] = str(text)
-    return "".join(line) + "\r\n"
-
-
 def dallas_lines(bills: Iterable[Bill]) -> Iterable[str]:
     for house, year, cents in bills:
         account = f"{house.number:017}"
         fields = {1: account, 35: year, 43: account, 101: f"{year + 1}0131", 226: house.owner}
         mail = {266: house.street, 386: house.city, 426: "TX", 428: house.zip}
-        yield _line(534, fields | mail | {440: "R", 490: f"{cents:011}"})
+        yield fixed_width(534, fields | mail | {440: "R", 490: f"{cents:011}"})
 
 
 def tax_archive(county: str, bills: Sequence[Bill]) -> bytes:
@@ -68,13 +61,13 @@ def tax_archive(county: str, bills: Sequence[Bill]) -> bytes:
         if is_tarrant:
             mail = {427: house.street, 487: house.city, 517: "TX", 537: house.zip}
             about = {34: "01", 169: house.number, 327: house.owner}
-            accounts[house] = _line(781, key | about | mail)
-            debts.append(_line(267, key | {31: year, 79: owed, 91: late}))
+            accounts[house] = fixed_width(781, key | about | mail)
+            debts.append(fixed_width(267, key | {31: year, 79: owed, 91: late}))
         else:
             mail = {435: house.street, 535: house.city, 585: "TX", 605: house.zip}
             about = {34: "001", 37: house.legal, 174: house.number, 204: street, 229: number}
-            accounts[house] = _line(950, key | about | {335: house.owner} | mail)
-            debts.append(_line(224, key | {31: year, 76: owed, 88: late}))
+            accounts[house] = fixed_width(950, key | about | {335: house.owner} | mail)
+            debts.append(fixed_width(224, key | {31: year, 76: owed, 88: late}))
     names = ("Master.DAT", "Rec.DAT") if is_tarrant else ("AM010126.DAT", "AR010126.DAT")
     parts = ("".join(accounts.values()).encode(), "".join(debts).encode())
     return make_zip(dict(zip(names, parts, strict=True)))

@@ -4,7 +4,7 @@ import csv
 import io
 import textwrap
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -136,13 +136,12 @@ def make_zip(members: dict[str, bytes]) -> bytes:
     return content.getvalue()
 
 
-def _fixed_width(width: int, fields: dict[int, object]) -> bytes:
+def fixed_width(width: int, fields: Mapping[int, object]) -> str:
     """`fields` are by their first column, counted from 1."""
-    line = bytearray(b" " * width)
-    for start, field in fields.items():
-        text = str(field).encode("latin-1")
-        line[start - 1 : start - 1 + len(text)] = text
-    return bytes(line) + b"\r\n"
+    line = [" "] * width
+    for first, text in fields.items():
+        line[first - 1 : first - 1 + len(str(text))] = str(text)
+    return "".join(line) + "\r\n"
 
 
 def pacs_property(house: House, year: int = 2026, kind: str = "R") -> bytes:
@@ -166,9 +165,10 @@ def pacs_property(house: House, year: int = 2026, kind: str = "R") -> bytes:
         4214: f"{house.value:014}",
         4460: number,
     }
-    return _fixed_width(9067, dict(fields))
+    return fixed_width(9067, fields).encode("latin-1")
 
 
 def pacs_detail(house: House, year: int = 2026) -> bytes:
     ids = f"{house.number:012}{year}{house.number:012}{1:012}"
-    return _fixed_width(622, {1: ids, 41: "MA", 86: house.year_built, 94: f"{house.sqft:015.6f}"})
+    fields = {1: ids, 41: "MA", 86: house.year_built, 94: f"{house.sqft:015.6f}"}
+    return fixed_width(622, fields).encode()

@@ -1,1 +1,0 @@
-"""How deals and buyers are reached."""

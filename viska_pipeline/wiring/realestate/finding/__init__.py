@@ -1,1 +1,0 @@
-"""How the Leads page is reached."""

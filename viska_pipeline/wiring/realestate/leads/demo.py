@@ -1,10 +1,7 @@
 """Three lead lists and a scraper's post become one lead per property."""
 
-import io
-
-import xlsxwriter
-
 from viska_pipeline.core.incoming import undoing
+from viska_pipeline.demo.county_samples import workbook
 from viska_pipeline.demo.stage import Chapter, Stage
 
 _VENDOR_LIST = """\
@@ -27,8 +24,8 @@ Active,512-555-0116,Mobile,No
 512-555-0117,Mobile,No
 """
 
+_TAX_HEADERS = "Quick Ref,Tax Year,Fee Balance,Owner Name,Situs Address"
 _TAX_ROLL = [
-    ("Quick Ref", "Tax Year", "Fee Balance", "Owner Name", "Situs Address"),
     ("R700101", 2024, 3120.55, "ALCOTT RUBEN ETUX NELL", "1880 CR 110 GEORGETOWN 78626"),
     ("R700101", 2025, 3388.10, "ALCOTT RUBEN ETUX NELL", "1880 CR 110 GEORGETOWN 78626"),
     ("R700102", 2025, 2410.00, "PRUITT HAZEL ESTATE", "316 MILL RACE LN TAYLOR 76574"),
@@ -47,15 +44,6 @@ _SCRAPED = [
 ]
 
 
-def _make_workbook() -> bytes:
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("Delinquent")
-        for number, row in enumerate(_TAX_ROLL):
-            sheet.write_row(number, 0, row)
-    return content.getvalue()
-
-
 def _take_back_a_slip(stage: Stage) -> None:
     app, receipt = stage.app, stage.ingest("leads", "mailing addresses.csv", _MAILING_LIST.encode())
     assert receipt.id
@@ -68,7 +56,8 @@ def _take_back_a_slip(stage: Stage) -> None:
 def _land(stage: Stage) -> None:
     _take_back_a_slip(stage)
     stage.upload("leads", "absentee owners.csv", _VENDOR_LIST.encode())
-    stage.upload("leads", "williamson delinquent.xlsx", _make_workbook())
+    roll = workbook(_TAX_HEADERS, _TAX_ROLL, stage.app.now().date())
+    stage.upload("leads", "williamson delinquent.xlsx", roll)
     stage.post("/fsbo90", {"rows": _SCRAPED})
     stage.say("A vendor's list, a county's tax workbook and a scraper's rows are stored.")
 

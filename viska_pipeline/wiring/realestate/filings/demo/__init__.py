@@ -1,1 +1,0 @@
-"""The demo's chapters on county filings."""

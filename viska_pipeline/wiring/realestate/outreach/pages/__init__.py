@@ -1,1 +1,0 @@
-"""Console pages, each beside its template."""
