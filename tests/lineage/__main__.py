@@ -26,7 +26,7 @@ def judge(stage):
         gaps = [*find_untraced(app, steps, used)]
         gaps += find_gaps(app, steps, used, read_views(connection))
     print(
-        *gaps or [f"All {len(steps)} steps and {len(app.kinds)} kinds declare what they used."],
+        *gaps or [f"Every step, with all {len(app.kinds)} kinds, declares what it used."],
         sep="\n",
     )
     sys.exit(bool(gaps))
