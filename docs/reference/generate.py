@@ -169,7 +169,7 @@ def jobs(definitions):
     yield table(
         ("Resource", "What it is", "Steps"),
         (
-            (f"`{name}`", resource.__doc__, ", ".join(sorted(users[name])))
+            (f"`{name}`", resource.__doc__.partition("\n")[0], ", ".join(sorted(users[name])))
             for name, resource in sorted(definitions.resources.items())
         ),
     )
