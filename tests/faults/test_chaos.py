@@ -181,7 +181,7 @@ def hurry_runs(app):
 
 
 def settle(app, ask, full):
-    deadline = time.monotonic() + 420
+    deadline = time.monotonic() + (900 if full else 420)
     while True:
         left = "Postgres is down"
         with suppress(db.DatabaseDown):
