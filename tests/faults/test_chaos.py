@@ -144,9 +144,9 @@ def shut_landing(app, until, ask, full):
 
 
 def plan_strikes(stack, disk, full, shut, start):
-    """A short run kills the children together, since each takes seconds to start again."""
-    names = sorted(stack.children())
-    groups = [[name] for name in [*names, "gateway", "worker"]] if full else [names]
+    """Dagster's processes are slow to start, so a short run ends them only with the supervisor."""
+    names, busy = sorted(stack.children()), ["gateway", "worker", "console"]
+    groups = [[name] for name in [*names, *busy]] if full else [busy]
     strikes = [partial(stack.kill, *group) for group in groups]
     strikes += [stack.kill_postgres, stack.kill_supervisor]
     if full:
