@@ -77,8 +77,9 @@ class LocalReader:
         try:
             pickle.dump((arguments, self._max_seconds), worker.stdin)
             worker.stdin.flush()
+            process = psutil.Process(worker.pid)
             while not select.select([worker.stdout], [], [], _WATCH_SECONDS)[0]:
-                if psutil.Process(worker.pid).memory_info().rss > self._max_megabytes * 2**20:
+                if process.memory_info().rss > self._max_megabytes * 2**20:
                     raise Refused(f"reading it took more than {self._max_megabytes} MB of memory")
             answer: Document | ViskaError = pickle.load(worker.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError, psutil.NoSuchProcess):

@@ -114,6 +114,10 @@ _STAMP = re.compile(
     r"(?:to|via|through|by(?<!.{45}))\b",
     re.I,
 )
+# Every stamp holds one of these, which are far quicker to look for.
+_STAMP_CUE = re.compile(
+    r"ed (?:by|from|on|via|for|to|thr|\w+ (?:for|to))|use of|courtesy|brought|available"
+)
 _LONGEST_STAMP = 200
 _VENDOR = re.compile(r"\b(?:data|index|indices|GICS|photo|image|sources?|permission from)\b", re.I)
 LISTED = re.compile(
@@ -138,7 +142,7 @@ def flow(page: str) -> str:
 
 def _cut_stamp(line: str) -> str:
     """Keep what stands before the stamp, which is often the footer that it was printed beside."""
-    found = _STAMP.search(line)
+    found = _STAMP_CUE.search(line.lower()) and _STAMP.search(line)
     if not found:
         return line
     rest = f" | {line[found.end() + 100 :]}" if len(line) > _LONGEST_STAMP else ""
