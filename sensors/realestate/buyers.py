@@ -38,6 +38,5 @@ def stale_markets(
     rebuilders = ("derived", "daily", "apply_deeds", "apply_zip_buyers")
     if any(run.job_name.startswith(rebuilders) for run in context.instance.get_runs(running)):
         return dg.SkipReason("a run that rebuilds them is under way")
-    with app.db.connection() as connection:
-        behind = name_staleness(connection)
+    behind = app.db.call(name_staleness)
     return dg.RunRequest(run_key=behind) if behind else dg.SkipReason("they are up to date")

@@ -34,13 +34,11 @@ class Basis:
 
     def is_unchanged(self) -> bool:
         """Ask before the build, so that rows which come during it count as a change."""
-        with self._app.db.connection() as connection:
-            return catalog.read_bases(connection, self._models) == {self._describe()}
+        return self._app.db.call(catalog.read_bases, self._models) == {self._describe()}
 
     def keep(self) -> None:
         """Call it once the models are built and marked, and every test has passed."""
-        with self._app.db.connection() as connection:
-            catalog.keep_basis(connection, self._models, self._describe())
+        self._app.db.call(catalog.keep_basis, self._models, self._describe())
 
     @cached_property
     def _inputs(self) -> str:

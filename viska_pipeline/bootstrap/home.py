@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from viska_pipeline.bootstrap.app import App, features_of
 from viska_pipeline.bootstrap.feature import Finding
-from viska_pipeline.core.database.db import DatabaseDown, value
+from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.settings import BUSINESSES, Cluster, Platform, Section
@@ -67,8 +67,7 @@ def _examine_home(app: App) -> Finding:
 
 def _examine_database(app: App) -> Finding:
     try:
-        with app.db.connection() as connection:
-            version = value(connection, "SHOW server_version")
+        version = app.db.value("SHOW server_version")
     except (DatabaseDown, ViskaError) as fault:
         return Finding("database", "broken", describe(fault))
     return Finding(

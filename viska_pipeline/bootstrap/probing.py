@@ -4,7 +4,6 @@ from datetime import timedelta
 from functools import partial
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.health.heartbeats import Probe, Untested
 
@@ -22,8 +21,7 @@ def last_use(app: App, name: str, query: str) -> Probe:
     """For a credential whose every call is paid or rationed. The query says if the last worked."""
 
     def check() -> None:
-        with app.db.connection() as connection:
-            worked = value(connection, query, [app.now() - _RECENT])
+        worked = app.db.value(query, [app.now() - _RECENT])
         if worked is None:
             raise Untested(f"it has no free probe, and was not used in {_RECENT.days} days")
         if not worked:

@@ -123,8 +123,7 @@ def show(
     tabs = request.app.state.tabs if is_signed_in(request) else []
     waiting = {}
     if tab:
-        with app.db.connection() as connection:
-            waiting = count_waiting(connection, tabs)
+        waiting = app.db.call(count_waiting, tabs)
     page = _templates().get_template(f"{template}.html")
     shared = {
         "tabs": tabs,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import httpx
 
 from viska_pipeline.bootstrap.app import App
-from viska_pipeline.core.database.db import Params, rows
+from viska_pipeline.core.database.db import Params
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.incoming.ingest import FileReceipt, ingest_file
 from viska_pipeline.definitions.launch import RunReport, run_job
@@ -63,8 +63,7 @@ class Stage:
         self.call("POST", f"/files/{kind}", params={"name": name}, content=content)
 
     def rows(self, query: str, params: Params = None) -> list[dict[str, Any]]:
-        with self.app.db.connection() as connection:
-            return rows(connection, query, params)
+        return self.app.db.rows(query, params)
 
     def run(
         self, job: str, days: tuple[date, date] | None = None, partition: str | None = None

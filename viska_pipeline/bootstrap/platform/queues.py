@@ -6,7 +6,6 @@ from functools import partial
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Finding
-from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.core.monitoring.redact import redact
@@ -27,29 +26,25 @@ def spools_are_empty(app: App) -> Verdict:
 
 def arrivals_are_handled(app: App) -> Verdict:
     """Fails on work that has been due for an hour: nothing is handling its kind."""
-    with app.db.connection() as connection:
-        (facts,) = rows(
-            connection,
-            "SELECT count(*) FILTER (WHERE status = 'parked') AS parked,"
-            " count(*) FILTER (WHERE status = 'pending') AS pending,"
-            " count(*) FILTER (WHERE status = 'pending' AND due_at < %s) AS overdue"
-            " FROM inbox WHERE status IN ('pending', 'parked')",
-            [app.now() - _OVERDUE],
-        )
+    (facts,) = app.db.rows(
+        "SELECT count(*) FILTER (WHERE status = 'parked') AS parked,"
+        " count(*) FILTER (WHERE status = 'pending') AS pending,"
+        " count(*) FILTER (WHERE status = 'pending' AND due_at < %s) AS overdue"
+        " FROM inbox WHERE status IN ('pending', 'parked')",
+        [app.now() - _OVERDUE],
+    )
     reason = "{pending} pending, {overdue} of them overdue; {parked} parked".format(**facts)
     return Verdict(not facts["overdue"], reason, facts)
 
 
 def sends_are_known(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        (facts,) = rows(
-            connection,
-            "SELECT count(*) FILTER (WHERE status = 'held') AS held,"
-            " count(*) FILTER (WHERE status = 'unknown') AS unknown,"
-            " count(*) FILTER (WHERE status = 'queued' AND next_at < %s) AS overdue"
-            " FROM outbox WHERE status IN ('queued', 'held', 'unknown')",
-            [app.now() - _OVERDUE],
-        )
+    (facts,) = app.db.rows(
+        "SELECT count(*) FILTER (WHERE status = 'held') AS held,"
+        " count(*) FILTER (WHERE status = 'unknown') AS unknown,"
+        " count(*) FILTER (WHERE status = 'queued' AND next_at < %s) AS overdue"
+        " FROM outbox WHERE status IN ('queued', 'held', 'unknown')",
+        [app.now() - _OVERDUE],
+    )
     reason = "{unknown} with an unknown outcome, {overdue} overdue, {held} held".format(**facts)
     return Verdict(not facts["unknown"] and not facts["overdue"], reason, facts)
 

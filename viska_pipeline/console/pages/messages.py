@@ -20,7 +20,7 @@ from viska_pipeline.console.page import (
     read_leaf,
     show,
 )
-from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Question, Refused
 from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.gateway.access import AppDep
@@ -135,8 +135,7 @@ def switch(
 
 
 def _tell(request: Request, app: App, outbox_id: int, state: str) -> Response:
-    with app.db.connection() as tx:
-        (message,) = rows(tx, f"{_CARDS} WHERE id = %s", [outbox_id])
+    (message,) = app.db.rows(f"{_CARDS} WHERE id = %s", [outbox_id])
     if message["status"] in ("queued", "held") and message["expires_at"] <= app.now():
         state = "past its time, and will not be sent"
     to = message["payload"].get("to")

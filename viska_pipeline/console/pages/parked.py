@@ -23,23 +23,20 @@ def parked(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
         SELECT id, kind, name, blob, status, reason, answer, received_at, due_at FROM inbox
         WHERE id = ANY(ARRAY({_STUCK}))
     """
-    with app.db.connection() as tx:
-        leaf = read_leaf(tx, query, "id", before)
+    leaf = app.db.call(read_leaf, query, "id", before)
     return show(request, "parked", TAB, leaf=leaf)
 
 
 @router.post("/arrivals/{inbox_id}/retry")
 def retry(request: Request, app: AppDep, inbox_id: Id) -> Response:
-    with app.db.connection() as tx:
-        if not inbox.retry(tx, [inbox_id], app.now()):
-            raise Refused(f"arrival {inbox_id} is not parked or waiting")
+    if not app.db.call(inbox.retry, [inbox_id], app.now()):
+        raise Refused(f"arrival {inbox_id} is not parked or waiting")
     handle(request, [inbox_id])
     return done(request, f"/arrivals/{inbox_id}")
 
 
 @router.post("/arrivals/{inbox_id}/dismiss")
 def dismiss(request: Request, app: AppDep, inbox_id: Id) -> Response:
-    with app.db.connection() as tx:
-        if not inbox.dismiss(tx, [inbox_id]):
-            raise Refused(f"arrival {inbox_id} is not parked")
+    if not app.db.call(inbox.dismiss, [inbox_id]):
+        raise Refused(f"arrival {inbox_id} is not parked")
     return done(request, None, f"Arrival {inbox_id} is dismissed. Its receipt can still retry it.")

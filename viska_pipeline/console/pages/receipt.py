@@ -10,7 +10,6 @@ from viska_pipeline.console.handling import land
 from viska_pipeline.console.page import Id, Text, done, show
 from viska_pipeline.console.pages.imports import TAB
 from viska_pipeline.console.wording import link
-from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox, undoing
 from viska_pipeline.gateway.access import AppDep
@@ -27,8 +26,7 @@ def _load(app: App, inbox_id: int) -> dict[str, Any]:
             finished_at, due_at
         FROM inbox WHERE id = %s
     """
-    with app.db.connection() as tx:
-        found = rows(tx, query, [inbox_id])
+    found = app.db.rows(query, [inbox_id])
     if not found:
         raise HTTPException(404, f"there is no arrival {inbox_id}")
     return found[0]
@@ -47,15 +45,13 @@ def receipt(request: Request, app: AppDep, inbox_id: Id) -> Response:
 @router.get("/arrivals/{inbox_id}/undo")
 def preview(request: Request, app: AppDep, inbox_id: Id) -> Response:
     arrival = _load(app, inbox_id)
-    with app.db.connection() as tx:
-        changes = undoing.preview(tx, app.kinds, inbox_id, app.now())
+    changes = app.db.call(undoing.preview, app.kinds, inbox_id, app.now())
     return show(request, "undo", TAB, arrival=arrival, changes=changes)
 
 
 @router.post("/arrivals/{inbox_id}/undo")
 def undo(request: Request, app: AppDep, inbox_id: Id) -> Response:
-    with app.db.connection() as tx:
-        undoing.undo(tx, app.kinds, inbox_id, app.now())
+    app.db.call(undoing.undo, app.kinds, inbox_id, app.now())
     return done(request, f"/arrivals/{inbox_id}", "The import is undone.")
 
 
@@ -69,8 +65,7 @@ def read_again(request: Request, app: AppDep, inbox_id: Id, kind: Text = "") -> 
     # A filing's county, or which export a file is, may be known only by its folder.
     meta = {key: each for key, each in arrival["meta"].items() if key in ("folder", "modified_at")}
     if kind == arrival["kind"] == _ONLY_ADDS:
-        with app.db.transaction() as tx:
-            inbox.allow_again(tx, inbox_id)
+        app.db.transact(inbox.allow_again, inbox_id)
         return land(request, kind, blob, name, meta)
     was = app.kinds.get(arrival["kind"])
     if not (was and was.undo):

@@ -82,15 +82,13 @@ def _has_moved(gauge: dict[str, Any]) -> bool:
 
 @router.post("/incidents/{incident_id}/close")
 def close(request: Request, app: AppDep, incident_id: Id, note: Text = "") -> Response:
-    with app.db.connection() as tx:
-        incidents.close(tx, [incident_id], note, app.now())
+    app.db.call(incidents.close, [incident_id], note, app.now())
     return done(request, TAB.path, f"Incident {incident_id} is closed.")
 
 
 @router.post("/incidents/{incident_id}/retry")
 def retry(request: Request, app: AppDep, incident_id: Id) -> Response:
-    with app.db.transaction() as tx:
-        again = incidents.retry(tx, incident_id, app.now())
+    again = app.db.transact(incidents.retry, incident_id, app.now())
     handle(request, again.inbox_ids)
     work = f"{count(len(again.inbox_ids), 'arrival')} and {count(again.messages, 'message')}"
     return done(request, TAB.path, f"Retried {work}. The incident stays open for your note.")

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import orjson
 import psycopg
@@ -17,6 +17,8 @@ from viska_pipeline.core.monitoring.redact import plain
 
 Tx = psycopg.Connection[TupleRow]
 Params = Sequence[Any] | Mapping[str, Any] | None
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Raised when Postgres cannot be reached, or goes away in the middle of a statement.
 DatabaseDown = psycopg.OperationalError
@@ -56,6 +58,22 @@ class Database:
     def transaction(self) -> Iterator[Tx]:
         with self.connection() as connection, connection.transaction():
             yield connection
+
+    def call(self, work: Callable[Concatenate[Tx, P], T], /, *a: P.args, **kw: P.kwargs) -> T:
+        """Lend `work` a connection in autocommit. It must not answer with a generator."""
+        with self.connection() as connection:
+            return work(connection, *a, **kw)
+
+    def transact(self, work: Callable[Concatenate[Tx, P], T], /, *a: P.args, **kw: P.kwargs) -> T:
+        """As `call`, in a transaction of its own."""
+        with self.transaction() as tx:
+            return work(tx, *a, **kw)
+
+    def rows(self, query: QueryNoTemplate, params: Params = None) -> list[dict[str, Any]]:
+        return self.call(rows, query, params)
+
+    def value(self, query: QueryNoTemplate, params: Params = None) -> Any:
+        return self.call(value, query, params)
 
     def close(self) -> None:
         while self._idle:

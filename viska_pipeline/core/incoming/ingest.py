@@ -53,13 +53,11 @@ def ingest_file(
     except OSError as fault:
         return FileReceipt(file, "refused", reason=f"cannot be stored: {fault.strerror}")
     try:
-        with db.connection() as connection:
-            before = receipt(connection, inbox_id)
+        before = db.call(receipt, inbox_id)
         after = inbox.process(inbox_id, progress) if before.status == "pending" else before
     except KeyboardInterrupt:
-        with db.connection() as connection:
-            if cancel(connection, inbox_id):
-                raise
+        if db.call(cancel, inbox_id):
+            raise
         raise TooLate(
             f"{file} could not be stopped; `viska undo {inbox_id}` takes it back"
         ) from None

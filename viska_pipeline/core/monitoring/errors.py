@@ -93,8 +93,7 @@ class Errors:
         if was_full := self._disk_mark.exists():
             message = disk.find_full(self._home) or f"that holds {self._home} was full"
             incident = Incident("platform", "supervisor", "disk", message, "critical")
-            with self._db.connection() as connection:
-                report(connection, incident, self._clock())
+            self._db.call(report, incident, self._clock())
             self._disk_mark.unlink(missing_ok=True)
         return was_full + self.spool.replay(self._db)
 
@@ -108,8 +107,7 @@ class Errors:
 
     def report(self, incident: Incident) -> None:
         try:
-            with self._db.connection() as connection:
-                report(connection, incident, self._clock())
+            self._db.call(report, incident, self._clock())
         except (DatabaseDown, ViskaError):
             self.keep(incident)
 

@@ -62,8 +62,7 @@ class Spool:
             for path in sorted(self.folder.glob("[0-9]*.json")):
                 try:
                     records = orjson.loads(path.read_bytes())
-                    with db.transaction() as tx:
-                        self._write(tx, records)
+                    db.transact(self._write, records)
                 except (orjson.JSONDecodeError, psycopg.DataError):
                     path.rename(path.with_suffix(".damaged"))
                 else:

@@ -95,10 +95,7 @@ class PaidCalls:
             return answer
 
     def left_today(self, budget: Budget) -> float:
-        with self._db.connection() as connection:
-            return max(
-                0.0, budget.daily_usd - spent_today(connection, budget.vendor, self._clock())
-            )
+        return max(0.0, budget.daily_usd - self._db.call(spent_today, budget.vendor, self._clock()))
 
 
 def spent_today(tx: Tx, vendor: str, now: datetime) -> float:

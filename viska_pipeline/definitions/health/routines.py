@@ -27,8 +27,7 @@ def _counting(workflow: str, counter: str) -> set[dg.HookDefinition]:
     @dg.failure_hook(name=f"count_{counter}", required_resource_keys={"database"})
     def count(context: dg.HookContext) -> None:
         app = context.resources.database.app
-        with app.db.connection() as connection:
-            events.count(connection, workflow, {counter: 1}, app.now())
+        app.db.call(events.count, workflow, {counter: 1}, app.now())
 
     return {count}
 

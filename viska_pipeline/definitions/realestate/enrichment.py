@@ -16,8 +16,7 @@ def _starter(name: str, kind: str, summary: str) -> dg.JobDefinition:
     @dg.op(name=f"request_{name}")
     def request(database: Database) -> None:
         app = database.app
-        with app.db.connection() as connection:
-            queue.submit_unless_running(connection, kind, app.now())
+        app.db.call(queue.submit_unless_running, kind, app.now())
 
     @dg.job(name=name, description=summary, tags={DOMAIN_TAG: "realestate"})
     def job() -> None:

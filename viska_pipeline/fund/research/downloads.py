@@ -69,8 +69,7 @@ def export_beside(library: Library, folders: Folders, message: Message) -> Resul
     """Write `NAME.okf.md` beside the PDF, wherever that has moved to."""
     if not (folder := folders.get(message.payload["source"])):
         return {"written": False, "reason": "its folder is no longer watched"}
-    with library.db.connection() as connection:
-        stored = store.read_one(connection, message.payload["parcel_id"])
+    stored = library.db.call(store.read_one, message.payload["parcel_id"])
     if not (file := locate(library, folder.source, stored.source_sha256 or "")):
         return {"written": False, "reason": "the PDF has left the folder"}
     path = file.path[: -len(".pdf")] + ".okf.md"

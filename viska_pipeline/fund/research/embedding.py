@@ -77,8 +77,7 @@ class Embeddings:
     budget: Budget
 
     def embed_query(self, words: str) -> Meaning:
-        with self.db.connection() as connection:
-            _require_pgvector(connection)
+        self.db.call(_require_pgvector)
 
         def buy() -> Bought:
             vectors, cost = self.embedder.embed([words])
@@ -108,8 +107,7 @@ class Embeddings:
         return done, last
 
     def judge(self) -> Verdict:
-        with self.db.connection() as connection:
-            left = len(_list_unembedded(connection, self.embedder.model))
+        left = len(self.db.call(_list_unembedded, self.embedder.model))
         return Verdict(not left, f"{left:,} parcels wait to be embedded", {"waiting": left})
 
     def _embed_parcel(self, connection: Tx, parcel_id: str) -> None:

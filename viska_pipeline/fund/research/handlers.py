@@ -82,10 +82,7 @@ class Library:
         return loader.load(tx, **vars(minted), batch_date=today, home=self.home, **options)
 
     def report(self, workflow: str, node: str, fault: str, severity: Severity = "error") -> None:
-        with self.db.connection() as connection:
-            errors.report(
-                connection, Incident("fund", workflow, node, fault, severity), self.clock()
-            )
+        self.db.call(errors.report, Incident("fund", workflow, node, fault, severity), self.clock())
 
     def read(self, blob: str) -> bytes:
         try:
@@ -124,8 +121,7 @@ def _attach_original(library: Library, adopted: store.Stored, blob: str) -> Appl
 
 def handle_pdf(library: Library, arrival: Arrival) -> Apply:
     assert arrival.blob
-    with library.db.connection() as connection:
-        adopted = store.read_stored(connection, identify(library.read(arrival.blob)))
+    adopted = library.db.call(store.read_stored, identify(library.read(arrival.blob)))
     # Only another producer's parcel can be stored without its PDF.
     if adopted and not adopted.source_sha256:
         return _attach_original(library, adopted, arrival.blob)

@@ -80,8 +80,7 @@ def revise(library: Library, parcel_id: str, arrival_id: int | None = None) -> l
 
 def list_due(library: Library) -> list[str]:
     """The parcels that an older converter made. Turning Docling on or off makes none due."""
-    with library.db.connection() as connection:
-        return store.list_outdated(connection, [broker.CONTRACT, broker.DOCLING_CONTRACT])
+    return library.db.call(store.list_outdated, [broker.CONTRACT, broker.DOCLING_CONTRACT])
 
 
 def revise_due(library: Library, threads: int, progress: Progress) -> dict[str, list[str]]:

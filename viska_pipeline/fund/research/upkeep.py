@@ -24,8 +24,7 @@ class Loss:
 
 
 def find_losses(library: Library, *, only_recent: bool = False) -> Iterator[Loss]:
-    with library.db.connection() as connection:
-        holdings = store.list_holdings(connection, only_recent)
+    holdings = library.db.call(store.list_holdings, only_recent)
     for parcel_id, kind, source, day, original, figures in holdings:
         shelved = library.home / make_key(kind, source, day, parcel_id)
         if not library.blobs.exists(original):
@@ -80,8 +79,7 @@ def _fetch_again(library: Library, folders: Folders, mailbox: Mailbox | None, bl
         file = locate(library, source, blob)
         if file and library.blobs.put(folder.fetch(file)) == blob:
             return
-    with library.db.connection() as connection:
-        arrivals = source_store.read_arrivals(connection, blob)
+    arrivals = library.db.call(source_store.read_arrivals, blob)
     for meta in arrivals:
         message, locator = meta.get("within", blob), meta.get("locator")
         if mailbox and locator and not library.blobs.exists(message):

@@ -19,8 +19,7 @@ _RETRY_REFUSED = timedelta(minutes=5)
 
 
 def wake(library: Library, watched: Folder | Mailbox) -> None:
-    with library.db.connection() as connection:
-        source_store.wake(connection, watched.source, library.clock())
+    library.db.call(source_store.wake, watched.source, library.clock())
 
 
 def poll(library: Library, watched: Folder | Mailbox, seconds: float) -> int:

@@ -144,8 +144,7 @@ class Corrector:
         if others:
             words += f" The publisher of {count(others, 'other note')} with its marks changed too."
         window = timedelta(days=self.open_run(arrived, arrived).policy.window_days - 1)
-        with self.db.connection() as connection:
-            span = store.find_reported(connection, (arrived, arrived + window))
+        span = self.db.call(store.find_reported, (arrived, arrived + window))
         if not span:
             return f"{words} The next report will show it."
         try:

@@ -72,6 +72,5 @@ def pin(run: Run) -> int:
     names = [one.parcel_id for one in (*day.inputs.lapsed, *day.inputs.parcels)]
     frozen = regression.freeze(day.inputs, {name: run.fetch_body(name) for name in names})
     files = regression.recompute(frozen)
-    with run.db.transaction() as tx:
-        store.save_pin(tx, day.date, frozen, files, regression.read_edition(), run.now())
+    run.db.transact(store.save_pin, day.date, frozen, files, regression.read_edition(), run.now())
     return len(day.parcels)

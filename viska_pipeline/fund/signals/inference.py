@@ -62,8 +62,7 @@ def infer(run: Run, llm: Llm) -> dict[str, object]:
     asked = refused = 0
     try:
         for parcel, companies in (pair for day in run.days for pair in _list_unrated(day)):
-            with run.db.connection() as connection:
-                done = store.read_asked(connection, parcel.parcel_id)
+            done = run.db.call(store.read_asked, parcel.parcel_id)
             if not (wanted := [one for one in companies if one.symbol not in done]):
                 continue
             body = run.fetch_body(parcel.parcel_id)

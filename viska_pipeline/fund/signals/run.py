@@ -78,8 +78,7 @@ class Run:
         return self._passed[last]
 
     def fetch_body(self, parcel_id: str) -> str:
-        with self.db.connection() as connection:
-            return store.read_body(connection, parcel_id)
+        return self.db.call(store.read_body, parcel_id)
 
     @cached_property
     def days(self) -> list[Day]:
@@ -118,8 +117,7 @@ def store_can_be_written(run: Run) -> str:
 
 def batch_can_be_read(run: Run) -> str:
     try:
-        with run.db.connection() as connection:
-            bodiless = store.find_bodiless(connection, widen(run.span, run.policy))
+        bodiless = run.db.call(store.find_bodiless, widen(run.span, run.policy))
     except psycopg.Error as fault:
         raise Halt(UNREADABLE, f"The parcels cannot be read: {describe(fault)}") from None
     _halt_on(UNREADABLE, "These parcels have no body", bodiless)

@@ -39,8 +39,7 @@ def write_primer(services: Services) -> Primer:
     """The slow step. A failure is a primer too, because silence would look like a quiet day."""
     day: dict[str, Any] = {}
     try:
-        with services.db.connection() as connection:
-            day = _read_day(connection, services.clock())
+        day = services.db.call(_read_day, services.clock())
         if not day["calls"]:
             return Primer("no_calls", "No calls yet today, so there is nothing to coach.")
         if not (day["findings"] and services.llm().configured):

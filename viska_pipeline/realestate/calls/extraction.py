@@ -124,8 +124,7 @@ def read(services: CallServices, arrival: Arrival) -> Apply:
             extractor.prompt, {"transcript": call["transcript"]}, extractor.shape
         )
     except (Refused, Transient):
-        with db.connection() as connection:
-            events.count(connection, CALL_EXT, {"extraction_errors": 1}, clock())
+        db.call(events.count, CALL_EXT, {"extraction_errors": 1}, clock())
         raise
     findings = list(check_findings(answer, speech.read_turns(call["transcript"])))
     kept = [each for each in findings if each.quote]

@@ -92,8 +92,7 @@ class Provider(Generic[Client]):
             incident = errors.Incident(
                 "realestate", self._workflow, self.name, told, "error" if self.paused else "warning"
             )
-            with self._services.db.connection() as connection:
-                errors.report(connection, incident, self._services.clock())
+            self._services.db.call(errors.report, incident, self._services.clock())
         return Reply(None, 1, failure, str(fault)[:300], looked)
 
 

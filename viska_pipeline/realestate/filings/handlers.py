@@ -73,8 +73,7 @@ class FilingHandlers:
         return apply
 
     def handle_reread(self, request: Arrival) -> Apply:
-        with self.db.connection() as connection:
-            original = rereading.load_original(connection, request.json()["arrival"], self.locate)
+        original = self.db.call(rereading.load_original, request.json()["arrival"], self.locate)
         if not original:
             return lambda _: Outcome(status="skipped", reason="its original is no longer stored")
         # A sale's date is judged by the day on which its notice came.

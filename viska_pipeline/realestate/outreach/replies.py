@@ -90,8 +90,7 @@ def _confirm(services: Services, contact: Contact, message_id: int) -> None:
             and each.author == "contact"
             and drafts.has_same_words(each.body, message["body"])
         ):
-            with services.db.connection() as connection:
-                history.confirm(connection, message_id, each)
+            services.db.call(history.confirm, message_id, each)
 
 
 def _open_case(

@@ -44,8 +44,7 @@ class Services:
     alert_channel: Callable[[], str]
 
     def load(self, contact_id: int) -> Contact:
-        with self.db.connection() as connection:
-            return people.load(connection, contact_id)
+        return self.db.call(people.load, contact_id)
 
     def look_up(self, contact: Contact) -> Contact:
         """Ask the CRM about a contact of whom a webhook gave only the id, or no id."""
@@ -55,8 +54,7 @@ class Services:
         who = crm.contact(contact.crm_id) if contact.crm_id else crm.find(contact.identity)
         if not who:
             return contact
-        with self.db.transaction() as tx:
-            return people.identify(tx, who, self.clock())
+        return self.db.transact(people.identify, who, self.clock())
 
     def report(self, workflow: str, node: str, fault: Exception) -> None:
         """Record a fault that the work goes on without."""

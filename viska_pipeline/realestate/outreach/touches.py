@@ -28,8 +28,7 @@ def start_sequence(services: Services, arrival: Arrival) -> Apply:
     meta, due_at = arrival.meta, arrival.received_at
     contact = services.look_up(services.load(meta["contact_id"]))
     asked = Approach(contact, "sms", "attempt-1", meta["heard"])
-    with services.db.connection() as connection:
-        started = _find_sequence(connection, contact.phone)
+    started = services.db.call(_find_sequence, contact.phone)
     draft = _STARTED if started else _write_attempt(services, asked, meta["niche"], due_at)
 
     def apply(tx: Tx) -> Outcome:
@@ -60,8 +59,7 @@ def continue_sequence(services: Services, arrival: Arrival) -> Apply:
         draft = "the contact's number has changed"
     elif status != "sent" or due_at > now:
         again = due_at if status == "sent" else max(due_at, now + timedelta(hours=1))
-        with services.db.connection() as connection:
-            sequences.set_next(connection, phone, again, None)
+        services.db.call(sequences.set_next, phone, again, None)
         raise Waiting(f"attempt {number} follows {gap} after the one before is sent", again - now)
     else:
         draft = _write_attempt(services, asked, sequence["niche"], due_at)

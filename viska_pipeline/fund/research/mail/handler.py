@@ -95,8 +95,7 @@ def _vouch(library: Library, letter: Letter, author: Sender) -> dict[str, Any] |
     """The sender, if it says anything of who published an attachment. A colleague does not."""
     if letter.has_failed or not author.address:
         return None
-    with library.db.connection() as connection:
-        author = store.find_named(connection, author) or author
+    author = library.db.call(store.find_named, author) or author
     # A desk that writes to a hidden list puts its own address in To.
     readers = {*letter.recipients - {author.address}, library.own_address}
     is_colleague = any(map(author.works_with, readers))

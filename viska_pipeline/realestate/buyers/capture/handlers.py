@@ -52,8 +52,7 @@ class RecordCapture:
                 return self._record(tx, capture, geocoded, arrival)
             except Transient:
                 # The count has to outlive the transaction that failed.
-                with self.db.connection() as apart:
-                    events.count(apart, WORKFLOW, {"capture_errors": 1}, arrival.received_at)
+                self.db.call(events.count, WORKFLOW, {"capture_errors": 1}, arrival.received_at)
                 raise
 
         return apply

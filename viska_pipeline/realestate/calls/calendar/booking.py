@@ -116,8 +116,7 @@ def delete(diary: Diary, event_id: str) -> None:
 def sync(diary: Diary) -> dict[str, int]:
     """Settle bookings in doubt, and follow those that were moved or deleted in Google itself."""
     calendar, now = diary.calendar(), diary.clock()
-    with diary.db.connection() as connection:
-        bookings = store.list_open(connection, calendar.id, now)
+    bookings = diary.db.call(store.list_open, calendar.id, now)
     if bookings:
         calendar.busy([calendar.id], Span(now, now + diary.slot))
     seen = Counter({"bookings found": 0})

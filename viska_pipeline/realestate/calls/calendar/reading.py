@@ -21,8 +21,7 @@ def counted(diary: Diary, workflow: str, on_fault: str, *always: str) -> Iterato
         counters["booking_conflicts" if isinstance(fault, Taken) else on_fault] = 1
         raise
     finally:
-        with diary.db.connection() as connection:
-            events.count(connection, workflow, counters, diary.clock())
+        diary.db.call(events.count, workflow, counters, diary.clock())
 
 
 def find_free_slots(diary: Diary, asked: WindowRequest, *, from_crm: bool = False) -> list[Span]:
@@ -47,8 +46,7 @@ def find_free_slots(diary: Diary, asked: WindowRequest, *, from_crm: bool = Fals
 
 def list_events(diary: Diary, asked: WindowRequest) -> list[dict[str, Any]]:
     found = diary.calendar().events(asked.window(diary))
-    with diary.db.connection() as connection:
-        leads = store.find_leads(connection, [event.event_id for event in found])
+    leads = diary.db.call(store.find_leads, [event.event_id for event in found])
     return [show_event(event, leads.get(event.event_id), asked.zone(diary)) for event in found]
 
 

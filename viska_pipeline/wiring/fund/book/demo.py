@@ -67,8 +67,7 @@ def _write_day(
 
 
 def _judge(stage: Stage) -> Verdict:
-    with stage.app.db.connection() as connection:
-        return gate.judge_now(connection, stage.clock(), None)
+    return stage.app.db.call(gate.judge_now, stage.clock(), None)
 
 
 def _fall_behind(stage: Stage) -> None:

@@ -39,8 +39,7 @@ def accept_statement(app: App, inbox_id: int, progress: Progress = arrivals.no_p
     """Apply a held statement, with the removals for which it was held."""
     from viska_pipeline.fund.book import held
 
-    with app.db.transaction() as tx:
-        held.accept(tx, inbox_id, app.now())
+    app.db.transact(held.accept, inbox_id, app.now())
     receipt = app.inbox.process(inbox_id, progress)
     if receipt.status != "done":
         raise Refused(f"Statement {inbox_id} was not applied. {receipt.reason}")

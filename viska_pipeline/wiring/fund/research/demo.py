@@ -58,8 +58,7 @@ def _arrive(stage: Stage) -> None:
     for name, content in mails.items():
         result = stage.ingest("email", name, content)
         stage.say(f"{name}: {'; '.join(filter(None, (result.status, result.reason)))}.")
-    with stage.app.db.connection() as tx:
-        past = add_sender(tx, _DESK, None, now)
+    past = stage.app.db.call(add_sender, _DESK, None, now)
     taken = [stage.app.inbox.process(each).answer["parcel_id"] for each in past]
     stage.say(f"viska mail take desk@fenwick.example makes a parcel of its past mail: {taken[0]}.")
     stage.say("The console's Mail page lists the rest, and a parcel's page shows its PDF.")

@@ -121,8 +121,7 @@ def watched(app: App) -> list[Folder | Mailbox]:
 def sources_are_polled(app: App) -> Verdict:
     from viska_pipeline.fund.research import gates
 
-    with app.db.connection() as connection:
-        return gates.sources_are_polled(connection, [s.source for s in watched(app)], app.now())
+    return app.db.call(gates.sources_are_polled, [s.source for s in watched(app)], app.now())
 
 
 def _kinds(app: App) -> Iterator[Kind]:

@@ -11,8 +11,7 @@ from viska_pipeline.wiring.fund.research.feature import embeddings
 
 def list_companies(app: App) -> dict[str, list[str]]:
     """The names and aliases of what is held or watched, by symbol."""
-    with app.db.connection() as tx:
-        _, known = identify_on(tx, app.now().date())
+    _, known = app.db.call(identify_on, app.now().date())
     return {
         one.symbol: [*filter(None, map(trim_name, one.names)), *one.aliases] or [one.symbol]
         for one in sorted(known.instruments)
@@ -28,5 +27,4 @@ def search_parcels(app: App, query: Query) -> Answer:
         except ViskaError as fault:
             caveat = str(fault)
     today, brokers = app.now().date(), app.section(ResearchSettings).brokers
-    with app.db.connection() as tx:
-        return answer(tx, query, today, brokers, companies, meaning)._replace(caveat=caveat)
+    return app.db.call(answer, query, today, brokers, companies, meaning)._replace(caveat=caveat)

@@ -41,8 +41,7 @@ def _receive(stage: Stage) -> None:
         stage.clock.set(datetime.combine(yesterday - timedelta(days=days), time(7), UTC))
         return stage.clock()
 
-    with stage.app.db.transaction() as tx:
-        store.watch(tx, WATCHLIST)
+    stage.app.db.transact(store.watch, WATCHLIST)
     for number, (age, broker, title, paragraphs) in enumerate(notes):
         pdf = make_pdf(broker, title, go_back(age).date(), paragraphs)
         stage.ingest("pdf", f"note-{number}.pdf", pdf)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Story
-from viska_pipeline.core.database.db import value
 from viska_pipeline.fund.book.settings import FlexSettings
 from viska_pipeline.fund.research.settings import ResearchSettings
 from viska_pipeline.fund.signals.settings import SignalSettings
@@ -34,8 +33,7 @@ def find_first_day(app: App) -> date | None:
     query = (
         "SELECT least((SELECT min(batch_date) FROM okf_parcels), min(report_date)) FROM trading.nav"
     )
-    with app.db.connection() as connection:
-        first: date | None = value(connection, query)
+    first: date | None = app.db.value(query)
     return first
 
 
@@ -52,8 +50,7 @@ def corrector(app: App) -> "Corrector":
 def _due_days(app: App) -> Iterator[date]:
     from viska_pipeline.fund.signals import store
 
-    with app.db.connection() as connection:
-        first = store.find_first_due(connection)
+    first = app.db.call(store.find_first_due)
     if first:
         yield max(first, FIRST_DAY)
 
@@ -62,8 +59,7 @@ def _why(app: App, query: str) -> Iterator[Story]:
     if query.lower().startswith("sig-"):
         from viska_pipeline.fund.signals.why import explain
 
-        with app.db.connection() as connection:
-            story = explain(connection, query.lower())
+        story = app.db.call(explain, query.lower())
         if story:
             yield Story(*story)
 

@@ -38,8 +38,7 @@ def _model_accounts(app: App) -> Iterator["Account"]:
             return balances.read_openrouter(vendor)
 
     def openai(key: str) -> "Reading":
-        with app.db.connection() as connection:
-            since = (read_first_at(connection, "openai") or app.now()).date()
+        since = (app.db.call(read_first_at, "openai") or app.now()).date()
         with balances.bearer("OpenAI", settings.openai_url, key) as vendor:
             return balances.read_openai(vendor, since, settings.openai_credit)
 
@@ -60,8 +59,7 @@ def _lookup_accounts(app: App) -> Iterator["Account"]:
 
     def from_calls(vendor: str) -> "Reading":
         read = read_last_credits if vendor == "captainverify" else read_ledger
-        with app.db.connection() as connection:
-            return read(connection, vendor)
+        return app.db.call(read, vendor)
 
     if app.section(settings.TwilioSettings).is_set:
         yield Account("twilio", "USD", lambda: read_twilio(app.once(twilio).vendor), "twilio")

@@ -19,8 +19,7 @@ def take_heartbeats(app: App) -> dict[str, str]:
     features = (module.probes(app) for module in wired("probes", app.settings.businesses))
     probes = chain(_platform_probes(app), *features)
     beats = [take(probe, app.section(HealthSettings).probe_seconds) for probe in probes]
-    with app.db.transaction() as tx:
-        failed = record(tx, beats, app.now())
+    failed = app.db.transact(record, beats, app.now())
     return {"detail": f"{failed} of {len(beats)} probes failed"}
 
 
@@ -44,8 +43,7 @@ def _platform_probes(app: App) -> Iterator[Probe]:
 
 
 def _doctor(app: App) -> Iterator[Finding]:
-    with app.db.connection() as connection:
-        beats = read_heartbeats(connection, app.now())
+    beats = app.db.call(read_heartbeats, app.now())
     for beat in beats:
         if beat["status"] in ("failed", "blocked"):
             yield Finding(f"Heartbeat of {beat['script_name']}", "broken", beat["detail"])

@@ -27,15 +27,13 @@ def metrics(app: App) -> dict[str, Metric]:
 def fill_section_health(app: App) -> dict[str, int]:
     from viska_pipeline.health.metrics import store
 
-    with app.db.transaction() as tx:
-        return {"metrics": store.rebuild(tx, app.once(metrics), app.now())}
+    return {"metrics": app.db.transact(store.rebuild, app.once(metrics), app.now())}
 
 
 def close_days(app: App) -> dict[str, int]:
     from viska_pipeline.health.metrics import store
 
-    with app.db.transaction() as tx:
-        return {"days closed": store.close_days(tx, app.once(metrics), app.now())}
+    return {"days closed": app.db.transact(store.close_days, app.once(metrics), app.now())}
 
 
 def read_agenda(app: App, tx: Tx, now: datetime) -> list["Item"]:

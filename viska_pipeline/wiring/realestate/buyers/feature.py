@@ -33,8 +33,7 @@ def deed_pulls(app: App) -> "Deeds":
 
 def submit(app: App, kind: str, **body: Any) -> Receipt:
     """What a route would do with this body, for the command line and the schedule."""
-    with app.db.connection() as connection:
-        inbox_id = inbox.add(connection, inbox.envelope(kind, app.now(), body=orjson.dumps(body)))
+    inbox_id = app.db.call(inbox.add, inbox.envelope(kind, app.now(), body=orjson.dumps(body)))
     receipt = app.inbox.process(inbox_id)
     if receipt.status == "pending":
         raise Transient(f"{receipt.reason}; arrival {inbox_id} is kept for another try")

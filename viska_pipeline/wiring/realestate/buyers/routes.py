@@ -64,8 +64,7 @@ def _require_county(app: App, county: str, state: str | None) -> zips.County:
 
 
 def _count(app: App, workflow: str, counter: str) -> None:
-    with app.db.connection() as connection:
-        events.count(connection, workflow, {counter: 1}, app.now())
+    app.db.call(events.count, workflow, {counter: 1}, app.now())
 
 
 @senders.post("/fb-capture", openapi_extra=body_schema(Capture))
@@ -84,8 +83,7 @@ async def capture(request: Request) -> Response:
 @operator.get("/post-review")
 def posts_for_review(app: AppDep) -> dict[str, Any]:
     """Posts with no location, or with a ZIP that rests on one comment."""
-    with app.db.connection() as connection:
-        return {"ok": True, "posts": posts.list_for_review(connection)}
+    return {"ok": True, "posts": app.db.call(posts.list_for_review)}
 
 
 @operator.post("/post-review", openapi_extra=body_schema(Placement))
@@ -120,8 +118,7 @@ async def deed_chunk(request: Request) -> Response:
 def list_pulls(app: AppDep, zip: str | None = None) -> dict[str, Any]:
     """Pulls, the held ones first."""
     code = zips.require_county_of(zip)[0] if zip else None
-    with app.db.connection() as connection:
-        return {"ok": True, "pulls": pulls.describe_pulls(connection, code)}
+    return {"ok": True, "pulls": app.db.call(pulls.describe_pulls, code)}
 
 
 @operator.post("/deed-pulls", openapi_extra=body_schema(deeds.PullDecision))
@@ -135,8 +132,7 @@ def county_buy_box(app: AppDep, county: str, state: str | None = None) -> dict[s
     """What a county's buyers buy, also as ranges for ListSource."""
     found = _require_county(app, county, state)
     _count(app, ranking.WORKFLOW, "ranking_lookups")
-    with app.db.connection() as connection:
-        return {"ok": True, **ranking.serve_box(connection, found)}
+    return {"ok": True, **app.db.call(ranking.serve_box, found)}
 
 
 @senders.get("/zip-ranking")
@@ -146,8 +142,7 @@ def zip_ranking(
     """ZIPs by their buyers' recent activity, and those to pull deeds for next."""
     found, code = _county(app, county, state), zips.require_county_of(zip)[0] if zip else None
     _count(app, ranking.WORKFLOW, "ranking_lookups")
-    with app.db.connection() as connection:
-        return {"ok": True, **ranking.serve_ranking(connection, found, code)}
+    return {"ok": True, **app.db.call(ranking.serve_ranking, found, code)}
 
 
 @senders.post("/zip-ranking", openapi_extra=body_schema(ranking.PostedRanks))
@@ -211,8 +206,7 @@ async def draft_messages(request: Request) -> dict[str, Any]:
 def _require_approval(app: App, body: bytes) -> None:
     try:
         county = InCounty.parse(body).find(app.section(BuyerSettings).home_states)
-        with app.db.connection() as connection:
-            messenger.require_approval(connection, county)
+        app.db.call(messenger.require_approval, county)
     except Refused:
         _count(app, messenger.WORKFLOW, "messenger_errors")
         raise
@@ -221,8 +215,7 @@ def _require_approval(app: App, body: bytes) -> None:
 @operator.get("/buyer-drafts")
 def list_drafts(app: AppDep, county: str | None = None, state: str | None = None) -> dict[str, Any]:
     """Drafts, with each buyer's contact details."""
-    with app.db.connection() as connection:
-        return {"ok": True, "drafts": counties.list_drafts(connection, _county(app, county, state))}
+    return {"ok": True, "drafts": app.db.call(counties.list_drafts, _county(app, county, state))}
 
 
 @operator.post("/buyer-drafts", openapi_extra=body_schema(messenger.DraftStatus))

@@ -23,21 +23,18 @@ from viska_pipeline.wiring.realestate.outreach.feature import services
 def read_brief(app: App, asked: BriefRequest) -> dict[str, Any]:
     """The call brief. Its `offer` follows the terms in `asked`, so it is the calculator too."""
     market = app.once(valuer) if app.section(RentCastSettings).is_set else None
-    with app.db.connection() as connection:
-        return brief.read_brief(connection, asked, market, app.section(OfferSettings), app.now())
+    return app.db.call(brief.read_brief, asked, market, app.section(OfferSettings), app.now())
 
 
 def record_outcome(app: App, asked: OutcomeRequest, source: str) -> Recorded:
     at = asked.at and requests.in_utc(asked.at, app.section(CalendarSettings).zone)
     asked = asked.model_copy(update={"at": at})
-    with app.db.transaction() as tx:
-        return outcomes.record(tx, asked, source, app.section(CallSettings), app.now())
+    return app.db.transact(outcomes.record, asked, source, app.section(CallSettings), app.now())
 
 
 def withdraw_outcome(app: App, asked: WithdrawalRequest) -> Recorded:
     """An appointment that was booked leaves the calendar too."""
-    with app.db.connection() as connection:
-        event_id = withdrawal.load(connection, asked.outcome_id)["event_id"]
+    event_id = app.db.call(withdrawal.load, asked.outcome_id)["event_id"]
     if event_id:
         booking.delete(app.once(diary), event_id)
     with app.db.transaction() as tx:
@@ -52,8 +49,7 @@ def say_recorded(app: App, done: Recorded) -> str:
 
 def read_funnel(app: App, first: date | None, last: date | None) -> list[dict[str, Any]]:
     days, prices = funnel.Days.between(first, last), app.section(CallSettings).list_cost_usd
-    with app.db.connection() as connection:
-        return funnel.read_funnel(connection, days, prices, app.now())
+    return app.db.call(funnel.read_funnel, days, prices, app.now())
 
 
 def press_coach(app: App, source: str) -> coach.Primer:

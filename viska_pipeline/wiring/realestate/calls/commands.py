@@ -86,8 +86,7 @@ def withdraw(
     from viska_pipeline.wiring.realestate.calls.actions import say_recorded, withdraw_outcome
 
     with session("realestate") as app:
-        with app.db.connection() as connection:
-            newest = find_newest(connection, _ask(OutcomeRequest, lead, outcome=outcome))
+        newest = app.db.call(find_newest, _ask(OutcomeRequest, lead, outcome=outcome))
         done = withdraw_outcome(app, _ask(WithdrawalRequest, "", outcome_id=newest, reason=reason))
     stage = done.stage.replace("_", " ")
     print(f"Withdrawn. Lead {done.lead_id} ({stage}) {say_recorded(app, done)}.")

@@ -86,8 +86,7 @@ def _chores(app: App) -> Iterator[Chore]:
 def _catch_up(app: App) -> None:
     from viska_pipeline.realestate.calls import progress
 
-    with app.db.connection() as connection:
-        progress.catch_up(connection)
+    app.db.call(progress.catch_up)
 
 
 def _why(app: App, query: str) -> Iterator[Story]:

@@ -41,5 +41,4 @@ async def jv_signals(request: Request) -> Response:
 def pull_comments(app: AppDep) -> dict[str, Any]:
     """The pull button: read the communities' latest comments in the operator's own session."""
     require_feeds(app)
-    with app.db.connection() as connection:
-        return {"ok": True, "status": "started", "id": request_pull(connection, app.now())}
+    return {"ok": True, "status": "started", "id": app.db.call(request_pull, app.now())}

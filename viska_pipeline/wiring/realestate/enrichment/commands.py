@@ -25,8 +25,7 @@ def _work(kind: str, as_json: bool, leads: list[str] | None, **fields: Any) -> N
     given = {name: each for name, each in (fields | {"addresses": leads}).items() if each}
     with session("realestate") as app, progress_bar("Leads") as progress:
         request = model.parse(orjson.dumps(given))
-        with app.db.connection() as connection:
-            inbox_id = queue.submit(connection, kind, request, "a command", app.now())
+        inbox_id = app.db.call(queue.submit, kind, request, "a command", app.now())
         receipt = app.inbox.process(inbox_id, progress)
         while receipt.status == "pending" and receipt.reason == requests.CONTINUES:
             receipt = app.inbox.process(inbox_id, progress)

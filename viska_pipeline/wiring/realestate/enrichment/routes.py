@@ -41,8 +41,7 @@ async def work_prep(request: Request) -> Response:
 @operator.get("/tps")
 def describe_prep(app: AppDep) -> dict[str, Any]:
     """Whether the queue is running, what it waits for, and how its leads have fared."""
-    with app.db.connection() as connection:
-        return {"ok": True, **queue.describe(connection)}
+    return {"ok": True, **app.db.call(queue.describe)}
 
 
 @operator.post("/zillow-batch", **_DEFERRED, openapi_extra=body_schema(BatchRequest))
@@ -58,8 +57,7 @@ async def verify_email(request: Request) -> Accepted:
     app, body = app_of(request), emails.EmailRequest.parse(await request.body())
 
     def store() -> int:
-        with app.db.connection() as connection:
-            return emails.queue_request(connection, body, app.now())
+        return app.db.call(emails.queue_request, body, app.now())
 
     return Accepted(id=await run_in_threadpool(store))
 

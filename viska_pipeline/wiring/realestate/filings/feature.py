@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.database.db import value
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.vendors.browsing import BrowserSettings
@@ -99,8 +98,7 @@ def find_source(app: App, name: str) -> "Source":
     source = app.once(registry).find(name)
     if not source.connector:
         return source
-    with app.db.connection() as connection:
-        return replace(source, feed=CONNECTOR) if is_on(connection, source.name) else source
+    return replace(source, feed=CONNECTOR) if app.db.call(is_on, source.name) else source
 
 
 def pull_source(app: App, name: str, lookback_days: int | None = None) -> "Pull | None":
@@ -126,8 +124,7 @@ def _handle_pull(app: App, request: Arrival) -> Apply:
 def survey_sources(app: App) -> list["Standing"]:
     from viska_pipeline.realestate.filings.sources.health import survey
 
-    with app.db.connection() as connection:
-        return survey(connection, app.once(registry), app.now())
+    return app.db.call(survey, app.once(registry), app.now())
 
 
 def catch_up(app: App) -> dict[str, int]:
@@ -208,8 +205,7 @@ def _doctor(app: App) -> Iterator[Finding]:
 
         program = find_chromium(app.section(BrowserSettings))
         yield Finding.of_setting("Chromium", program, "browser.chromium", "portal recipes")
-    with app.db.connection() as connection:
-        rolls = value(connection, "select string_agg(distinct county, ', ') from roll_loads")
+    rolls = app.db.value("select string_agg(distinct county, ', ') from roll_loads")
     advice = "import a roll (`viska ingest roll`) to find the addresses that filings leave out"
     yield Finding("Appraisal rolls", "ok" if rolls else "missing", rolls or advice)
 
@@ -225,8 +221,7 @@ def _why(app: App, query: str) -> list[Story]:
 def _prune(app: App) -> int:
     from viska_pipeline.realestate.filings.sources.pruning import prune_rolls
 
-    with app.db.connection() as connection:
-        return prune_rolls(connection, app.blobs)
+    return app.db.call(prune_rolls, app.blobs)
 
 
 FEATURE = Feature((FilingsSettings,), _kinds, _channels, _doctor, _why, prune=_prune)

@@ -51,5 +51,4 @@ def request_pull(app: App, name: str) -> int:
         why = "is switched off" if source.connector else "is fed by files, so nothing is fetched"
         raise Refused(f"{source.name} {why}")
     body = orjson.dumps({"source": source.name})
-    with app.db.transaction() as tx:
-        return inbox.add(tx, inbox.envelope(PULLS, app.now(), body=body, name=source.name))
+    return app.db.transact(inbox.add, inbox.envelope(PULLS, app.now(), body=body, name=source.name))

@@ -25,8 +25,7 @@ def catalogue(app: App) -> "Catalogue":
     """Read afresh each time, so that a new layout or mapping needs no restart."""
     from viska_pipeline.realestate.leads.importing import load_catalogue
 
-    with app.db.connection() as connection:
-        return load_catalogue(connection, layouts_folder(app))
+    return app.db.call(load_catalogue, layouts_folder(app))
 
 
 def _handlers(app: App) -> "LeadHandlers":

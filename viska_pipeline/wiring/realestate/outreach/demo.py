@@ -67,8 +67,7 @@ def _converse(stage: Stage) -> None:
     model.script("conversation_reply", _read)
     _import(stage, crm)
     ids = {each.get("phone"): crm_id for crm_id, each in crm.contacts.items()}
-    with stage.app.db.transaction() as tx:
-        outbox.arm(tx, "sms", stage.app.now())
+    stage.app.db.transact(outbox.arm, "sms", stage.app.now())
     for phone in (_SELLER, _OPTS_OUT):
         stage.post("/outbound", crm.workflow_webhook(ids[phone]))
     stage.app.deliver()

@@ -100,8 +100,7 @@ def _channels(app: App) -> Iterator[Channel]:
 def _doctor(app: App) -> Iterator[Finding]:
     yield Finding.of_setting("GoHighLevel", has_crm(app), _CRM, "the import, texts and email")
     for name in ("sms", "email", "crm-tags") if has_crm(app) else ():
-        with app.db.connection() as connection:
-            armed = outbox.is_armed(connection, name)
+        armed = app.db.call(outbox.is_armed, name)
         if missing := app.channels[name].missing:
             yield Finding(f"Channel {name}", "missing", f"set {missing}")
         else:

@@ -11,8 +11,7 @@ _NEXT = "4417 Larkspindle,Round Rock,78664,Current Resident,\n"
 
 def _forget(stage: Stage) -> None:
     stage.ingest("leads", "one more owner.csv", (_HEADER + _HERS).encode())
-    with stage.app.db.connection() as connection:
-        person = find_person(connection, ["512-555-0197"], (), ())
+    person = stage.app.db.call(find_person, ["512-555-0197"], (), ())
     removal = forget(stage.app, person, rehearse=False)
     files = len(removal.edited)
     stage.say(f"`viska forget 512-555-0197` clears {len(removal.rows)} tables and {files} files.")

@@ -9,8 +9,7 @@ def rescore(app: App) -> int:
     """Bring every score up to date with the leads, the buy boxes and the settings."""
     from viska_pipeline.realestate.ranking.scoring import refresh
 
-    with app.db.connection() as connection:
-        return refresh(connection, app.section(ScoringSettings), app.now())
+    return app.db.call(refresh, app.section(ScoringSettings), app.now())
 
 
 def _why(app: App, query: str) -> list[Story]:

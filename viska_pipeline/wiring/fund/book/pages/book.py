@@ -56,8 +56,7 @@ def accept(request: Request, app: AppDep, inbox_id: Id) -> Response:
 
 @router.post("/fund/held/{inbox_id}/reject")
 def reject(request: Request, app: AppDep, inbox_id: Id) -> Response:
-    with app.db.transaction() as tx:
-        held.reject(tx, inbox_id)
+    app.db.transact(held.reject, inbox_id)
     return done(request, TAB.path, "The statement is rejected, and the book is unchanged.")
 
 

@@ -53,8 +53,7 @@ def take(
 
     ended: Counter[str] = Counter()
     with session("fund") as app, progress_bar("Reading past mail") as progress:
-        with app.db.connection() as tx:
-            past = store.add_sender(tx, sender, publisher, app.now())
+        past = app.db.call(store.add_sender, sender, publisher, app.now())
         for inbox_id in past:
             ended[app.inbox.process(inbox_id).status] += 1
             progress(ended.total(), len(past))

@@ -49,8 +49,7 @@ def mail(
 @router.post("/fund/mail/take")
 def take(request: Request, app: AppDep, fields: Fields) -> Response:
     sender = store.parse_sender(fields.get("sender", ""))
-    with app.db.connection() as tx:
-        past = store.add_sender(tx, sender, fields.get("publisher"), app.now())
+    past = app.db.call(store.add_sender, sender, fields.get("publisher"), app.now())
     handle(request, past[:_HANDLED_AT_ONCE])
     notice = f"Mail from {sender} is taken in, with {wording.count(len(past), 'past message')}."
     return done(request, TAB.path, notice)
@@ -58,6 +57,5 @@ def take(request: Request, app: AppDep, fields: Fields) -> Response:
 
 @router.post("/fund/mail/drop")
 def drop(request: Request, app: AppDep, sender: Text) -> Response:
-    with app.db.connection() as tx:
-        store.remove_sender(tx, sender)
+    app.db.call(store.remove_sender, sender)
     return done(request, TAB.path, f"From now on, only PDFs are taken from {sender}.")

@@ -13,7 +13,6 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.platform.documents import local_reader
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Id
-from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.parsing.documents import Page, ScanReader
 from viska_pipeline.core.parsing.layout import Box
@@ -70,8 +69,7 @@ def _read_scan(reader: ScanReader, path: Path, number: int) -> Page:
 
 
 def _require(app: App, parcel_id: str) -> tuple[dict[str, Any], Path]:
-    with app.db.connection() as tx:
-        found = rows(tx, "SELECT * FROM okf_parcels WHERE parcel_id = %s", [parcel_id])
+    found = app.db.rows("SELECT * FROM okf_parcels WHERE parcel_id = %s", [parcel_id])
     if not (found and (path := locate(app, found[0]))):
         raise HTTPException(404, "that original is not stored")
     return found[0], path

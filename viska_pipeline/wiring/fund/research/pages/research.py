@@ -30,8 +30,7 @@ class Asked(BaseModel):
 def research(request: Request, app: AppDep) -> Response:
     given = {name: text.strip() for name, text in request.query_params.items() if text.strip()}
     asked = parse(Asked, given)
-    with app.db.connection() as tx:
-        sources = list_sources(tx)
+    sources = app.db.call(list_sources)
     chosen = [asked.source] if asked.source else []
     offset = (asked.page - 1) * PAGE_ROWS
     query = Query(asked.words, chosen, asked.since, asked.until, PAGE_ROWS, offset, asked.holding)

@@ -121,9 +121,8 @@ def build(request: Request, app: AppDep) -> Response:
 
 @router.get("/fund/reports/{day}")
 def whole_report(app: AppDep, day: date) -> Response:
-    with app.db.connection() as tx:
-        if not (stored := store.read_report(tx, day)):
-            raise HTTPException(404, f"there is no report for {day}")
+    if not (stored := app.db.call(store.read_report, day)):
+        raise HTTPException(404, f"there is no report for {day}")
     # Through a tunnel the console has another port. A link sends the session only as same-origin.
     page = stored["html"].replace(f'<a href="{console_url(app)}/', '<a href="/')
     policy = "sandbox allow-same-origin; default-src 'none'; style-src 'unsafe-inline'"

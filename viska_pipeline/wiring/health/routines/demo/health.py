@@ -29,8 +29,7 @@ def _fail(stage: Stage) -> None:
     for batch in (17, 18, 19):
         message = f"the printer refused batch {batch}"
         stage.post("/report-error", {"workflow": "mail-house", "node": "print", "message": message})
-    with stage.app.db.connection() as connection:
-        (incident,) = incidents.read_incidents(connection, domain="outside")
+    (incident,) = stage.app.db.call(incidents.read_incidents, domain="outside")
     stage.say(f"{incident['occurrences']} reports from an outside script fold into one incident.")
 
 

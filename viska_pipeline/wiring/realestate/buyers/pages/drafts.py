@@ -42,8 +42,7 @@ def settle(
     request: Request, app: AppDep, draft_id: Id, status: Text = "", message: Text = ""
 ) -> Response:
     if status in ("", "sent"):
-        with app.db.connection() as tx:
-            reword_draft(tx, draft_id, message)
+        app.db.call(reword_draft, draft_id, message)
     if status:
         submit(app, "draft-status", draft_id=draft_id, status=status)
     became = {"": "saved", "draft": "back"}.get(status, f"marked as {status}")

@@ -33,8 +33,7 @@ def funnel(
     found.sort(key=lambda row: (-row["fees_cents"], -row["leads"]))
     within = [row for row in found if row["county"] == (county or None)]
     total = next((row for row in within if not row["list"]), None)
-    with app.db.connection() as tx:
-        stages = count_stages(tx, county or None) if total else {}
+    stages = app.db.call(count_stages, county or None) if total else {}
     today = day_of(app.now())
     return show(
         request,

@@ -70,8 +70,7 @@ async def inbound_call_notify(request: Request) -> JSONResponse:
 
 def _record(app: App, ring: Record) -> bool:
     app.once(ring_spool).replay(app.db)
-    with app.db.connection() as connection:
-        inbox_id = ringing.find_arrival(connection, ring)
+    inbox_id = app.db.call(ringing.find_arrival, ring)
     return app.inbox.process(inbox_id).status == "done"
 
 

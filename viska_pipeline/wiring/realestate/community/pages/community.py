@@ -34,6 +34,5 @@ def community(
 @router.post("/community/pull")
 def pull(request: Request, app: AppDep) -> Response:
     require_feeds(app)
-    with app.db.connection() as tx:
-        request_pull(tx, app.now())
+    app.db.call(request_pull, app.now())
     return done(request, TAB.path)

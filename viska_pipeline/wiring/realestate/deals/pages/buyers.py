@@ -97,8 +97,7 @@ def part(request: Request, app: AppDep, key: Text, other: Text) -> Response:
 def agree(request: Request, app: AppDep, phone: Text, source: Text) -> Response:
     if not (number := people.read_handle(phone).phone):
         raise Refused("consent is recorded for a phone number")
-    with app.db.transaction() as tx:
-        consent.record_consent(tx, number, source, app.now())
+    app.db.transact(consent.record_consent, number, source, app.now())
     return done(request, None, "Their consent is recorded.")
 
 

@@ -38,8 +38,7 @@ def trace(request: Request, app: AppDep, fields: Fields) -> Response:
     from viska_pipeline.realestate.enrichment import queue, requests
 
     asked = requests.PrepRequest.parse(orjson.dumps({"lead_ids": _read_chosen(fields)}))
-    with app.db.connection() as tx:
-        inbox_id = queue.submit(tx, queue.KIND, asked, "the console", app.now())
+    inbox_id = app.db.call(queue.submit, queue.KIND, asked, "the console", app.now())
     handle(request, [inbox_id])
     return done(request, f"/arrivals/{inbox_id}")
 
@@ -72,13 +71,11 @@ def act(
 
 @router.post("/leads/{lead_id}/notes")
 def add_note(request: Request, app: AppDep, lead_id: Id, body: Text = "") -> Response:
-    with app.db.transaction() as tx:
-        notes.add(tx, lead_id, body, app.now())
+    app.db.transact(notes.add, lead_id, body, app.now())
     return done(request, None, "The note is saved.")
 
 
 @router.post("/lead-notes/{note_id}/delete")
 def delete_note(request: Request, app: AppDep, note_id: Id) -> Response:
-    with app.db.transaction() as tx:
-        notes.remove(tx, note_id)
+    app.db.transact(notes.remove, note_id)
     return done(request, None, "The note is deleted.")

@@ -77,13 +77,11 @@ def export(app: AppDep, form: Literal["csv", "xlsx"], view: ViewDep) -> Response
 
 @router.post("/lead-views")
 def save_view(request: Request, app: AppDep, view: ViewDep, name: Text = "") -> Response:
-    with app.db.transaction() as tx:
-        views.save(tx, name, view)
+    app.db.transact(views.save, name, view)
     return done(request, None, f"Saved as {name}.")
 
 
 @router.post("/lead-views/delete")
 def delete_view(request: Request, app: AppDep, name: Text) -> Response:
-    with app.db.transaction() as tx:
-        views.remove(tx, name)
+    app.db.transact(views.remove, name)
     return done(request, None, f"The view {name} is deleted.")

@@ -12,7 +12,6 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.handling import land
 from viska_pipeline.console.page import MAX_ID, Fields, done, show
 from viska_pipeline.console.pages.imports import TAB
-from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.tables import Choice, Row, Table
 from viska_pipeline.gateway.access import AppDep
@@ -76,8 +75,7 @@ def _read_choice(app: App, blob: str, replaces: int | None, asked: Mapping[str, 
     lines = {key[5:]: line for key, line in asked.items() if key.startswith("line.")}
     if replaces and not lines:
         query = "select (select meta from inbox where id = %s and blob = %s)"
-        with app.db.connection() as tx:
-            return Choice.from_meta(value(tx, query, [replaces, blob]) or {})
+        return Choice.from_meta(app.db.value(query, [replaces, blob]) or {})
     sheets = [sheet for sheet, line in lines.items() if line != _LEFT_OUT]
     if lines and not sheets:
         raise Refused("choose at least one sheet to read")
@@ -141,8 +139,7 @@ def mappings(request: Request, app: AppDep) -> Response:
     from viska_pipeline.realestate.leads.mappings import list_mappings
     from viska_pipeline.realestate.leads.meanings import label_meaning
 
-    with app.db.connection() as tx:
-        saved = list_mappings(tx)
+    saved = app.db.call(list_mappings)
     return show(request, "mappings", TAB, mappings=saved, label_meaning=label_meaning)
 
 
@@ -150,6 +147,5 @@ def mappings(request: Request, app: AppDep) -> Response:
 def delete(request: Request, app: AppDep, fields: Fields) -> Response:
     from viska_pipeline.realestate.leads.mappings import delete_mapping
 
-    with app.db.transaction() as tx:
-        delete_mapping(tx, fields.get("name", ""), catalogue(app))
+    app.db.transact(delete_mapping, fields.get("name", ""), catalogue(app))
     return done(request, "/import/mappings", "Deleted. Leads that it read stay as they are.")

@@ -57,8 +57,7 @@ def choose(
 ) -> Response:
     from viska_pipeline.realestate.filings.recording import choose_candidate
 
-    with app.db.transaction() as tx:
-        filing = choose_candidate(tx, filing_id, number, app.now())
+    filing = app.db.transact(choose_candidate, filing_id, number, app.now())
     return done(request, None, f"Lead {filing.lead_id} is now {filing.address}.")
 
 
@@ -75,8 +74,7 @@ def give_address(
 ) -> Response:
     from viska_pipeline.realestate.leads import corrections
 
-    with app.db.transaction() as tx:
-        placed = corrections.give_address(tx, lead_id, address, city, zip, app.now(), sure)
+    placed = app.db.transact(corrections.give_address, lead_id, address, city, zip, app.now(), sure)
     return done(request, None, f"Lead {placed.lead_id} is in {placed.state}: {placed.reason}.")
 
 
@@ -93,6 +91,5 @@ def give_phone(request: Request, app: AppDep, lead_id: Id, phone: Text = "") -> 
 def set_aside(request: Request, app: AppDep, lead_id: Id) -> Response:
     from viska_pipeline.realestate.leads import corrections
 
-    with app.db.transaction() as tx:
-        corrections.set_aside(tx, lead_id, app.now())
+    app.db.transact(corrections.set_aside, lead_id, app.now())
     return done(request, None, f"Lead {lead_id} is set aside, in disqualified.")

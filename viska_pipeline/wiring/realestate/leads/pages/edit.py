@@ -66,8 +66,7 @@ def edit_page(request: Request, app: AppDep, lead_id: Id, other: Other = None) -
 def edit(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure) -> Response:
     from viska_pipeline.realestate.leads import editing
 
-    with app.db.transaction() as tx:
-        placed = editing.edit(tx, lead_id, fields, app.now(), sure)
+    placed = app.db.transact(editing.edit, lead_id, fields, app.now(), sure)
     notice = f"Saved. Lead {placed.lead_id} is in {placed.state}: {placed.reason}."
     return done(request, f"/leads/{placed.lead_id}/edit", notice)
 
@@ -76,8 +75,7 @@ def edit(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure)
 def restore(request: Request, app: AppDep, lead_id: Id) -> Response:
     from viska_pipeline.realestate.leads import corrections
 
-    with app.db.transaction() as tx:
-        corrections.restore(tx, lead_id, app.now())
+    app.db.transact(corrections.restore, lead_id, app.now())
     return done(request, None, f"Lead {lead_id} is restored.")
 
 

@@ -23,8 +23,7 @@ router = page_router()
 
 @router.get(TAB.path)
 def error_rows(request: Request, app: AppDep, before: Before = MAX_ID) -> Response:
-    with app.db.connection() as tx:
-        leaf = read_leaf(tx, "SELECT * FROM error WHERE true", "lead_id", before)
+    leaf = app.db.call(read_leaf, "SELECT * FROM error WHERE true", "lead_id", before)
     return show(request, "error_rows", TAB, leaf=leaf)
 
 
@@ -34,6 +33,5 @@ def fix(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure) 
 
     cells = [fields.get(f"cell{at}", "") for at in range(len(fields))]
     known = catalogue(app)
-    with app.db.transaction() as tx:
-        placed = corrections.fix_row(tx, lead_id, cells, known, app.now(), sure)
+    placed = app.db.transact(corrections.fix_row, lead_id, cells, known, app.now(), sure)
     return done(request, None, f"Lead {placed.lead_id} is in {placed.state}: {placed.reason}.")

@@ -18,6 +18,5 @@ Day = Annotated[date, Form()]
 @router.post("/cap")
 def agree(request: Request, app: AppDep, textable: Count, landline: Count, day: Day) -> Response:
     """`day` is the one that the page showed, so a page left open overnight agrees to nothing."""
-    with app.db.transaction() as tx:
-        cap = caps.agree_cap(tx, textable, landline, "the console", app.now(), day)
+    cap = app.db.transact(caps.agree_cap, textable, landline, "the console", app.now(), day)
     return done(request, "/", f"Agreed: {cap}.")

@@ -56,8 +56,7 @@ def calling_all_leads(app: AppDep) -> dict[str, object]:
 def record_consent(body: ConsentBody, app: AppDep) -> dict[str, object]:
     """Record consent to texts and calls. `suppressed` names a bar that it does not lift."""
     phone = require_phone(body.phone)
-    with app.db.transaction() as tx:
-        standing = consent.record_consent(tx, phone, body.source, app.now(), body.given_at)
+    standing = app.db.transact(consent.record_consent, phone, body.source, app.now(), body.given_at)
     return {"ok": True, "phone": phone, "suppressed": standing}
 
 
@@ -73,6 +72,5 @@ def opt_out(body: OptOutBody, app: AppDep) -> dict[str, object]:
 @router.post("/opt-in")
 def opt_in(body: OptInBody, app: AppDep) -> dict[str, object]:
     """Lift an opt-out. `still_opted_out` lists the person's other phones and emails."""
-    with app.db.transaction() as tx:
-        left = consent.opt_in(tx, body.contacts, body.source, app.now())
+    left = app.db.transact(consent.opt_in, body.contacts, body.source, app.now())
     return {"ok": True, "still_opted_out": left}

@@ -52,8 +52,7 @@ class Place:
         return link(path, **asdict(self) | more)
 
     def read(self, app: App) -> Page:
-        with app.db.connection() as tx:
-            return read_page(tx, self.filters, app.now(), self.after)
+        return app.db.call(read_page, self.filters, app.now(), self.after)
 
     def find_next(self, app: App, lead_id: int) -> str:
         """A call-back that has fallen due, else the lead after this one, else the list."""
