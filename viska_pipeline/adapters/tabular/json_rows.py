@@ -7,11 +7,7 @@ from viska_pipeline.adapters.tabular.headers import count_known
 from viska_pipeline.adapters.tabular.lines import read_lines
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
-from viska_pipeline.core.parsing.tables import (
-    Table,
-    parse_json,
-    table_from_records,
-)
+from viska_pipeline.core.parsing.tables import Table, parse_json, table_from_records
 
 MAX_JSON_BYTES = 100 << 20
 """Tables: a JSON document. JSON Lines are streamed, and may be larger."""

@@ -12,10 +12,7 @@ from statistics import median_low
 from viska_pipeline.adapters.tabular.headers import Line, count_known, find_table
 from viska_pipeline.adapters.tabular.json_rows import read_json
 from viska_pipeline.adapters.tabular.lines import find_encoding, read_lines
-from viska_pipeline.core.parsing.tables import (
-    Choice,
-    Table,
-)
+from viska_pipeline.core.parsing.tables import Choice, Table
 
 MAX_LINES_IN_ROW = 100
 

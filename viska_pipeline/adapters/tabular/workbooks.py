@@ -9,11 +9,7 @@ from pathlib import Path
 
 from viska_pipeline.adapters.tabular.headers import find_table
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.parsing.tables import (
-    Choice,
-    Table,
-    write_cell,
-)
+from viska_pipeline.core.parsing.tables import Choice, Table, write_cell
 
 MAX_UNZIPPED_BYTES = 1 << 30
 """Tables: a workbook, unpacked."""

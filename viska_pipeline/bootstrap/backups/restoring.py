@@ -19,12 +19,7 @@ from viska_pipeline.bootstrap.backups.settings import UNFINISHED
 from viska_pipeline.core.database.db import value
 from viska_pipeline.core.database.migrate import migrate
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.storage.files import (
-    digest_of,
-    draft,
-    publish,
-    write_atomically,
-)
+from viska_pipeline.core.storage.files import digest_of, draft, publish, write_atomically
 from viska_pipeline.core.storage.shelves import Folder, Shelf
 
 _SIGNS_OF_USE = ("inbox", "outbox", "observability.intake_events")

@@ -1,5 +1,6 @@
 """The one reader of PDFs and scans, which both businesses share."""
 
+import shutil
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -33,8 +34,6 @@ def local_reader(app: App) -> "LocalReader":
 
 
 def _doctor(app: App) -> list[Finding]:
-    import shutil
-
     if shutil.which("tesseract"):
         return [Finding("ocr", "ok", "scanned pages are read with Tesseract")]
     return [Finding("ocr", "missing", "install Tesseract to read scanned pages")]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import printable, progress_bar
 from viska_pipeline.cli.tree import cli, fail, session
 
 _NOT_WHOLE = 3
@@ -25,7 +26,6 @@ def backup(
 ) -> None:
     """Save and verify the database and stored files. Exits 3 if something had to be left out."""
     from viska_pipeline.bootstrap.backups import archive, rotation
-    from viska_pipeline.cli.output import printable, progress_bar
 
     if file and drop_older:
         fail("--drop-older is for the nightly backups, so give no file", 2)
@@ -51,7 +51,6 @@ def restore(
 ) -> None:
     """Fill a new home from a backup, disarmed. Exits 3 if something could not be restored."""
     from viska_pipeline.bootstrap.backups import restoring
-    from viska_pipeline.cli.output import progress_bar
     from viska_pipeline.worker.stack import only_stack
 
     with session() as app, only_stack(app), progress_bar("Restoring"):
@@ -65,8 +64,6 @@ def restore(
 
 
 def _exit_on(faults: Sequence[str], closing: str) -> None:
-    from viska_pipeline.cli.output import printable
-
     for fault in faults:
         typer.echo(f"viska: {printable(fault)}", err=True)
     if faults:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.commands.serve import serve_home
 from viska_pipeline.cli.tree import cli, fail
 from viska_pipeline.core.faults import ViskaError
 
@@ -17,7 +18,6 @@ def demo(
     ] = None,
 ) -> None:
     """Run a whole invented day against simulated vendors, in a home of its own."""
-    from viska_pipeline.cli.commands.serve import serve_home
     from viska_pipeline.demo.play import performance
 
     try:

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
+from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
 
 gates = typer.Typer(rich_markup_mode=None)
 cli.add_typer(gates, name="gates")
@@ -15,7 +17,6 @@ def ask(context: typer.Context, as_json: AsJson = False) -> None:
     """Ask every gate now, and list those that fail. Exits 1 if any does."""
     if context.invoked_subcommand:
         return
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.definitions.gates import list_gates
 
     with session() as app:
@@ -36,7 +37,6 @@ def accept(
     note: Annotated[str, typer.Option(help="What happened to the rows.")],
 ) -> None:
     """Accept that rows are gone for good. Any further loss fails the gate again."""
-    from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
     from viska_pipeline.definitions.gates import list_gates
 
     with session() as app, app.db.transaction() as tx:

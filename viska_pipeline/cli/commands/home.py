@@ -2,6 +2,7 @@
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 
@@ -9,7 +10,6 @@ from viska_pipeline.cli.tree import AsJson, cli, session
 def init(as_json: AsJson = False) -> None:
     """Create the home, its settings file and its tokens."""
     from viska_pipeline.bootstrap.home import set_up
-    from viska_pipeline.cli.output import print_json
 
     with session() as app:
         written = set_up(app)
@@ -27,7 +27,6 @@ def init(as_json: AsJson = False) -> None:
 def doctor(as_json: AsJson = False) -> None:
     """Report what is configured, missing or broken. Exits 1 if anything is broken."""
     from viska_pipeline.bootstrap.home import examine
-    from viska_pipeline.cli.output import print_json, print_table
 
     with session() as app:
         findings = list(examine(app))

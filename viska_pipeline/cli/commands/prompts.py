@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_table
 from viska_pipeline.cli.tree import cli, session
 
 
@@ -12,7 +13,6 @@ def prompts(
     name: Annotated[str | None, typer.Argument(help="A prompt to copy into the home.")] = None,
 ) -> None:
     """List the language model's prompts, or print the path of your own copy of one."""
-    from viska_pipeline.cli.output import print_table
     from viska_pipeline.core.vendors.prompts import Prompts
 
     with session() as app:

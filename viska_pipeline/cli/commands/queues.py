@@ -4,7 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
+from viska_pipeline.core.database.db import rows
+from viska_pipeline.core.incoming.inbox import retry
 
 inbox = typer.Typer(rich_markup_mode=None)
 outbox = typer.Typer(rich_markup_mode=None)
@@ -15,9 +18,6 @@ Ids = Annotated[list[int], typer.Argument(help="Ids from the list.")]
 
 
 def _show(query: str, as_json: bool) -> None:
-    from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.core.database.db import rows
-
     with session() as app, app.db.connection() as connection:
         found: list[dict[str, Any]] = rows(connection, query)
     if as_json:
@@ -48,9 +48,6 @@ def list_inbox(context: typer.Context, as_json: AsJson = False) -> None:
 @inbox.command("retry")
 def retry_arrivals(ids: Ids) -> None:
     """Handle parked arrivals again, now."""
-    from viska_pipeline.cli.output import printable
-    from viska_pipeline.core.incoming.inbox import retry
-
     with session() as app, app.db.connection() as connection:
         again = [each for each in ids if retry(connection, [each], app.now())]
         receipts = [app.inbox.process(each) for each in again]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, progress_bar
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 _DAY = ["%Y-%m-%d"]
@@ -24,8 +25,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run or backfill a Dagster job. Exits with the code of the first step that fails."""
-    from viska_pipeline.cli.output import print_json, print_table, progress_bar
-
     if bool(first) != bool(last) or (day and first):
         fail("give --date, or both --from and --to")
     first, last = first or day, last or day

@@ -5,8 +5,11 @@ import sys
 from typing import Annotated
 
 import typer
+from orjson import Fragment
 
+from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
+from viska_pipeline.core.parsing.spreadsheet import inert
 
 
 def _warn(reason: str) -> None:
@@ -24,10 +27,7 @@ def sql(
     ] = None,
 ) -> None:
     """Run one SQL statement, read-only unless --write."""
-    from orjson import Fragment
 
-    from viska_pipeline.cli.output import print_json, print_table
-    from viska_pipeline.core.parsing.spreadsheet import inert
     from viska_pipeline.core.sql_console.json_text import to_json
     from viska_pipeline.core.sql_console.query import ReadOnly, Statement, run_statement
 

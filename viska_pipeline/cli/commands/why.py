@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 
@@ -13,8 +14,6 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show where a lead, parcel or signal came from, and each decision about it."""
-    from viska_pipeline.cli.output import print_json, printable
-
     query = " ".join(words).strip()
     with session() as app:
         stories = [story for feature in app.features for story in feature.why(app, query)]

@@ -10,16 +10,7 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.console import wording
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.asking import Sure
-from viska_pipeline.console.page import (
-    MAX_ID,
-    Before,
-    Fields,
-    Id,
-    Tab,
-    done,
-    read_leaf,
-    show,
-)
+from viska_pipeline.console.page import MAX_ID, Before, Fields, Id, Tab, done, read_leaf, show
 from viska_pipeline.core.database.db import value
 from viska_pipeline.core.faults import Question, Refused
 from viska_pipeline.core.outgoing import outbox

@@ -7,9 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from viska_pipeline.core.database.db import Tx, claim, jsonb, rows
-from viska_pipeline.core.incoming.arrivals import (
-    Receipt,
-)
+from viska_pipeline.core.incoming.arrivals import Receipt
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.parsing.wholeness import says_whole

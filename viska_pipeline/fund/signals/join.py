@@ -9,14 +9,7 @@ from typing import Literal
 
 from viska_pipeline.fund.book.contracts import Kind
 from viska_pipeline.fund.signals.graph import Entry
-from viska_pipeline.fund.signals.model import (
-    Book,
-    Holding,
-    Instrument,
-    Policy,
-    Signal,
-    View,
-)
+from viska_pipeline.fund.signals.model import Book, Holding, Instrument, Policy, Signal, View
 
 FlagKind = Literal["opposed", "disagreement", "uncovered", "not_held"]
 Direction = Literal["long", "short", "flat"]

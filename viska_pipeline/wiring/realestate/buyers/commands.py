@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, group, session
 
 if TYPE_CHECKING:
@@ -40,8 +41,6 @@ def _county(app: "App", name: str) -> "County":
 
 
 def _show(found: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] = ()) -> None:
-    from viska_pipeline.cli.output import print_json, print_table
-
     if as_json:
         print_json(found)
     elif found:
@@ -110,7 +109,6 @@ def ranking(county: AnyCounty = None, as_json: AsJson = False) -> None:
 @buyers.command()
 def box(county: CountyName, as_json: AsJson = False) -> None:
     """Show a county's buy box."""
-    from viska_pipeline.cli.output import print_json
     from viska_pipeline.realestate.buyers.ranking.handlers import serve_box
     from viska_pipeline.realestate.buyers.ranking.served import describe_box
 

@@ -4,6 +4,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
+import orjson
 import typer
 
 from viska_pipeline.cli.output import print_json, print_table, tell
@@ -24,7 +25,6 @@ _OUTCOMES = (
 
 
 def _ask(model: type[Asked], lead: str, **fields: Any) -> Asked:
-    import orjson
 
     from viska_pipeline.realestate.calls.naming import read_query
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, printable
 from viska_pipeline.cli.tree import AsJson, group, session
 
 commands = group("cutover", "Check the old system's exports, for `viska ingest cutover`.")
@@ -16,7 +17,6 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Show which export each file is and how its columns would be read, importing nothing."""
-    from viska_pipeline.cli.output import print_json, print_table, printable
     from viska_pipeline.realestate.cutover.handlers import UNNAMED
     from viska_pipeline.wiring.realestate.cutover.feature import handlers
 

@@ -6,6 +6,7 @@ import typer
 
 from viska_pipeline.cli.output import print_json, print_table, printable, progress_bar, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
+from viska_pipeline.core.clock import day_of
 
 if TYPE_CHECKING:
     from viska_pipeline.realestate.filings.settings import Connector
@@ -161,7 +162,6 @@ def list_filings(
 ) -> None:
     """List the filings in doubt, nearest auction first, or find any filing."""
 
-    from viska_pipeline.core.clock import day_of
     from viska_pipeline.realestate.filings import review
 
     with session("realestate") as app, app.db.connection() as tx:

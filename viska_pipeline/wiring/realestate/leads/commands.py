@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
+from viska_pipeline.cli.output import print_json, print_table, printable
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 
@@ -19,7 +20,6 @@ def columns(
 ) -> None:
     """Show how each column of a lead file would be read, without importing it."""
     from viska_pipeline.adapters.tabular import read_tables
-    from viska_pipeline.cli.output import print_json, print_table, printable
     from viska_pipeline.realestate.leads.layouts import preview
     from viska_pipeline.wiring.realestate.leads.feature import catalogue
 
@@ -44,7 +44,6 @@ def mappings(
     as_json: AsJson = False,
 ) -> None:
     """List the saved column mappings of lead lists, or delete one."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.realestate.leads.mappings import delete_mapping, list_mappings
     from viska_pipeline.wiring.realestate.leads.feature import catalogue
 

@@ -9,6 +9,7 @@ import typer
 
 from viska_pipeline.cli.output import printable, tell
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
+from viska_pipeline.core.clock import CHICAGO, day_of
 
 if TYPE_CHECKING:
     from viska_pipeline.core.database.db import Tx
@@ -31,7 +32,6 @@ def cap(
     as_json: AsJson = False,
 ) -> None:
     """Agree how many leads go to the CRM today or, with no numbers, show the cap."""
-    from viska_pipeline.core.clock import day_of
     from viska_pipeline.realestate.outreach import caps
 
     if textable is not None and landline is None:
@@ -82,7 +82,6 @@ def consent(
     at: Annotated[datetime | None, typer.Option(help="When, in Chicago. Now by default.")] = None,
 ) -> None:
     """Record that a number's owner agreed to texts and calls."""
-    from viska_pipeline.core.clock import CHICAGO
     from viska_pipeline.realestate.contacts.consent import record_consent
     from viska_pipeline.realestate.leads.contacts import require_phone
 

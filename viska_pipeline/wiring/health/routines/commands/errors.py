@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, printable
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 errors = typer.Typer(rich_markup_mode=None)
@@ -25,7 +26,6 @@ def list_errors(
     if context.invoked_subcommand:
         return
     from viska_pipeline.bootstrap.platform.queues import replay_spools
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.health.incidents import read_incidents
     from viska_pipeline.health.timetable import show
 
@@ -46,7 +46,6 @@ def list_errors(
 @errors.command()
 def retry(ids: Ids) -> None:
     """Handle an incident's parked arrivals again now, and queue its failed messages."""
-    from viska_pipeline.cli.output import printable
     from viska_pipeline.health import incidents
 
     with session() as app:

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from viska_pipeline.cli.output import print_json, print_table, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 
 @cli.command()
 def health(as_json: AsJson = False) -> None:
     """Show the metrics as of now, and the last heartbeats and balances."""
-    from viska_pipeline.cli.output import print_json, print_table
     from viska_pipeline.health import readings
     from viska_pipeline.health.funding.rules import spell
     from viska_pipeline.health.metrics.store import rebuild
@@ -70,7 +70,6 @@ def brief(
     as_json: AsJson = False,
 ) -> None:
     """Show the latest morning brief."""
-    from viska_pipeline.cli.output import print_json, printable
     from viska_pipeline.health.readings import read_brief
 
     with session() as app, app.db.connection() as connection:

@@ -11,6 +11,7 @@ from viska_pipeline.console.distributions import read_distributions
 from viska_pipeline.console.page import Tab, Text, done, show
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.buyers.ranking.handlers import serve_box, serve_ranking
 from viska_pipeline.realestate.buyers.settings import BuyerSettings
 from viska_pipeline.realestate.geo import zips
 from viska_pipeline.wiring.realestate.buyers.feature import submit
@@ -25,8 +26,6 @@ SELECT county, state FROM zip_progress GROUP BY 1, 2 ORDER BY count(pulled_at) D
 
 @router.get(TAB.path)
 def markets(request: Request, app: AppDep, county: str = "") -> Response:
-    from viska_pipeline.realestate.buyers.ranking.handlers import serve_box, serve_ranking
-
     with app.db.connection() as tx:
         known = {str(each): each for each in map(zips.County._make, tx.execute(_COUNTIES))}
         if county and county not in known:

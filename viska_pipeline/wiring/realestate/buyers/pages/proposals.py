@@ -6,6 +6,7 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, read_leaf, show
 from viska_pipeline.console.wording import count
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.buyers.counties.store import get_last_run, list_proposals
 from viska_pipeline.realestate.buyers.deeds.store import UNSETTLED, list_unsettled
 from viska_pipeline.wiring.realestate.buyers.feature import submit
 
@@ -23,8 +24,6 @@ router = page_router()
 def proposals(
     request: Request, app: AppDep, before: Before = MAX_ID, dismissed_before: Before = MAX_ID
 ) -> Response:
-    from viska_pipeline.realestate.buyers.counties.store import get_last_run, list_proposals
-
     with app.db.connection() as tx:
         found = {
             "proposals": list_proposals(tx),

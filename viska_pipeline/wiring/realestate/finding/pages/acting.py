@@ -12,6 +12,7 @@ from viska_pipeline.console.page import Fields, Id, Text, done
 from viska_pipeline.console.wording import count, link
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.enrichment import queue, requests
 from viska_pipeline.realestate.finding.browsing import MOST_COUNTED
 from viska_pipeline.realestate.leads import corrections, notes
 
@@ -35,8 +36,6 @@ def show_only(request: Request, fields: Fields) -> Response:
 @router.post("/chosen-leads/trace")
 def trace(request: Request, app: AppDep, fields: Fields) -> Response:
     """As `viska prep start` would, within each provider's budget. The receipt tells the result."""
-    from viska_pipeline.realestate.enrichment import queue, requests
-
     asked = requests.PrepRequest.parse(orjson.dumps({"lead_ids": _read_chosen(fields)}))
     inbox_id = app.db.call(queue.submit, queue.KIND, asked, "the console", app.now())
     handle(request, [inbox_id])

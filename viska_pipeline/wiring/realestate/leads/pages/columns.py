@@ -15,6 +15,7 @@ from viska_pipeline.console.pages.imports import TAB
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.tables import Choice, Row, Table
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.leads.importing import load_catalogue
 from viska_pipeline.realestate.leads.layouts import (
     Catalogue,
     Preview,
@@ -22,7 +23,8 @@ from viska_pipeline.realestate.leads.layouts import (
     name_headers,
     preview,
 )
-from viska_pipeline.realestate.leads.meanings import group_meanings
+from viska_pipeline.realestate.leads.mappings import correct_mapping, delete_mapping, list_mappings
+from viska_pipeline.realestate.leads.meanings import group_meanings, label_meaning
 from viska_pipeline.wiring.realestate.leads.feature import catalogue, layouts_folder
 
 router = page_router()
@@ -99,9 +101,6 @@ def confirm(
     request: Request, app: AppDep, blob: Blob, name: Name, fields: Fields, replaces: Replaces = None
 ) -> Response:
     """Save the corrections, and unless only that was asked, import the file."""
-    from viska_pipeline.realestate.leads.importing import load_catalogue
-    from viska_pipeline.realestate.leads.mappings import correct_mapping
-
     choice, known = _read_choice(app, blob, None, fields), catalogue(app)
     sheets = _read_sheets(app, blob, name, known, choice)
     # Any two files without a header look alike, so their columns are never saved.
@@ -136,16 +135,11 @@ def confirm(
 
 @router.get("/import/mappings")
 def mappings(request: Request, app: AppDep) -> Response:
-    from viska_pipeline.realestate.leads.mappings import list_mappings
-    from viska_pipeline.realestate.leads.meanings import label_meaning
-
     saved = app.db.call(list_mappings)
     return show(request, "mappings", TAB, mappings=saved, label_meaning=label_meaning)
 
 
 @router.post("/import/mappings/delete")
 def delete(request: Request, app: AppDep, fields: Fields) -> Response:
-    from viska_pipeline.realestate.leads.mappings import delete_mapping
-
     app.db.transact(delete_mapping, fields.get("name", ""), catalogue(app))
     return done(request, "/import/mappings", "Deleted. Leads that it read stay as they are.")

@@ -6,18 +6,11 @@ from fastapi import Form, Request, Response
 
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.asking import Sure
-from viska_pipeline.console.page import (
-    MAX_ID,
-    Before,
-    Id,
-    Tab,
-    Text,
-    done,
-    parse,
-    read_leaf,
-    show,
-)
+from viska_pipeline.console.page import MAX_ID, Before, Id, Tab, Text, done, parse, read_leaf, show
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.contacts.wrong_numbers import Resolution, resolve
+from viska_pipeline.realestate.filings.correcting import choose_candidate
+from viska_pipeline.realestate.leads import corrections
 
 _WAITING = "SELECT FROM leads WHERE state = 'discovery'"
 TAB = Tab(30, "Review", "Discovery", "/review/discovery", _WAITING)
@@ -55,8 +48,6 @@ def discovery(request: Request, app: AppDep, before: Before = MAX_ID) -> Respons
 def choose(
     request: Request, app: AppDep, filing_id: Id, number: Annotated[int, Form()]
 ) -> Response:
-    from viska_pipeline.realestate.filings.recording import choose_candidate
-
     filing = app.db.transact(choose_candidate, filing_id, number, app.now())
     return done(request, None, f"Lead {filing.lead_id} is now {filing.address}.")
 
@@ -72,16 +63,12 @@ def give_address(
     *,
     sure: Sure,
 ) -> Response:
-    from viska_pipeline.realestate.leads import corrections
-
     placed = app.db.transact(corrections.give_address, lead_id, address, city, zip, app.now(), sure)
     return done(request, None, f"Lead {placed.lead_id} is in {placed.state}: {placed.reason}.")
 
 
 @router.post("/leads/{lead_id}/phone")
 def give_phone(request: Request, app: AppDep, lead_id: Id, phone: Text = "") -> Response:
-    from viska_pipeline.realestate.contacts.wrong_numbers import Resolution, resolve
-
     with app.db.transaction() as tx:
         lead = resolve(tx, parse(Resolution, {"lead_id": lead_id, "new_phone": phone}), app.now())
     return done(request, None, f"Lead {lead['lead_id']} is in {lead['state']}.")
@@ -89,7 +76,5 @@ def give_phone(request: Request, app: AppDep, lead_id: Id, phone: Text = "") -> 
 
 @router.post("/leads/{lead_id}/set-aside")
 def set_aside(request: Request, app: AppDep, lead_id: Id) -> Response:
-    from viska_pipeline.realestate.leads import corrections
-
     app.db.transact(corrections.set_aside, lead_id, app.now())
     return done(request, None, f"Lead {lead_id} is set aside, in disqualified.")

@@ -12,7 +12,13 @@ from viska_pipeline.console.wording import count
 from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.calls import moving
+from viska_pipeline.realestate.calls.moving import follow_split
 from viska_pipeline.realestate.calls.settings import CallSettings
+from viska_pipeline.realestate.filings import correcting
+from viska_pipeline.realestate.leads import corrections, editing, notes, store
+from viska_pipeline.realestate.leads.forgotten import is_forgotten
+from viska_pipeline.wiring.realestate.filings.feature import registry
 from viska_pipeline.wiring.realestate.finding.pages.listing import TAB
 from viska_pipeline.wiring.realestate.leads.feature import catalogue
 
@@ -37,9 +43,6 @@ Other = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 
 @router.get("/leads/{lead_id}/edit")
 def edit_page(request: Request, app: AppDep, lead_id: Id, other: Other = None) -> Response:
-    from viska_pipeline.realestate.leads import editing, store
-    from viska_pipeline.realestate.leads.forgotten import is_forgotten
-
     with app.db.connection() as tx:
         lead_id = store.follow_aliases(tx, [lead_id]).get(lead_id, lead_id)
         lead = store.load_leads(tx, [lead_id], locking=False).get(lead_id)
@@ -64,8 +67,6 @@ def edit_page(request: Request, app: AppDep, lead_id: Id, other: Other = None) -
 
 @router.post("/leads/{lead_id}/edit")
 def edit(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure) -> Response:
-    from viska_pipeline.realestate.leads import editing
-
     placed = app.db.transact(editing.edit, lead_id, fields, app.now(), sure)
     notice = f"Saved. Lead {placed.lead_id} is in {placed.state}: {placed.reason}."
     return done(request, f"/leads/{placed.lead_id}/edit", notice)
@@ -73,17 +74,12 @@ def edit(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure)
 
 @router.post("/leads/{lead_id}/restore")
 def restore(request: Request, app: AppDep, lead_id: Id) -> Response:
-    from viska_pipeline.realestate.leads import corrections
-
     app.db.transact(corrections.restore, lead_id, app.now())
     return done(request, None, f"Lead {lead_id} is restored.")
 
 
 @router.post("/leads/{lead_id}/split")
 def split(request: Request, app: AppDep, lead_id: Id, fields: Fields) -> Response:
-    from viska_pipeline.realestate.calls.moving import follow_split
-    from viska_pipeline.realestate.leads import editing
-
     ticked = (re.fullmatch(r"row-([0-9]{1,18})-([0-9]{1,9})", name) for name in fields)
     chosen, known = {(int(row[1]), int(row[2])) for row in ticked if row}, catalogue(app)
     with app.db.transaction() as tx:
@@ -96,10 +92,6 @@ def split(request: Request, app: AppDep, lead_id: Id, fields: Fields) -> Respons
 @router.post("/leads/{lead_id}/take/{other}")
 def take(request: Request, app: AppDep, lead_id: Id, other: Id, fields: Fields) -> Response:
     """Move the ticked calls, notes and filings of another lead to this one."""
-    from viska_pipeline.realestate.calls import moving
-    from viska_pipeline.realestate.filings import correcting
-    from viska_pipeline.realestate.leads import corrections, notes
-    from viska_pipeline.wiring.realestate.filings.feature import registry
 
     def list_ticked(kind: str) -> list[int]:
         return list(map(int, re.findall(rf"\b{kind}-([0-9]{{1,18}})\b", " ".join(fields))))
