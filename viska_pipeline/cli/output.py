@@ -1,7 +1,7 @@
 """Prints results: JSON for programs, tables and progress for people."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +42,30 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_listing(
+    as_json: bool,
+    found: Any,
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    none: str = "",
+) -> None:
+    """`found` for a program. For a person its table or, if nothing was found, the words `none`."""
+    if as_json:
+        print_json(found)
+    elif found or not none:
+        print_table(headers, rows)
+    else:
+        print(none)
+
+
+def print_rows(
+    as_json: bool, found: Sequence[Mapping[str, Any]], none: str, columns: Sequence[str] = ()
+) -> None:
+    """A listing that is headed by its columns' own names, by default all of them."""
+    columns = columns or list(next(iter(found), ()))
+    print_listing(as_json, found, columns, ([row[name] for name in columns] for row in found), none)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table
+from viska_pipeline.cli.output import print_listing
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
 
@@ -22,10 +22,9 @@ def ask(context: typer.Context, as_json: AsJson = False) -> None:
     with session() as app:
         verdicts = {str(gate): gate.judge(app) for gate in list_gates(app)}
     failing = {name: verdict.reason for name, verdict in verdicts.items() if not verdict.ok}
-    if as_json:
-        print_json([{"gate": name, "ok": v.ok, "reason": v.reason} for name, v in verdicts.items()])
-    elif failing:
-        print_table(["gate", "reason"], map(list, failing.items()))
+    listed = [{"gate": name, "ok": v.ok, "reason": v.reason} for name, v in verdicts.items()]
+    if as_json or failing:
+        print_listing(as_json, listed, ["gate", "reason"], failing.items())
     else:
         print(f"All {len(verdicts)} gates pass.")
     raise typer.Exit(bool(failing))

@@ -2,7 +2,7 @@
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table
+from viska_pipeline.cli.output import print_json, print_listing
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 
@@ -30,8 +30,6 @@ def doctor(as_json: AsJson = False) -> None:
 
     with session() as app:
         findings = list(examine(app))
-    if as_json:
-        print_json(findings)
-    else:
-        print_table(("part", "state", "detail"), ((f.name, f.state, f.detail) for f in findings))
+    lines = ((each.name, each.state, each.detail) for each in findings)
+    print_listing(as_json, findings, ("part", "state", "detail"), lines)
     raise typer.Exit(any(finding.state == "broken" for finding in findings))

@@ -1,12 +1,11 @@
 """The operator's hands on the inbox and the outbox."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, printable
+from viska_pipeline.cli.output import print_rows, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
-from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.incoming.inbox import retry
 
 inbox = typer.Typer(rich_markup_mode=None)
@@ -18,14 +17,9 @@ Ids = Annotated[list[int], typer.Argument(help="Ids from the list.")]
 
 
 def _show(query: str, as_json: bool) -> None:
-    with session() as app, app.db.connection() as connection:
-        found: list[dict[str, Any]] = rows(connection, query)
-    if as_json:
-        print_json(found)
-    elif found:
-        print_table(list(found[0]), (list(row.values()) for row in found))
-    else:
-        print("Nothing is waiting.")
+    with session() as app:
+        found = app.db.rows(query)
+    print_rows(as_json, found, "Nothing is waiting.")
 
 
 def _confirm(changed: int, asked: list[int], verb: str) -> None:

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, progress_bar
+from viska_pipeline.cli.output import (
+    print_listing,
+    progress_bar,
+)
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 _DAY = ["%Y-%m-%d"]
@@ -36,11 +39,8 @@ def run(
         report = run_job(app, job, days, partition)
         # With no worker running, this is what sends the run's alerts.
         app.deliver()
-    if as_json:
-        print_json(report)
-    else:
-        print_table(
-            ("step", "outcome", "detail"), ((s.name, s.outcome, s.detail) for s in report.steps)
-        )
+    lines = ((step.name, step.outcome, step.detail) for step in report.steps)
+    print_listing(as_json, report, ("step", "outcome", "detail"), lines)
+    if not as_json:
         print(f"{job}: {'succeeded' if report.ok else 'FAILED'} (run {report.run_id[:8]})")
     raise typer.Exit(report.exit_code)

@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_answer, print_json, print_table, printable, progress_bar
+from viska_pipeline.cli.output import (
+    print_answer,
+    print_json,
+    print_listing,
+    printable,
+    progress_bar,
+)
 from viska_pipeline.cli.tree import AsJson, fail, group, session
 from viska_pipeline.fund.book.settings import FlexSettings
 
@@ -62,10 +68,8 @@ def accounts(as_json: AsJson = False) -> None:
 
     with session("fund") as app, app.db.connection() as connection:
         found = list_accounts(connection)
-    if as_json:
-        print_json(found)
-    else:
-        print_table(("account", "positions of", "retired after"), ([*r.values()] for r in found))
+    lines = (list(row.values()) for row in found)
+    print_listing(as_json, found, ("account", "positions of", "retired after"), lines)
 
 
 @book.command()
@@ -75,13 +79,8 @@ def held(as_json: AsJson = False) -> None:
 
     with session("fund") as app, app.db.connection() as connection:
         found = list_held(connection)
-    if as_json:
-        print_json(found)
-    elif found:
-        lines = ([one.inbox_id, one.name, one.removes] for one in found)
-        print_table(("statement", "file", "would remove"), lines)
-    else:
-        print("No statement is held.")
+    headers, none = ("statement", "file", "would remove"), "No statement is held."
+    print_listing(as_json, found, headers, ([e.inbox_id, e.name, e.removes] for e in found), none)
 
 
 @book.command()

@@ -1,11 +1,10 @@
 """`viska buyers` and `viska deeds`."""
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table
+from viska_pipeline.cli.output import print_rows, tell
 from viska_pipeline.cli.tree import AsJson, group, session
 
 if TYPE_CHECKING:
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 buyers = group("buyers", "Follow the buyers: proposals, the ranking, buy boxes and drafts.")
 deeds = group("deeds", "Review the pulls that add to or replace a ZIP's deeds.")
 
+_NONE = "There are none."
 _COUNTY_HELP = 'Such as Bell, or "Tulsa, OK".'
 CountyName = Annotated[str, typer.Argument(help=_COUNTY_HELP)]
 AnyCounty = Annotated[str | None, typer.Argument(help=_COUNTY_HELP)]
@@ -40,23 +40,13 @@ def _county(app: "App", name: str) -> "County":
     return require_county(name, None, app.section(BuyerSettings).home_states)
 
 
-def _show(found: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] = ()) -> None:
-    if as_json:
-        print_json(found)
-    elif found:
-        columns = columns or list(found[0])
-        print_table(columns, ([row[name] for name in columns] for row in found))
-    else:
-        print("There are none.")
-
-
 @buyers.command()
 def review(as_json: AsJson = False) -> None:
     """List the posts that need a location."""
     from viska_pipeline.realestate.buyers.capture.store import list_for_review
 
     with session("realestate") as app, app.db.connection() as connection:
-        _show(list_for_review(connection), as_json, ("post_id", "zip", "url", "text"))
+        print_rows(as_json, list_for_review(connection), _NONE, ("post_id", "zip", "url", "text"))
 
 
 @buyers.command()
@@ -79,7 +69,12 @@ def proposals(as_json: AsJson = False) -> None:
     from viska_pipeline.realestate.buyers.counties.store import list_proposals
 
     with session("realestate") as app, app.db.connection() as connection:
-        _show(list_proposals(connection), as_json, ("county", "state", "status", "buyers", "zips"))
+        print_rows(
+            as_json,
+            list_proposals(connection),
+            _NONE,
+            ("county", "state", "status", "buyers", "zips"),
+        )
 
 
 @buyers.command()
@@ -101,7 +96,7 @@ def ranking(county: AnyCounty = None, as_json: AsJson = False) -> None:
 
     with session("realestate") as app, app.db.connection() as connection:
         served = serve_ranking(connection, _county(app, county) if county else None, None)
-    _show(served["zips"], as_json, _RANKING)
+    print_rows(as_json, served["zips"], _NONE, _RANKING)
     if served["stale"]:
         typer.echo("Newer deeds are not counted yet. Run `viska run derived`.", err=True)
 
@@ -114,10 +109,7 @@ def box(county: CountyName, as_json: AsJson = False) -> None:
 
     with session("realestate") as app, app.db.connection() as connection:
         served = serve_box(connection, _county(app, county))
-    if as_json:
-        print_json(served)
-    else:
-        print("\n".join(describe_box(served)))
+    tell(as_json, served, describe_box(served))
 
 
 @buyers.command()
@@ -133,7 +125,7 @@ def drafts(county: AnyCounty = None, as_json: AsJson = False) -> None:
 
     with session("realestate") as app, app.db.connection() as connection:
         found = list_drafts(connection, _county(app, county) if county else None)
-    _show(found, as_json, ("draft_id", "status", "name", "profile_url", "message"))
+    print_rows(as_json, found, _NONE, ("draft_id", "status", "name", "profile_url", "message"))
 
 
 @buyers.command()
@@ -150,7 +142,7 @@ def pulls(zip: Annotated[str | None, typer.Argument()] = None, as_json: AsJson =
     from viska_pipeline.realestate.buyers.deeds.store import describe_pulls
 
     with session("realestate") as app, app.db.connection() as connection:
-        _show(describe_pulls(connection, zip), as_json)
+        print_rows(as_json, describe_pulls(connection, zip), _NONE)
 
 
 @deeds.command("approve")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import orjson
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, tell
+from viska_pipeline.cli.output import print_listing, tell
 from viska_pipeline.cli.tree import AsJson, cli, group, session
 
 if TYPE_CHECKING:
@@ -154,9 +154,6 @@ def funnel(
 
     with session("realestate") as app:
         found = read_funnel(app, first.date() if first else None, last.date() if last else None)
-    if as_json:
-        print_json(found)
-        return
     sums = ("fees_cents", "cost_cents", "cost_per_appointment_cents")
 
     def list_cells(row: dict[str, Any]) -> tuple[object, ...]:
@@ -165,4 +162,4 @@ def funnel(
         return *where, *(row[step] for step in STEPS), *money, row["return_on_cost"]
 
     headers = ("county", "list", *STEPS, "fees", "cost", "per appointment", "return")
-    print_table(headers, map(list_cells, found))
+    print_listing(as_json, found, headers, map(list_cells, found))

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, printable, progress_bar, tell
+from viska_pipeline.cli.output import (
+    print_json,
+    print_listing,
+    print_table,
+    printable,
+    progress_bar,
+    tell,
+)
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 from viska_pipeline.core.clock import day_of
 
@@ -170,13 +177,10 @@ def list_filings(
             review.search(tx, " ".join(query), today) if query else review.list_waiting(tx, today)
         )
     shown = ("filing_id", "status", "auction_date", "owner_name", "address")
-    if as_json:
-        print_json(found)
-    elif found:
-        lines = ([*(row[name] for name in shown), review.describe_wait(row)] for row in found)
-        print_table(["filing", "status", "auction", "owner", "address", "why"], lines)
-    else:
-        print("No filing matches." if query else "No filing is in doubt.")
+    headers = ("filing", "status", "auction", "owner", "address", "why")
+    lines = ([*(row[name] for name in shown), review.describe_wait(row)] for row in found)
+    none = "No filing matches." if query else "No filing is in doubt."
+    print_listing(as_json, found, headers, lines, none)
 
 
 @filings.command()

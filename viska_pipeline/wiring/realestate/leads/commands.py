@@ -6,7 +6,12 @@ from typing import Annotated
 import typer
 
 from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
-from viska_pipeline.cli.output import print_json, print_table, printable
+from viska_pipeline.cli.output import (
+    print_json,
+    print_listing,
+    print_table,
+    printable,
+)
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 
@@ -51,7 +56,5 @@ def mappings(
         if delete:
             delete_mapping(tx, delete, catalogue(app))
         saved = list_mappings(tx)
-    if as_json:
-        return print_json(saved)
     rows = [(each["name"], *column) for each in saved for column in each["columns"].items()]
-    return print_table(("mapping", "header", "meaning"), rows)
+    print_listing(as_json, saved, ("mapping", "header", "meaning"), rows)

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, progress_bar
+from viska_pipeline.cli.output import (
+    print_rows,
+    progress_bar,
+)
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 if TYPE_CHECKING:
@@ -43,12 +46,8 @@ def call_list(
         gaps = [] if as_json else list(describe_gaps(connection, filters, app.now()))
     shown = ["lead_id", "call_tier", "score_tier", "buybox_fit", "owner_name", "phone"]
     shown += ["screening", "address", "city", "auction_date"]
-    if as_json:
-        print_json(leads)
-    elif leads:
-        print_table(shown, ([lead[name] for name in shown] for lead in leads))
-    else:
-        print("No lead to call. A lead needs a scrubbed phone; `viska prep start` finds phones.")
+    none = "No lead to call. A lead needs a scrubbed phone; `viska prep start` finds phones."
+    print_rows(as_json, leads, none, shown)
     for gap in gaps:
         print(gap)
 

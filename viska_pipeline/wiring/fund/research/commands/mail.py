@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_answer, print_json, print_table, progress_bar
+from viska_pipeline.cli.output import (
+    print_answer,
+    print_json,
+    print_listing,
+    print_table,
+    progress_bar,
+)
 from viska_pipeline.cli.tree import AsJson, group, session
 
 mail = group("mail", "List the research mail that was skipped, and take its senders in.")
@@ -82,8 +88,5 @@ def senders(as_json: AsJson = False) -> None:
 
     with session("fund") as app, app.db.connection() as tx:
         named = store.list_named(tx)
-    if as_json:
-        print_json(named)
-    else:
-        lines = ([each["sender"], each["publisher"], each["named_at"].date()] for each in named)
-        print_table(["sender", "publisher", "since"], lines)
+    lines = ([each["sender"], each["publisher"], each["named_at"].date()] for each in named)
+    print_listing(as_json, named, ["sender", "publisher", "since"], lines)

@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import print_json, print_table, printable
+from viska_pipeline.cli.output import (
+    print_rows,
+    printable,
+)
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 errors = typer.Typer(rich_markup_mode=None)
@@ -32,15 +35,10 @@ def list_errors(
     with session() as app, app.db.connection() as connection:
         replay_spools(app)
         found = read_incidents(connection, closed=closed, domain=domain)
-    if as_json:
-        print_json(found)
-    elif found:
-        names = ["id", "severity", "occurrences", "last_at", "workflow", "node", "message"]
-        names += ["resolution_notes"] * closed
-        shown = (row | {"last_at": show(row["last_at"])} for row in found)
-        print_table(names, ([row[name] for name in names] for row in shown))
-    else:
-        print(f"No incident is {'closed' if closed else 'open'}.")
+    names = ["id", "severity", "occurrences", "last_at", "workflow", "node", "message"]
+    names += ["resolution_notes"] * closed
+    shown = found if as_json else [row | {"last_at": show(row["last_at"])} for row in found]
+    print_rows(as_json, shown, f"No incident is {'closed' if closed else 'open'}.", names)
 
 
 @errors.command()
