@@ -6,7 +6,6 @@ import typer
 
 from viska_pipeline.cli.output import print_listing
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
-from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
 
 gates = typer.Typer(rich_markup_mode=None)
 cli.add_typer(gates, name="gates")
@@ -36,6 +35,7 @@ def accept(
     note: Annotated[str, typer.Option(help="What happened to the rows.")],
 ) -> None:
     """Accept that rows are gone for good. Any further loss fails the gate again."""
+    from viska_pipeline.core.monitoring.gates import ROWS_LANDED, accept_loss
     from viska_pipeline.definitions.gates import list_gates
 
     with session() as app, app.db.transaction() as tx:

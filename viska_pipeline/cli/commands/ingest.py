@@ -10,8 +10,6 @@ import typer
 from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
 from viska_pipeline.cli.output import print_json, printable, progress_bar
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
-from viska_pipeline.core.incoming.inbox import cancel
-from viska_pipeline.core.incoming.landing import files_under
 
 if TYPE_CHECKING:
     from viska_pipeline.bootstrap.app import App
@@ -31,6 +29,8 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Land files and process them now. Exits 1 if any is refused."""
+    from viska_pipeline.core.incoming.landing import files_under
+
     meta = choose(header_row, sheets, columns).as_meta()
     if meta and kind != "leads":
         fail("--header-row, --sheet and --column are for lead lists")
@@ -92,5 +92,7 @@ def _ingest_all(
 
 def _cancel_unfinished(app: "App", receipts: list["FileReceipt"]) -> list["FileReceipt"]:
     """Ctrl-C also ends the programs that read scans, and such a file would be tried again."""
+    from viska_pipeline.core.incoming.inbox import cancel
+
     with app.db.connection() as connection:
         return [each for each in receipts if not (each.id and cancel(connection, each.id))]

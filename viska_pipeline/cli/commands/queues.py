@@ -6,7 +6,6 @@ import typer
 
 from viska_pipeline.cli.output import print_rows, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
-from viska_pipeline.core.incoming.inbox import retry
 
 inbox = typer.Typer(rich_markup_mode=None)
 outbox = typer.Typer(rich_markup_mode=None)
@@ -42,6 +41,8 @@ def list_inbox(context: typer.Context, as_json: AsJson = False) -> None:
 @inbox.command("retry")
 def retry_arrivals(ids: Ids) -> None:
     """Handle parked arrivals again, now."""
+    from viska_pipeline.core.incoming.inbox import retry
+
     with session() as app, app.db.connection() as connection:
         again = [each for each in ids if retry(connection, [each], app.now())]
         receipts = [app.inbox.process(each) for each in again]

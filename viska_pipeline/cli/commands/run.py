@@ -5,10 +5,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_listing,
-    progress_bar,
-)
+from viska_pipeline.cli.output import print_listing, progress_bar
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 _DAY = ["%Y-%m-%d"]

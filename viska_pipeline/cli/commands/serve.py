@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from viska_pipeline.cli.tree import cli, group, session, stop_signal
-from viska_pipeline.core.database.db import DatabaseDown
 
 serve = group("serve", "Run one process of the stack by itself.")
 
@@ -57,6 +56,7 @@ def gateway() -> None:
     """The routes that outside senders call."""
     import uvicorn
 
+    from viska_pipeline.core.database.db import DatabaseDown
     from viska_pipeline.gateway.listen import configure
     from viska_pipeline.gateway.server import create_gateway
 

@@ -5,7 +5,6 @@ import sys
 from typing import Annotated
 
 import typer
-from orjson import Fragment
 
 from viska_pipeline.cli.output import print_json, print_table
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
@@ -27,6 +26,8 @@ def sql(
     ] = None,
 ) -> None:
     """Run one SQL statement, read-only unless --write."""
+
+    from orjson import Fragment
 
     from viska_pipeline.core.sql_console.json_text import to_json
     from viska_pipeline.core.sql_console.query import ReadOnly, Statement, run_statement

@@ -7,7 +7,6 @@ import typer
 
 from viska_pipeline.cli.output import print_json, printable
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
-from viska_pipeline.core.incoming import inbox, undoing
 
 if TYPE_CHECKING:
     from viska_pipeline.core.incoming.arrivals import Undone
@@ -20,6 +19,8 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Show what an import of leads, deeds, filings or a roll changed, and take it back."""
+    from viska_pipeline.core.incoming import inbox, undoing
+
     with session() as app, app.db.connection() as tx:
         if not yes:
             changes = undoing.preview(tx, app.kinds, receipt_id, app.now())

@@ -13,7 +13,6 @@ from viska_pipeline.cli.output import (
     progress_bar,
 )
 from viska_pipeline.cli.tree import AsJson, fail, group, session
-from viska_pipeline.fund.book.settings import FlexSettings
 
 gate = group("gate", "Judge a gate, and exit with its code.")
 book = group("book", "The broker's book: pull it, and look after its accounts.")
@@ -35,6 +34,7 @@ def judge_book(
 ) -> None:
     """Print the book's receipt. Exit 0 fresh, 2 stale, 3 pull failed, 4 indeterminate."""
     from viska_pipeline.fund.book.gate import judge_now
+    from viska_pipeline.fund.book.settings import FlexSettings
 
     try:
         day = None if expected is None else date.fromisoformat(expected)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import psycopg
 import typer
 
 from viska_pipeline.cli.output import print_json, print_table
@@ -21,6 +20,8 @@ def old_tables(
     as_json: AsJson = False,
 ) -> None:
     """Write the fund's old Postgres tables as parcels and Flex statements, for `viska ingest`."""
+
+    import psycopg
 
     from viska_pipeline.fund.cutover.book import write_statements
     from viska_pipeline.fund.cutover.parcels import write_parcels

@@ -12,7 +12,6 @@ import typer
 from viska_pipeline.cli.output import printable
 from viska_pipeline.cli.tree import AsJson, fail, group, session
 from viska_pipeline.core.parsing.spreadsheet import inert
-from viska_pipeline.wiring.fund.signals.feature import corrector, open_run
 
 signals = group("signals", "The daily report on the research and the book, and what shapes it.")
 
@@ -126,6 +125,8 @@ def correct(
     ] = False,
 ) -> None:
     """Correct a note's publisher, subject or call, and rebuild the reports that it is in."""
+    from viska_pipeline.wiring.fund.signals.feature import corrector
+
     typed = {"publisher": publisher, "subject": subject, "rating": rating, "stance": stance}
     typed |= {"prior_rating": earlier_rating, "target": target, "prior_target": earlier_target}
     with session("fund") as app:
@@ -140,6 +141,8 @@ def withdraw(
     ] = None,
 ) -> None:
     """Withdraw a note's corrections, all by default, so that what was read stands again."""
+    from viska_pipeline.wiring.fund.signals.feature import corrector
+
     with session("fund") as app:
         _print_lines(corrector(app).withdraw(parcel_id, parts or ()))
 
@@ -149,6 +152,7 @@ def pin(day: Day) -> None:
     """Freeze a real day. From now on, nothing is delivered unless it gives the same bytes."""
     from viska_pipeline.fund.signals import delivery
     from viska_pipeline.fund.signals.run import Halt
+    from viska_pipeline.wiring.fund.signals.feature import open_run
 
     with session("fund") as app:
         try:

@@ -4,7 +4,6 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-import orjson
 import typer
 
 from viska_pipeline.cli.output import print_listing, tell
@@ -25,6 +24,8 @@ _OUTCOMES = (
 
 
 def _ask(model: type[Asked], lead: str, **fields: Any) -> Asked:
+
+    import orjson
 
     from viska_pipeline.realestate.calls.naming import read_query
 

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import orjson
 import typer
 
 from viska_pipeline.cli.output import progress_bar, tell
@@ -18,6 +17,8 @@ Limit = Annotated[int | None, typer.Option(min=1, help="The most leads to take."
 
 def _work(kind: str, as_json: bool, leads: list[str] | None, **fields: Any) -> None:
     """Submit a request as its route would, and see it through here."""
+
+    import orjson
 
     from viska_pipeline.realestate.enrichment import queue, requests
 

@@ -6,12 +6,7 @@ from typing import Annotated
 import typer
 
 from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
-from viska_pipeline.cli.output import (
-    print_json,
-    print_listing,
-    print_table,
-    printable,
-)
+from viska_pipeline.cli.output import print_json, print_listing, print_table, printable
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 

@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_rows,
-    progress_bar,
-)
+from viska_pipeline.cli.output import print_rows, progress_bar
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ import typer
 from viska_pipeline.cli.output import print_answer, print_json, printable, progress_bar
 from viska_pipeline.cli.tree import AsJson, fail, group, session
 from viska_pipeline.core.monitoring.redact import plain
-from viska_pipeline.wiring.fund.research.feature import count_threads, library
 
 parcel = group("parcel", "Check, export and revise research parcels.")
 
@@ -62,6 +61,7 @@ def verify(
 ) -> None:
     """Extract parcels again, all by default, and name any extractor drift. Stores nothing."""
     from viska_pipeline.fund.research import revising, store
+    from viska_pipeline.wiring.fund.research.feature import library
 
     with session("fund") as app, app.db.connection() as connection:
         named = [store.read_one(connection, parcel_id) for parcel_id in parcel_ids or ()]
@@ -85,6 +85,7 @@ def revise(
 ) -> None:
     """Extract a parcel again, and store the result as a new revision if it differs."""
     from viska_pipeline.fund.research import revising
+    from viska_pipeline.wiring.fund.research.feature import count_threads, library
 
     if every == bool(parcel_id) or (every and arrival is not None):
         raise typer.BadParameter("give a parcel's id, or else --all by itself")

@@ -8,7 +8,6 @@ import typer
 
 from viska_pipeline.cli.output import print_json, printable
 from viska_pipeline.cli.tree import AsJson, cli, group, session
-from viska_pipeline.fund.research.settings import EmbeddingSettings
 
 _DAY = ["%Y-%m-%d"]
 
@@ -68,6 +67,7 @@ embeddings = group("embeddings", "Set up search by meaning on this machine.")
 def fetch() -> None:
     """Download a small embedding model (23 MB) from Hugging Face. It needs no account."""
     from viska_pipeline.adapters import local_embeddings
+    from viska_pipeline.fund.research.settings import EmbeddingSettings
 
     with session("fund") as app:
         chosen = app.section(EmbeddingSettings).folder

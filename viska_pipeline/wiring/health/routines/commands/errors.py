@@ -4,10 +4,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_rows,
-    printable,
-)
+from viska_pipeline.cli.output import print_rows, printable
 from viska_pipeline.cli.tree import AsJson, cli, session
 
 errors = typer.Typer(rich_markup_mode=None)
