@@ -47,8 +47,7 @@ _SCRAPED = [
 def _take_back_a_slip(stage: Stage) -> None:
     app, receipt = stage.app, stage.ingest("leads", "mailing addresses.csv", _MAILING_LIST.encode())
     assert receipt.id
-    with app.db.connection() as tx:
-        undone = undoing.undo(tx, app.kinds, receipt.id, app.now())
+    undone = app.db.call(undoing.undo, app.kinds, receipt.id, app.now())
     changes = ", ".join(f"{count} {name}" for name, count in undone.counts.items())
     stage.say(f"Mailing addresses are imported as houses. viska undo {receipt.id}: {changes}.")
 
