@@ -155,6 +155,12 @@ def test_a_step_reaches_only_the_resources_that_it_declares(make_app, telegram):
         database.app.channels["telegram"].send(SimpleNamespace(payload={"text": "hello"}))
 
 
+def test_a_celery_lane_has_the_resources_of_its_kinds_step(make_app):
+    definitions = build_definitions(make_app({"cluster": {"broker_url": "redis://127.0.0.1:1/0"}}))
+    job = next(each for each in definitions.jobs if each.name == "spread_call_reading")
+    assert "language_model" in job.graph.node_defs[0].required_resource_keys
+
+
 def test_a_step_that_takes_files_declares_the_file_store(app, definitions):
     files = set(map(arrivals, app.file_kinds))
     steps = [node.assets_def for node in nodes(definitions) if node.parent_keys & files]

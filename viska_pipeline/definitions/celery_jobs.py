@@ -56,7 +56,7 @@ def celery_jobs(
 
     # Configured here, the broker's password stays out of each run's stored config.
     executor = celery_executor.configured(arguments)
-    shared = (kind for kind in kinds if kind.workers > 1)
+    shared = (kind for kind in kinds if kind.workers > 1 and not kind.live)
     return {kind.name: _job(kind, steps, cluster.lanes, executor) for kind in shared}
 
 
@@ -64,9 +64,9 @@ def _job(
     kind: Kind, steps: Sequence[dg.AssetsDefinition], lanes: int, executor: dg.ExecutorDefinition
 ) -> dg.JobDefinition:
     step = next(each for each in steps if arrivals(kind.name) in each.dependency_keys)
-    uses = set(step.required_resource_keys)
+    name, uses = kind.name.replace("-", "_"), set(step.required_resource_keys)
 
-    @dg.op(name=f"handle_{kind.name}", out=dg.Out(dg.Nothing), required_resource_keys=uses)
+    @dg.op(name=f"handle_{name}", out=dg.Out(dg.Nothing), required_resource_keys=uses)
     def lane(context: dg.OpExecutionContext) -> None:
         """Takes unclaimed arrivals until none is due. Claims keep the lanes apart."""
         app = app_from(*context.resources)
@@ -77,7 +77,7 @@ def _job(
             app.inbox.drain(kind.name)
 
     @dg.job(
-        name=f"spread_{kind.name}",
+        name=f"spread_{name}",
         description=f"Handles pending {kind.name} arrivals on the Celery workers.",
         executor_def=executor,
         tags={DOMAIN_TAG: kind.domain, CELERY_TAG: "true"},
