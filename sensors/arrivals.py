@@ -9,6 +9,7 @@ import dagster as dg
 
 from resources.app import Database
 from viska_pipeline.bootstrap.app import App
+from viska_pipeline.core.incoming.landing import SETTLE_SECONDS, files_under
 
 # After a failed run, and between runs that only record what the live path has already done.
 _PAUSE_SECONDS = 60
@@ -23,7 +24,18 @@ def _may_launch(context: dg.SensorEvaluationContext, job: str, *, live: bool) ->
     return last.is_finished and (rested or (last.is_success and not live))
 
 
+def _let_files_settle(app: App) -> None:
+    """A file that has only just been dropped is worth a moment's wait, not a whole cycle's."""
+    changed = []
+    for path in files_under(app.landing.root):
+        with suppress(OSError):
+            changed.append(path.stat().st_ctime)
+    waits = (at + SETTLE_SECONDS - time.time() for at in changed)
+    time.sleep(max((wait for wait in waits if 0 < wait <= SETTLE_SECONDS), default=0))
+
+
 def _files_waiting(app: App) -> set[str]:
+    _let_files_settle(app)
     dropped = {name for name in app.file_kinds if app.landing.ready(app.kinds[name])}
     return dropped | (app.inbox.needing_a_run() & {*app.file_kinds})
 

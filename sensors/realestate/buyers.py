@@ -10,7 +10,7 @@ from viska_pipeline.wiring.realestate.buyers.feature import deed_pulls
 
 @dg.sensor(
     description="Files an arrival for each deed pull whose sender has gone quiet.",
-    minimum_interval_seconds=20,
+    minimum_interval_seconds=30,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def quiet_deed_pulls(database: Database) -> dg.SkipReason:

@@ -1,7 +1,11 @@
 """Points Dagster at this home and its Postgres."""
 
 import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
@@ -28,6 +32,8 @@ _INTERNALS = "resources.dagster_internals"
 _STORAGE_VARIABLE = "DAGSTER_STORAGE_URL"
 _URL_PARTS = ("user", "password", "dbname")
 _VARIABLES = {
+    # Otherwise each thread of a child keeps a heap of its own.
+    "MALLOC_ARENA_MAX": "1",
     # Every freshness policy allows more than a day.
     "FRESHNESS_DAEMON_INTERVAL_SECONDS": "120",
     # Without these, a backfill stores each partition's events one by one.
@@ -79,14 +85,25 @@ def prepare(app: App) -> None:
         stamp = folder / "version"
         known = stamp.read_text() if stamp.exists() else None
         if known != version("dagster"):
-            with load_instance(app) as instance:
-                # Dagster creates its tables on first use: do that while only one process can.
-                instance.get_runs_count()
-                instance.all_asset_keys()
-                instance.all_instigator_state()
-                if known:
-                    instance.upgrade()
+            if "dagster" in sys.modules:
+                _set_up_storage(folder, upgrade=bool(known))
+            else:
+                # The supervisor would keep the 65 MB of that import for as long as it runs.
+                with ProcessPoolExecutor(1, get_context("fork")) as apart:
+                    apart.submit(_set_up_storage, folder, upgrade=bool(known)).result()
             stamp.write_text(version("dagster"))
+
+
+def _set_up_storage(folder: Path, *, upgrade: bool) -> None:
+    """Dagster creates its tables on first use: do that while only one process can."""
+    from dagster import DagsterInstance
+
+    with DagsterInstance.from_config(str(folder)) as instance:
+        instance.get_runs_count()
+        instance.all_asset_keys()
+        instance.all_instigator_state()
+        if upgrade:
+            instance.upgrade()
 
 
 def open_instance(app: App) -> "DagsterInstance":

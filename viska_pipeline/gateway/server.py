@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
+from types import SimpleNamespace
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -39,6 +41,9 @@ _SCHEMES = {
 
 
 class _Gateway(FastAPI):
+    # FastAPI's own asks the environment, for every request, whether OpenTelemetry wants it.
+    __call__ = Starlette.__call__
+
     def openapi(self) -> dict[str, object]:
         document = super().openapi()
         document.setdefault("components", {})["securitySchemes"] = _SCHEMES
@@ -54,7 +59,8 @@ def create_gateway(app: App) -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
     )
-    gateway.state.viska = app
+    # Starlette's State reaches each attribute by way of an exception.
+    gateway.state = SimpleNamespace(viska=app)  # type: ignore[assignment]
     gateway.state.warm_ups = []
     own = modules_in(f"{__package__}.routes")
     for module in (*own, *wired("routes", app.settings.businesses)):

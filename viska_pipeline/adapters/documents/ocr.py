@@ -108,6 +108,8 @@ def _wash(picture: Image.Image) -> Image.Image:
     # What is left once the thin strokes of the letters are closed over is the paper's own shade.
     paper = _spread(_spread(smooth.reduce(3), ImageChops.lighter, 2), ImageChops.darker, 2)
     paper = _spread(paper.point(lambda shade: shade if shade > _INK else 255), ImageChops.darker, 1)
+    if not any(paper.histogram()[:_SHADED]):
+        return picture
     paper = paper.resize(picture.size, Image.Resampling.NEAREST)
     lifted = ImageMath.lambda_eval(
         lambda of: of["convert"](of["smooth"] * _WHITE / of["paper"], "L"),
