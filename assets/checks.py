@@ -59,8 +59,7 @@ class Gate(NamedTuple):
         verdict = self.check.judge(app)
         if verdict.ok or self.check.name != ROWS_LANDED:
             return verdict
-        with app.db.connection() as connection:
-            return excuse(connection, self.table, verdict)
+        return app.db.call(excuse, self.table, verdict)
 
 
 def sql_check(
@@ -83,7 +82,8 @@ def sql_check(
         with app.db.connection() as connection:
             return ask(connection, app.now()) if takes_time else ask(connection)
 
-    return Check(name or gate.__name__, fact or gate.__doc__ or "", judge, blocking, warn)
+    fact = fact or " ".join((gate.__doc__ or "").split())
+    return Check(name or gate.__name__, fact, judge, blocking, warn)
 
 
 def row_landed(ledger: Ledger) -> Check:

@@ -202,8 +202,8 @@ def tables(
 
 
 def tables_of(domain: str, group: str) -> Callable[..., dg.AssetsDefinition]:
-    """`tables`, for a module with several steps."""
-    return lambda name, *rest, **options: tables(name, domain, group, *rest, **options)
+    """`tables`, for a module with several steps: `step(name, *members, **options)`."""
+    return lambda name, *members, **options: tables(name, domain, group, members, **options)
 
 
 def _sum_up(tallies: Sequence[Tally]) -> Facts:

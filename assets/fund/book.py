@@ -50,8 +50,7 @@ def _pull(app: App, options: PullOptions) -> dict[str, object]:
 
 
 def _check_periods(app: App) -> Verdict:
-    with app.db.connection() as connection:
-        return gate.check_periods(connection, app.now(), app.section(FlexSettings).calendar)
+    return app.db.call(gate.check_periods, app.now(), app.section(FlexSettings).calendar)
 
 
 def _section(section: sections.Section, grain: str, *checks: Check) -> Table:
@@ -92,81 +91,73 @@ _REQUESTS_LANDED = row_landed(
 
 pulls = step(
     "flex_pull",
-    [
-        Table(
-            "trading.pulls",
-            "One row per attempt to get a statement.",
-            writes=["flex_sync_status"],
-            feedback=_HELD,
-        ),
-        Table("trading.flex_requests", "One row per request to the broker.", ["trading.pulls"]),
-    ],
-    _pull,
+    Table(
+        "trading.pulls",
+        "One row per attempt to get a statement.",
+        writes=["flex_sync_status"],
+        feedback=_HELD,
+    ),
+    Table("trading.flex_requests", "One row per request to the broker.", ["trading.pulls"]),
+    work=_pull,
     config=PullOptions,
     uses=[FileStore, IbkrFlex],
 )
 
 requested_pulls = step(
     "flex_requested_pulls",
-    [
-        Table(
-            "trading.requested_pulls",
-            "One row per pull that a caller asked for.",
-            kinds=[PULL_KIND],
-            checks=[_REQUESTS_LANDED],
-            reads=["trading.pulls", "trading.flex_requests"],
-            writes=["trading.pulls", "trading.flex_requests", "flex_sync_status"],
-            feedback=_HELD,
-        )
-    ],
+    Table(
+        "trading.requested_pulls",
+        "One row per pull that a caller asked for.",
+        kinds=[PULL_KIND],
+        checks=[_REQUESTS_LANDED],
+        reads=["trading.pulls", "trading.flex_requests"],
+        writes=["trading.pulls", "trading.flex_requests", "flex_sync_status"],
+        feedback=_HELD,
+    ),
     uses=[FileStore, IbkrFlex],
 )
 
 book = step(
     "book",
-    [
-        Table(
-            VERSIONS,
-            "One row per statement in every file received.",
-            deps=["trading.pulls", "trading.requested_pulls"],
-            kinds=[FILE_KIND],
-            feedback=["trading.valued_positions"],
-            writes=["trading.pulls"],
-            checks=[_STATEMENTS_LANDED, _CONTINUOUS],
-        ),
-        Table("trading.statements", "One row per statement not restated in full.", [VERSIONS]),
-        Table("trading.statement_sections", "One row per section of a statement.", [VERSIONS]),
-        Table("trading.accounts", "One row per broker account.", [VERSIONS]),
-        Table(
-            "flex_sync_status",
-            "One row: the heartbeat of the Flex pull.",
-            [VERSIONS],
-            fresh=MONDAY_TO_SATURDAY,
-        ),
-        _section(sections.POSITIONS, "One row per position, account and day; never a lot."),
-        _section(sections.NAV, "One row per account and day, in base currency.", _RECONCILED),
-        _section(sections.CASH, "One row per account, day and currency."),
-        _section(sections.FX_RATES, "One row per account, day and currency pair."),
-        _section(sections.TRADES, "One row per execution."),
-        _section(sections.TRADE_CONFIRMS, "One row per confirmed execution."),
-        _section(sections.CASH_TRANSACTIONS, "One row per cash movement."),
-        _section(sections.CORPORATE_ACTIONS, "One row per leg of a corporate action."),
-    ],
+    Table(
+        VERSIONS,
+        "One row per statement in every file received.",
+        deps=["trading.pulls", "trading.requested_pulls"],
+        kinds=[FILE_KIND],
+        feedback=["trading.valued_positions"],
+        writes=["trading.pulls"],
+        checks=[_STATEMENTS_LANDED, _CONTINUOUS],
+    ),
+    Table("trading.statements", "One row per statement not restated in full.", [VERSIONS]),
+    Table("trading.statement_sections", "One row per section of a statement.", [VERSIONS]),
+    Table("trading.accounts", "One row per broker account.", [VERSIONS]),
+    Table(
+        "flex_sync_status",
+        "One row: the heartbeat of the Flex pull.",
+        [VERSIONS],
+        fresh=MONDAY_TO_SATURDAY,
+    ),
+    _section(sections.POSITIONS, "One row per position, account and day; never a lot."),
+    _section(sections.NAV, "One row per account and day, in base currency.", _RECONCILED),
+    _section(sections.CASH, "One row per account, day and currency."),
+    _section(sections.FX_RATES, "One row per account, day and currency pair."),
+    _section(sections.TRADES, "One row per execution."),
+    _section(sections.TRADE_CONFIRMS, "One row per confirmed execution."),
+    _section(sections.CASH_TRANSACTIONS, "One row per cash movement."),
+    _section(sections.CORPORATE_ACTIONS, "One row per leg of a corporate action."),
     uses=[FileStore],
 )
 
 valued_positions = step(
     "valued_positions",
-    [
-        Table(
-            "trading.valued_positions",
-            "One row per position, valued in base currency.",
-            ["trading.positions", "trading.fx_rates", "trading.nav"],
-            checks=[_CONVERTED],
-            fresh=MONDAY_TO_SATURDAY,
-            reads=_HELD,
-        ),
-    ],
+    Table(
+        "trading.valued_positions",
+        "One row per position, valued in base currency.",
+        ["trading.positions", "trading.fx_rates", "trading.nav"],
+        checks=[_CONVERTED],
+        fresh=MONDAY_TO_SATURDAY,
+        reads=_HELD,
+    ),
 )
 
 

@@ -57,87 +57,81 @@ def _files_are_present(app: App) -> Verdict:
 
 research_sources = step(
     "research_sources",
-    [
-        Table(
-            "research_sources",
-            "One row per watched folder or mailbox. Materialising it polls them now.",
-            checks=[
-                Check(
-                    "sources_are_polled",
-                    "The latest poll of each source succeeded, within the hour."
-                    " If not, check its heartbeat.",
-                    research.sources_are_polled,
-                )
-            ],
-            writes=["research_files"],
-        )
-    ],
-    _poll,
+    Table(
+        "research_sources",
+        "One row per watched folder or mailbox. Materialising it polls them now.",
+        checks=[
+            Check(
+                "sources_are_polled",
+                "The latest poll of each source succeeded, within the hour."
+                " If not, check its heartbeat.",
+                research.sources_are_polled,
+            )
+        ],
+        writes=["research_files"],
+    ),
+    work=_poll,
     config=PollOptions,
     uses=[Dropbox, FileStore, Mailbox],
 )
 
 research_files = step(
     "research_files",
-    [
-        Table(
-            "research_files",
-            "One row per path at which a watched folder has held a PDF.",
-            deps=["research_sources"],
-            kinds=["research_file"],
-        )
-    ],
+    Table(
+        "research_files",
+        "One row per path at which a watched folder has held a PDF.",
+        deps=["research_sources"],
+        kinds=["research_file"],
+    ),
     uses=[Dropbox, FileStore],
 )
 
 research_senders = step(
     "research_senders",
-    [Table("research_senders", "One row per sender whose mail is research in itself.")],
+    Table("research_senders", "One row per sender whose mail is research in itself."),
 )
 
 parcels = step(
     "parcels",
-    [
-        Table(
-            "okf_parcels",
-            "One row per revision of a research document.",
-            deps=["research_sources", "research_files"],
-            kinds=["pdf", "email", "parcels"],
-            checks=[
-                row_landed(gates.LEDGER),
-                sql_check(
-                    lambda tx: gates.parcels_conform(tx, only_recent=_only_lands()),
-                    "Every current parcel meets the profile. If not, run `viska parcel revise`.",
-                    name="parcels_conform",
-                    blocking=True,
-                ),
-                Check(
-                    "files_are_present",
-                    "Every original, figure and parcel file is in the home.",
-                    _files_are_present,
-                ),
-            ],
-            fresh=MONDAY_TO_SATURDAY,
-            reads=["research_corrections", "research_senders"],
-        ),
-        Table(
-            "okf_bodies",
-            "One Markdown body per parcel.",
-            deps=["okf_parcels"],
-            checks=[
-                sql_check(
-                    lambda tx: gates.words_are_conserved(tx, only_recent=_only_lands()),
-                    "Every page of a PDF holds what a second extraction found on it."
-                    " If not, run `viska parcel revise`.",
-                    name="words_are_conserved",
-                    blocking=True,
-                )
-            ],
-        ),
-        Table("okf_figures", "One row per image on a page of a PDF.", deps=["okf_parcels"]),
-        Table("okf_search", "One row per searchable stretch of a body.", deps=["okf_bodies"]),
-    ],
-    _recover,
+    Table(
+        "okf_parcels",
+        "One row per revision of a research document.",
+        deps=["research_sources", "research_files"],
+        kinds=["pdf", "email", "parcels"],
+        checks=[
+            row_landed(gates.LEDGER),
+            sql_check(
+                lambda tx: gates.parcels_conform(tx, only_recent=_only_lands()),
+                "Every current parcel meets the profile. If not, run `viska parcel revise`.",
+                name="parcels_conform",
+                blocking=True,
+            ),
+            Check(
+                "files_are_present",
+                "Every original, figure and parcel file is in the home.",
+                _files_are_present,
+            ),
+        ],
+        fresh=MONDAY_TO_SATURDAY,
+        reads=["research_corrections", "research_senders"],
+    ),
+    Table(
+        "okf_bodies",
+        "One Markdown body per parcel.",
+        deps=["okf_parcels"],
+        checks=[
+            sql_check(
+                lambda tx: gates.words_are_conserved(tx, only_recent=_only_lands()),
+                "Every page of a PDF holds what a second extraction found on it."
+                " If not, run `viska parcel revise`.",
+                name="words_are_conserved",
+                blocking=True,
+            )
+        ],
+    ),
+    Table("okf_figures", "One row per image on a page of a PDF.", deps=["okf_parcels"]),
+    Table("okf_search", "One row per searchable stretch of a body.", deps=["okf_bodies"]),
+    work=_recover,
     uses=[Docling, Dropbox, FileStore, Mailbox],
 )
 
@@ -165,22 +159,20 @@ def _are_embedded(app: App) -> Verdict:
 
 okf_chunks = step(
     "okf_chunks",
-    [
-        Table(
-            "okf_chunks",
-            "One row per embedded passage of a body, for each model.",
-            deps=["okf_bodies"],
-            checks=[
-                Check(
-                    "parcels_are_embedded",
-                    "With a model set, every current parcel can be found by meaning.",
-                    _are_embedded,
-                    warn=True,
-                )
-            ],
-            reads=["okf_parcels"],
-        )
-    ],
-    _embed,
+    Table(
+        "okf_chunks",
+        "One row per embedded passage of a body, for each model.",
+        deps=["okf_bodies"],
+        checks=[
+            Check(
+                "parcels_are_embedded",
+                "With a model set, every current parcel can be found by meaning.",
+                _are_embedded,
+                warn=True,
+            )
+        ],
+        reads=["okf_parcels"],
+    ),
+    work=_embed,
     uses=[Embeddings],
 )

@@ -40,39 +40,33 @@ _BRIEF_READS = {
 
 records = step(
     "health_records",
-    [
-        Table(_EVENTS, "One row per event, with its amount.", ["observability.intake_events"]),
-        *(Table(f"{name}_error", f"One row per {name} incident.", [_INCIDENTS]) for name in VIEWS),
-        Table("pulses", "One row each for the worker and the daemon: its last sign of life."),
-        Table("sql_audit", "One row per statement given to viska sql or the SQL endpoint."),
-        Table("sql_roles", "One row per unprivileged role that runs those statements."),
-    ],
+    Table(_EVENTS, "One row per event, with its amount.", ["observability.intake_events"]),
+    *(Table(f"{name}_error", f"One row per {name} incident.", [_INCIDENTS]) for name in VIEWS),
+    Table("pulses", "One row each for the worker and the daemon: its last sign of life."),
+    Table("sql_audit", "One row per statement given to viska sql or the SQL endpoint."),
+    Table("sql_roles", "One row per unprivileged role that runs those statements."),
 )
 
 gauges = step(
     "gauges",
-    [
-        Table(
-            "section_health",
-            "One row per metric: today, 7 days and 30 days.",
-            [_EVENTS],
-            fresh=timedelta(hours=3),
-        )
-    ],
-    fill_section_health,
+    Table(
+        "section_health",
+        "One row per metric: today, 7 days and 30 days.",
+        [_EVENTS],
+        fresh=timedelta(hours=3),
+    ),
+    work=fill_section_health,
 )
 
 closed_days = step(
     "closed_days",
-    [
-        Table(
-            "daily_rollups",
-            "One row per closed day, with each metric's value.",
-            [_EVENTS],
-            fresh=DAILY,
-        )
-    ],
-    close_days,
+    Table(
+        "daily_rollups",
+        "One row per closed day, with each metric's value.",
+        [_EVENTS],
+        fresh=DAILY,
+    ),
+    work=close_days,
     own_schedule=True,
 )
 
@@ -88,16 +82,14 @@ _PROBES = [
 
 balances = step(
     "balances",
-    [
-        Table(
-            "funding",
-            "One snapshot per vendor and reading.",
-            ["paid_calls"],
-            fresh=timedelta(hours=12),
-        ),
-        Table("funding_state", "One row per vendor: ok, low or empty.", ["funding"]),
-    ],
-    track,
+    Table(
+        "funding",
+        "One snapshot per vendor and reading.",
+        ["paid_calls"],
+        fresh=timedelta(hours=12),
+    ),
+    Table("funding_state", "One row per vendor: ok, low or empty.", ["funding"]),
+    work=track,
     own_schedule=True,
     uses=[VendorBilling],
 )
@@ -114,7 +106,7 @@ def define(app: App) -> dg.Definitions:
         fresh=MONDAY_TO_SATURDAY,
         writes=["daily_rollups"],
     )
-    briefing = step("brief", [brief], build_brief, own_schedule=True, uses=[LanguageModel])
+    briefing = step("brief", brief, work=build_brief, own_schedule=True, uses=[LanguageModel])
     vendors = [each for each in list_resources(app) if each.probed]
-    probes = step("probes", _PROBES, take_heartbeats, uses=vendors, own_schedule=True)
+    probes = step("probes", *_PROBES, work=take_heartbeats, uses=vendors, own_schedule=True)
     return dg.Definitions(assets=[briefing, probes])

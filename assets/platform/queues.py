@@ -22,53 +22,50 @@ _SPOOLED = Check(
 
 observability = step(
     "observability",
-    [
-        Table("observability.intake_events", "One row per counter event.", checks=[_SPOOLED]),
-        Table("obsidian_error_handler", "One row per incident.", checks=[_SPOOLED]),
-        Table("accepted_losses", "One row per loss of rows that the operator accepted."),
-        Table(
-            "incident_items",
-            "One row per arrival or message that an incident concerns.",
-            deps=["obsidian_error_handler"],
-        ),
-    ],
-    _catch_up,
+    Table("observability.intake_events", "One row per counter event.", checks=[_SPOOLED]),
+    Table("obsidian_error_handler", "One row per incident.", checks=[_SPOOLED]),
+    Table("accepted_losses", "One row per loss of rows that the operator accepted."),
+    Table(
+        "incident_items",
+        "One row per arrival or message that an incident concerns.",
+        deps=["obsidian_error_handler"],
+    ),
+    work=_catch_up,
 )
 
 inbox_and_outbox = step(
     "inbox_and_outbox",
-    [
-        Table(
-            "inbox",
-            "One row per arrival, with its outcome.",
-            checks=[
-                Check(
-                    "arrivals_are_handled",
-                    "No arrival has been due for an hour.",
-                    queues.arrivals_are_handled,
-                    warn=True,
-                ),
-                Check(
-                    "landing_is_tidy",
-                    "No file was dropped where nothing would take it.",
-                    queues.landing_is_tidy,
-                ),
-            ],
-        ),
-        Table(
-            "outbox",
-            "One row per message or outside change, with its outcome.",
-            checks=[
-                Check(
-                    "sends_are_known",
-                    "No message has an unknown outcome or is an hour overdue.",
-                    queues.sends_are_known,
-                )
-            ],
-        ),
-    ],
+    Table(
+        "inbox",
+        "One row per arrival, with its outcome.",
+        checks=[
+            Check(
+                "arrivals_are_handled",
+                "No arrival has been due for an hour.",
+                queues.arrivals_are_handled,
+                warn=True,
+            ),
+            Check(
+                "landing_is_tidy",
+                "No file was dropped where nothing would take it.",
+                queues.landing_is_tidy,
+            ),
+        ],
+    ),
+    Table(
+        "outbox",
+        "One row per message or outside change, with its outcome.",
+        checks=[
+            Check(
+                "sends_are_known",
+                "No message has an unknown outcome or is an hour overdue.",
+                queues.sends_are_known,
+            )
+        ],
+    ),
 )
 
 spending = step(
-    "spending", [Table("paid_calls", "One row per call to a vendor that may have cost money.")]
+    "spending",
+    Table("paid_calls", "One row per call to a vendor that may have cost money."),
 )

@@ -28,121 +28,107 @@ def _settle_quiet_pulls(app: App) -> dict[str, int]:
 
 captures = step(
     "captures",
-    [
-        Table("posters", "One row per person who wrote a captured post.", kinds=["capture"]),
-        Table(
-            "posts",
-            "One row per captured post.",
-            kinds=["capture", "post-location"],
-            checks=[row_landed(gates.POSTS)],
-        ),
-        Table(
-            "commenters",
-            "One row per commenter on a post.",
-            kinds=["capture"],
-            checks=[row_landed(gates.COMMENTERS)],
-            writes=["commenter_verdicts"],
-        ),
-    ],
+    Table("posters", "One row per person who wrote a captured post.", kinds=["capture"]),
+    Table(
+        "posts",
+        "One row per captured post.",
+        kinds=["capture", "post-location"],
+        checks=[row_landed(gates.POSTS)],
+    ),
+    Table(
+        "commenters",
+        "One row per commenter on a post.",
+        kinds=["capture"],
+        checks=[row_landed(gates.COMMENTERS)],
+        writes=["commenter_verdicts"],
+    ),
     uses=[Geocoder],
 )
 
 verdicts = step(
     "verdicts",
-    [
-        Table(
-            "commenter_verdicts",
-            "One row per commenter on a post: what they are, and where they buy.",
-            deps=["posts", "commenters"],
-            kinds=["verdicts"],
-            checks=[sql_check(gates.every_commenter_is_judged)],
-        )
-    ],
+    Table(
+        "commenter_verdicts",
+        "One row per commenter on a post: what they are, and where they buy.",
+        deps=["posts", "commenters"],
+        kinds=["verdicts"],
+        checks=[sql_check(gates.every_commenter_is_judged)],
+    ),
     uses=[LanguageModel],
 )
 
 deeds = step(
     "deeds",
-    [
-        Table(
-            "deed_pulls",
-            "One row per attempt to add to, or replace, the deeds of one ZIP.",
-            kinds=[*_DEEDS, "deeds-quiet", "pull-decision"],
-            checks=[sql_check(gates.no_pull_awaits_the_operator, warn=True)],
-        ),
-        Table("deed_chunks", "One row per arrival that a pull is made of.", kinds=_DEEDS),
-        Table("deed_problems", "One row per deed row that was not read in full.", kinds=_DEEDS),
-        Table(
-            "zip_buyers",
-            "One row per deed of the pulls in use.",
-            deps=["deed_pulls", "deed_chunks"],
-            reads=["forgotten_houses", "suppressions"],
-            checks=[sql_check(gates.rows_landed)],
-        ),
-    ],
-    _settle_quiet_pulls,
+    Table(
+        "deed_pulls",
+        "One row per attempt to add to, or replace, the deeds of one ZIP.",
+        kinds=[*_DEEDS, "deeds-quiet", "pull-decision"],
+        checks=[sql_check(gates.no_pull_awaits_the_operator, warn=True)],
+    ),
+    Table("deed_chunks", "One row per arrival that a pull is made of.", kinds=_DEEDS),
+    Table("deed_problems", "One row per deed row that was not read in full.", kinds=_DEEDS),
+    Table(
+        "zip_buyers",
+        "One row per deed of the pulls in use.",
+        deps=["deed_pulls", "deed_chunks"],
+        reads=["forgotten_houses", "suppressions"],
+        checks=[sql_check(gates.rows_landed)],
+    ),
+    work=_settle_quiet_pulls,
     uses=[FileStore],
 )
 
 ranking_inputs = step(
     "ranking_inputs",
-    [
-        Table(
-            "listsource_zips",
-            "One row per ZIP that ListSource ranked.",
-            kinds=["listsource", "zip-ranks"],
-        ),
-        Table("zip_status", "One row per ZIP whose progress was set.", kinds=["zip-status"]),
-        Table("operator_scores", "One row per ZIP that was scored.", kinds=["operator-score"]),
-    ],
+    Table(
+        "listsource_zips",
+        "One row per ZIP that ListSource ranked.",
+        kinds=["listsource", "zip-ranks"],
+    ),
+    Table("zip_status", "One row per ZIP whose progress was set.", kinds=["zip-status"]),
+    Table("operator_scores", "One row per ZIP that was scored.", kinds=["operator-score"]),
     uses=[FileStore],
 )
 
 progress = step(
     "progress_of_zips",
-    [
-        Table(
-            "zip_progress",
-            "One row per known ZIP: its progress, and its place in the queue for deeds.",
-            deps=["posts", "deed_pulls", "listsource_zips", "zip_status", "operator_scores"],
-        )
-    ],
+    Table(
+        "zip_progress",
+        "One row per known ZIP: its progress, and its place in the queue for deeds.",
+        deps=["posts", "deed_pulls", "listsource_zips", "zip_status", "operator_scores"],
+    ),
 )
 
 proposer = step(
     "proposer",
-    [Table("proposer_runs", "One row per look for new counties.", deps=["commenter_verdicts"])],
-    lambda app: {"summary": submit(app, "proposal").answer["summary"]},
+    Table("proposer_runs", "One row per look for new counties.", deps=["commenter_verdicts"]),
+    work=lambda app: {"summary": submit(app, "proposal").answer["summary"]},
     own_schedule=True,
 )
 
 proposals = step(
     "county_proposals",
-    [
-        Table(
-            "proposals",
-            "One row per county that was proposed or decided on.",
-            deps=["commenter_verdicts", "proposer_runs"],
-            kinds=["proposal", "county-decision"],
-            checks=[row_landed(gates.PROPOSALS)],
-            writes=["proposer_runs", "outreach"],
-            reads=["commenters"],
-        )
-    ],
+    Table(
+        "proposals",
+        "One row per county that was proposed or decided on.",
+        deps=["commenter_verdicts", "proposer_runs"],
+        kinds=["proposal", "county-decision"],
+        checks=[row_landed(gates.PROPOSALS)],
+        writes=["proposer_runs", "outreach"],
+        reads=["commenters"],
+    ),
 )
 
 drafts = step(
     "buyer_drafts",
-    [
-        Table(
-            "outreach",
-            "One row per buyer: a first message, which only the operator sends.",
-            deps=["proposals", "commenter_verdicts", "county_buy_box"],
-            kinds=["buyer-drafts", "draft-status"],
-            checks=[row_landed(gates.DRAFTS)],
-            reads=["commenters", "deed_pulls"],
-        )
-    ],
+    Table(
+        "outreach",
+        "One row per buyer: a first message, which only the operator sends.",
+        deps=["proposals", "commenter_verdicts", "county_buy_box"],
+        kinds=["buyer-drafts", "draft-status"],
+        checks=[row_landed(gates.DRAFTS)],
+        reads=["commenters", "deed_pulls"],
+    ),
     uses=[LanguageModel],
 )
 

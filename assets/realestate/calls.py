@@ -29,8 +29,7 @@ _FINDINGS = Ledger(
 def _calls_are_read(app: App) -> Verdict:
     if not app.once(llm).configured:
         return Verdict(True, "transcripts wait for llm.api_key")
-    with app.db.connection() as connection:
-        return checks.calls_are_read(connection, app.now())
+    return app.db.call(checks.calls_are_read, app.now())
 
 
 def _rings_are_stored(app: App) -> Verdict:
@@ -48,143 +47,107 @@ def _sync(app: App) -> dict[str, object]:
 
 rings = step(
     "rings",
-    [
-        Table(
-            "call_alerts",
-            "One row per ring, with what became of its alert.",
-            ["stage", "leads", "lead_scores"],
-            [RING],
-            [
-                row_landed(_RINGS),
-                Check("rings_are_stored", "No ring is left on disk.", _rings_are_stored),
-                sql_check(
-                    checks.alerts_arrive,
-                    "Every ring had a prompt alert, with context."
-                    " If not, read `call_alerts.reason`.",
-                ),
-                sql_check(checks.alerts_are_deleted, "No alert outlives its call.", warn=True),
-            ],
-            writes=["contacts", "outbound_sequences", "stage"],
-            reads=["contacts", "lead_emails", "messages"],
-        )
-    ],
+    Table(
+        "call_alerts",
+        "One row per ring, with what became of its alert.",
+        ["stage", "leads", "lead_scores"],
+        [RING],
+        [
+            row_landed(_RINGS),
+            Check("rings_are_stored", "No ring is left on disk.", _rings_are_stored),
+            sql_check(checks.alerts_arrive),
+            sql_check(checks.alerts_are_deleted, "No alert outlives its call.", warn=True),
+        ],
+        writes=["contacts", "outbound_sequences", "stage"],
+        reads=["contacts", "lead_emails", "messages"],
+    ),
 )
 
 transcripts = step(
     "transcripts",
-    [
-        Table(
-            "call_transcripts",
-            "One row per transcript of a call.",
-            ["stage"],
-            [CALL_EXT],
-            [row_landed(_TRANSCRIPTS)],
-            writes=["stage", "doubts", "suppressions"],
-            reads=["contacts", "messages"],
-        )
-    ],
+    Table(
+        "call_transcripts",
+        "One row per transcript of a call.",
+        ["stage"],
+        [CALL_EXT],
+        [row_landed(_TRANSCRIPTS)],
+        writes=["stage", "doubts", "suppressions"],
+        reads=["contacts", "messages"],
+    ),
     uses=[Highlevel],
 )
 
 readings = step(
     "readings",
-    [
-        Table(
-            "call_readings",
-            "One row per transcript per extractor that has read it.",
-            ["call_transcripts"],
-            [READING],
-            [
-                Check(
-                    "calls_are_read",
-                    "Both extractors read every transcript."
-                    " If not, `viska inbox` names the setting or the budget.",
-                    _calls_are_read,
-                )
-            ],
-            writes=["stage", "doubts", "suppressions"],
-            reads=["contacts"],
-        ),
-        Table(
-            "call_findings",
-            "One row per field of the deal or the coach that a transcript bears out.",
-            ["call_readings"],
-            checks=[
-                row_landed(_FINDINGS),
-                sql_check(checks.quotes_hold, "The model quotes what was said.", warn=True),
-            ],
-        ),
-        Table(
-            "coach_primers",
-            "One row per press of the coach button.",
-            ["stage", "call_findings", "call_outcomes"],
-        ),
-        Table(
-            "boxingcoachqueue",
-            "One row per primer, with its delivery.",
-            ["coach_primers"],
-            checks=[
-                sql_check(
-                    checks.primers_are_delivered,
-                    "Every primer arrived. If not, see `viska outbox`.",
-                    warn=True,
-                )
-            ],
-        ),
-    ],
+    Table(
+        "call_readings",
+        "One row per transcript per extractor that has read it.",
+        ["call_transcripts"],
+        [READING],
+        [
+            Check(
+                "calls_are_read",
+                "Both extractors read every transcript."
+                " If not, `viska inbox` names the setting or the budget.",
+                _calls_are_read,
+            )
+        ],
+        writes=["stage", "doubts", "suppressions"],
+        reads=["contacts"],
+    ),
+    Table(
+        "call_findings",
+        "One row per field of the deal or the coach that a transcript bears out.",
+        ["call_readings"],
+        checks=[
+            row_landed(_FINDINGS),
+            sql_check(checks.quotes_hold, "The model quotes what was said.", warn=True),
+        ],
+    ),
+    Table(
+        "coach_primers",
+        "One row per press of the coach button.",
+        ["stage", "call_findings", "call_outcomes"],
+    ),
+    Table(
+        "boxingcoachqueue",
+        "One row per primer, with its delivery.",
+        ["coach_primers"],
+        checks=[sql_check(checks.primers_are_delivered, warn=True)],
+    ),
     uses=[LanguageModel],
 )
 
 bookings = step(
     "bookings",
-    [
-        Table(
-            "bookings",
-            "One row per appointment that Viska asked the calendar for.",
-            ["leads"],
-            checks=[
-                sql_check(
-                    checks.bookings_are_known,
-                    "No booking stays in doubt."
-                    " If one does, check Google's heartbeat and look in the calendar.",
-                ),
-                sql_check(
-                    checks.no_slot_is_booked_twice,
-                    "No two coming appointments overlap."
-                    " If they do, move one, and see that every calendar is shared with Viska.",
-                ),
-            ],
-        )
-    ],
-    _sync,
+    Table(
+        "bookings",
+        "One row per appointment that Viska asked the calendar for.",
+        ["leads"],
+        checks=[sql_check(checks.bookings_are_known), sql_check(checks.no_slot_is_booked_twice)],
+    ),
+    work=_sync,
     own_schedule=True,
     uses=[GoogleCalendar],
 )
 
 outcomes = step(
     "outcomes",
-    [
-        Table(
-            "call_outcomes",
-            "One row per outcome recorded for a lead.",
-            ["leads", "stage", "bookings"],
-            checks=[
-                sql_check(checks.calls_have_outcomes, "Answered calls have outcomes.", warn=True)
-            ],
-            reads=["contacts", "lead_phones"],
-            writes=["deals"],
-            feedback=["deals"],
-        ),
-        Table(
-            "offer_terms", "One row per lead: what was typed in its calculator.", reads=["leads"]
-        ),
-    ],
+    Table(
+        "call_outcomes",
+        "One row per outcome recorded for a lead.",
+        ["leads", "stage", "bookings"],
+        checks=[sql_check(checks.calls_have_outcomes, "Answered calls have outcomes.", warn=True)],
+        reads=["contacts", "lead_phones"],
+        writes=["deals"],
+        feedback=["deals"],
+    ),
+    Table("offer_terms", "One row per lead: what was typed in its calculator.", reads=["leads"]),
 )
 
 
 def _store_funnel(app: App) -> dict[str, object]:
-    with app.db.connection() as connection:
-        store_funnel(connection, app.section(CallSettings).list_cost_usd, app.now())
+    app.db.call(store_funnel, app.section(CallSettings).list_cost_usd, app.now())
     return {}
 
 
@@ -192,32 +155,30 @@ _TOUCHES = ["contacts", "messages", "message_log", "stage", "call_outcomes", "de
 
 funnel = step(
     "measures",
-    [
-        Table(
-            "progress_backlog",
-            "One row per change that `lead_progress` has yet to follow.",
-            reads=["leads", *_TOUCHES],
-        ),
-        Table(
-            "lead_progress",
-            "One row per lead that was contacted: its stage, and when it first got how far.",
-            reads=[
-                *("progress_backlog", "leads", "lead_phones", "lead_emails", "crm_imports"),
-                *(*_TOUCHES, "deal_board"),
-            ],
-        ),
-        Table(
-            "funnel_counts",
-            "One row per day, county and set of lists: its leads, or a vendor's questions.",
-            reads=["leads", "imports_logbook", "listing_checks"],
-        ),
-        Table(
-            "funnel",
-            "One row per county and list, from leads to fees. Null stands for all of them.",
-            reads=["lead_progress", "funnel_counts", "paid_calls"],
-        ),
-    ],
-    _store_funnel,
+    Table(
+        "progress_backlog",
+        "One row per change that `lead_progress` has yet to follow.",
+        reads=["leads", *_TOUCHES],
+    ),
+    Table(
+        "lead_progress",
+        "One row per lead that was contacted: its stage, and when it first got how far.",
+        reads=[
+            *("progress_backlog", "leads", "lead_phones", "lead_emails", "crm_imports"),
+            *(*_TOUCHES, "deal_board"),
+        ],
+    ),
+    Table(
+        "funnel_counts",
+        "One row per day, county and set of lists: its leads, or a vendor's questions.",
+        reads=["leads", "imports_logbook", "listing_checks"],
+    ),
+    Table(
+        "funnel",
+        "One row per county and list, from leads to fees. Null stands for all of them.",
+        reads=["lead_progress", "funnel_counts", "paid_calls"],
+    ),
+    work=_store_funnel,
     about="funnel",
 )
 

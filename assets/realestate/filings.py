@@ -39,8 +39,7 @@ def _source_check(name: str, fact: str, problem: health.Problem) -> Check:
 
 
 def _fill(app: App) -> dict[str, int]:
-    with app.db.transaction() as tx:
-        return {"leads filled in": fill_leads(tx, app.now())}
+    return {"leads filled in": app.db.transact(fill_leads, app.now())}
 
 
 _PARTS = {
@@ -50,125 +49,107 @@ _PARTS = {
     "roll_land": "One row per parcel with land records.",
     "roll_values": "One row per parcel, for a district that lists its values apart.",
 }
-_WHOLE = sql_check(
-    checks.roll_is_whole, "Every county has its owners, and every part its county.", warn=True
-)
+_WHOLE = sql_check(checks.roll_is_whole, warn=True)
 
 roll = step(
     "roll",
-    [
-        Table(
-            "roll_loads",
-            "One row per part of an appraisal roll that was loaded.",
-            kinds=["roll"],
-            feedback=["forgotten_houses", "leads", "lis_pendens", "roll_matches"],
-        ),
-        *(Table(name, grain, ["roll_loads"]) for name, grain in _PARTS.items()),
-        Table(
-            "appraisal_roll",
-            "One row per parcel, with its owners, building and land.",
-            list(_PARTS),
-            checks=[_WHOLE],
-        ),
-    ],
+    Table(
+        "roll_loads",
+        "One row per part of an appraisal roll that was loaded.",
+        kinds=["roll"],
+        feedback=["forgotten_houses", "leads", "lis_pendens", "roll_matches"],
+    ),
+    *(Table(name, grain, ["roll_loads"]) for name, grain in _PARTS.items()),
+    Table(
+        "appraisal_roll",
+        "One row per parcel, with its owners, building and land.",
+        list(_PARTS),
+        checks=[_WHOLE],
+    ),
     uses=[FileStore],
 )
 
 switches = step(
     "source_switches",
-    [Table("source_switches", "One row per source whose connector is switched on.")],
+    Table("source_switches", "One row per source whose connector is switched on."),
 )
 
 filings = step(
     "filings",
-    [
-        Table(
-            "filing_downloads",
-            "One row per file fetched from a site, a portal or Drive.",
-            ["filing_pulls"],
-            kinds=["pull"],
-            reads=["source_switches", "consents"],
-            writes=["filing_pulls"],
-        ),
-        Table(
-            "filing_rows",
-            "One row per index row or document received.",
-            ["filing_downloads"],
-            kinds=["filings", "reread"],
-            checks=[row_landed(checks.ROWS)],
-            feedback=["contacts", "messages", "opt_outs"],
-        ),
-        Table(
-            "filing_deliveries",
-            "One row per source per file or request that it delivered.",
-            ["filing_rows"],
-            checks=[
-                _source_check(
-                    "no_source_is_quiet",
-                    "Each source in use brings new filings. If not, see `viska sources`.",
-                    "quiet",
-                ),
-                _source_check(
-                    "no_file_is_unchanged", "No source's last file is a repeat.", "unchanged"
-                ),
-                _source_check(
-                    "no_source_is_capped", "No source's results were cut short.", "capped"
-                ),
-            ],
-        ),
-        Table(
-            "lis_pendens",
-            "One row per county document, of every type.",
-            ["filing_rows", "appraisal_roll"],
-            checks=[
-                row_landed(checks.FILINGS),
-                sql_check(
-                    checks.addresses_are_found,
-                    "Most of the week's filings have found their property."
-                    " If not, load that county's appraisal roll.",
-                    warn=True,
-                ),
-            ],
-            fresh=DAILY,
-            writes=[
-                *MERGING_WRITES,
-                "lead_aliases",
-                "lead_list_ranks",
-                "lead_scores",
-                "roll_matches",
-            ],
-            feedback=[
-                *(name for name in MERGING_READS if name != "consents"),
-                *("dnc_registry", "lead_mappings", *_ON_A_LEAD),
-            ],
-        ),
-        Table(
-            "filing_changes",
-            "One row per value of a stored filing that was changed.",
-            ["lis_pendens"],
-        ),
-        Table(
-            "filing_signals",
-            "One row per filing that still stands against a lead.",
-            ["lis_pendens"],
-        ),
-    ],
-    catch_up,
+    Table(
+        "filing_downloads",
+        "One row per file fetched from a site, a portal or Drive.",
+        ["filing_pulls"],
+        kinds=["pull"],
+        reads=["source_switches", "consents"],
+        writes=["filing_pulls"],
+    ),
+    Table(
+        "filing_rows",
+        "One row per index row or document received.",
+        ["filing_downloads"],
+        kinds=["filings", "reread"],
+        checks=[row_landed(checks.ROWS)],
+        feedback=["contacts", "messages", "opt_outs"],
+    ),
+    Table(
+        "filing_deliveries",
+        "One row per source per file or request that it delivered.",
+        ["filing_rows"],
+        checks=[
+            _source_check(
+                "no_source_is_quiet",
+                "Each source in use brings new filings. If not, see `viska sources`.",
+                "quiet",
+            ),
+            _source_check(
+                "no_file_is_unchanged", "No source's last file is a repeat.", "unchanged"
+            ),
+            _source_check("no_source_is_capped", "No source's results were cut short.", "capped"),
+        ],
+    ),
+    Table(
+        "lis_pendens",
+        "One row per county document, of every type.",
+        ["filing_rows", "appraisal_roll"],
+        checks=[row_landed(checks.FILINGS), sql_check(checks.addresses_are_found, warn=True)],
+        fresh=DAILY,
+        writes=[
+            *MERGING_WRITES,
+            "lead_aliases",
+            "lead_list_ranks",
+            "lead_scores",
+            "roll_matches",
+        ],
+        feedback=[
+            *(name for name in MERGING_READS if name != "consents"),
+            *("dnc_registry", "lead_mappings", *_ON_A_LEAD),
+        ],
+    ),
+    Table(
+        "filing_changes",
+        "One row per value of a stored filing that was changed.",
+        ["lis_pendens"],
+    ),
+    Table(
+        "filing_signals",
+        "One row per filing that still stands against a lead.",
+        ["lis_pendens"],
+    ),
+    work=catch_up,
     uses=[FileStore, Geocoder, LanguageModel, *_FEEDS],
     about="lis_pendens",
 )
 
 roll_matches = step(
     "roll_filling",
-    [
-        Table(
-            "roll_matches",
-            "One row per lead that was found on an appraisal roll, and filled in from it.",
-            ["leads", "appraisal_roll"],
-            writes=JUDGING_WRITES,
-        )
-    ],
-    _fill,
+    Table(
+        "roll_matches",
+        "One row per lead that was found on an appraisal roll, and filled in from it.",
+        ["leads", "appraisal_roll"],
+        writes=JUDGING_WRITES,
+    ),
+    work=_fill,
 )
 
 
@@ -201,8 +182,8 @@ _PULLS = Table(
 )
 pulls = step(
     "filing_pulls",
-    [_PULLS],
-    _pull,
+    _PULLS,
+    work=_pull,
     uses=[FileStore, *_FEEDS],
     config=PullOptions,
     own_schedule=True,

@@ -57,140 +57,93 @@ _CHOICE = (
 
 agreements = step(
     "agreements",
-    [
-        Table("import_caps", "One row per Chicago day for which the operator agreed a cap."),
-        Table("consents", "One row per consent recorded by command, route, email or call."),
-    ],
+    Table("import_caps", "One row per Chicago day for which the operator agreed a cap."),
+    Table("consents", "One row per consent recorded by command, route, email or call."),
 )
 
 import_runs = step(
     "import_runs",
-    [
-        Table(
-            "import_runs",
-            "One row per run of the CRM import.",
-            ["master"],
-            checks=[
-                sql_check(
-                    checks.import_has_a_cap,
-                    "Today's import had an agreed cap, and leads to fill it."
-                    " `viska cap` agrees one.",
-                    warn=True,
-                )
-            ],
-            reads=_CHOICE,
-            writes=["crm_imports", *SCORING_WRITES],
-        )
-    ],
-    _import,
+    Table(
+        "import_runs",
+        "One row per run of the CRM import.",
+        ["master"],
+        checks=[sql_check(checks.import_has_a_cap, warn=True)],
+        reads=_CHOICE,
+        writes=["crm_imports", *SCORING_WRITES],
+    ),
+    work=_import,
     own_schedule=True,
 )
 
 handoff = step(
     "handoff",
-    [
-        Table(
-            "crm_imports",
-            "One row per lead chosen for the CRM under a day's cap.",
-            ["import_runs"],
-            ["crm-import"],
-            [
-                sql_check(
-                    checks.imports_land,
-                    "The chosen leads reached the CRM. If not, see `viska outbox`.",
-                ),
-                sql_check(
-                    checks.imports_are_tagged,
-                    "Imported contacts got the tag that starts their workflow."
-                    " If not, see whether `crm-tags` is armed.",
-                    warn=True,
-                ),
-            ],
-            reads=_CHOICE,
-            writes=["import_runs", *SCORING_WRITES],
-        )
-    ],
+    Table(
+        "crm_imports",
+        "One row per lead chosen for the CRM under a day's cap.",
+        ["import_runs"],
+        ["crm-import"],
+        [sql_check(checks.imports_land), sql_check(checks.imports_are_tagged, warn=True)],
+        reads=_CHOICE,
+        writes=["import_runs", *SCORING_WRITES],
+    ),
 )
 
 
 conversations = step(
     "conversations",
-    [
-        Table(
-            "contacts", "One row per CRM contact.", kinds=["crm-notice"], feedback=["crm_imports"]
-        ),
-        Table(
-            "outbound_sequences",
-            "One row per phone that /outbound has started on.",
-            ["contacts"],
-            ["outbound", "outbound-attempt"],
-            [
-                sql_check(
-                    checks.attempts_keep_firing,
-                    "No second or third attempt is two hours overdue."
-                    " If one is, see that the worker runs.",
-                )
-            ],
-            reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores", "call_plans"],
-        ),
-        Table(
-            "messages",
-            "One row per text or email, in either direction, sent or not.",
-            ["contacts", "outbound_sequences", "crm_sweeps"],
-            [*REPLY_KINDS.values(), "followup-generator"],
-            [
-                sql_check(checks.escalations_arrive, "Every escalation reached the operator."),
-                sql_check(
-                    checks.followups_are_fresh,
-                    "No follow-up went out empty or as a near-repeat. If one did, edit its prompt.",
-                ),
-                sql_check(
-                    checks.webhooks_arrive,
-                    "Replies come by webhook, not only by the sweep."
-                    " If not, check the CRM's workflows.",
-                    warn=True,
-                ),
-                sql_check(checks.sweep_is_recent, "The sweep has not stopped."),
-            ],
-            reads=JUDGING_READS,
-            writes=[*JUDGING_WRITES, "lead_phones", "suppressions"],
-        ),
-        Table(
-            "opt_outs",
-            "One row per contact who opted out.",
-            ["contacts", "messages"],
-            checks=[
-                sql_check(
-                    checks.nothing_follows_an_opt_out,
-                    "Nobody was written to after opting out, by Viska or from the CRM.",
-                )
-            ],
-        ),
-        Table(
-            "doubts",
-            "One row per reply, or remark on a call, that held its speaker.",
-            ["contacts", "messages"],
-        ),
-        Table("opt_ins", "One row per opt-out that the operator lifted.", ["opt_outs"]),
-        Table("message_log", "One row per message, with what became of it.", ["messages"]),
-        Table("nimbus", "One row per text.", ["message_log"], checks=[_replies_are_handled("sms")]),
-        Table(
-            "couriernet",
-            "One row per email.",
-            ["message_log"],
-            checks=[_replies_are_handled("email")],
-        ),
-        Table("smstatus", "One row per phone in a text conversation.", ["nimbus", "opt_outs"]),
-        Table("smsretry", "One row per send that did not plainly succeed.", ["messages"]),
-        Table(
-            "stage",
-            "One row per call.",
-            ["contacts", "crm_sweeps"],
-            ["inbound-call-notify", "ghl-call-ext"],
-            writes=["call_alerts", "call_transcripts"],
-        ),
-        Table("conversation", "One row per text, email or call.", ["message_log", "stage"]),
-    ],
+    Table("contacts", "One row per CRM contact.", kinds=["crm-notice"], feedback=["crm_imports"]),
+    Table(
+        "outbound_sequences",
+        "One row per phone that /outbound has started on.",
+        ["contacts"],
+        ["outbound", "outbound-attempt"],
+        [sql_check(checks.attempts_keep_firing)],
+        reads=["dnc_registry", "consents", "dnc_scrubs", "lead_scores", "call_plans"],
+    ),
+    Table(
+        "messages",
+        "One row per text or email, in either direction, sent or not.",
+        ["contacts", "outbound_sequences", "crm_sweeps"],
+        [*REPLY_KINDS.values(), "followup-generator"],
+        [
+            sql_check(checks.escalations_arrive, "Every escalation reached the operator."),
+            sql_check(checks.followups_are_fresh),
+            sql_check(checks.webhooks_arrive, warn=True),
+            sql_check(checks.sweep_is_recent, "The sweep has not stopped."),
+        ],
+        reads=JUDGING_READS,
+        writes=[*JUDGING_WRITES, "lead_phones", "suppressions"],
+    ),
+    Table(
+        "opt_outs",
+        "One row per contact who opted out.",
+        ["contacts", "messages"],
+        checks=[sql_check(checks.nothing_follows_an_opt_out)],
+    ),
+    Table(
+        "doubts",
+        "One row per reply, or remark on a call, that held its speaker.",
+        ["contacts", "messages"],
+    ),
+    Table("opt_ins", "One row per opt-out that the operator lifted.", ["opt_outs"]),
+    Table("message_log", "One row per message, with what became of it.", ["messages"]),
+    Table("nimbus", "One row per text.", ["message_log"], checks=[_replies_are_handled("sms")]),
+    Table(
+        "couriernet",
+        "One row per email.",
+        ["message_log"],
+        checks=[_replies_are_handled("email")],
+    ),
+    Table("smstatus", "One row per phone in a text conversation.", ["nimbus", "opt_outs"]),
+    Table("smsretry", "One row per send that did not plainly succeed.", ["messages"]),
+    Table(
+        "stage",
+        "One row per call.",
+        ["contacts", "crm_sweeps"],
+        ["inbound-call-notify", "ghl-call-ext"],
+        writes=["call_alerts", "call_transcripts"],
+    ),
+    Table("conversation", "One row per text, email or call.", ["message_log", "stage"]),
     uses=[GoogleCalendar, Highlevel, LanguageModel],
 )
 
@@ -205,5 +158,5 @@ def define(app: App) -> dg.Definitions:
         feedback=["opt_ins"],
         fresh=timedelta(hours=1) if has_crm(app) else None,
     )
-    sweeps = step("crm_sweeps", [table], _sweep, uses=[Highlevel], own_schedule=True)
+    sweeps = step("crm_sweeps", table, work=_sweep, uses=[Highlevel], own_schedule=True)
     return dg.Definitions(assets=[sweeps])

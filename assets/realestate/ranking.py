@@ -14,8 +14,7 @@ _SCORED = sql_check(
 
 
 def _score(app: App) -> dict[str, int]:
-    with app.db.connection() as connection:
-        queue_strays(connection)
+    app.db.call(queue_strays)
     return {"leads scored": rescore(app)}
 
 

@@ -12,6 +12,7 @@ _LATE_MS = 5000
 
 
 def alerts_arrive(tx: Tx, now: datetime) -> Verdict:
+    """Every ring had a prompt alert, with context. If not, read `call_alerts.reason`."""
     query = """
         call_alerts WHERE rang_at > %s AND status <> 'unconfigured'
         AND (status <> 'sent' OR NOT with_context OR elapsed_ms > %s)
@@ -45,6 +46,7 @@ def quotes_hold(tx: Tx, now: datetime) -> Verdict:
 
 
 def primers_are_delivered(tx: Tx, now: datetime) -> Verdict:
+    """Every primer arrived. If not, see `viska outbox`."""
     query = "boxingcoachqueue WHERE status <> 'delivered' AND created_at BETWEEN %s AND %s"
     what = "primers of the last day did not reach the operator"
     return expect_none(tx, query, [now - _DAY, now - timedelta(minutes=5)], what)
@@ -65,11 +67,16 @@ def calls_have_outcomes(tx: Tx, now: datetime) -> Verdict:
 
 
 def bookings_are_known(tx: Tx, now: datetime) -> Verdict:
+    """No booking stays in doubt. If one does, check Google's heartbeat and look in the calendar."""
     query = "bookings WHERE status = 'unknown' AND requested_at < %s"
     return expect_none(tx, query, [now - _PROMPTLY], "bookings are still unconfirmed")
 
 
 def no_slot_is_booked_twice(tx: Tx, now: datetime) -> Verdict:
+    """No two coming appointments overlap.
+
+    If they do, move one, and see that every calendar is shared with Viska.
+    """
     query = """
         bookings AS a JOIN bookings AS b USING (calendar_id, status)
         WHERE status = 'booked' AND a.booking_id < b.booking_id AND least(a.ends_at, b.ends_at) > %s

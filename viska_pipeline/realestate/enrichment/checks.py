@@ -39,7 +39,8 @@ REPAIRS = Ledger(
 
 
 def match_rate_holds(tx: Tx, now: datetime) -> Verdict:
-    """Each provider that was used this week: its newest attempts against those before them."""
+    """No provider's match rate has fallen. If one has, mend it and run `viska prep retry`."""
+    # Each provider that was used this week: its newest attempts against those before them.
     counted = tx.execute(
         """select provider, age <= %(latest)s, outcome, count(*) from (
             select provider, outcome,
@@ -63,6 +64,7 @@ def match_rate_holds(tx: Tx, now: datetime) -> Verdict:
 
 
 def queue_is_moving(tx: Tx, now: datetime) -> Verdict:
+    """A started queue is tracing leads. If not, `viska prep status` names the setting."""
     stalled = rows(
         tx,
         """select id, reason from inbox as i where kind = 'tps' and status = 'pending'
@@ -79,7 +81,8 @@ def queue_is_moving(tx: Tx, now: datetime) -> Verdict:
 
 
 def statuses_are_returned(tx: Tx, now: datetime) -> Verdict:
-    """Many houses were never listed and so are unknown, but a provider knows of some."""
+    """Each provider still returns statuses. If not, mend it and run `viska listings`."""
+    # Many houses were never listed and so are unknown, but a provider knows of some.
     counted = rows(
         tx,
         """select provider, count(*) as asked, count(*) filter (where status = 'error') as failed,
@@ -98,6 +101,10 @@ def statuses_are_returned(tx: Tx, now: datetime) -> Verdict:
 
 
 def poison_holds(tx: Tx, now: datetime) -> Verdict:
+    """No wrong number is usable on any lead.
+
+    If one is, report it again with `viska wrong-number`.
+    """
     escaped = value(
         tx,
         """select count(distinct phone) from wrong_numbers as w where not exists (
@@ -126,7 +133,8 @@ def repairs_hold(tx: Tx, now: datetime) -> Verdict:
 
 
 def scrubs_are_fresh(tx: Tx, now: datetime) -> Verdict:
-    """Once the operator scrubs at all, letting the newest scrub expire is worth a warning."""
+    """The newest scrub is in date. If not, load a new one."""
+    # Once the operator scrubs at all, letting the newest scrub expire is worth a warning.
     newest = value(tx, "select max(scrub_date) from dnc_scrubs where registry = 'national'")
     if newest is None:
         return Verdict(True, "no national scrub has been loaded, so leads wait for one")

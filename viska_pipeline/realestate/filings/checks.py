@@ -15,7 +15,11 @@ _WEEK, _ENOUGH, _MOST_WAITING = timedelta(days=7), 20, 0.6
 
 
 def addresses_are_found(tx: Tx, now: datetime) -> Verdict:
-    """Every document can be read while none becomes a lead."""
+    """Most of the week's filings have found their property.
+
+    If not, load that county's appraisal roll.
+    """
+    # Every document can be read while none becomes a lead.
     query = "select status, count(*) from lis_pendens where created_at > %s group by 1"
     counts = dict.fromkeys(STATUSES, 0) | dict(tx.execute(query, [now - _WEEK]).fetchall())
     waiting, signals = counts["needs_address"], sum(counts[status] for status in STANDING)
@@ -27,6 +31,7 @@ def addresses_are_found(tx: Tx, now: datetime) -> Verdict:
 
 
 def roll_is_whole(tx: Tx) -> Verdict:
+    """Every county has its owners, and every part its county."""
     query = """select county from roll_loads where county is not null
         group by 1 having not bool_or(part = 'owners') order by 1"""
     faults = [f"{row['county']} has no owner table" for row in rows(tx, query)]

@@ -14,6 +14,7 @@ _RECENT = timedelta(days=7)
 
 
 def import_has_a_cap(tx: Tx, now: datetime) -> Verdict:
+    """Today's import had an agreed cap, and leads to fill it. `viska cap` agrees one."""
     day = day_of(now)
     query = """SELECT count(*), bool_and(stale_cap) OR sum(textable + landline) > 0
         FROM import_runs WHERE cap_date = %s"""
@@ -27,6 +28,7 @@ def import_has_a_cap(tx: Tx, now: datetime) -> Verdict:
 
 
 def imports_land(tx: Tx, now: datetime) -> Verdict:
+    """The chosen leads reached the CRM. If not, see `viska outbox`."""
     query = """
         crm_imports JOIN outbox ON id = outbox_id
         WHERE cap_date >= %s AND imported_at IS NULL AND status <> 'cancelled'
@@ -37,6 +39,10 @@ def imports_land(tx: Tx, now: datetime) -> Verdict:
 
 
 def imports_are_tagged(tx: Tx, _: datetime) -> Verdict:
+    """Imported contacts got the tag that starts their workflow.
+
+    If not, see whether `crm-tags` is armed.
+    """
     what = "imported contacts have no tag: arm crm-tags, or load a scrub or their consent"
     return expect_none(tx, tagging.UNTAGGED, tagging.PASSING, what)
 
@@ -61,7 +67,8 @@ def escalations_arrive(tx: Tx, now: datetime) -> Verdict:
 
 
 def nothing_follows_an_opt_out(tx: Tx, now: datetime) -> Verdict:
-    """Counts the CRM's own workflows and people too, which the gate cannot stop."""
+    """Nobody was written to after opting out, by Viska or from the CRM."""
+    # Counts the CRM's own workflows and people too, which the gate cannot stop.
     query = """
         opt_outs JOIN message_log USING (contact_id)
         WHERE status = 'sent' AND occurred_at > greatest(%s, opted_out_at + CASE author
@@ -71,11 +78,13 @@ def nothing_follows_an_opt_out(tx: Tx, now: datetime) -> Verdict:
 
 
 def attempts_keep_firing(tx: Tx, now: datetime) -> Verdict:
+    """No second or third attempt is two hours overdue. If one is, see that the worker runs."""
     what = "second or third attempts are two hours overdue"
     return expect_none(tx, "outbound_sequences WHERE next_at < %s", [now - _OVERDUE], what)
 
 
 def followups_are_fresh(tx: Tx, now: datetime) -> Verdict:
+    """No follow-up went out empty or as a near-repeat. If one did, edit its prompt."""
     query = """
         SELECT body, ARRAY(
             SELECT body FROM message_log WHERE contact_id = m.contact_id AND status = 'sent'
@@ -88,6 +97,7 @@ def followups_are_fresh(tx: Tx, now: datetime) -> Verdict:
 
 
 def webhooks_arrive(tx: Tx, now: datetime) -> Verdict:
+    """Replies come by webhook, not only by the sweep. If not, check the CRM's workflows."""
     query = """
         (SELECT DISTINCT ON (channel) swept FROM messages
          WHERE author = 'contact' AND recorded_at > %s ORDER BY channel, message_id DESC) AS latest
