@@ -8,16 +8,7 @@ from typing import Any, cast
 
 import dagster as dg
 
-from assets.checks import (
-    Check,
-    Gate,
-    ask_gates,
-    ask_upstream_gates,
-    check_result,
-    check_spec,
-    current_run,
-    tagged_days,
-)
+from assets import checks
 from assets.tables import CURRENT, Table, describe_table, key, lineage, observe, tables
 from resources.app import FileStore, Resource, app_from, keys_of
 from resources.platform.llm import LanguageModel
@@ -47,8 +38,8 @@ Work = Callable[[Context, App, Run], Mapping[str, Any]]
 
 def _open_days(app: App) -> Run | None:
     """The days of this Dagster run, or else those that are due. None if nothing is that old."""
-    run = current_run()
-    if run and (days := tagged_days(run.tags)):
+    run = checks.current_run()
+    if run and (days := checks.tagged_days(run.tags)):
         return _shared_run(app.whole, run.run_id, *days, CURRENT in run.tags)
     return open_run(app, *app.due_days())
 
@@ -63,7 +54,7 @@ def _shared_run(app: App, run_id: str, start: str, end: str, is_current: bool) -
     return open_run(app, first, last) if first <= last else None
 
 
-def _gate(table: str, name: str, description: str, gate: gates.Gate) -> Gate:
+def _gate(table: str, name: str, description: str, gate: gates.Gate) -> checks.Gate:
     def judge(app: App) -> Verdict:
         try:
             run = _open_days(app)
@@ -72,7 +63,7 @@ def _gate(table: str, name: str, description: str, gate: gates.Gate) -> Gate:
             diff = {"diff": redact(halt.detail)} if halt.detail else {}
             return Verdict(False, redact(str(halt)), {"exit_code": halt.code, **diff})
 
-    return Gate(table, Check(name, description, judge, blocking=True))
+    return checks.Gate(table, checks.Check(name, description, judge, blocking=True))
 
 
 def _judge_volume(app: App) -> Verdict:
@@ -140,8 +131,8 @@ def _step(
     description: str,
     deps: Sequence[str],
     work: Work,
-    after: Gate,
-    symptoms: Sequence[Check] = (),
+    after: checks.Gate,
+    symptoms: Sequence[checks.Check] = (),
     uses: Sequence[type[Resource]] = (),
 ) -> dg.AssetsDefinition:
     """An asset that covers any range of days in one run. It writes once `after` has passed."""
@@ -161,18 +152,18 @@ def _step(
         dagster_type=cast(dg.DagsterType, dg.Nothing),
         partitions_def=DAYS,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        check_specs=[check_spec(name, check) for check in (*preflights, *closing)],
+        check_specs=[checks.check_spec(name, check) for check in (*preflights, *closing)],
     )
     def step(context: Context) -> Iterator[Any]:
         app = app_from(*context.resources)
-        ask_gates(context, app, [gate for gate in before if gate.table != name])
+        checks.ask_gates(context, app, [gate for gate in before if gate.table != name])
         results = []
         for check in preflights:
-            results.append(result := check_result(app, "fund", name, check))
+            results.append(result := checks.check_result(app, "fund", name, check))
             if not result.passed:
                 yield from results
                 raise dg.Failure(f"{check.name}: {result.description}", dict(result.metadata))
-        ask_upstream_gates(context, app)
+        checks.ask_upstream_gates(context, app)
         if run := _open_days(app):
             # Dagster marks a run's whole range, and that may begin before the first day.
             written = {"days written": "{} to {}".format(*run.span)}
@@ -183,7 +174,7 @@ def _step(
         else:
             yield from observe(context, name, {"skipped": _TOO_EARLY})
         yield from results
-        yield from (check_result(app, "fund", name, check) for check in closing)
+        yield from (checks.check_result(app, "fund", name, check) for check in closing)
 
     return step
 
@@ -192,8 +183,8 @@ def _leg(
     table: str,
     grain: str,
     deps: Sequence[str],
-    after: Gate = _CONFORMS,
-    symptoms: Sequence[Check] = (),
+    after: checks.Gate = _CONFORMS,
+    symptoms: Sequence[checks.Check] = (),
 ) -> dg.AssetsDefinition:
     def work(_: Context, app: App, run: Run) -> dict[str, Any]:
         return {"rows of these days": legs.write_leg(run, table), **describe_table(app, table)}
@@ -253,7 +244,9 @@ batches = _leg(
         *("trading.trades", "trading.corporate_actions", "trading.cash"),
     ],
     symptoms=[
-        Check("volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True)
+        checks.Check(
+            "volume_is_usual", "The batch is near its usual size.", _judge_volume, warn=True
+        )
     ],
 )
 mentions = _leg(

@@ -5,18 +5,12 @@ from urllib.parse import quote
 
 from fastapi import HTTPException, Query, Request, Response
 
-from viska_pipeline.console.access import (
-    cookie_name,
-    is_signed_in,
-    open_router,
-    session_cookie,
-    sessions,
-)
+from viska_pipeline.console import access
 from viska_pipeline.console.page import Text, done, show
 from viska_pipeline.core import passes
 from viska_pipeline.gateway.access import AppDep, app_of, matches
 
-router = open_router()
+router = access.open_router()
 
 
 def _onward(request: Request, dagster: str) -> Response:
@@ -30,10 +24,10 @@ def _onward(request: Request, dagster: str) -> Response:
 def _admit(request: Request, dagster: str = "") -> Response:
     app, response = app_of(request), _onward(request, dagster)
     # The browser is about to lose its old cookie, and could never sign that session out.
-    sessions(app).end(session_cookie(request), app.now())
-    session = sessions(app).begin(app.now())
+    access.sessions(app).end(access.session_cookie(request), app.now())
+    session = access.sessions(app).begin(app.now())
     seconds = int(passes.SESSION_LASTS.total_seconds())
-    response.set_cookie(cookie_name(request, "session"), session, seconds, httponly=True)
+    response.set_cookie(access.cookie_name(request, "session"), session, seconds, httponly=True)
     return response
 
 
@@ -46,7 +40,7 @@ def follow_link(
 ) -> Response:
     if passes.holds(proof, app.settings.platform.operator_token, app.now()):
         return _admit(request)
-    if is_signed_in(request):
+    if access.is_signed_in(request):
         return _onward(request, dagster)
     refusal = proof and "That link has expired, or belongs to another home."
     return show(request, "sign_in", None, 401 if proof else 200, refusal=refusal, dagster=dagster)
@@ -61,7 +55,7 @@ def give_token(request: Request, app: AppDep, token: Text = "", dagster: Text = 
 
 @router.post("/sign-out")
 def sign_out(request: Request, app: AppDep) -> Response:
-    sessions(app).end(session_cookie(request), app.now())
+    access.sessions(app).end(access.session_cookie(request), app.now())
     response = done(request, "/sign-in")
-    response.delete_cookie(cookie_name(request, "session"))
+    response.delete_cookie(access.cookie_name(request, "session"))
     return response

@@ -10,15 +10,7 @@ from typing import NamedTuple
 
 from viska_pipeline.core.parsing.cells import BadCell, read_date, read_flag, read_text
 from viska_pipeline.core.parsing.tables import Table
-from viska_pipeline.realestate.leads.contacts import (
-    Email,
-    LineType,
-    Phone,
-    PhoneStatus,
-    Relation,
-    read_emails,
-    read_phones,
-)
+from viska_pipeline.realestate.leads import contacts
 from viska_pipeline.realestate.leads.owners import Owner, parse_owner
 from viska_pipeline.realestate.leads.phone_marks import mark_statuses, read_marks
 
@@ -87,7 +79,7 @@ def recognise(key: str) -> ContactColumn | None:
 
 
 @lru_cache(maxsize=256)
-def read_line_type(text: str) -> LineType | None:
+def read_line_type(text: str) -> contacts.LineType | None:
     word = text.lower()
     if "voip" in word:
         return "voip"
@@ -96,7 +88,7 @@ def read_line_type(text: str) -> LineType | None:
     return "landline" if word.startswith(("land", "residential", "fixed", "wireline")) else None
 
 
-def read_relation(role: str) -> Relation:
+def read_relation(role: str) -> contacts.Relation:
     """A vendor's word on who a contact is. DirectSkip's `CI` is the person asked for."""
     word = role.lower()
     if "owner" in word or word in ("ci", "self", "seller"):
@@ -106,7 +98,7 @@ def read_relation(role: str) -> Relation:
     return "resident" if re.search("resident|rent|tenant|occupant", word) else "other"
 
 
-_STATUSES: dict[str, PhoneStatus] = {"correct": "correct", "no answer": "no_answer"}
+_STATUSES: dict[str, contacts.PhoneStatus] = {"correct": "correct", "no answer": "no_answer"}
 
 
 CLEAR = re.compile(r"clean|clear|ok|safe|callable|not (on )?(listed|dnc|found)|no match")
@@ -129,7 +121,7 @@ def read_warning(cell: str, inverted: bool = False) -> bool | None:
 class _Slot:
     column: int
     who: str
-    line_type: LineType | None
+    line_type: contacts.LineType | None
     details: list[tuple[str, int]] = field(default_factory=list)
 
 
@@ -183,9 +175,9 @@ class ContactReader:
         cells: Sequence[str | None],
         owner: Owner | None,
         person: str | None,
-        relation: Relation,
+        relation: contacts.Relation,
         note: Callable[[int, str], None],
-    ) -> tuple[list[Phone], list[Email]]:
+    ) -> tuple[list[contacts.Phone], list[contacts.Email]]:
         """`cells` are from `read_texts`. `person` and `relation` are the main contact's."""
         if "matched" in self._names:
             person = self._name("matched", cells) or person
@@ -194,14 +186,14 @@ class ContactReader:
             if cell := cells[slot.column]:
                 whose = slot.who and self._whose(slot.who, cells, owner, relation)
                 name, related = whose or (person, relation)
-                numbers = read_phones(cell)
+                numbers = contacts.read_phones(cell)
                 marks = read_marks(cell) if _LETTER.search(cell) else None
                 if not numbers and marks and (marks.dnc or marks.litigator):
                     loose_marks.append(marks)
                 elif not numbers:
                     note(slot.column, "not a phone number that can be dialled")
                 for number in numbers:
-                    phone = Phone(number, slot.line_type, name, related)
+                    phone = contacts.Phone(number, slot.line_type, name, related)
                     for part, at in slot.details:
                         if text := cells[at]:
                             self._add_detail(phone, part, at, text, note)
@@ -217,18 +209,18 @@ class ContactReader:
         for at, who in self._emails:
             if text := cells[at]:
                 whose = (who and self._whose(who, cells, owner, relation)) or (person, relation)
-                addresses = read_emails(text)
+                addresses = contacts.read_emails(text)
                 if not addresses:
                     note(at, "not an email address")
-                emails += [Email(address, *whose) for address in addresses]
+                emails += [contacts.Email(address, *whose) for address in addresses]
         return phones, emails
 
     def _name(self, who: str, cells: Sequence[str | None]) -> str | None:
         return " ".join(filter(None, (cells[at] for at in self._names.get(who, ())))) or None
 
     def _whose(
-        self, who: str, cells: Sequence[str | None], owner: Owner | None, main: Relation
-    ) -> tuple[str | None, Relation] | None:
+        self, who: str, cells: Sequence[str | None], owner: Owner | None, main: contacts.Relation
+    ) -> tuple[str | None, contacts.Relation] | None:
         """The person behind a numbered group of columns; None for the main contact's own."""
         if who == "contact1":
             return self._name(who, cells), main
@@ -248,7 +240,7 @@ class ContactReader:
         return name, "relative" if named.last_name == owner.last_name else "other"
 
     def _add_detail(
-        self, phone: Phone, part: str, at: int, text: str, note: Callable[[int, str], None]
+        self, phone: contacts.Phone, part: str, at: int, text: str, note: Callable[[int, str], None]
     ) -> None:
         if part == "type":
             phone.line_type = read_line_type(text) or phone.line_type
@@ -274,7 +266,7 @@ class ContactReader:
             except BadCell as error:
                 note(at, str(error))
 
-    def _add_dated_detail(self, phone: Phone, part: str, at: int, text: str) -> None:
+    def _add_dated_detail(self, phone: contacts.Phone, part: str, at: int, text: str) -> None:
         try:
             flag, day = read_flag(text), None
         except BadCell:

@@ -8,14 +8,7 @@ from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Outcome
 from viska_pipeline.core.monitoring import events
-from viska_pipeline.core.parsing.tables import (
-    Choice,
-    Table,
-    TableReader,
-    parse_json,
-    table_from_records,
-    write_cell,
-)
+from viska_pipeline.core.parsing import tables
 from viska_pipeline.realestate.leads import claims, recalling
 from viska_pipeline.realestate.leads.importing import import_tables, load_catalogue
 from viska_pipeline.realestate.leads.layouts import Catalogue
@@ -27,7 +20,7 @@ from viska_pipeline.realestate.leads.settings import WORKFLOW, Criteria, LeadSet
 
 @dataclass(frozen=True)
 class LeadHandlers:
-    read_tables: TableReader
+    read_tables: tables.TableReader
     layouts_folder: Path
     criteria: Criteria
     settings: LeadSettings
@@ -37,22 +30,24 @@ class LeadHandlers:
         path = arrival.path
         assert path
         listed_on = name_list(PurePath(arrival.name).stem)
-        choice = Choice.from_meta(arrival.meta)
+        choice = tables.Choice.from_meta(arrival.meta)
         return self._import(
             arrival, lambda known: self.read_tables(path, arrival.name, known, choice), listed_on
         )
 
     def handle_rows(self, arrival: Arrival) -> Apply:
-        body = parse_json(arrival.read())
+        body = tables.parse_json(arrival.read())
         listed_on = arrival.meta["list"]
         if isinstance(body, dict) and isinstance(body.get("rows"), list):
-            listed_on = name_list(write_cell(body.get("list") or listed_on))
+            listed_on = name_list(tables.write_cell(body.get("list") or listed_on))
             body = body["rows"]
         records = body if isinstance(body, list) else [body]
-        return self._import(arrival, lambda _: [table_from_records(lambda: records)], listed_on)
+        return self._import(
+            arrival, lambda _: [tables.table_from_records(lambda: records)], listed_on
+        )
 
     def _import(
-        self, arrival: Arrival, read: Callable[[Catalogue], Iterable[Table]], listed_on: str
+        self, arrival: Arrival, read: Callable[[Catalogue], Iterable[tables.Table]], listed_on: str
     ) -> Apply:
         # A file is read inside its transaction, so that it lands whole without being held whole.
         def apply(tx: Tx) -> Outcome:

@@ -7,17 +7,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.realestate.leads import copy_rows, folding, merging, statements, store
+from viska_pipeline.realestate.leads import copy_rows, folding, merging, routing, statements, store
 from viska_pipeline.realestate.leads.forgotten import is_forgotten
 from viska_pipeline.realestate.leads.identity import Clues
 from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move, Values
 from viska_pipeline.realestate.leads.replaying import add_up, replay, restate, take_contacts
-from viska_pipeline.realestate.leads.routing import (
-    Stored,
-    in_batches,
-    list_contacts,
-    tuned_for_bulk,
-)
 from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.statements import Said
 
@@ -41,8 +35,8 @@ def rework(
     """Without the rows of undone imports, and those at the places that are `leaving`."""
     changes = Changes()
     done: set[int] = set()
-    with tuned_for_bulk():
-        for batch in in_batches(each for each in sorted(lead_ids) if each not in done):
+    with routing.tuned_for_bulk():
+        for batch in routing.in_batches(each for each in sorted(lead_ids) if each not in done):
             rows = _load_with_neighbours(tx, batch)
             done.update(row.lead_id for row in rows)
             _Rework(tx, rows, leaving, changes).run(cause, now)
@@ -58,7 +52,7 @@ def reword(
     kept: Sequence[str] = (),
 ) -> None:
     """Have these rows say `word` instead, where None says nothing. Then `redecide` their lead."""
-    stored, rows = Stored(tx, [lead_id]), statements.load(tx, [lead_id])
+    stored, rows = routing.Stored(tx, [lead_id]), statements.load(tx, [lead_id])
     reworded = []
     for row in rows:
         if row.place in places and row.said:
@@ -108,12 +102,12 @@ def take_id(tx: Tx, lead: Lead) -> int:
 
 
 def save(
-    tx: Tx, stored: Stored, new: list[Lead], inbox_id: int | None, cause: str, now: datetime
+    tx: Tx, stored: routing.Stored, new: list[Lead], inbox_id: int | None, cause: str, now: datetime
 ) -> None:
     """Give stored and new leads their doors, and write them."""
     leads = [*stored.leads.values(), *new]
     suppressed, criteria = (
-        store.load_suppressions(tx, list_contacts(leads)),
+        store.load_suppressions(tx, routing.list_contacts(leads)),
         store.load_criteria(tx),
     )
     for lead in leads:
@@ -135,7 +129,7 @@ class _Rework:
         self._own: defaultdict[int, list[Said]] = defaultdict(list)
         for row in rows:
             self._own[row.lead_id].append(row)
-        self._stored = Stored(tx, self._own)
+        self._stored = routing.Stored(tx, self._own)
         self._leads = self._stored.leads
         self._new: dict[Lead, list[Said]] = {}
         self._moved: list[tuple[Said, Lead]] = []

@@ -7,12 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.realestate.buyers.capture.city_mentions import (
-    City,
-    find_cities,
-    find_counties,
-    guess_cities,
-)
+from viska_pipeline.realestate.buyers.capture import city_mentions
 from viska_pipeline.realestate.buyers.capture.thread import Commenter
 from viska_pipeline.realestate.buyers.capture.zip_mentions import find_zips
 from viska_pipeline.realestate.geo import zips
@@ -120,16 +115,18 @@ def read_place(typed: str, home_states: Sequence[str]) -> Location:
     return Location.of_county(Source.OPERATOR, *places.popitem())
 
 
-def list_unverified_cities(text: str, people: Sequence[Commenter], home_state: str) -> list[City]:
+def list_unverified_cities(
+    text: str, people: Sequence[Commenter], home_state: str
+) -> list[city_mentions.City]:
     """What a geocoder could be asked about when `locate` finds no city."""
-    return guess_cities(f"{text}\n{_author_replies(people)}", home_state)
+    return city_mentions.guess_cities(f"{text}\n{_author_replies(people)}", home_state)
 
 
 def _locate_by_name(text: str, home_states: Sequence[str]) -> Location:
-    named = find_counties(text, home_states)
+    named = city_mentions.find_counties(text, home_states)
     for source, cities in (
-        (Source.KNOWN_CITY, find_cities(text, home_states)),
-        (Source.CITY_PATTERN, guess_cities(text, home_states[0])),
+        (Source.KNOWN_CITY, city_mentions.find_cities(text, home_states)),
+        (Source.CITY_PATTERN, city_mentions.guess_cities(text, home_states[0])),
     ):
         for city in cities:
             if usual := zips.city_county(*city):

@@ -15,17 +15,9 @@ from viska_pipeline.core.parsing.bodies import Body, RowId
 from viska_pipeline.core.parsing.tables import TableReader
 from viska_pipeline.core.parsing.wholeness import HOW_TO_REPLACE, says_whole
 from viska_pipeline.core.storage.blobs import Blobs
-from viska_pipeline.realestate.buyers.deeds import forgotten, store
+from viska_pipeline.realestate.buyers.deeds import forgotten, rules, store
 from viska_pipeline.realestate.buyers.deeds.arrivals import Chunk, drop_repeats, read_file
 from viska_pipeline.realestate.buyers.deeds.rows import Deed, Reading
-from viska_pipeline.realestate.buyers.deeds.rules import (
-    Decision,
-    Pull,
-    Status,
-    decide,
-    find_news,
-    measure,
-)
 from viska_pipeline.realestate.buyers.kinds import ZIP_INGEST
 from viska_pipeline.realestate.buyers.settings import DOMAIN, BuyerSettings
 from viska_pipeline.realestate.replacing import Offered, find_doubt, judge
@@ -160,12 +152,12 @@ class Deeds:
         ]
         return Undone(dict(+counts), notes)
 
-    def list_due(self, tx: Tx) -> list[Pull]:
+    def list_due(self, tx: Tx) -> list[rules.Pull]:
         """Pulls whose sender has gone quiet."""
         now = self.clock()
         return [pull for pull in store.list_gathering(tx) if self._deadline(pull) <= now]
 
-    def _deadline(self, pull: Pull) -> datetime:
+    def _deadline(self, pull: rules.Pull) -> datetime:
         return pull.deadline(self.settings.quiet_seconds, self.settings.batch_minutes)
 
     def settle_due(self, tx: Tx) -> Outcome:
@@ -181,7 +173,7 @@ class Deeds:
         if decision.action == "decline":
             if pull.status == "current":
                 raise Refused(f"pull {pull.pull_id} is in use; undo it, or approve an earlier one")
-            store.set_status(tx, pull.pull_id, Decision("declined", pull.reason), pull.deeds)
+            store.set_status(tx, pull.pull_id, rules.Decision("declined", pull.reason), pull.deeds)
             return Outcome({"declined": 1}, answer={"summary": f"ZIP {pull.zip} is unchanged."})
         if pull.status == "undone":
             raise Refused(f"pull {pull.pull_id} was undone; send it again")
@@ -189,7 +181,7 @@ class Deeds:
         deeds, _ = self._recover(tx, pull, read)
         if not deeds:
             raise Refused(f"pull {pull.pull_id} holds no deed")
-        ruling = judge(Offered(len(deeds), True, pull.started_at), measure(in_use))
+        ruling = judge(Offered(len(deeds), True, pull.started_at), rules.measure(in_use))
         # Only a pull that was once in use can be gone back to.
         if ruling.action == "outdated" and pull.status != "replaced":
             raise Refused(f"pull {pull.pull_id} is outdated: {ruling.reason}")
@@ -197,7 +189,7 @@ class Deeds:
         summary = f"ZIP {pull.zip} now has {store.count_deeds(tx, [pull.zip]):,} deeds."
         return Outcome({"approved": 1}, answer={"summary": summary})
 
-    def _recover(self, tx: Tx, pull: Pull, read: _Originals) -> tuple[Listed, str | None]:
+    def _recover(self, tx: Tx, pull: rules.Pull, read: _Originals) -> tuple[Listed, str | None]:
         """A pull's deeds, read again from the inbox, and any reason to doubt that they are all."""
         found: list[tuple[int, Deed]] = []
         left_out = 0
@@ -220,18 +212,18 @@ class Deeds:
         body = path.read_bytes() if path else source.body
         return Chunk.parse(body).read() if body else []
 
-    def _settle_again(self, tx: Tx, pull: Pull) -> Status:
+    def _settle_again(self, tx: Tx, pull: rules.Pull) -> rules.Status:
         read = _Originals()
         return self._settle(tx, pull, *self._recover(tx, pull, read), read)[0]
 
     def _settle(
-        self, tx: Tx, pull: Pull, deeds: Listed, doubt: str | None, read: _Originals
-    ) -> tuple[Status, int]:
+        self, tx: Tx, pull: rules.Pull, deeds: Listed, doubt: str | None, read: _Originals
+    ) -> tuple[rules.Status, int]:
         """The pull's fate, and how many of its deeds share it. The others were known."""
         if pull.status in ("declined", "replaced"):
             return pull.status, len(deeds)
         in_use = store.list_in_use(tx, pull.zip)
-        decision = decide(pull, len(deeds), in_use, doubt, self.settings.hold_below)
+        decision = rules.decide(pull, len(deeds), in_use, doubt, self.settings.hold_below)
         if "current" in (pull.status, decision.status):
             return "current", self._apply(tx, pull, deeds, read)
         store.set_status(tx, pull.pull_id, decision, len(deeds))
@@ -242,7 +234,7 @@ class Deeds:
         self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, decision.status, message))
         return decision.status, len(deeds)
 
-    def _apply(self, tx: Tx, pull: Pull, deeds: Listed, read: _Originals) -> int:
+    def _apply(self, tx: Tx, pull: rules.Pull, deeds: Listed, read: _Originals) -> int:
         """What later pulls have added outlasts a whole one that began before them."""
         later = []
         if pull.whole:
@@ -257,9 +249,9 @@ class Deeds:
         events.count(tx, WORKFLOW, {"buyer_rows_written": written}, self.clock())
         return written
 
-    def _add(self, tx: Tx, pull: Pull, deeds: Listed) -> int:
+    def _add(self, tx: Tx, pull: rules.Pull, deeds: Listed) -> int:
         in_use = store.list_in_use(tx, pull.zip)
-        news, outdone = find_news(
+        news, outdone = rules.find_news(
             store.load_deeds(tx, pull.zip) if in_use else {},
             forgotten.leave_out(tx, deeds),
             is_older=any(each.started_at > pull.started_at for each in in_use),

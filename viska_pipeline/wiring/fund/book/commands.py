@@ -5,13 +5,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_answer,
-    print_json,
-    print_listing,
-    printable,
-    progress_bar,
-)
+from viska_pipeline.cli import output
 from viska_pipeline.cli.tree import AsJson, fail, group, session
 
 gate = group("gate", "Judge a gate, and exit with its code.")
@@ -42,7 +36,7 @@ def judge_book(
         fail(f"--expected must be a date such as 2026-08-14, not {expected!r}", INDETERMINATE)
     with session("fund", fault_code=INDETERMINATE) as app, app.db.connection() as connection:
         verdict = judge_now(connection, app.now(), app.section(FlexSettings).calendar, day)
-    print_json(verdict.receipt())
+    output.print_json(verdict.receipt())
     raise typer.Exit(verdict.code)
 
 
@@ -51,13 +45,13 @@ def pull(as_json: AsJson = False) -> None:
     """Pull the latest statement now. Exits 3 if none came."""
     from viska_pipeline.wiring.fund.book.feature import puller
 
-    with session("fund") as app, progress_bar("Waiting for the broker") as progress:
+    with session("fund") as app, output.progress_bar("Waiting for the broker") as progress:
         progress(0, None)
         outcome = puller(app).pull("on_demand")
         # With no worker running, this is what sends the alert.
         app.deliver()
     words = f"Pull {outcome.pull_id}: {outcome.status}. {outcome.reason or ''}"
-    print_answer(as_json, outcome, words)
+    output.print_answer(as_json, outcome, words)
     raise typer.Exit(0 if outcome.status == "success" else PULL_FAILED)
 
 
@@ -69,7 +63,7 @@ def accounts(as_json: AsJson = False) -> None:
     with session("fund") as app, app.db.connection() as connection:
         found = list_accounts(connection)
     lines = (list(row.values()) for row in found)
-    print_listing(as_json, found, ("account", "positions of", "retired after"), lines)
+    output.print_listing(as_json, found, ("account", "positions of", "retired after"), lines)
 
 
 @book.command()
@@ -80,7 +74,9 @@ def held(as_json: AsJson = False) -> None:
     with session("fund") as app, app.db.connection() as connection:
         found = list_held(connection)
     headers, none = ("statement", "file", "would remove"), "No statement is held."
-    print_listing(as_json, found, headers, ([e.inbox_id, e.name, e.removes] for e in found), none)
+    output.print_listing(
+        as_json, found, headers, ([e.inbox_id, e.name, e.removes] for e in found), none
+    )
 
 
 @book.command()
@@ -88,9 +84,9 @@ def accept(statement: HeldId) -> None:
     """Apply a held statement as a true restatement, and remove the rows that it lacks."""
     from viska_pipeline.wiring.fund.book.feature import accept_statement
 
-    with session("fund") as app, progress_bar("Applying the statement") as progress:
+    with session("fund") as app, output.progress_bar("Applying the statement") as progress:
         receipt = accept_statement(app, statement, progress)
-    print(printable(f"Statement {statement} is applied. {receipt.reason or ''}").strip())
+    print(output.printable(f"Statement {statement} is applied. {receipt.reason or ''}").strip())
 
 
 @book.command()

@@ -4,14 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_json,
-    print_listing,
-    print_table,
-    printable,
-    progress_bar,
-    tell,
-)
+from viska_pipeline.cli import output
 from viska_pipeline.cli.tree import AsJson, cli, fail, group, session
 from viska_pipeline.core.clock import day_of
 
@@ -53,9 +46,9 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
             for each in survey_sources(app)
         ]
     if as_json:
-        print_json(listed)
+        output.print_json(listed)
     elif listed:
-        print_table(list(listed[0])[:8], (list(row.values())[:8] for row in listed))
+        output.print_table(list(listed[0])[:8], (list(row.values())[:8] for row in listed))
 
 
 def _introduce(connector: "Connector") -> None:
@@ -98,12 +91,12 @@ def try_connector(source: _Source, as_json: AsJson = False) -> None:
     with session("realestate") as app:
         _introduce(find_connector(app, source)[1])
         trial = try_source(app, source)
-    tell(as_json, trial._asdict(), trial.steps)
+    output.tell(as_json, trial._asdict(), trial.steps)
     if trial.rows and not as_json:
         headers = list({name: None for row in trial.rows for name in row})
-        print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
+        output.print_table(headers, ([row.get(name) for name in headers] for row in trial.rows))
     if trial.outcome != "ok":
-        fail(printable(f"{trial.outcome}: {trial.reason}"))
+        fail(output.printable(f"{trial.outcome}: {trial.reason}"))
     typer.echo("No step failed, and nothing was stored.", err=True)
 
 
@@ -153,7 +146,7 @@ def candidates(
         lines += (f"  {n}. {describe_candidate(it)}" for n, it in enumerate(each.candidates, 1))
     shown = ("filing_id", "lead_id", "owner_name", "status", "reason", "address", "candidates")
     listed = [{name: getattr(each, name) for name in shown} for each in found]
-    tell(as_json, listed, lines or ["No filing is waiting for a choice."])
+    output.tell(as_json, listed, lines or ["No filing is waiting for a choice."])
 
 
 filings = group("filings", "Find, correct and read again the county filings.")
@@ -180,7 +173,7 @@ def list_filings(
     headers = ("filing", "status", "auction", "owner", "address", "why")
     lines = ([*(row[name] for name in shown), review.describe_wait(row)] for row in found)
     none = "No filing matches." if query else "No filing is in doubt."
-    print_listing(as_json, found, headers, lines, none)
+    output.print_listing(as_json, found, headers, lines, none)
 
 
 @filings.command()
@@ -211,7 +204,7 @@ def correct(
         _print_changes(review.list_changes(tx, after=last), as_json)
     if not as_json:
         lead = f", on lead {saved.lead_id}" if saved.lead_id else ""
-        print(printable(f"Filing {filing} is {saved.status}{lead}: {saved.reason}"))
+        print(output.printable(f"Filing {filing} is {saved.status}{lead}: {saved.reason}"))
 
 
 @filings.command()
@@ -232,14 +225,14 @@ def reread(
             requests = rereading.queue(tx, filing or [], app.now())
         if filing and not requests:
             fail("no such filing can be read again")
-        with progress_bar("Reading") as progress:
+        with output.progress_bar("Reading") as progress:
             for done, request in enumerate(requests, 1):
                 if (receipt := app.inbox.process(request)).status != "done":
                     unread.append(receipt)
                 progress(done, len(requests))
         _print_changes(review.list_changes(tx, after=last), as_json)
     for receipt in unread:
-        typer.echo(printable(f"{receipt.name} was not read: {receipt.reason}"), err=True)
+        typer.echo(output.printable(f"{receipt.name} was not read: {receipt.reason}"), err=True)
     if any(receipt.status != "skipped" for receipt in unread):
         raise typer.Exit(1)
 
@@ -255,4 +248,4 @@ def changes(as_json: AsJson = False) -> None:
 
 def _print_changes(found: list[dict[str, Any]], as_json: bool) -> None:
     lines = [f"Filing {change['filing_id']}, {change['told']}" for change in found]
-    tell(as_json, found, lines or ["Nothing changed."])
+    output.tell(as_json, found, lines or ["Nothing changed."])

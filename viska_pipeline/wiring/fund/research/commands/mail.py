@@ -5,13 +5,7 @@ from typing import Annotated
 
 import typer
 
-from viska_pipeline.cli.output import (
-    print_answer,
-    print_json,
-    print_listing,
-    print_table,
-    progress_bar,
-)
+from viska_pipeline.cli import output
 from viska_pipeline.cli.tree import AsJson, group, session
 
 mail = group("mail", "List the research mail that was skipped, and take its senders in.")
@@ -31,18 +25,18 @@ def skipped(
         one = sender and store.parse_sender(sender)
         found = store.list_skipped(tx, one) if one else store.count_skipped(tx)
     if as_json:
-        print_json(found)
+        output.print_json(found)
     elif not found:
         print("No mail has been skipped" + (" from that sender" if sender else ""))
     elif sender:
         lines = ([e["id"], e["sent_at"].date(), e["subject"], e["reason"]] for e in found)
-        print_table(["arrival", "sent", "subject", "why"], lines)
+        output.print_table(["arrival", "sent", "subject", "why"], lines)
     else:
         why = store.say_reasons
         lines = (
             [e["sender"], e["latest_at"].date(), e["subject"], why(e["reasons"])] for e in found
         )
-        print_table(["sender", "latest", "subject", "skipped"], lines)
+        output.print_table(["sender", "latest", "subject", "skipped"], lines)
         print("`viska mail take SENDER` takes a sender in, past mail included.")
 
 
@@ -58,7 +52,7 @@ def take(
     from viska_pipeline.fund.research.mail import store
 
     ended: Counter[str] = Counter()
-    with session("fund") as app, progress_bar("Reading past mail") as progress:
+    with session("fund") as app, output.progress_bar("Reading past mail") as progress:
         past = app.db.call(store.add_sender, sender, publisher, app.now())
         for inbox_id in past:
             ended[app.inbox.process(inbox_id).status] += 1
@@ -67,7 +61,7 @@ def take(
     counts = {"parcels": ended["done"], "repeats": ended["duplicate"], "refused": refused}
     told = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
     words = f"{named} is taken in. Of its past mail: {told or 'nothing to take'}."
-    print_answer(as_json, {"sender": named, **counts, "skipped": ended["skipped"]}, words)
+    output.print_answer(as_json, {"sender": named, **counts, "skipped": ended["skipped"]}, words)
     raise typer.Exit(bool(refused))
 
 
@@ -89,4 +83,4 @@ def senders(as_json: AsJson = False) -> None:
     with session("fund") as app, app.db.connection() as tx:
         named = store.list_named(tx)
     lines = ([each["sender"], each["publisher"], each["named_at"].date()] for each in named)
-    print_listing(as_json, named, ["sender", "publisher", "since"], lines)
+    output.print_listing(as_json, named, ["sender", "publisher", "since"], lines)

@@ -15,14 +15,7 @@ from viska_pipeline.console.wording import link
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.contacts.verdicts import ask_many, describe_texas_gap
-from viska_pipeline.realestate.ranking import plans
-from viska_pipeline.realestate.ranking.call_list import (
-    TIERS,
-    Filters,
-    Page,
-    list_choices,
-    read_page,
-)
+from viska_pipeline.realestate.ranking import call_list, plans
 from viska_pipeline.realestate.ranking.exports import EXPORTS
 from viska_pipeline.realestate.ranking.numbers import count_waiting
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
@@ -45,14 +38,14 @@ class Place:
     """The due call-backs that were opened already."""
 
     @property
-    def filters(self) -> Filters:
-        return Filters(self.county, self.list, self.tier)
+    def filters(self) -> call_list.Filters:
+        return call_list.Filters(self.county, self.list, self.tier)
 
     def link(self, path: str, **more: Any) -> str:
         return link(path, **asdict(self) | more)
 
-    def read(self, app: App) -> Page:
-        return app.db.call(read_page, self.filters, app.now(), self.after)
+    def read(self, app: App) -> call_list.Page:
+        return app.db.call(call_list.read_page, self.filters, app.now(), self.after)
 
     def find_next(self, app: App, lead_id: int) -> str:
         """A call-back that has fallen due, else the lead after this one, else the list."""
@@ -101,7 +94,7 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
         shown: dict[str, Any] = {
             "unscrubbed": count_waiting(tx, place.filters, app.now(), whole=count_all),
             "texas_gap": describe_texas_gap(tx, app.now()),
-            **list_choices(tx),
+            **call_list.list_choices(tx),
         }
     return show(
         request,
@@ -109,7 +102,7 @@ def calls(request: Request, app: AppDep, place: PlaceDep, count_all: bool = Fals
         TAB,
         page=page,
         place=place,
-        tiers=TIERS,
+        tiers=call_list.TIERS,
         plans=plans,
         **shown,
     )
