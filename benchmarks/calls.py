@@ -36,10 +36,12 @@ select lead_id, phone, 'no_answer', 'seed', now() - interval '9 days'
 from contacts join lead_phones using (phone);
 
 insert into zip_buyers (
-    pull_id, inbox_id, zip, county, state, address, sale_date, price_cents, beds, sqft, year_built
+    pull_id, inbox_id, zip, county, state, address, sale_date, price_cents, beds, sqft, year_built,
+    buyer, buyer_key
 )
 select 1, 1, zip, county, 'TX', n || ' Sold ' || zip || ' St', current_date - n % 700,
-    (800 + n * 37 % 2800) * (15000 + n * 91 % 5000), 1 + n % 6, 800 + n * 37 % 2800, 1950 + n % 75
+    (800 + n * 37 % 2800) * (15000 + n * 91 % 5000), 1 + n % 6, 800 + n * 37 % 2800, 1950 + n % 75,
+    'Buyer ' || n, 'b' || n
 from (select distinct zip, county from leads) as zips, generate_series(1, 1000) as n;
 
 create index on zip_buyer_roll (county, state);  -- As dbt does.
