@@ -25,6 +25,7 @@ _READING = {"intent": "question", "motivation": "low", "confidence": 0.9, "spani
 # Half the leads have been imported, tagged and texted three times, and one in five of them replied.
 _HISTORY = """
 update lead_phones set consent_at = now() where lead_id % 25 = 0;
+insert into dnc_scrubs values ('+1512', 'national', current_date);
 insert into contacts (crm_id, phone, created_at)
 select 'old' || phone, phone, now() from lead_phones where lead_id % 2 = 1 group by phone;
 analyze contacts, lead_phones;

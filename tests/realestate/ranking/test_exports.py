@@ -116,10 +116,13 @@ def test_the_command_scores_first_and_writes_no_formula(app, ingest, viska, tmp_
         [
             ("Address", "Zip", "Owner", "Phone", "SMS Consent"),
             ("1 Oak St", "78664", FORMULA, "5125550101", "yes"),
+            ("2 Oak St", "78664", "Past The Limit", "5125550102", "yes"),
         ]
     )
     ingest("leads", "probate.csv", text.getvalue())
-    (row,) = csv.DictReader(io.StringIO(viska("export", "calls").stdout))
+    exported = viska("export", "calls", "--limit", 1)
+    assert exported.returncode == 0, exported.stderr
+    (row,) = csv.DictReader(io.StringIO(exported.stdout))
     assert (row["Owner"], row["Phone 1"], row["Motivation"]) == (
         f"'{FORMULA}",
         "+15125550101",

@@ -88,6 +88,8 @@ def export(
                     count = write_sheet(out, chosen.headers, _counted(rows, progress, limit))
             else:
                 count = write_csv(sys.stdout, chosen.headers, rows)
+        # An export that stops at its limit holds its cursor until here.
+        with app.db.connection() as tx:
             gaps = list(describe_gaps(tx, filters, app.now())) if kind in ("calls", "ghl") else []
     typer.echo(f"{count:,} row(s){f' written to {out}' if out else ''}.", err=not out)
     for gap in gaps:
