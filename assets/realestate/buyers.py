@@ -20,10 +20,8 @@ _DEEDS = ["deeds", "zip-buyers"]
 
 
 def _settle_quiet_pulls(app: App) -> dict[str, int]:
-    with app.db.transaction() as tx:
-        return {
-            f"pulls {n}": count for n, count in app.once(deed_pulls).settle_due(tx).rows.items()
-        }
+    settled = app.db.transact(app.once(deed_pulls).settle_due)
+    return {f"pulls {status}": count for status, count in settled.rows.items()}
 
 
 captures = step(

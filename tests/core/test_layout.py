@@ -7,7 +7,9 @@ from collections import Counter
 import pytest
 
 from viska_pipeline.core.parsing.documents import Page
-from viska_pipeline.core.parsing.layout import Box, Sheet, Word, find_pairs, lay_out
+from viska_pipeline.core.parsing.layout.blocks import lay_out
+from viska_pipeline.core.parsing.layout.model import Box, Sheet, Word
+from viska_pipeline.core.parsing.layout.pairs import find_pairs
 
 
 def read_pairs(text):

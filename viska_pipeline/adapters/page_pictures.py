@@ -14,7 +14,7 @@ from PIL import ImageOps, ImageSequence
 from viska_pipeline.adapters.documents.text_layer import read_words
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.documents import Page
-from viska_pipeline.core.parsing.layout import Sheet
+from viska_pipeline.core.parsing.layout.model import Sheet
 from viska_pipeline.core.vendors.llm import Image
 
 _LONGEST_SIDE = 2000

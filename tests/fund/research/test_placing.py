@@ -6,7 +6,7 @@ import pypdfium2
 import pytest
 
 from viska_pipeline.adapters.page_pictures import read_page
-from viska_pipeline.core.parsing.layout import Sheet
+from viska_pipeline.core.parsing.layout.model import Sheet
 from viska_pipeline.demo.research_samples import draw_text, write_pdf
 from viska_pipeline.fund.research.placing import place_quote
 

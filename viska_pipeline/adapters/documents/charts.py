@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from viska_pipeline.adapters.documents.drawings import Shape
-from viska_pipeline.core.parsing.layout import Box, Line
 from viska_pipeline.core.parsing.layout.lines import is_number, lines_within
+from viska_pipeline.core.parsing.layout.model import Box, Line
 
 _MIN_WIDTH, _MIN_HEIGHT = 60, 40
 _MIN_NUMBERS = 3

@@ -8,7 +8,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from viska_pipeline.adapters.documents.text_layer import find_placing
-from viska_pipeline.core.parsing.layout import Box
+from viska_pipeline.core.parsing.layout.model import Box
 
 _MAX_DEPTH = 8
 _MAX_SEGMENTS = 24

@@ -8,7 +8,7 @@ import pypdfium2
 from PIL.Image import Image
 
 from viska_pipeline.adapters.documents.drawings import Shape
-from viska_pipeline.core.parsing.layout import Box
+from viska_pipeline.core.parsing.layout.model import Box
 
 _MIN_POINTS = 50
 _MAX_SCALE, _MAX_SIDE_PIXELS = 2, 2000

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from viska_pipeline.core.parsing.documents import Page, escape_markup
-from viska_pipeline.core.parsing.layout import Block, Box, Layout, Line, Sheet, Word, lay_out
+from viska_pipeline.core.parsing.layout.blocks import lay_out
 from viska_pipeline.core.parsing.layout.lines import BULLET
+from viska_pipeline.core.parsing.layout.model import Block, Box, Layout, Line, Sheet, Word
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\uf8ff\ufffe\uffff]")
 _BLOCK_MARK = re.compile(r"#{1,6}(?= |$)|[>|]|```|~~~")

@@ -17,7 +17,7 @@ from PIL import Image, ImageChops, ImageFilter, ImageMath, ImageOps, ImageSequen
 from viska_pipeline.adapters.documents.markdown import make_page
 from viska_pipeline.core.faults import Refused, Waiting
 from viska_pipeline.core.parsing.documents import Document, Page
-from viska_pipeline.core.parsing.layout import Box, Word
+from viska_pipeline.core.parsing.layout.model import Box, Word
 
 MAX_PAGES = 3000
 """PDFs and scans: pages."""

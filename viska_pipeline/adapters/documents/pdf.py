@@ -14,9 +14,9 @@ from viska_pipeline.adapters.documents.repeats import Repeats, drop_overprints
 from viska_pipeline.adapters.documents.text_layer import read_plainly, read_words
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.documents import Document, Figure, Page
-from viska_pipeline.core.parsing.layout import Box, Sheet
 from viska_pipeline.core.parsing.layout.blocks import arrange
 from viska_pipeline.core.parsing.layout.lines import find_rows, group_rows, lines_within
+from viska_pipeline.core.parsing.layout.model import Box, Sheet
 
 # A scan fills its page. A pasted chart or table leaves room for the margins.
 _SCANNED_SHARE = 0.9

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from viska_pipeline.core.parsing.layout import Block, Layout, Word
+from viska_pipeline.core.parsing.layout.model import Block, Layout, Word
 
 
 class Repeats:

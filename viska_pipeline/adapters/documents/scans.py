@@ -16,7 +16,7 @@ from viska_pipeline.adapters.documents import ocr
 from viska_pipeline.adapters.documents.markdown import make_page
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.documents import Document, Page
-from viska_pipeline.core.parsing.layout import Word
+from viska_pipeline.core.parsing.layout.model import Word
 
 _SCAN_DPI = 250
 # A recorder's or a scanner's stamp is often the only text on a scanned page.

@@ -11,7 +11,7 @@ from functools import lru_cache
 import pypdfium2
 from pypdfium2 import raw
 
-from viska_pipeline.core.parsing.layout import Box, Word
+from viska_pipeline.core.parsing.layout.model import Box, Word
 
 # PDFium joins a word that a hyphen broke across two lines, and leaves one of these between.
 _HYPHENS = "\x02\ufffe"

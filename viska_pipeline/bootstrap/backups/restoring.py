@@ -16,7 +16,6 @@ from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.backups import archive, dumps, rotation
 from viska_pipeline.bootstrap.backups.archive import DUMP, DUMP_DIGEST, MANIFEST, ORIGIN, Manifest
 from viska_pipeline.bootstrap.backups.settings import UNFINISHED
-from viska_pipeline.core.database.db import value
 from viska_pipeline.core.database.migrate import migrate
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.storage.files import digest_of, draft, publish, write_atomically
@@ -75,10 +74,9 @@ def restore(app: App, source: Path | str) -> Restored:
     """
     mark = app.home / UNFINISHED
     app.restoring = True
-    with app.db.connection() as connection:
-        used = (value(connection, f"SELECT EXISTS (TABLE {table})") for table in _SIGNS_OF_USE)
-        if not mark.exists() and any(used):
-            raise Refused(f"{app.home} already holds data; restore into a new home")
+    used = (app.db.value(f"SELECT EXISTS (TABLE {table})") for table in _SIGNS_OF_USE)
+    if not mark.exists() and any(used):
+        raise Refused(f"{app.home} already holds data; restore into a new home")
     shelf, name = _find(app, str(source))
     place = f"{shelf}/{name}"
     faults: list[str] = []

@@ -61,8 +61,7 @@ def nothing_is_refused(app: App, kinds: Sequence[str]) -> Verdict:
         f"{path.relative_to(app.home)}: too large, or not readable"
         for path in app.landing.refused(kinds)
     ]
-    with app.db.connection() as connection:
-        refused += inbox.list_refused(connection, kinds)
+    refused += app.db.call(inbox.list_refused, kinds)
     return Verdict(not refused, _name(refused) or "nothing is refused", {"refused": len(refused)})
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -106,6 +106,13 @@ def value(tx: Tx, query: QueryNoTemplate, params: Params = None) -> Any:
     """The first column of the first row, or None when there is no row."""
     row = tx.execute(query, params).fetchone()
     return row[0] if row else None
+
+
+def copy(tx: Tx, statement: QueryNoTemplate, records: Iterable[Sequence[Any]]) -> None:
+    """Feed a `COPY ... FROM STDIN`. Making `records` must not use the connection."""
+    with tx.cursor() as cursor, cursor.copy(statement) as stream:
+        for record in records:
+            stream.write_row(record)
 
 
 def jsonb(content: Any) -> Jsonb:

@@ -48,9 +48,8 @@ class Inbox:
         blob = self._blobs.put_file(path, self._kinds()[kind].max_bytes)
         modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         meta = {"modified_at": modified_at, "folder": path.absolute().parent.name, **(meta or {})}
-        with self._db.connection() as connection:
-            item = envelope(kind, self._clock(), blob=blob, name=path.name, meta=meta)
-            return add(connection, item)
+        item = envelope(kind, self._clock(), blob=blob, name=path.name, meta=meta)
+        return self._db.call(add, item)
 
     def process(self, inbox_id: int, progress: Progress = no_progress) -> Receipt:
         """Handle one arrival now, or wait for whoever is handling it, and give its receipt."""

@@ -113,9 +113,8 @@ class Errors:
 
     def resolve(self, workflow: str, node: str, note: str) -> None:
         """Close a step's or a check's incidents, now that it has worked."""
-        with self._db.connection() as connection:
-            which = "workflow = %s AND node = %s"
-            close_where(connection, which, [workflow, node], note, self._clock())
+        which = "workflow = %s AND node = %s"
+        self._db.call(close_where, which, [workflow, node], note, self._clock())
 
     def keep(self, incident: Incident) -> None:
         """Report without trying Postgres, for a caller that cannot wait on it."""

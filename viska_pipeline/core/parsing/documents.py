@@ -9,7 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from viska_pipeline.core.parsing.layout import Box, Layout, Pair, Sheet, find_pairs, lay_out
+from viska_pipeline.core.parsing.layout.blocks import lay_out
+from viska_pipeline.core.parsing.layout.model import Box, Layout, Pair, Sheet
+from viska_pipeline.core.parsing.layout.pairs import find_pairs
 
 _MARKUP = re.compile(r"(?<!\\)(\\*+)(<(?=[A-Za-z/!?])|(?<=\])\()")
 

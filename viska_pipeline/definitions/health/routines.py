@@ -80,8 +80,7 @@ def prune(context: dg.OpExecutionContext, database: Database, file_store: FileSt
 @dg.op
 def reap(context: dg.OpExecutionContext, database: Database) -> None:
     app = database.app
-    with app.db.transaction() as tx:
-        context.add_output_metadata({"closed": incidents.reap(tx, app.now())})
+    context.add_output_metadata({"closed": app.db.transact(incidents.reap, app.now())})
 
 
 @dg.job(name="retention", tags=_TAGS, hooks=_counting("intake-retention", "prune_errors"))

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import repeat
 from typing import Any
 
-from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.database.db import Tx, copy
 from viska_pipeline.fund.book.sections import Section
 from viska_pipeline.fund.book.statement import Batch, Statement
 
@@ -81,7 +81,5 @@ def _create_table(conn: Tx, section: Section, last_id: int) -> str:
 def _flush(conn: Tx, waiting: dict[str, list[Sequence[Any]]]) -> None:
     # A statement enters the dictionary before its sections, which refer to it.
     for target, rows in waiting.items():
-        with conn.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
-            for row in rows:
-                copy.write_row(row)
+        copy(conn, f"copy {target} from stdin", rows)
     waiting.clear()

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from viska_pipeline.core.parsing.layout import Box, Word
+from viska_pipeline.core.parsing.layout.model import Box, Word
 
 _CONTEXT = 60
 _MOST_WORDS = 400

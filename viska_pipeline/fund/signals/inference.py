@@ -74,9 +74,8 @@ def infer(run: Run, llm: Llm) -> dict[str, object]:
                 refused += 1
                 continue
             views = {one.symbol: _check(parcel.parcel_id, body, one) for one in answers}
-            with run.db.transaction() as tx:
-                kept = {one.symbol: views.get(one.symbol) for one in wanted}
-                store.save_inferences(tx, parcel.parcel_id, kept, run.now())
+            kept = {one.symbol: views.get(one.symbol) for one in wanted}
+            run.db.transact(store.save_inferences, parcel.parcel_id, kept, run.now())
             asked += 1
     finally:
         with run.db.connection() as connection:

@@ -8,7 +8,7 @@ from typing import Any
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from viska_pipeline.core.database.db import Tx, lock, rows, value
+from viska_pipeline.core.database.db import Tx, copy, lock, rows, value
 from viska_pipeline.fund.signals.model import INFERRED, Inference, Instrument, Parcel, Said
 
 Span = tuple[date, date]
@@ -98,9 +98,7 @@ def replace_days(tx: Tx, table: str, span: Span, records: Iterable[Sequence[obje
     days = sql.SQL("FROM {} WHERE batch_date BETWEEN %s AND %s").format(name)
     lock(tx, table)
     tx.execute(sql.SQL("DELETE {}").format(days), span)
-    with tx.cursor().copy(sql.SQL("COPY {} FROM STDIN").format(name)) as copy:
-        for record in records:
-            copy.write_row(record)
+    copy(tx, sql.SQL("COPY {} FROM STDIN").format(name), records)
     return int(value(tx, sql.SQL("SELECT count(*) {}").format(days), span))
 
 

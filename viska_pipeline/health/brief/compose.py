@@ -104,9 +104,8 @@ class Composer:
             reason = "the model's opening ran long or made up a figure, and was left out"
         except ViskaError as fault:
             reason = f"the brief has no opening: {fault}"
-        with self.db.connection() as connection:
-            incident = errors.Incident(DOMAIN, WORKFLOW, "opening", reason, "warning")
-            errors.report(connection, incident, now)
+        incident = errors.Incident(DOMAIN, WORKFLOW, "opening", reason, "warning")
+        self.db.call(errors.report, incident, now)
         return None
 
 

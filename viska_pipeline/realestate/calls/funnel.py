@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.core.database.db import Tx, lock, rows
+from viska_pipeline.core.database.db import Tx, copy, lock, rows
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.calls import progress
 from viska_pipeline.realestate.calls.progress import MEASURES
@@ -137,6 +137,8 @@ def store_funnel(tx: Tx, list_cost_usd: Mapping[str, float], now: datetime) -> N
             GROUP BY 1, 2, 3, 4 HAVING sum(figure) <> 0"""
         )
         tx.execute("DELETE FROM funnel")
-        with tx.cursor().copy(f"COPY funnel ({', '.join(found[0])}) FROM STDIN") as copy:
-            for row in found:
-                copy.write_row(list(row.values()))
+        copy(
+            tx,
+            f"COPY funnel ({', '.join(found[0])}) FROM STDIN",
+            (list(row.values()) for row in found),
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.database.db import Tx, copy
 from viska_pipeline.core.monitoring.gates import Ledger
 from viska_pipeline.realestate.contacts import bulk, people, sequences, wrong_numbers
 from viska_pipeline.realestate.cutover.exports import KIND
@@ -31,9 +31,7 @@ def add_marks(tx: Tx, marks: Collection[Mark], inbox_id: int) -> set[Mark]:
 
 
 def add_rows(tx: Tx, received: Iterable[tuple[int, str, int, str, str | None]]) -> None:
-    with tx.cursor().copy("copy cutover_rows from stdin") as copy:
-        for row in received:
-            copy.write_row(row)
+    copy(tx, "copy cutover_rows from stdin", received)
 
 
 def count_outcomes(tx: Tx, inbox_id: int) -> dict[str, int]:

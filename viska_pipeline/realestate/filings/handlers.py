@@ -106,9 +106,8 @@ class FilingHandlers:
 
     def catch_up(self) -> dict[str, int]:
         """Ask the geocoder what it has not answered yet, and let go of the scans now complete."""
-        with self.db.connection() as connection:
-            unasked = f"{_WAITING} and stated_address is not null and geocoded_at is null"
-            waiting = store.load(connection, unasked) if self.geocoding.finds_addresses else []
+        unasked = f"{_WAITING} and stated_address is not null and geocoded_at is null"
+        waiting = self.db.call(store.load, unasked) if self.geocoding.finds_addresses else []
         geocoded = self._geocode(waiting)
         with self.db.transaction() as tx:
             now = self.clock()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.database.db import Tx, copy
 from viska_pipeline.realestate.contacts.bulk import IDENTIFY, hush_waiting
 from viska_pipeline.realestate.outreach import history
 
@@ -86,9 +86,7 @@ DELETE FROM placed WHERE crm_message_id IN (
 def add_history(tx: Tx, past: Iterable[Past], inbox_id: int, now: datetime) -> set[int]:
     """Store what is not in the history yet, and give the lines that it came from."""
     tx.execute(_STAGING)
-    with tx.cursor().copy("COPY past FROM STDIN") as copy:
-        for each in past:
-            copy.write_row(each)
+    copy(tx, "COPY past FROM STDIN", past)
     tx.execute("ANALYZE past")
     given = {"now": now, "inbox_id": inbox_id, "window": history.REPEAT_WINDOW}
     # These join whole tables as they grow, which a loop planned for an empty one cannot afford.

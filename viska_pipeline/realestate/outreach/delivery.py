@@ -56,9 +56,8 @@ def reconcile(services: Services, message: Message) -> Result | None:
 
 def _find_proof(services: Services, message: Message) -> Result | None:
     """A webhook or the sweep may have brought the CRM's own record of the message."""
-    with services.db.connection() as connection:
-        query = "SELECT crm_message_id FROM messages WHERE outbox_id = %s"
-        message_id = value(connection, query, [message.id])
+    query = "SELECT crm_message_id FROM messages WHERE outbox_id = %s"
+    message_id = services.db.value(query, [message.id])
     return {"message_id": message_id} if message_id else None
 
 

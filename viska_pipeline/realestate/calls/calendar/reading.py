@@ -33,9 +33,8 @@ def find_free_slots(diary: Diary, asked: WindowRequest, *, from_crm: bool = Fals
         if settings.id or not from_crm:
             calendar, around = diary.calendar(), window.widen(diary.buffer)
             busy = calendar.busy([calendar.id, *settings.also_busy], around)
-            with diary.db.connection() as connection:
-                # Google may not list a booking that is seconds old, or in doubt.
-                busy += [each.span for each in store.list_within(connection, calendar.id, around)]
+            # Google may not list a booking that is seconds old, or in doubt.
+            busy += [each.span for each in diary.db.call(store.list_within, calendar.id, around)]
         slots = (
             [Span(start, start + length) for start in diary.bookable(window)]
             if from_crm

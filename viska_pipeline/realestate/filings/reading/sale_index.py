@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.documents import Page
-from viska_pipeline.core.parsing.layout import Word
+from viska_pipeline.core.parsing.layout.model import Word
 from viska_pipeline.core.parsing.tables import Table, table_from_records
 
 NAME = re.compile(r"(.*_File_)IDX\b.*\.pdf", re.I)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from viska_pipeline.core.parsing.documents import Page
-from viska_pipeline.core.parsing.layout import Line, Word
+from viska_pipeline.core.parsing.layout.model import Line, Word
 
 # What ends a printed line: the sentence wraps, the next line follows closely, or there is a gap.
 WRAP, BREAK, GAP = "\r", "\n", "\v"

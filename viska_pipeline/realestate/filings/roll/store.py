@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from viska_pipeline.core.database.db import Tx, rows, value
+from viska_pipeline.core.database.db import Tx, copy, rows, value
 from viska_pipeline.realestate.filings.matching import Parcel
 from viska_pipeline.realestate.filings.roll.rows import Part
 from viska_pipeline.realestate.replacing import Ruling, Stored
@@ -26,9 +26,7 @@ def open_load(
 
 
 def copy_rows(tx: Tx, part: Part, load_id: int, batch: Iterable[tuple[Any, ...]]) -> None:
-    with tx.cursor().copy(f"copy roll_{part} from stdin") as copy:
-        for values in batch:
-            copy.write_row((load_id, *values))
+    copy(tx, f"copy roll_{part} from stdin", ((load_id, *values) for values in batch))
 
 
 def refresh_statistics(tx: Tx, parts: Collection[Part]) -> None:

@@ -79,9 +79,8 @@ def _doctor(app: App) -> Iterator[Finding]:
     yield Finding.of_setting("Outside ping", ping, "health.ping_url", "notice of this host dying")
     yield Finding.of_setting("SQL endpoint", key, "sql.key", "/webhook/cipher-sql")
     yield _examine_clock(app)
-    with app.db.connection() as connection:
-        silent = connection.execute(_STILL_SILENT).fetchall()
-    yield from (Finding("processes", "broken", message) for (message,) in silent)
+    silent = app.db.rows(_STILL_SILENT)
+    yield from (Finding("processes", "broken", row["message"]) for row in silent)
 
 
 def _examine_clock(app: App) -> Finding:

@@ -37,9 +37,8 @@ def withdraw_outcome(app: App, asked: WithdrawalRequest) -> Recorded:
     event_id = app.db.call(withdrawal.load, asked.outcome_id)["event_id"]
     if event_id:
         booking.delete(app.once(diary), event_id)
-    with app.db.transaction() as tx:
-        settings = app.section(CallSettings)
-        return withdrawal.withdraw(tx, asked.outcome_id, asked.reason, settings, app.now())
+    settings = app.section(CallSettings)
+    return app.db.transact(withdrawal.withdraw, asked.outcome_id, asked.reason, settings, app.now())
 
 
 def say_recorded(app: App, done: Recorded) -> str:

@@ -134,8 +134,7 @@ def catch_up(app: App) -> dict[str, int]:
     done = app.once(handlers).catch_up()
     app.landing.clear(app.kinds["filings"])
     if app.section(FilingsSettings).drive_trash:
-        with app.db.transaction() as tx:
-            done["scans queued for Drive's trash"] = trash.queue(tx, app.now())
+        done["scans queued for Drive's trash"] = app.db.transact(trash.queue, app.now())
     return done
 
 

@@ -16,8 +16,7 @@ from viska_pipeline.wiring.realestate.filings import feature
 
 def count_leads(app: App) -> dict[str, int]:
     """Each source's yield: the leads that its filings have made or joined."""
-    with app.db.connection() as connection:
-        return {source_name(*named): count for *named, count in store.count_leads(connection)}
+    return {source_name(*named): count for *named, count in app.db.call(store.count_leads)}
 
 
 def find_connector(app: App, name: str) -> tuple[Source, Connector]:

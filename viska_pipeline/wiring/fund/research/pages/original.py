@@ -15,7 +15,7 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Id
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.parsing.documents import Page, ScanReader
-from viska_pipeline.core.parsing.layout import Box
+from viska_pipeline.core.parsing.layout.model import Box
 from viska_pipeline.fund.research.conformance import split_parcel
 from viska_pipeline.fund.research.parcel import list_pages, slugify
 from viska_pipeline.fund.research.placing import place_quote

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from viska_pipeline.console import parcel_text
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Text, done, show
-from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.core.database.db import rows
 from viska_pipeline.fund.research import revising
 from viska_pipeline.fund.research.corrections import FIELDS, NONE, read_standing
 from viska_pipeline.fund.signals.correcting import PARTS
@@ -110,9 +110,8 @@ def revise(request: Request, app: AppDep, parcel_id: str) -> Response:
 
 @router.get("/fund/parcels/{parcel_id}/figures/{name}")
 def figure(app: AppDep, parcel_id: str, name: str) -> Response:
-    with app.db.connection() as tx:
-        query = "SELECT sha256 FROM okf_figures WHERE parcel_id = %s AND path = %s"
-        blob = value(tx, query, [parcel_id, f"figures/{name}"])
+    query = "SELECT sha256 FROM okf_figures WHERE parcel_id = %s AND path = %s"
+    blob = app.db.value(query, [parcel_id, f"figures/{name}"])
     kind = mimetypes.guess_type(name)[0]
     if not (blob and kind in _PICTURES and app.blobs.exists(blob)):
         raise HTTPException(404, "there is no such figure")

@@ -6,7 +6,6 @@ from fastapi import HTTPException, Request, Response
 
 from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
-from viska_pipeline.core.database.db import rows
 from viska_pipeline.core.faults import ViskaError
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.gateway.access import AppDep
@@ -20,10 +19,9 @@ router = page_router()
 
 @router.get("/leads/{lead_id}/book")
 def free_slots(request: Request, app: AppDep, lead_id: Id, place: PlaceDep) -> Response:
-    with app.db.connection() as tx:
-        query = "SELECT lead_id, address, owner_name FROM leads WHERE lead_id = %s"
-        if not (found := rows(tx, query, [lead_id])):
-            raise HTTPException(404, "no lead has that id")
+    query = "SELECT lead_id, address, owner_name FROM leads WHERE lead_id = %s"
+    if not (found := app.db.rows(query, [lead_id])):
+        raise HTTPException(404, "no lead has that id")
     book, starts, fault = app.once(diary), [], None
     try:
         slots = find_free_slots(

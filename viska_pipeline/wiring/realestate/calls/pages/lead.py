@@ -11,7 +11,7 @@ from viska_pipeline.console.access import page_router
 from viska_pipeline.console.page import Fields, Id, done, parse, show
 from viska_pipeline.console.sheets import send_stored
 from viska_pipeline.console.wording import label
-from viska_pipeline.core.database.db import rows, value
+from viska_pipeline.core.database.db import rows
 from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.calls import naming, terms
 from viska_pipeline.realestate.calls.outcomes import find_offered
@@ -99,14 +99,11 @@ def record(request: Request, app: AppDep, lead_id: Id, place: PlaceDep, fields: 
     if recorded.next_call_at:
         notice += f" It {actions.say_recorded(app, recorded)}."
     if asked.outcome == "contract":
-        with app.db.connection() as tx:
-            query = "SELECT deal_id FROM call_outcomes WHERE outcome_id = %s"
-            following = f"/deals/{value(tx, query, [recorded.outcome_id])}"
-    if asked.outcome == "wrong_number":
-        with app.db.connection() as tx:
-            if find_offered(tx, recorded.lead_id, app.now()):
-                following = place.link(f"/leads/{lead_id}")
-                notice = "That number is barred. The lead has another to try."
+        query = "SELECT deal_id FROM call_outcomes WHERE outcome_id = %s"
+        following = f"/deals/{app.db.value(query, [recorded.outcome_id])}"
+    if asked.outcome == "wrong_number" and app.db.call(find_offered, recorded.lead_id, app.now()):
+        following = place.link(f"/leads/{lead_id}")
+        notice = "That number is barred. The lead has another to try."
     return done(request, following, notice)
 
 
