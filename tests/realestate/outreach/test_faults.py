@@ -194,6 +194,18 @@ def test_a_clock_that_is_ahead_does_not_hide_a_message_that_went(office, ahead):
     assert len(office.sent()) == 1
 
 
+def test_an_earlier_message_without_words_is_not_taken_for_one_that_was_lost(office):
+    seller = office.seller()
+    office.crm.add_message(seller, "", direction="outbound", source="workflow")
+    sweep(office.app.once(services))
+    office.clock.advance(minutes=30)
+    office.crm.fail(Fault(highlevel.error(502, "lost"), SEND))
+    office.says(seller, "Tell me more")
+    for _ in range(3):
+        office.work(minutes=35)
+    assert len(office.sent()) == 1
+
+
 def test_what_the_sweep_missed_while_the_clock_was_ahead_is_found_after(office, ahead):
     sweep(office.app.once(services))
     office.crm.add_message(ahead, "STOP")

@@ -15,6 +15,11 @@ from viska_pipeline.realestate.outreach.services import REPLY_KINDS, Services
 # A clock that is ahead, as by a wrong time zone, must not hide a message that went.
 _CLOCK_SKEW = timedelta(days=1)
 _EXPECTED_STOPS = (sending.HEARD_SINCE, people.TAKEN_OVER, "opted out")
+# Viska's other messages, and all that was known before this one was written.
+_OTHERS = """
+SELECT crm_message_id FROM messages WHERE contact_id = ANY(same_person(%(contact_id)s)) AND (
+    outbox_id <> %(id)s OR message_id < (SELECT message_id FROM messages WHERE outbox_id = %(id)s)
+)"""
 
 
 def send(services: Services, message: Message) -> Result | Stop:
@@ -34,11 +39,8 @@ def reconcile(services: Services, message: Message) -> Result | None:
     if proof := _find_proof(services, message):
         return proof
     with services.db.connection() as connection:
-        query = (
-            "SELECT crm_message_id FROM messages"
-            " WHERE contact_id = ANY(same_person(%s)) AND outbox_id <> %s"
-        )
-        others = connection.execute(query, [message.payload["contact_id"], message.id]).fetchall()
+        given = {"contact_id": message.payload["contact_id"], "id": message.id}
+        others = connection.execute(_OTHERS, given).fetchall()
     tried_at = message.attempted_at or message.due_at
     since = tried_at - _CLOCK_SKEW
     for each in services.crm().messages(message.payload["reach"], since, message.payload["crm_id"]):
