@@ -5,7 +5,7 @@ The caller owns the transaction.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
 
@@ -15,7 +15,13 @@ from viska_pipeline.realestate.leads.batch import Batch, Run
 from viska_pipeline.realestate.leads.forgotten import ForgottenHouses
 from viska_pipeline.realestate.leads.records import OUTCOMES, LeadRecord, Placed, Source
 from viska_pipeline.realestate.leads.reworking import rework
-from viska_pipeline.realestate.leads.routing import Item, in_batches, redecide, tuned_for_bulk
+from viska_pipeline.realestate.leads.routing import (
+    Item,
+    in_batches,
+    redecide,
+    second_thread,
+    tuned_for_bulk,
+)
 
 
 def add_records(
@@ -71,7 +77,7 @@ class Intake:
                 steps.popleft().result()
 
         # One thread does the database's work in order, while this one reads and places.
-        with tuned_for_bulk(), ThreadPoolExecutor(1) as database:
+        with tuned_for_bulk(), second_thread(run.tx) as database:
 
             def ask(step: Callable[..., None], *arguments: object) -> Future[None]:
                 steps.append(database.submit(step, *arguments))

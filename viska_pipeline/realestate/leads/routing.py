@@ -6,6 +6,7 @@ The caller owns the transaction.
 import gc
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
@@ -42,6 +43,28 @@ def tuned_for_bulk() -> Iterator[None]:
         sys.setswitchinterval(interval)
         if collecting:
             gc.enable()
+
+
+@contextmanager
+def second_thread(tx: Tx) -> Iterator[ThreadPoolExecutor]:
+    """A thread for the connection's work, which is over when the block ends.
+
+    Not even a second Ctrl-C leaves sooner: a statement after the rollback would commit by itself.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            yield thread
+        finally:
+            last, interrupt = thread.submit(bool), None
+            while not last.done():
+                try:
+                    if interrupt:
+                        tx.cancel_safe()
+                    last.result()
+                except KeyboardInterrupt as again:
+                    interrupt = again
+            if interrupt:
+                raise interrupt
 
 
 def list_contacts(leads: Collection[Lead]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +21,7 @@ from viska_pipeline.realestate.filings.roll.rows import Part
 from viska_pipeline.realestate.filings.settings import ROLL
 from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.realestate.geo import zips
-from viska_pipeline.realestate.leads.routing import in_batches
+from viska_pipeline.realestate.leads.routing import in_batches, second_thread
 from viska_pipeline.realestate.leads.store import take_turn
 
 _FITS, _FITS_WITH_HINT = 0.98, 0.5
@@ -129,7 +129,7 @@ def _load_file(
             store.copy_rows(tx, part, loads[part], batch)
 
     # Postgres indexes one batch while the next is parsed.
-    with ThreadPoolExecutor(1) as writer:
+    with second_thread(tx) as writer:
         writing: Future[None] = writer.submit(write, {})
         for batch in in_batches(file.rows):
             parts = defaultdict(list)
