@@ -148,7 +148,7 @@ def test_an_old_answer_goes_and_its_cost_stays(app, tx, clock, rows):
 
 def test_old_sheets_go_and_long_logs_are_cut(tmp_path, clock, monkeypatch):
     monkeypatch.setattr(retention, "MAX_LOG_BYTES", 3)
-    old = ("exports/skip-trace-1.csv", "exports/mine.csv")
+    old = ("exports/skip-trace-1.csv", "exports/skip-trace-1-results.csv")
     for name in (*old, "exports/skip-trace-2.csv", "postgres/postgres.log"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("four")
@@ -157,7 +157,7 @@ def test_old_sheets_go_and_long_logs_are_cut(tmp_path, clock, monkeypatch):
     clock.set(None)
     assert retention.prune_home(tmp_path, clock() - timedelta(days=1)) == 1
     assert {each.name: each.stat().st_size for each in tmp_path.glob("*/*")} == {
-        "mine.csv": 4,
+        "skip-trace-1-results.csv": 4,
         "skip-trace-2.csv": 4,
         "postgres.log": 0,
         "postgres.old": 4,

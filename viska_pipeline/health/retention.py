@@ -1,6 +1,7 @@
 """Deletes what is past its time, a bounded amount at each run. retention.toml has the rules."""
 
 import os
+import re
 import shutil
 import time
 import tomllib
@@ -17,6 +18,7 @@ from viska_pipeline.core.vendors import paid
 BATCH_ROWS = 10_000
 MAX_BATCHES = 100
 MAX_LOG_BYTES = 20 * 2**20
+_OWN_SHEET = re.compile(r"skip-trace-\d+\.csv")
 
 
 def read_rules() -> dict[str, Any]:
@@ -56,7 +58,7 @@ def prune_home(home: Path, before: datetime) -> int:
     """Give how many exports went. Logs are trimmed here too, for a home without `viska up`."""
     for log in (*home.glob("logs/*.log"), *home.glob("postgres/*.log")):
         trim_log(log)
-    sheets = home.glob("exports/skip-trace-*.csv")
+    sheets = (each for each in home.glob("exports/*") if _OWN_SHEET.fullmatch(each.name))
     old = [each for each in sheets if each.stat().st_mtime < before.timestamp()]
     for sheet in old:
         sheet.unlink()
