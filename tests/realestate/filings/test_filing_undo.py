@@ -1,12 +1,15 @@
+from datetime import timedelta
+
 import pytest
 
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming import undoing
+from viska_pipeline.core.incoming import inbox, undoing
 from viska_pipeline.core.monitoring.gates import audit
 from viska_pipeline.demo.filing_samples import make_zip, orion_tables
 from viska_pipeline.realestate.filings import checks, correcting
 from viska_pipeline.realestate.filings.settings import REREADS
 from viska_pipeline.realestate.leads import checks as lead_checks
+from viska_pipeline.wiring.realestate.filings.feature import FEATURE
 
 OKAFOR = "1|LIS PENDENS|LARKSPUR OWNERS ASSOCIATION|OKAFOR CHIDI|LT 13 BLK C LARKSPUR MEADOWS SEC 2"
 VANCE = "2|LIS PENDENS|LARKSPUR OWNERS ASSOCIATION|VANCE HOLLIS|LT 12 BLK C LARKSPUR MEADOWS SEC 1"
@@ -100,7 +103,35 @@ def test_a_roll_stands_if_the_file_before_it_is_gone(app, tx, load_roll, houses,
     assert value("select count(*) from appraisal_roll") == 6
 
 
-def test_an_undone_tax_roll_gives_way_to_the_one_before(ingest, rows, undo):
+@pytest.fixture
+def prune(app, tx, clock):
+    """As if one connector had fetched these, a month apart, and a night had passed."""
+
+    def as_fetched(*receipts):
+        for months, receipt in enumerate(reversed(receipts)):
+            inbox.annotate(tx, receipt.id, {"source": "williamson-tax-delinquent", "whole": True})
+            came = clock() - timedelta(days=30 * months)
+            tx.execute("update inbox set received_at = %s where id = %s", [came, receipt.id])
+        return FEATURE.prune(app)
+
+    return as_fetched
+
+
+def test_a_roll_is_undone_after_older_ones_were_pruned(ingest, houses, rows, undo, prune):
+    def load(some):
+        return ingest("roll", "whole.zip", make_zip(orion_tables(some)))
+
+    roll = "select parcel_id, owner_names from appraisal_roll order by 1"
+    first, second = load(houses[:2]), load(houses[1:3])
+    before = rows(roll)
+    wrong = load(houses[3:])
+    assert prune(first, second, wrong) == 1
+    undo(wrong)
+    assert rows(roll) == before
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_an_undone_tax_roll_gives_way_to_the_one_before(ingest, rows, undo, prune, is_pruned):
     def owe(name, *bills):
         lines = (f"R{n},{year},{due},OWNER PAT,{n} ELM ST LEANDER 78641" for n, year, due in bills)
         headers = "Quick Ref,Tax Year,Fee Balance,Owner Name,Situs Address"
@@ -110,8 +141,10 @@ def test_an_undone_tax_roll_gives_way_to_the_one_before(ingest, rows, undo):
         signals = rows("select lead_id, amount_cents from filing_signals order by 1")
         return signals, rows("select tax_due_cents, lists from leads order by lead_id")
 
-    owe("a.csv", *((n, 2025, 10 * n) for n in (1, 2, 3, 4)))
-    owe("b whole.csv", *((n, 2025, 10 * n) for n in (1, 2, 3)))
+    first = owe("a.csv", *((n, 2025, 10 * n) for n in (1, 2, 3, 4)))
+    second = owe("b whole.csv", *((n, 2025, 10 * n) for n in (1, 2, 3)))
     before = state()
-    undo(owe("c whole.csv", (1, 2024, 999), (2, 2025, 0), (4, 2025, 40)))
+    wrong = owe("c whole.csv", (1, 2024, 999), (2, 2025, 0), (4, 2025, 45))
+    assert not is_pruned or prune(first, second, wrong) == 1
+    undo(wrong)
     assert state() == before

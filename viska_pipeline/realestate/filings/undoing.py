@@ -113,16 +113,17 @@ def _restore_taxes(
     identities = {f.filing_id: f.identity for f in seen if f.read_by == "tax roll"}
     restored = []
     for last, filing_ids in tx.execute(_LAST_WORDS, [list(identities), inbox_id]).fetchall():
-        original = rereading.load_original(tx, last, handlers.locate)
-        if not original:
+        paid = {filing_id for (filing_id,) in tx.execute(_PAID_AGAIN, [filing_ids, last])}
+        if original := rereading.load_original(tx, last, handlers.locate):
+            own = set(map(identities.get, filing_ids))
+            received = handlers.reader.read(original, original.received_at).received
+            recorder.take_in([each for each in received if each.filing.identity in own], last)
+        # An old roll has been pruned, and is not needed for parcels that owe nothing.
+        elif not paid.issuperset(filing_ids):
             raise Refused(
                 f"the tax roll before it, receipt {last}, can no longer be read, so its amounts"
                 " cannot come back. Import the right roll instead: it overwrites this one's"
             )
-        own = set(map(identities.get, filing_ids))
-        received = handlers.reader.read(original, original.received_at).received
-        recorder.take_in([each for each in received if each.filing.identity in own], last)
-        paid = {filing_id for (filing_id,) in tx.execute(_PAID_AGAIN, [filing_ids, last])}
         recorder.retire(paid, "it left the delinquent roll")
         restored += filing_ids
     return restored

@@ -24,6 +24,13 @@ with recursive arrivals (inbox_id) as (
     union select other.inbox_id from arrivals join roll_loads as own using (inbox_id)
         join roll_loads as other on other.county = own.county
 ) select * from roll_loads join arrivals using (inbox_id) order by load_id"""
+# Loads whose file was pruned, and for which a later one from the same connector stands in.
+_SUPERSEDED = """
+with loads as (
+    select load_id, inbox_id, county, part, blob, meta ->> 'source' as source
+    from roll_loads join inbox on id = inbox_id where inbox_id <> %s
+) select old.load_id from loads as old join loads as later using (source, county, part)
+where old.blob is null and later.blob is not null and later.inbox_id > old.inbox_id"""
 _FILLED_SINCE = """
 select lead_rows.ctid::text, lead_id, said is null
 from roll_matches join lead_rows using (lead_id) join lead_imports using (import_id)
@@ -66,9 +73,10 @@ def _load_without(
 ) -> int:
     """A load deletes the rows that it outdates, so they can come back only from their files."""
     others: dict[int, datetime] = {}
+    superseded = {load_id for (load_id,) in tx.execute(_SUPERSEDED, [inbox_id])}
     for load in loads:
         store.drop_load(tx, load["part"], load["load_id"])
-        if load["inbox_id"] != inbox_id:
+        if load["inbox_id"] != inbox_id and load["load_id"] not in superseded:
             others.setdefault(load["inbox_id"], load["loaded_at"])
     for other, loaded_at in others.items():
         if not (original := rereading.load_original(tx, other, handlers.locate)):
