@@ -65,6 +65,30 @@ def test_no_order_of_columns_loses_a_row_or_a_phone(read):
         ]
 
 
+@pytest.mark.parametrize("street", ["Larkmoor", "N Larkmoor Dr"])
+def test_a_county_s_address_parts_and_mailing_address_are_read(read, street):
+    head = "py_addr_line1,py_addr_city,situs_num,Situs Pre Directional,situs_street,Street Type"
+    [record], _ = read(f"{head}\nPO Box 5,Austin,412,North,{street},Drive\n")
+    assert parse_address(record.address).key == parse_address("412 N Larkmoor Dr").key
+    assert record.facts["mailing_address"] == "PO Box 5"
+    assert record.facts["mailing_city"] == "Austin"
+
+
+def test_a_mailing_address_keeps_its_last_line(read):
+    [record], _ = read('Address,Taxpayer Address,CSZ\n1 Elm St,9 Oak St,"Tulsa, OK 74103"\n')
+    assert (record.facts["mailing_city"], record.facts["mailing_zip"]) == ("Tulsa", "74103")
+
+
+def test_an_unplaced_address_or_name_is_asked_about(read):
+    _, remarks = read("Situs Address,Addr B,Party Name\n1 Elm St,9 Oak St,Dov Obuya\n")
+    assert "'Addr B' looks like another address, 'Party Name' looks like names" in remarks
+
+
+def test_a_home_phone_s_flag_is_not_the_mobile_s(read):
+    [record], _ = read("Address,Mobile,Home Phone,Home DNC\n1 Elm St,5125550101,5125550102,Y\n")
+    assert [phone.dnc for phone in record.phones] == [None, True]
+
+
 def test_the_header_row_and_a_nameless_column_can_be_chosen(read):
     content = "Address,Zip,\nA,B,\n1 Elm St,78641,3\n"
     [record], _ = read(content, header_lines={"": 2}, columns={"": {"3": "beds"}})

@@ -36,7 +36,7 @@ _PHONE = re.compile(
     r"|(?<=contact)(?=n))(?:phone)?(?:number|no|num)?s?(?P<n>\d*)(?:number)?"
     rf"(?:{_DETAIL})?(?P<m>\d*)"
 )
-_LOOSE_DETAIL = re.compile(rf"(?:{_DETAIL})(?P<n>\d*)")
+_LOOSE_DETAIL = re.compile(rf"(?P<who>home|work)?(?:{_DETAIL})(?P<n>\d*)")
 _EMAIL = re.compile(_WHO + r"e?mail(?:address(?:es)?)?s?\d*(?:email)?")
 _LETTER = re.compile("[A-Za-z]")
 _CLEARED = re.compile("clean|clear|safe|ok$|not(?:on)?dnc|nondnc|passe?d?$")
@@ -71,7 +71,8 @@ def recognise(key: str) -> ContactColumn | None:
         return ContactColumn("type", slot="phone")
     if (match := _LOOSE_DETAIL.fullmatch(key)) and not (match["type"] or match["status"]):
         part = next(name for name in _DETAILS if match[name])
-        return ContactColumn(part, slot=f"phone {match['n']}" if match["n"] else "")
+        slot = f"phone {match['n']}".strip() if match["who"] or match["n"] else ""
+        return ContactColumn(part, match["who"] or "", slot)
     # Whatever a vendor calls it, a do-not-call column must not pass as an unknown extra.
     if re.search("dnc|donotcall", key) and not re.search("scrub|check|date", key):
         return ContactColumn("dnc")

@@ -24,6 +24,7 @@ from viska_pipeline.realestate.leads.layouts import Plan
 from viska_pipeline.realestate.leads.owners import Owner, find_name_order, join_owner, parse_owner
 from viska_pipeline.realestate.leads.phone_marks import may_bar, read_marks
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Values
+from viska_pipeline.realestate.leads.street_words import DIRECTIONS, SUFFIXES
 
 MAX_FIELD_CHARACTERS = 500
 SQFT_PER_ACRE = 43_560
@@ -328,14 +329,28 @@ def _derive_facts(facts: Values) -> None:
         facts["do_not_mail"] = True
 
 
+def _join_street(said: dict[str, str]) -> str:
+    """A `Situs Street` with no number is the name, and may or may not hold the other parts."""
+    parts = {part: said[part] for part in _STREET_PARTS if said.get(part)}
+    if street := said.get("address"):
+        words = set(map(_abbreviate, street.split()))
+        parts = {part: text for part, text in parts.items() if _abbreviate(text) not in words}
+        parts["street_name"] = street
+    return " ".join(filter(None, map(parts.get, _STREET_PARTS)))
+
+
+def _abbreviate(word: str) -> str:
+    word = word.upper().rstrip(".")
+    return SUFFIXES.get(word) or DIRECTIONS.get(word) or word
+
+
 def _join_address(said: dict[str, str]) -> str | None:
     get = said.get
     address = get("address")
     if "street_name" in said or "street_number" in said:
         number = " ".join(filter(None, (get("street_number"), get("street_number_suffix"))))
-        street = address or " ".join(filter(None, map(get, _STREET_PARTS)))
-        numbered = street.partition(" ")[0].rstrip("ABCD-").isdigit() and bool(address)
-        address = street if numbered else f"{number.removesuffix('.0')} {street}".strip()
+        if not (address and address.partition(" ")[0].rstrip("ABCD-").isdigit()):
+            address = f"{number.removesuffix('.0')} {_join_street(said)}".strip()
     if address and ("address_2" in said or "city_state_zip" in said):
         return ", ".join(filter(None, (address, get("address_2"), get("city_state_zip"))))
     return address or None

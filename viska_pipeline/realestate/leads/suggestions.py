@@ -56,6 +56,8 @@ _PHONE_FLAGS = ("litigator", "callable", "dnc", "wrong", "disconnected")
 _LISTING_WORDS = re.compile(r"active|pending|expired|withdrawn|cancel|sold|market|for.sale", re.I)
 _LAST_LINE = re.compile(r"[A-Za-z .]+,? [A-Za-z]{2},? \d{5}(?:-\d{4})?$")
 _DIRECTION = re.compile(r"[NSEW]{1,2}\.?|(?:nor|sou)th\w*|east|west", re.I)
+# PACS, the appraisal districts' software, marks the owner's columns with `py`.
+_ADDRESSEE = r"own|taxpayer|landlord|py\b"
 _FIRST, _LAST = r"fi?rst|fn\b|given", r"la?st\b|ln\b|surname"
 _NAME = re.compile(r"[^\W\d_][^\d@]+")
 
@@ -144,9 +146,7 @@ class Suggestions:
         streets = [c for c in self._columns if c.is_open and _holds_streets(c)]
         own = [c for c in streets if not c.is_anothers]
         mailing = [
-            c
-            for c in own
-            if c.says(MAILING) or (c.says("own|taxpayer|landlord") and not c.says(PROPERTY))
+            c for c in own if c.says(MAILING) or (c.says(_ADDRESSEE) and not c.says(PROPERTY))
         ]
         rest = [c for c in own if c not in mailing]
         if mailing and self._lacks("mailing_address"):
@@ -162,6 +162,9 @@ class Suggestions:
             for column in rest:
                 if column.says(PROPERTY) and self._lacks("street_name"):
                     self._ask(column, "the property's address")
+        for column in rest:
+            if column.is_open and self._lacks("mailing_address"):
+                self._ask(column, "another address")
 
         # A city, state or ZIP belongs to the address before it, unless its header says whose.
         last = None
@@ -179,8 +182,11 @@ class Suggestions:
             whose = "mailing_address"
         elif column.says(PROPERTY):
             whose = "address"
-        if whose == "address" and self._lacks("city", "zip") and column.holds(_LAST_LINE.match):
-            return self._give(column, "city_state_zip")
+        if column.holds(_LAST_LINE.match):
+            if whose == "address" and self._lacks("city", "zip"):
+                return self._give(column, "city_state_zip")
+            if whose == "mailing_address" and self._lacks("mailing_city", "mailing_address_3"):
+                return self._give(column, "mailing_address_3")
         for part, hint, test in (
             ("zip", r"\w*zip|postal", _is_zip),
             ("state", r"state|st\b|region", state_code),
@@ -369,7 +375,7 @@ class Suggestions:
         is_people = column.holds(has_given_name, 0.2)
         if column.says(OWNER) or (is_people and (column.says(PERSON) or not column.words)):
             return "owner_name"
-        if is_people or not column.words:
+        if is_people or column.says(PERSON) or not column.words:
             self.unread[column.at] = "names"
         return None
 
