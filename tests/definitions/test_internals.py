@@ -28,6 +28,7 @@ def private_uses(source):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Attribute) and re.match(r"_[a-z]", node.attr):
                 own = ast.unparse(node.value) == "self" and node.attr != "_instance"
+                own |= f"    {node.attr}: ClassVar[" in source
                 found += [] if own else [node.attr]
     return found
 
