@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Chore, Feature, Story
 from viska_pipeline.bootstrap.platform.alerts import telegram
 from viska_pipeline.core.clock import stamp
-from viska_pipeline.core.incoming.arrivals import Kind
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.storage.spool import Spool
 from viska_pipeline.realestate.calls import settings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
-from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 from viska_pipeline.wiring.realestate.outreach import feature as outreach
 
 if TYPE_CHECKING:
@@ -61,8 +61,21 @@ def ring_spool(app: App) -> Spool:
 
 
 def _kinds(app: App) -> Iterator[Kind]:
-    ring = in_one_step(lazy(app, "calls.ringing:record", services))
-    keep, read = (lazy(app, f"calls.extraction:{n}", services) for n in ("keep_transcript", "read"))
+    def ring(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.calls.ringing import record
+
+        return partial(record, app.once(services), arrival)
+
+    def keep(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.calls.extraction import keep_transcript
+
+        return keep_transcript(app.once(services), arrival)
+
+    def read(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.calls.extraction import read
+
+        return read(app.once(services), arrival)
+
     yield Kind(settings.RING, settings.DOMAIN, ring, live=True)
     yield Kind(settings.CALL_EXT, settings.DOMAIN, keep, live=True)
     yield Kind(settings.READING, settings.DOMAIN, read, settings.CALL_EXT, workers=4)

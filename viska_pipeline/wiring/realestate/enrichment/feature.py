@@ -1,53 +1,86 @@
 """Enrichment: its vendors and its arrivals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from viska_pipeline.bootstrap.app import App
+from viska_pipeline.bootstrap.app import App, Make
 from viska_pipeline.bootstrap.feature import Feature, Finding
 from viska_pipeline.core.faults import Waiting
 from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind
 from viska_pipeline.realestate.enrichment import settings as sections
-from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 from viska_pipeline.wiring.realestate.ranking.feature import rescore
 
 if TYPE_CHECKING:
+    from viska_pipeline.adapters.batchdata import BatchData
+    from viska_pipeline.adapters.captainverify import CaptainVerify
+    from viska_pipeline.adapters.own_lookups import OwnService
+    from viska_pipeline.adapters.rentcast import RentCast
+    from viska_pipeline.adapters.tracerfy import Tracerfy
+    from viska_pipeline.adapters.twilio import Twilio
     from viska_pipeline.realestate.enrichment.listings import Listings
     from viska_pipeline.realestate.enrichment.providers import Provider, Services
 
-
-@dataclass(frozen=True)
-class _Vendor:
-    """`app.once(vendor)` is its adapter, which is imported only then."""
-
-    name: str
-    section: type[sections.Metered]
-    adapter: str
-
-    def __call__(self, app: App) -> Any:
-        if not (settings := app.section(self.section)).is_set:
-            raise Waiting(f"set {settings.wanted()}")
-        return resolve_name(f"viska_pipeline.adapters.{self.adapter}")(settings)
+M = TypeVar("M", bound=sections.Metered)
 
 
-_OWN, _VERIFIER = "own_lookups:OwnService", "captainverify:CaptainVerify"
-tracerfy = _Vendor("Tracerfy", sections.TracerfySettings, "tracerfy:Tracerfy")
-batchdata = _Vendor("BatchData", sections.BatchDataSettings, "batchdata:BatchData")
-trace_service = _Vendor("Own trace service", sections.TraceServiceSettings, _OWN)
-listing_service = _Vendor("Own listing service", sections.ListingServiceSettings, _OWN)
-rentcast = _Vendor("RentCast", sections.RentCastSettings, "rentcast:RentCast")
-twilio = _Vendor("Twilio Lookup", sections.TwilioSettings, "twilio:Twilio")
-captainverify = _Vendor("CaptainVerify", sections.CaptainVerifySettings, _VERIFIER)
-# With what each turns on.
-_VENDORS = {
-    **dict.fromkeys((tracerfy, batchdata, trace_service), "skip tracing"),
-    listing_service: "listing checks",
-    rentcast: "listing checks and comparables",
-    twilio: "line types",
-    captainverify: "email verification",
+def _require(app: App, section: type[M]) -> M:
+    if not (settings := app.section(section)).is_set:
+        raise Waiting(f"set {settings.wanted()}")
+    return settings
+
+
+def tracerfy(app: App) -> "Tracerfy":
+    from viska_pipeline.adapters.tracerfy import Tracerfy
+
+    return Tracerfy(_require(app, sections.TracerfySettings))
+
+
+def batchdata(app: App) -> "BatchData":
+    from viska_pipeline.adapters.batchdata import BatchData
+
+    return BatchData(_require(app, sections.BatchDataSettings))
+
+
+def trace_service(app: App) -> "OwnService":
+    from viska_pipeline.adapters.own_lookups import OwnService
+
+    return OwnService(_require(app, sections.TraceServiceSettings))
+
+
+def listing_service(app: App) -> "OwnService":
+    from viska_pipeline.adapters.own_lookups import OwnService
+
+    return OwnService(_require(app, sections.ListingServiceSettings))
+
+
+def rentcast(app: App) -> "RentCast":
+    from viska_pipeline.adapters.rentcast import RentCast
+
+    return RentCast(_require(app, sections.RentCastSettings))
+
+
+def twilio(app: App) -> "Twilio":
+    from viska_pipeline.adapters.twilio import Twilio
+
+    return Twilio(_require(app, sections.TwilioSettings))
+
+
+def captainverify(app: App) -> "CaptainVerify":
+    from viska_pipeline.adapters.captainverify import CaptainVerify
+
+    return CaptainVerify(_require(app, sections.CaptainVerifySettings))
+
+
+# Each vendor's section, its adapter, its name and what it turns on.
+_VENDORS: dict[type[sections.Metered], tuple[Make[Any], str, str]] = {
+    sections.TracerfySettings: (tracerfy, "Tracerfy", "skip tracing"),
+    sections.BatchDataSettings: (batchdata, "BatchData", "skip tracing"),
+    sections.TraceServiceSettings: (trace_service, "Own trace service", "skip tracing"),
+    sections.ListingServiceSettings: (listing_service, "Own listing service", "listing checks"),
+    sections.RentCastSettings: (rentcast, "RentCast", "listing checks and comparables"),
+    sections.TwilioSettings: (twilio, "Twilio Lookup", "line types"),
+    sections.CaptainVerifySettings: (captainverify, "CaptainVerify", "email verification"),
 }
 
 
@@ -65,8 +98,8 @@ def _providers(app: App, workflow: str, *names: str) -> "list[Provider[Any]]":
     return [
         Provider(app.once(vendor), settings, _services(app), workflow)
         for name in dict.fromkeys(names)
-        for vendor in _VENDORS
-        if (settings := app.section(vendor.section)).table == name and settings.is_set
+        for section, (vendor, _, _) in _VENDORS.items()
+        if section.table == name and (settings := app.section(section)).is_set
     ]
 
 
@@ -107,8 +140,16 @@ def _kinds(app: App) -> list[Kind]:
 
         return partial(handle, arrival, read_lists, app.now())
 
-    wrong_number = in_one_step(lazy(app, "contacts.wrong_numbers:handle_report"))
-    resolution = in_one_step(lazy(app, "contacts.wrong_numbers:handle_resolution"))
+    def wrong_number(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.contacts.wrong_numbers import handle_report
+
+        return partial(handle_report, arrival)
+
+    def resolution(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.contacts.wrong_numbers import handle_resolution
+
+        return partial(handle_resolution, arrival)
+
     return [
         Kind("tps", "realestate", prep),
         Kind("zillow-batch", "realestate", batch),
@@ -120,10 +161,11 @@ def _kinds(app: App) -> list[Kind]:
 
 
 def _doctor(app: App) -> Iterator[Finding]:
-    for vendor, turns_on in _VENDORS.items():
-        settings = app.section(vendor.section)
-        yield Finding.of_setting(vendor.name, settings.is_set, settings.wanted(), turns_on)
+    for section, (_, name, turns_on) in _VENDORS.items():
+        settings = app.section(section)
+        yield Finding.of_setting(name, settings.is_set, settings.wanted(), turns_on)
 
 
-_OWN_SECTIONS = (sections.PrepSettings, sections.ListingSettings)
-FEATURE = Feature((*_OWN_SECTIONS, *(each.section for each in _VENDORS)), _kinds, doctor=_doctor)
+FEATURE = Feature(
+    [sections.PrepSettings, sections.ListingSettings, *_VENDORS], _kinds, doctor=_doctor
+)

@@ -4,18 +4,18 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
 from viska_pipeline.core.clock import day_of
-from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome
+from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming.arrivals import Apply, Arrival, Kind, Outcome, Undone
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.core.vendors.google import GoogleSettings
 from viska_pipeline.realestate.filings import settings
 from viska_pipeline.realestate.filings.settings import FilingsSettings
-from viska_pipeline.wiring.realestate.lazy import lazy
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.drive import Drive
@@ -154,17 +154,43 @@ def correct_filing(
 
 
 def _kinds(app: App) -> Iterator[Kind]:
-    def kind(name: str, handler: str, workflow: str, **options: Any) -> Kind:
-        handle = lazy(app, f"filings.handlers:FilingHandlers.{handler}", handlers)
-        return Kind(name, "realestate", handle, workflow, **options)
+    def read(arrival: Arrival) -> Apply:
+        return app.once(handlers).handle_filings(arrival)
 
+    def reread(arrival: Arrival) -> Apply:
+        return app.once(handlers).handle_reread(arrival)
+
+    def load_roll(arrival: Arrival) -> Apply:
+        return app.once(handlers).handle_roll(arrival)
+
+    def undo(tx: Tx, inbox_id: int) -> Undone:
+        from viska_pipeline.realestate.filings.undoing import undo_filings
+
+        return undo_filings(app.once(handlers), tx, inbox_id)
+
+    def undo_roll(tx: Tx, inbox_id: int) -> Undone:
+        from viska_pipeline.realestate.filings.roll.undoing import undo_roll
+
+        return undo_roll(app.once(handlers), tx, inbox_id)
+
+    of_files, workers = partial(Kind, domain="realestate", files=True), min(os.cpu_count() or 1, 4)
     yield Kind(settings.PULLS, "realestate", partial(_handle_pull, app), settings.INTAKE)
-    undo, workers = lazy(app, "filings.undoing:undo_filings", handlers), min(os.cpu_count() or 1, 4)
-    files = {"files": True, "max_bytes": 300 << 20, "undo": undo}
-    yield kind("filings", "handle_filings", settings.EXTRACTOR, workers=workers, **files)
-    yield kind(settings.REREADS, "handle_reread", settings.EXTRACTOR)
-    undo, most = lazy(app, "filings.roll.undoing:undo_roll", handlers), settings.MAX_ROLL_BYTES
-    yield kind("roll", "handle_roll", settings.ROLL, files=True, max_bytes=most, undo=undo)
+    yield of_files(
+        "filings",
+        handle=read,
+        workflow=settings.EXTRACTOR,
+        max_bytes=300 << 20,
+        workers=workers,
+        undo=undo,
+    )
+    yield Kind(settings.REREADS, "realestate", reread, settings.EXTRACTOR)
+    yield of_files(
+        "roll",
+        handle=load_roll,
+        workflow=settings.ROLL,
+        max_bytes=settings.MAX_ROLL_BYTES,
+        undo=undo_roll,
+    )
 
 
 def _channels(app: App) -> Iterator[Channel]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.feature import Feature, Finding, Story
@@ -12,12 +12,13 @@ from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.core.outgoing.courier import Channel
 from viska_pipeline.realestate.outreach.settings import HighLevelSettings, OutreachSettings
 from viska_pipeline.wiring.realestate.calendar.feature import free_starts
-from viska_pipeline.wiring.realestate.lazy import in_one_step, lazy
 
 if TYPE_CHECKING:
     from viska_pipeline.adapters.highlevel import HighLevel
     from viska_pipeline.realestate.outreach.services import Services
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _CRM = "highlevel.token and highlevel.location_id"
 
 
@@ -54,47 +55,68 @@ def services(app: App) -> "Services":
     )
 
 
-def _step(app: App, target: str) -> Callable[..., Any]:
-    return lazy(app, f"outreach.{target}", services)
-
-
 def _kinds(app: App) -> Iterator[Kind]:
-    def release(arrival: Arrival) -> Apply:
-        app.require_gates("import_runs")
-        return partial(_step(app, "importing:release"), arrival)
+    def handle(arrival: Arrival) -> Apply:
+        from viska_pipeline.realestate.outreach import importing, receiving, replies, touches
 
-    for name, handle in (
-        ("inbound-text", _step(app, "replies:handle")),
-        ("couriernet", _step(app, "replies:handle")),
-        ("crm-notice", in_one_step(_step(app, "receiving:handle_notice"))),
-        ("outbound", _step(app, "touches:start_sequence")),
-        ("followup-generator", _step(app, "touches:follow_up")),
-    ):
+        office = app.once(services)
+        match arrival.kind:
+            case "crm-import":
+                app.require_gates("import_runs")
+                return partial(importing.release, office, arrival)
+            case "crm-notice":
+                return partial(receiving.handle_notice, office, arrival)
+            case "outbound":
+                return touches.start_sequence(office, arrival)
+            case "outbound-attempt":
+                return touches.continue_sequence(office, arrival)
+            case "followup-generator":
+                return touches.follow_up(office, arrival)
+        return replies.handle(office, arrival)
+
+    for name in ("inbound-text", "couriernet", "crm-notice", "outbound", "followup-generator"):
         yield Kind(name, "realestate", handle, live=True, workers=4)
-    later = _step(app, "touches:continue_sequence")
-    yield Kind("outbound-attempt", "realestate", later, "outbound", workers=4)
-    yield Kind("crm-import", "realestate", release, "ghl-import")
+    yield Kind("outbound-attempt", "realestate", handle, "outbound", workers=4)
+    yield Kind("crm-import", "realestate", handle, "ghl-import")
 
 
 def _channels(app: App) -> Iterator[Channel]:
-    crm, step = None if has_crm(app) else _CRM, partial(_step, app)
+    from viska_pipeline.realestate.outreach import (
+        blocking,
+        delivery,
+        importing,
+        readdressing,
+        sending,
+    )
 
-    def channel(name: str, module: str, **changes: Any) -> Channel:
-        """The module admits, sends and records. Setting a tag, DND or an address twice is safe."""
-        parts = {"send": "send", "gate": "admit", "changed": "record"}
-        usual: dict[str, Any] = {part: step(f"{module}:{does}") for part, does in parts.items()}
-        usual |= {"missing": crm, "reconcile": lambda _: None}
-        return Channel(name, "realestate", **usual | changes)
+    def served(step: Callable[Concatenate["Services", P], T]) -> Callable[P, T]:
+        return lambda *given, **named: step(app.once(services), *given, **named)
 
-    gated = partial(channel, module="delivery", gate=step("sending:admit"), needs_arming=True)
+    crm = None if has_crm(app) else _CRM
+    # Setting a tag, DND or an address twice is safe.
+    channel = partial(Channel, domain="realestate", missing=crm, reconcile=lambda _: None)
+    gated = partial(channel, gate=served(sending.admit), needs_arming=True)
     for name in ("sms", "email"):
-        missing = crm or app.section(OutreachSettings).find_missing(name)
-        yield gated(name, missing=missing, reconcile=step("delivery:reconcile"))
-    yield gated("crm-tags", send=step("delivery:send_tags"), changed=None)
-    yield channel("crm-dnd", "blocking")
-    yield channel("crm-hold", "blocking", send=step("blocking:send_hold"), gate=None, changed=None)
-    yield channel("crm-email", "readdressing")
-    yield channel("crm-import", "importing", reconcile=step("importing:reconcile"))
+        yield gated(
+            name,
+            send=served(delivery.send),
+            changed=served(delivery.record),
+            reconcile=served(delivery.reconcile),
+            missing=crm or app.section(OutreachSettings).find_missing(name),
+        )
+    yield gated("crm-tags", send=served(delivery.send_tags))
+    yield channel("crm-hold", send=served(blocking.send_hold))
+    for name, part in (("crm-dnd", blocking), ("crm-email", readdressing)):
+        yield channel(
+            name, send=served(part.send), gate=served(part.admit), changed=served(part.record)
+        )
+    yield channel(
+        "crm-import",
+        send=served(importing.send),
+        gate=served(importing.admit),
+        changed=served(importing.record),
+        reconcile=served(importing.reconcile),
+    )
 
 
 def _doctor(app: App) -> Iterator[Finding]:
