@@ -28,7 +28,7 @@ MAX_CONTENT_CHARS = 200_000
 MAX_BODY_CHARS = 10_000
 """Replies: characters of a message that are kept in the history."""
 # Should the CRM drop these words, a hold is read back as an opt-out, which errs on the safe side.
-HOLD = {"status": "active", "message": "Held by Viska until you decide what a reply meant"}
+HOLD = {"status": "active", "message": "Held by Viska, as this owner may have refused contact"}
 DND_CHANNELS = ("SMS", "Call", "Email")
 
 _MOMENT = TypeAdapter(datetime)

@@ -53,3 +53,23 @@ def test_your_own_list_sets_dnd(office):
     office.ingest("dnc", "suppression.csv", f"Phone\n{PHONE}\n")
     office.work()
     assert [blocked(office, each) for each in (listed, other)] == [(set(), True), (set(), False)]
+
+
+def test_an_opt_out_blocks_the_owners_contact_at_another_house_until_it_is_lifted(office, value):
+    rows = [(1, "Dana Reed"), (2, "Dana Reed"), (3, "Ann Lee")]
+    lines = [f"{n} Oak St,78664,{owner},9 Mill Rd,78701,512555010{n}" for n, owner in rows]
+    header = "Address,Zip,Owner,Mailing Address,Mailing Zip,Phone"
+    office.ingest("leads", "list.csv", "\n".join([header, *lines]))
+    first, second, other = (office.crm.add_contact(phone=f"+1512555010{n}") for n, _ in rows)
+    for seller in (second, other):
+        office.says(seller, "Yes, I would like an offer")
+    office.says(first, "STOP")
+    office.work()
+    assert blocked(office, second) == ({"SMS", "Call", "Email"}, False)
+    assert blocked(office, other) == (set(), False)
+    sweep(office.app.once(services))
+    assert value("SELECT count(*) FROM opt_outs") == 1
+    lift = {"contacts": [PHONE], "source": "a mistake"}
+    assert office.gateway.post("/opt-in", json=lift).is_success
+    office.work()
+    assert blocked(office, second) == (set(), False)

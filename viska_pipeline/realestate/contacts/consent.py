@@ -69,6 +69,8 @@ def bar(
         events.count(tx, "inbound-text", {"dnc_triggered": is_new}, now)
         people.hush(tx, contact_id, "opted out", now)
         dnd.queue(tx, contact_id, now)
+    if not stranger:
+        dnd.queue_owners_others(tx, barred, now)
     return barred
 
 
@@ -98,6 +100,7 @@ def opt_in(tx: Tx, handles: Collection[str], source: str, now: datetime) -> list
     )
     for (contact_id,) in freed.fetchall():
         dnd.queue(tx, contact_id, now, lift=True)
+    dnd.queue_owners_others(tx, related, now)
     routing.redecide(tx, leads.find_holders(tx, named), "an opt-out was lifted", now)
     barred = leads.load_suppressions(tx, related)
     return sorted(address for address, kinds in barred.items() if "opt_out" in kinds)

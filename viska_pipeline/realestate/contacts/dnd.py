@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts import facts, people
 from viska_pipeline.realestate.contacts.people import Contact
 
 CHANNEL, HOLD_CHANNEL = "crm-dnd", "crm-hold"
@@ -55,3 +55,11 @@ def queue_hold(tx: Tx, contact_id: int, handles: Collection[str], now: datetime)
     """Their hold began or ended. Which it is, is read as the message is sent."""
     found = people.list_reached(tx, contact_id, handles)
     queue_many(tx, [(each, uuid4().hex) for each in found], now, HOLD_CHANNEL)
+    queue_owners_others(tx, handles, now)
+
+
+def queue_owners_others(tx: Tx, handles: Collection[str], now: datetime) -> None:
+    """A refusal covers the owner's contacts at other houses, for as long as it stands."""
+    found = tx.execute(facts.OWNERS_HANDLES, [list(handles)], prepare=False)
+    others = people.list_reached(tx, None, {each for (each,) in found} - set(handles))
+    queue_many(tx, [(each, uuid4().hex) for each in others], now, HOLD_CHANNEL)

@@ -153,6 +153,12 @@ def _spread(leads: str) -> str:
     return f"select lead_id, bit_or(bits) as bits from ({_union(own, others)}) as l group by 1"
 
 
+_HOUSES = _hop('select unnest(%s::text[]) collate "C" as handle, 0 as bits', "handle", "lead_id")
+# Given phones and emails, all those of the same owners, at any of their houses.
+OWNERS_HANDLES = f"""with houses as ({_HOUSES})
+    select handle from ({_hop(_spread("houses"), "lead_id", "handle")}) as h"""
+
+
 def _owners(few: bool) -> str:
     """Defines `refused`: each lead whose owner has refused, at this house or at another."""
     refusals, plans, near = _REFUSALS, _PLANS, ""

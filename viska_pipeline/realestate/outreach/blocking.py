@@ -48,7 +48,9 @@ def send_hold(services: Services, message: Message) -> Result:
     contact, now = services.load(message.payload["contact_id"]), services.clock()
     with services.db.connection() as tx, claim(tx, f"hold:{contact.contact_id}", wait=True):
         marks = people.standing_of(tx, contact, now).marks
-        is_held = bool(marks & {"held", "owner_held"} or doubts.list_open(tx, contact))
+        is_held = bool(
+            marks & {"held", "owner_held", "owner_opt_out"} or doubts.list_open(tx, contact)
+        )
         # A hold that became a bar stays, or a workflow could run before the bar's DND is set.
         if not dnd.is_wanted(tx, contact, now) and (crm_id := _find_crm_id(services, contact)):
             services.crm().set_hold(crm_id, is_held)
