@@ -105,6 +105,20 @@ def test_forget_names_the_backups_and_a_restore_forgets_again(app, ingest, tx, m
     assert done.faults == [] and "forgotten since" in done.remarks[0]
 
 
+def test_a_faulty_backup_drops_no_older_one(app, ingest, clock):
+    rotation.take(app)
+    ingest("leads", "a.csv", "Address,Zip\n1 Oak St,78664")
+    next(each for each in app.home.glob("files/**/*") if each.is_file()).unlink()
+    clock.set(clock() + timedelta(days=1))
+    assert rotation.take(app, drop_older=True)[1].faults
+    assert len(list(app.home.glob("backups/*/*.tar"))) == 2
+
+
+def test_a_copy_of_the_home_keeps_its_backups_apart(make_app, tx, tmp_path):
+    home, copy = (make_app({"backup": {"to": str(tmp_path)}}) for _ in range(2))
+    assert str(rotation.own_shelf(home, tx)) != str(rotation.own_shelf(copy, tx))
+
+
 @pytest.fixture
 def new_release(app, monkeypatch, tmp_path):
     app.db.url()

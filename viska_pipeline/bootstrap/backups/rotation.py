@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -31,7 +32,7 @@ from viska_pipeline.core.storage.shelves import Folder, Shelf
 POOL = "pool"
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d{6}Z)(-before-\d+)?\.(tar|json)")
-_OWN_FOLDER = re.compile(r"since-\d{4}-\d\d-\d\d-\d{12}")
+_OWN_FOLDER = re.compile(r"since-\d{4}-\d\d-\d\d-\d{12}(-[0-9a-f]{6})?")
 
 
 @dataclass(frozen=True, order=True)
@@ -77,7 +78,11 @@ def read_birth(connection: Tx) -> datetime:
 
 
 def own_shelf(app: App, connection: Tx) -> Shelf:
-    return _root(app).within(f"since-{read_birth(connection):%Y-%m-%d-%H%M%S%f}")
+    name = f"since-{read_birth(connection):%Y-%m-%d-%H%M%S%f}"
+    if app.section(BackupSettings).to:
+        # A copy of the home has the same database and settings, and must not share its folder.
+        name += f"-{sha256(bytes(app.home.resolve())).hexdigest()[:6]}"
+    return _root(app).within(name)
 
 
 def list_shelves(root: Shelf) -> list[Shelf]:
@@ -163,7 +168,7 @@ def _take(
                 _keep_only(shelf, set(earlier))
             raise
         kept = choose_kept([*earlier, new], new, app.section(BackupSettings))
-        _keep_only(shelf, {new} if drop_older else kept)
+        _keep_only(shelf, {new} if drop_older and not manifest.faults else kept)
     return f"{shelf}/{new.name()}", manifest
 
 

@@ -21,7 +21,7 @@ def backup(
         ),
     ] = None,
     drop_older: Annotated[
-        bool, typer.Option("--drop-older", help="Then delete the nightly ones before it.")
+        bool, typer.Option("--drop-older", help="If it is whole, delete those before it.")
     ] = False,
 ) -> None:
     """Save and verify the database and stored files. Exits 3 if something had to be left out."""
