@@ -5,8 +5,9 @@ import time
 from collections import deque
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup, reveal
+from viska_pipeline.adapters.lookups import Lookup
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.realestate.enrichment.settings import CaptainVerifySettings
 from viska_pipeline.realestate.enrichment.vendors import EmailVerdict
 

@@ -15,7 +15,8 @@ from viska_pipeline.adapters.http import Vendor, read_retry_after, reading
 from viska_pipeline.core.clock import Clock
 from viska_pipeline.core.faults import Refused, Transient, Waiting
 from viska_pipeline.core.monitoring.redact import hide
-from viska_pipeline.fund.research.settings import DropboxSettings, reveal
+from viska_pipeline.core.settings import reveal
+from viska_pipeline.fund.research.settings import DropboxSettings
 from viska_pipeline.fund.research.sources import Changes, Deleted, File, Gone
 
 _BLOCK_BYTES = 4 * 2**20

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from viska_pipeline.adapters.http import Vendor
 from viska_pipeline.core.faults import Transient
-from viska_pipeline.fund.research.settings import EmbeddingSettings, reveal
+from viska_pipeline.core.settings import reveal
+from viska_pipeline.fund.research.settings import EmbeddingSettings
 
 # Fewer than in English prose, so that tables of figures stay within the estimate too.
 _CHARACTERS_PER_TOKEN = 3

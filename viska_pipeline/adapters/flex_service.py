@@ -21,11 +21,11 @@ _ROOT = re.compile(rb"<(FlexQueryResponse|FlexStatementResponse)\b")
 
 
 class FlexService:
-    def __init__(self, url: str, token: str, query_id: str, timeout: float = 60) -> None:
+    def __init__(self, url: str, token: str, query_id: str) -> None:
         self._url = url.rstrip("/")
         self._token = token.strip()
         self._query_id = query_id.strip()
-        self._vendor = Vendor("IBKR", timeout=timeout)
+        self._vendor = Vendor("IBKR", timeout=60)
         self._avoids_named_url = False
 
     def close(self) -> None:

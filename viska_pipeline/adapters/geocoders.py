@@ -4,6 +4,7 @@ from typing import Any
 
 from viska_pipeline.adapters.http import Vendor, reading
 from viska_pipeline.core.faults import Refused, Transient, Waiting
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.realestate.geo.geocoding import GeocodingSettings, Match
 
 _CITY_TYPES = ("locality", "sublocality", "neighborhood", "administrative_area_level_3")
@@ -47,7 +48,7 @@ def _read_census(match: dict[str, Any]) -> Match:
 class GoogleGeocoder(Vendor):
     def __init__(self, settings: GeocodingSettings) -> None:
         super().__init__("Google's geocoder", settings.google_url)
-        self._key = settings.google_key.get_secret_value() if settings.google_key else ""
+        self._key = reveal(settings.google_key)
 
     def geocode(self, query: str, timeout: float) -> list[Match]:
         params = {"address": query, "components": "country:US", "key": self._key}

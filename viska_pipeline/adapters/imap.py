@@ -11,7 +11,8 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from viska_pipeline.core.faults import Refused, Transient
-from viska_pipeline.fund.research.settings import ImapSettings, reveal
+from viska_pipeline.core.settings import reveal
+from viska_pipeline.fund.research.settings import ImapSettings
 from viska_pipeline.fund.research.sources import MAX_MESSAGE_BYTES, Gone, Letter, Letters
 
 _TIMEOUT_SECONDS = 20

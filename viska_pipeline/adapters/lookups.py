@@ -8,11 +8,8 @@ from pydantic import SecretStr
 
 from viska_pipeline.adapters.http import Vendor, reading
 from viska_pipeline.core.faults import Waiting
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.realestate.enrichment.vendors import Challenged, ErrorInAnswer
-
-
-def reveal(secret: SecretStr | None) -> str:
-    return secret.get_secret_value() if secret else ""
 
 
 def bearer(token: SecretStr | None) -> dict[str, str]:

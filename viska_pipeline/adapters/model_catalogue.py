@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from viska_pipeline.adapters.balances import bearer
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.core.vendors.llm import LlmSettings
 
 _NOTICE = timedelta(days=14)
@@ -22,8 +23,7 @@ class _Catalogue(BaseModel):
 
 def check_models(settings: LlmSettings, today: date) -> None:
     """Raises when the key is refused, or a model is gone or goes within two weeks."""
-    key = settings.api_key.get_secret_value() if settings.api_key else ""
-    with bearer("The model's server", settings.url, key) as vendor:
+    with bearer("The model's server", settings.url, reveal(settings.api_key)) as vendor:
         # OpenRouter lists its models to anyone, and other servers have no `/key`.
         if (response := vendor.send("GET", "/key")).status_code not in (404, 405):
             vendor.check(response)

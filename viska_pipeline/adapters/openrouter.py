@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from viska_pipeline.adapters.http import read_retry_after
 from viska_pipeline.core.faults import Refused, Transient, Uncertain, ViskaError, Waiting
 from viska_pipeline.core.monitoring.redact import plain
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.core.vendors.llm import Completion, LlmSettings, Request
 
 
@@ -44,7 +45,7 @@ class _Answer(BaseModel):
 
 class OpenRouter:
     def __init__(self, settings: LlmSettings) -> None:
-        key = settings.api_key.get_secret_value() if settings.api_key else ""
+        key = reveal(settings.api_key)
         # The caller's inbox retries, after the budget has been asked again.
         self._client = openai.OpenAI(base_url=settings.url, api_key=key, max_retries=0)
         # Other servers refuse a field that they do not know.

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup, reveal
+from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.realestate.calls.rules.offer import Comparable
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
 from viska_pipeline.realestate.enrichment.vendors import Listing, Subject

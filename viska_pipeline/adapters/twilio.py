@@ -1,7 +1,8 @@
 """Twilio Lookup. `vendor` is rooted at the account, for its balance and usage."""
 
 from viska_pipeline.adapters.http import Vendor
-from viska_pipeline.adapters.lookups import Lookup, reveal
+from viska_pipeline.adapters.lookups import Lookup
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.realestate.enrichment.settings import TwilioSettings
 from viska_pipeline.realestate.enrichment.vendors import ErrorInAnswer, LineFacts
 

@@ -126,9 +126,3 @@ def _enclose(body: str, start: int, end: int, quote: tuple[int, int] | None) -> 
         return body[start:end]
     first, last = last - len(words.lstrip(_SYNTAX)), first + len(words.rstrip(_SYNTAX))
     return f"{body[start:first]}{_OPEN}{body[first:last]}{_CLOSE}{body[last:end]}"
-
-
-def render_quote(quote: str) -> str:
-    """A quote's words without their Markdown."""
-    (line,) = _parser().parseInline(quote)
-    return "".join(token.content or " " * ("break" in token.type) for token in line.children or ())

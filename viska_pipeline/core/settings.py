@@ -89,6 +89,10 @@ class Cluster(Section):
 S = TypeVar("S", bound=Section)
 
 
+def reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""
+
+
 def default_home() -> Path:
     return Path(os.environ.get("VISKA_HOME") or user_data_path("viska")).expanduser().absolute()
 

@@ -8,10 +8,6 @@ from pydantic import Field, SecretStr, model_validator
 from viska_pipeline.core.settings import Section
 
 
-def reveal(secret: SecretStr | None) -> str:
-    return secret.get_secret_value() if secret else ""
-
-
 class ResearchSettings(Section):
     """Broker PDFs."""
 

@@ -34,10 +34,8 @@ def _list(tx: Tx, condition: str, given: dict[str, Any], most: int) -> list[dict
     return rows(tx, query, given)
 
 
-def list_waiting(
-    tx: Tx, today: date, condition: str = DOUBTFUL, most: int = MOST
-) -> list[dict[str, Any]]:
-    return _list(tx, condition, {"today": today}, most)
+def list_waiting(tx: Tx, today: date, condition: str = DOUBTFUL) -> list[dict[str, Any]]:
+    return _list(tx, condition, {"today": today}, MOST)
 
 
 def find_next(tx: Tx, filing_id: int, today: date) -> int | None:

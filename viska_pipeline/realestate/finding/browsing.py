@@ -18,7 +18,6 @@ from viska_pipeline.realestate.ranking.scoring import catch_up_quickly
 
 PAGE_ROWS = 50
 MOST_COUNTED = 1000
-DOORS = ("master", "prep", "discovery", "disqualified", "error")
 # A common filter fills a page from the top of the order; a rare one is quicker through its index.
 _HEAD_ROWS = 1500
 # Of this many leads or fewer, each is tested sooner than the tags' index is read.

@@ -15,6 +15,7 @@ from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.core.monitoring.gates import Verdict
 from viska_pipeline.core.outgoing.courier import Channel, Message, Result
 from viska_pipeline.core.parsing.documents import Document
+from viska_pipeline.core.settings import reveal
 from viska_pipeline.fund.research import sources
 from viska_pipeline.fund.research.conformance import MAX_PARCEL_BYTES
 from viska_pipeline.fund.research.settings import (
@@ -23,7 +24,6 @@ from viska_pipeline.fund.research.settings import (
     EmbeddingSettings,
     ImapSettings,
     ResearchSettings,
-    reveal,
 )
 from viska_pipeline.fund.research.sources import MAIL_WORKFLOW, PDF_WORKFLOW, Folder, Mailbox
 

@@ -13,6 +13,7 @@ from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.calls.progress import STAGES
 from viska_pipeline.realestate.finding import browsing, rows, views
 from viska_pipeline.realestate.finding.browsing import MOST_COUNTED, START, Finder, View
+from viska_pipeline.realestate.leads.records import LEAD_STATES
 from viska_pipeline.realestate.ranking.call_list import TIERS
 from viska_pipeline.realestate.ranking.settings import ScoringSettings
 
@@ -59,7 +60,7 @@ def leads(
         counted=counted if len(counted) <= MOST_COUNTED else [],
         most=MOST_COUNTED,
         stages=STAGES,
-        doors=browsing.DOORS,
+        doors=LEAD_STATES,
         tiers=TIERS,
         signals=sorted(app.section(ScoringSettings).signals),
         orders=browsing.ORDERS,
