@@ -51,6 +51,7 @@ def test_a_list_is_read_again_edited_and_undone(page, ingest, rows):
 def test_a_file_of_the_wrong_kind_is_read_again_as_another(ingest, post, read, rows):
     deeds = "Buyer,Address,Zip,Sale Date,Price\nOak LLC,1 Oak St,78664,2026-12-01,200000\n"
     wrong = ingest("leads", "sales.csv", deeds)
+    assert "Do-not-call list" in read(f"/arrivals/{wrong.id}")
     post(f"/arrivals/{wrong.id}/again", kind="deeds")
     assert "Undone" in read(f"/arrivals/{wrong.id}")
     assert (len(rows("select from zip_buyers")), rows("select from leads")) == (1, [])
@@ -99,3 +100,10 @@ def test_a_posted_pull_is_found_on_the_import_page_and_undone(app, gateway, read
     assert f'href="/arrivals/{posted["id"]}"' in read("/import") and rows("select from zip_buyers")
     post(f"/arrivals/{posted['id']}/undo")
     assert not rows("select from zip_buyers")
+
+
+def test_a_number_typed_on_the_edit_page_shows_on_the_lead(ingest, post, read):
+    ingest("leads", "a.csv", "Address,Zip,Owner\n1 Oak St,78641,Al Roe and Bo Roe\n")
+    post("/leads/1/phones", phone="512-555-0177")
+    page = read("/leads/1")
+    assert "(512) 555-0177" in page and "Bo Roe and Bo Roe" not in page

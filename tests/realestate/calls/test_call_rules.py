@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from viska_pipeline.adapters.highlevel_calls import read_report
 from viska_pipeline.core.clock import CHICAGO
-from viska_pipeline.realestate.calls.rules import offer, outcomes, slots, speech
+from viska_pipeline.realestate.calls.rules import offer, outcomes, slots, speech, wording
 from viska_pipeline.realestate.calls.settings import CalendarSettings, CallSettings, OfferSettings
 
 HOURS, OFFER = CalendarSettings(), OfferSettings()
@@ -136,3 +136,8 @@ ANYTHING = st.recursive(
 @given(st.dictionaries(st.sampled_from(["phone", "message", "status", "transcript"]), ANYTHING))
 def test_any_payload_is_a_report(payload):
     assert isinstance(read_report(payload, "inbound").transcript, str)
+
+
+def test_a_co_owner_is_named_once():
+    assert wording.find_other_owner("ROE, AL & BO", "Bo Roe") is None
+    assert wording.find_other_owner("Al Roe", "Bo Roe") == "Bo Roe"

@@ -108,7 +108,7 @@ def test_why_shows_the_file_the_row_and_each_decision(app, ingest, viska):
         "traced.csv, row 2, read as ordinary headers -> merged",
         "prep -> master: verified, with a phone (cause: traced.csv)",
         "Lists: first, traced",
-        "+15125550102 (owner, mobile, unscreened): usable",
+        "+15125550102 (owner, mobile): usable",
         "Now in master",
     ]
     assert all(part in line for part, line in zip(expected, lines[: len(expected)], strict=True))

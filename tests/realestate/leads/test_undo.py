@@ -215,6 +215,21 @@ def test_an_edit_outranks_later_lists_and_outlasts_an_undo(app, tx, ingest, undo
         editing.edit(tx, lead_id, {"beds": "many"}, app.now())
 
 
+def test_a_typed_number_outlasts_an_undo_and_keeps_its_bar(app, tx, ingest, undo, lead):
+    ingest("leads", "a.csv", "Address,Zip,Owner\n1 Oak St,78641,Ann Lee\n")
+    later = ingest("leads", "b.csv", "Address,Zip,Beds\n1 Oak St,78641,3\n")
+    ingest("dnc", "opt-outs.csv", "5125550178\n")
+    lead_id = lead("Ann Lee")["lead_id"]
+    with tx.transaction():
+        editing.add_phone(tx, lead_id, "512-555-0178", app.now())
+        assert editing.add_phone(tx, lead_id, "(512) 555-0177", app.now()).state == "master"
+    undo(later)
+    usable = "select right(phone, 3), unusable is null from lead_phones"
+    assert dict(tx.execute(usable).fetchall()) == {"177": True, "178": False}
+    with pytest.raises(Refused, match="area code"):
+        editing.add_phone(tx, lead_id, "555-0177", app.now())
+
+
 def test_a_repair_asks_before_it_joins_and_a_split_parts_them(app, tx, ingest, lead, rows):
     text = HEADER + ANN + BOB.replace("2 Oak", "Oak")
     ingest("leads", "a.csv", text)

@@ -1,4 +1,4 @@
-"""Edit any lead's address, owner and facts, or split it. The caller owns the transaction."""
+"""Edit any lead, give it a number, or split it. The caller owns the transaction."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -8,6 +8,7 @@ from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import BadCell, read_flag, read_number, read_zip
 from viska_pipeline.realestate.leads import merging, recalling, reworking, statements
+from viska_pipeline.realestate.leads.contacts import Phone, require_phone
 from viska_pipeline.realestate.leads.corrections import CAUSE, Sure, repair, require
 from viska_pipeline.realestate.leads.layouts import Catalogue
 from viska_pipeline.realestate.leads.owners import parse_owner
@@ -102,6 +103,13 @@ def edit(tx: Tx, lead_id: int, typed: Mapping[str, str], now: datetime, sure: Su
         record.owner = parse_owner(given["owner_name"]) if given["owner_name"] else None
         record.edits += merging.OWNER
     return repair(tx, lead, record, Source(CAUSE), now, sure, must_verify=moves)
+
+
+def add_phone(tx: Tx, lead_id: int, typed: str, now: datetime) -> Placed:
+    """Give the owner another number. It is scrubbed and barred like one from a list."""
+    lead = require(tx, lead_id)
+    record = LeadRecord(phones=[Phone(require_phone(typed))])
+    return repair(tx, lead, record, Source(CAUSE), now, (), must_verify=False)
 
 
 def split(

@@ -91,7 +91,8 @@ def _tell_contacts(lead: Lead) -> Iterator[str]:
     for contact in lead.contacts:
         about: list[str | None] = [contact.relation, contact.person, contact.status]
         if isinstance(contact, Phone):
-            screening = {None: "unscreened", True: "DNC", False: "not on DNC"}[contact.dnc]
+            # Only the list's own mark: a number that it leaves unmarked may have been scrubbed.
+            screening = {None: None, True: "DNC", False: "not on DNC"}[contact.dnc]
             consent = contact.consent_source and f"consent from {contact.consent_source}"
             about += [contact.line_type, screening, consent]
         verdict = f"not usable: {contact.unusable}" if contact.unusable else "usable"

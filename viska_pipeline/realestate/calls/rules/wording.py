@@ -1,5 +1,6 @@
 """The call brief as lines of text."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, time, tzinfo
 from typing import Any
@@ -25,6 +26,12 @@ def say_outcome(outcome: Mapping[str, Any]) -> str:
     )
 
 
+def find_other_owner(name: str | None, co_owner: str | None) -> str | None:
+    """A name such as `Al and Bo Roe` already holds its co-owner."""
+    own, other = (set(re.findall(r"\w+", (each or "").casefold())) for each in (name, co_owner))
+    return None if other <= own else co_owner
+
+
 def _say_size(house: Mapping[str, Any]) -> str:
     units = {
         "beds": "{:g} bed",
@@ -44,7 +51,9 @@ def say_brief(brief: Mapping[str, Any]) -> Iterator[str]:
     if brief["other_lead_ids"]:
         yield f"The same phone is on leads {join(*brief['other_lead_ids'])}"
     deceased = owner["owner_deceased"] and "deceased"
-    yield f"Owner: {join(owner['owner_name'], deceased, owner['co_owner_name']) or 'unknown'}"
+    name, co_owner = owner["owner_name"], owner["co_owner_name"]
+    names = join(name, deceased, find_other_owner(name, co_owner))
+    yield f"Owner: {names or 'unknown'}"
     for each in brief["phones"]:
         warning = each["do_not_call"] and f"do not dial: {each['do_not_call']}"
         yield f"Phone: {join(each['phone'], each['person'], each['line_type'], warning)}"

@@ -16,6 +16,7 @@ from viska_pipeline.gateway.access import AppDep
 from viska_pipeline.realestate.calls import naming, terms
 from viska_pipeline.realestate.calls.outcomes import find_offered
 from viska_pipeline.realestate.calls.requests import BriefRequest, OutcomeRequest, WithdrawalRequest
+from viska_pipeline.realestate.calls.rules.wording import find_other_owner
 from viska_pipeline.realestate.calls.settings import CalendarSettings
 from viska_pipeline.realestate.enrichment.settings import RentCastSettings
 from viska_pipeline.realestate.leads import notes
@@ -50,6 +51,7 @@ def _show_lead(request: Request, app: App, lead_id: int, place: Place, rentcast:
         "lead",
         TAB,
         brief=brief,
+        other_owner=find_other_owner(brief["owner"]["owner_name"], brief["owner"]["co_owner_name"]),
         place=place,
         documents=documents,
         recorded=recorded,

@@ -72,6 +72,13 @@ def edit(request: Request, app: AppDep, lead_id: Id, fields: Fields, sure: Sure)
     return done(request, f"/leads/{placed.lead_id}/edit", notice)
 
 
+@router.post("/leads/{lead_id}/phones")
+def add_phone(request: Request, app: AppDep, lead_id: Id, fields: Fields) -> Response:
+    placed = app.db.transact(editing.add_phone, lead_id, fields.get("phone", ""), app.now())
+    notice = f"Saved. Lead {placed.lead_id} is in {placed.state}: {placed.reason}."
+    return done(request, f"/leads/{placed.lead_id}", notice)
+
+
 @router.post("/leads/{lead_id}/restore")
 def restore(request: Request, app: AppDep, lead_id: Id) -> Response:
     app.db.transact(corrections.restore, lead_id, app.now())
