@@ -117,7 +117,7 @@ def check_result(app: App, domain: str, table: str, check: Check) -> dg.AssetChe
     """Judges a check, and opens or closes its incident."""
     gate = Gate(table, check)
     verdict = gate.judge(app)
-    if check.reports and verdict.ok and not verdict.partial:
+    if verdict.ok and not verdict.partial:
         app.errors.resolve(table, check.name, "The check has passed since.")
     elif check.reports and not verdict.ok:
         severity: Severity = "warning" if check.warn else "error"

@@ -51,7 +51,9 @@ def test_with_no_broker_the_pull_is_a_stated_skip(materialize, gateway):
     assert (answer.status_code, "flex.token" in answer.json()["reason"]) == (503, True)
 
 
-def test_a_stale_book_blocks_all_but_landing_and_its_own_backfill(book, materialize, run):
+def test_a_stale_book_blocks_all_but_landing_and_its_own_backfill(
+    book, materialize, run, rows, clock
+):
     book.ingest(close(OLD))
     result = materialize(*BOOK)
     assert not result.success
@@ -64,6 +66,11 @@ def test_a_stale_book_blocks_all_but_landing_and_its_own_backfill(book, material
         },
     ).success
     assert run("apply_flex").ok
+    incidents = "select status from obsidian_error_handler where node = 'book_is_fresh'"
+    assert rows(incidents) == [{"status": "OPEN"}]
+    book.ingest(close(clock().date() - timedelta(days=1)))
+    assert run("apply_flex").ok
+    assert rows(incidents) == [{"status": "CLOSED"}]
 
 
 class TestWithABroker:
