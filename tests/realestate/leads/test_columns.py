@@ -82,11 +82,14 @@ def test_a_mailing_address_keeps_its_last_line(read):
 def test_an_unplaced_address_or_name_is_asked_about(read):
     _, remarks = read("Situs Address,Addr B,Party Name\n1 Elm St,9 Oak St,Dov Obuya\n")
     assert "'Addr B' looks like another address, 'Party Name' looks like names" in remarks
+    _, remarks = read("Address,MAILTO,Mail City/State\n1 Elm St,Mary Chu,Tulsa OK\n")
+    assert "'MAILTO' looks like names, 'Mail City/State' looks like the mailing city" in remarks
 
 
 def test_a_home_phone_s_flag_is_not_the_mobile_s(read):
-    [record], _ = read("Address,Mobile,Home Phone,Home DNC\n1 Elm St,5125550101,5125550102,Y\n")
-    assert [phone.dnc for phone in record.phones] == [None, True]
+    head = "Address,Mobile,Home Phone 1,Home Phone 2,Home DNC"
+    [record], _ = read(f"{head}\n1 Elm St,5125550101,5125550102,5125550103,Y\n")
+    assert [phone.dnc for phone in record.phones] == [None, True, True]
 
 
 def test_the_header_row_and_a_nameless_column_can_be_chosen(read):

@@ -71,8 +71,7 @@ def recognise(key: str) -> ContactColumn | None:
         return ContactColumn("type", slot="phone")
     if (match := _LOOSE_DETAIL.fullmatch(key)) and not (match["type"] or match["status"]):
         part = next(name for name in _DETAILS if match[name])
-        slot = f"phone {match['n']}".strip() if match["who"] or match["n"] else ""
-        return ContactColumn(part, match["who"] or "", slot)
+        return ContactColumn(part, match["who"] or "", f"phone {match['n']}" if match["n"] else "")
     # Whatever a vendor calls it, a do-not-call column must not pass as an unknown extra.
     if re.search("dnc|donotcall", key) and not re.search("scrub|check|date", key):
         return ContactColumn("dnc")
@@ -165,6 +164,8 @@ class ContactReader:
             if part == "dnc" and _CLEARED.search(table.keys[at]):
                 part = "callable"
             own = slots[who, name] or slots[who, f"{name} 1"] or slots[who, name.removesuffix(" 1")]
+            if who and not name:
+                own = [slot for slot in self._slots if slot.who == who]
             for slot in own or (self._slots[:1] if part in ("type", "status") else self._slots):
                 slot.details.append((part, at))
 

@@ -203,6 +203,8 @@ class Suggestions:
                 and column.holds(test, 0.2 if column.says(hint) else 0.6)
             ):
                 return self._give(column, meaning)
+        if whose == "mailing_address" and column.says("city") and self._lacks("mailing_city"):
+            self._ask(column, "the mailing city")
         return None
 
     def _see_contact(self, column: _Column) -> str | None:
@@ -344,7 +346,7 @@ class Suggestions:
         return meaning if meaning and self._lacks(meaning) else None
 
     def _see_name(self, column: _Column) -> str | None:
-        others = r"type|status|source|occ|prev|prior|mail|list|middle|suffix|method|note"
+        others = r"type|status|source|occ|prev|prior|mail(?! ?to$)|list|middle|suffix|method|note"
         if column.is_anothers or column.says(others) or not column.holds(_NAME.fullmatch):
             return None
         if column.holds_flags:
