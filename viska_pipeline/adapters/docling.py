@@ -25,18 +25,15 @@ _OPTIONS = {
 }
 
 
-class DoclingReader:
+class DoclingReader(Vendor):
     """The local reader still goes first: it names a bad file's fault, and reads the masthead."""
 
     def __init__(
         self, url: str, api_key: str | None, local: Callable[[Path], Document], max_seconds: float
     ) -> None:
-        self._vendor = Vendor("Docling", url, 60, headers={"X-Api-Key": api_key} if api_key else {})
+        super().__init__("Docling", url, 60, headers={"X-Api-Key": api_key} if api_key else {})
         self._local = local
         self._max_seconds = max_seconds
-
-    def close(self) -> None:
-        self._vendor.close()
 
     def __call__(self, path: Path) -> Document:
         document = self._local(path)
@@ -50,23 +47,23 @@ class DoclingReader:
 
     def _convert(self, path: Path) -> str:
         files = {"files": ("document.pdf", path.read_bytes(), "application/pdf")}
-        response = self._vendor.send("POST", "/v1/convert/file/async", data=_OPTIONS, files=files)
+        response = self.send("POST", "/v1/convert/file/async", data=_OPTIONS, files=files)
         if response.status_code in (401, 403):
             raise Waiting("the Docling server refuses the API key")
-        task = self._vendor.decode(self._vendor.check(response))
+        task = self.decode(self.check(response))
         deadline, pause = time.monotonic() + self._max_seconds, 0.05
         while task["task_status"] in ("pending", "started"):
             if time.monotonic() > deadline:
                 raise Transient(f"Docling did not finish in {self._max_seconds:g} seconds")
             time.sleep(pause)
             pause = min(2 * pause, 3)
-            response = self._vendor.send("GET", f"/v1/status/poll/{task['task_id']}")
+            response = self.send("GET", f"/v1/status/poll/{task['task_id']}")
             if response.status_code == 404:
                 raise Transient("the Docling server lost the task, as it does when it restarts")
-            task = self._vendor.decode(self._vendor.check(response))
+            task = self.decode(self.check(response))
         if task["task_status"] != "success":
             raise Refused("Docling could not convert it")
-        result = self._vendor.json("GET", f"/v1/result/{task['task_id']}")
+        result = self.json("GET", f"/v1/result/{task['task_id']}")
         if result["status"] != "success":
             raise Refused(f"Docling's conversion ended as {result['status']}")
         return str(result["document"]["md_content"] or "")

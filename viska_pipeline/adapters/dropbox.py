@@ -44,7 +44,7 @@ class _Conflict(Refused):
         super().__init__(f"Dropbox answered {summary.rstrip('./')}")
 
 
-class Dropbox:
+class Dropbox(Vendor):
     interval = timedelta(minutes=15)
 
     def __init__(self, settings: DropboxSettings, clock: Clock) -> None:
@@ -58,15 +58,12 @@ class Dropbox:
             "client_secret": reveal(settings.app_secret),
         }
         self._api, self._content = settings.api_url.rstrip("/"), settings.content_url.rstrip("/")
-        self._vendor = Vendor("Dropbox", timeout=25)
+        super().__init__("Dropbox", timeout=25)
         self._clock = clock
         self._paused_until = clock()
         self._token: str | None = None
         self._refreshing = threading.Lock()
         self._root: dict[str, str] | None = None
-
-    def close(self) -> None:
-        self._vendor.close()
 
     def list_changes(self, position: str | None) -> Changes:
         url = f"{self._api}/2/files/list_folder"
@@ -83,7 +80,7 @@ class Dropbox:
                 self._root = None
                 raise Refused(f"Dropbox has no folder {self._folder}") from None
             raise
-        page = self._vendor.decode(response)
+        page = self.decode(response)
         with reading("Dropbox"):
             entries = [entry for listed in page["entries"] if (entry := _read_entry(listed))]
             return Changes(entries, page["cursor"], page["has_more"], afresh=not position)
@@ -131,7 +128,7 @@ class Dropbox:
             return {}
         account = self._post(f"{self._api}/2/users/get_current_account", {})
         with reading("Dropbox"):
-            spaces = self._vendor.decode(account)["root_info"]
+            spaces = self.decode(account)["root_info"]
             root, home = spaces["root_namespace_id"], spaces["home_namespace_id"]
         team = {"Dropbox-API-Path-Root": json.dumps({".tag": "root", "root": root})}
         return team if root != home and self._has_folder(team) else None
@@ -151,7 +148,7 @@ class Dropbox:
         for _ in range(2):
             token = self._authorise(expired)
             given = {"Authorization": f"Bearer {token}", **headers}
-            response = self._vendor.send("POST", url, headers=given, **body)
+            response = self.send("POST", url, headers=given, **body)
             if response.status_code in (400, 401) and (
                 scope := _MISSING_SCOPE.search(response.text)
             ):
@@ -165,11 +162,11 @@ class Dropbox:
             self._root = None
             raise Transient("the Dropbox account's team space has changed")
         if response.status_code == 409:
-            raise _Conflict(self._vendor.decode(response).get("error_summary", "409"))
+            raise _Conflict(self.decode(response).get("error_summary", "409"))
         if response.status_code == 429:
             self._paused_until = self._clock() + _read_pause(response)
             self._respect_pause()
-        return self._vendor.check(response)
+        return self.check(response)
 
     def _respect_pause(self) -> None:
         """It holds for every call, and is no fault of a file, so it uses up no attempt."""
@@ -179,10 +176,10 @@ class Dropbox:
     def _authorise(self, expired: str | None) -> str:
         with self._refreshing:
             if self._token is None or self._token == expired:
-                response = self._vendor.send("POST", f"{self._api}/oauth2/token", data=self._grant)
+                response = self.send("POST", f"{self._api}/oauth2/token", data=self._grant)
                 if response.status_code in (400, 401):
                     raise Waiting("Dropbox refuses the app key, app secret or refresh token")
-                self._token = str(self._vendor.decode(self._vendor.check(response))["access_token"])
+                self._token = str(self.decode(self.check(response))["access_token"])
                 hide(self._token)
             return self._token
 

@@ -13,21 +13,18 @@ _CHARACTERS_PER_TOKEN = 3
 _LIMIT = 65_504
 
 
-class EmbeddingEndpoint:
+class EmbeddingEndpoint(Vendor):
     def __init__(self, given: EmbeddingSettings) -> None:
         headers = {"Authorization": f"Bearer {reveal(given.api_key)}"} if given.api_key else {}
-        self._vendor = Vendor("the embedding endpoint", given.url or "", 30, headers=headers)
+        super().__init__("the embedding endpoint", given.url or "", 30, headers=headers)
         self._usd_per_token = given.usd_per_million_tokens / 1e6
         self.model = given.model
-
-    def close(self) -> None:
-        self._vendor.close()
 
     def estimate_usd(self, texts: Sequence[str]) -> float:
         return sum(map(len, texts)) / _CHARACTERS_PER_TOKEN * self._usd_per_token
 
     def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], float]:
-        answer = self._vendor.json("POST", "embeddings", json={"model": self.model, "input": texts})
+        answer = self.json("POST", "embeddings", json={"model": self.model, "input": texts})
         try:
             # OpenRouter's contract makes the index optional.
             by_index = {

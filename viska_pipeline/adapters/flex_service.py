@@ -20,16 +20,13 @@ MAX_DOWNLOAD_SECONDS = 600
 _ROOT = re.compile(rb"<(FlexQueryResponse|FlexStatementResponse)\b")
 
 
-class FlexService:
+class FlexService(Vendor):
     def __init__(self, url: str, token: str, query_id: str) -> None:
         self._url = url.rstrip("/")
         self._token = token.strip()
         self._query_id = query_id.strip()
-        self._vendor = Vendor("IBKR", timeout=60)
+        super().__init__("IBKR", timeout=60)
         self._avoids_named_url = False
-
-    def close(self) -> None:
-        self._vendor.close()
 
     def request_statement(self) -> Reference:
         body = io.BytesIO()
@@ -68,7 +65,7 @@ class FlexService:
         deadline = time.monotonic() + MAX_DOWNLOAD_SECONDS
         params = {"t": self._token, "q": subject, "v": "3"}
         try:
-            with self._vendor.client.stream("GET", url, params=params) as response:
+            with self.client.stream("GET", url, params=params) as response:
                 status = response.status_code
                 if status != 200:
                     can_retry = status in (408, 429) or status >= 500

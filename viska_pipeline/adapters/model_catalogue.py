@@ -27,7 +27,7 @@ def check_models(settings: LlmSettings, today: date) -> None:
         # OpenRouter lists its models to anyone, and other servers have no `/key`.
         if (response := vendor.send("GET", "/key")).status_code not in (404, 405):
             vendor.check(response)
-        answer = vendor.decode(vendor.check(vendor.send("GET", "/models")))
+        answer = vendor.json("GET", "/models")
     try:
         listed = {model.id: model for model in _Catalogue.model_validate(answer).data}
     except ValidationError:
