@@ -289,5 +289,5 @@ def test_names_are_dated_and_ordered():
     assert find_month_end("October-2025-Batch-3") == find_month_end("10-07-2025_File_001.pdf")
     assert find_month_end("Sep 3.pdf") is find_month_end("20190418 Mayer 2019.pdf") is None
     names = ["2025 Export 9.zip", "2026 Export March 2026.zip", "Export July 2026.zip"]
-    links = [site.Link(f"http://example.test/{name}", "") for name in names]
+    links = [f"http://example.test/{name}" for name in names]
     assert sorted(links, key=rank, reverse=True) == links[::-1]

@@ -17,7 +17,7 @@ import httpx
 
 from viska_pipeline.adapters.county_sites.site import (
     Changed,
-    Link,
+    Page,
     Site,
     matches,
     parse_page,
@@ -69,11 +69,11 @@ def find_month_end(text: str) -> date | None:
     return None
 
 
-def rank(link: Link) -> tuple[int, date, list[int]]:
+def rank(link: str) -> tuple[int, date, list[int]]:
     """Later files sort higher: by the year and month in their names, then by their numbers."""
-    name = name_link(link.url)
+    name = name_link(link)
     years = re.findall(r"(?<!\d)20\d\d(?=\D|\d{4}(?!\d)|$)", name) or re.findall(
-        r"/(20\d\d)/", link.url
+        r"/(20\d\d)/", link
     )
     numbers = [int(number[:30]) for number in re.findall(r"\d+", name)]
     return int(years[0]) if years else 0, find_month_end(name) or date.min, numbers
@@ -109,17 +109,14 @@ def fetch_files(site: Site, connector: Connector, search: Search) -> Iterator[De
 
 def _list_files(
     site: Site, connector: Connector, search: Search, faults: list[ViskaError]
-) -> list[Link]:
+) -> list[str]:
     url = connector.url.replace("{year}", str(search.last.year))
     if not connector.links:
-        return [Link(url.replace("{part}", part), "") for part in connector.parts or [""]]
+        return [url.replace("{part}", part) for part in connector.parts or [""]]
     pages = [top := site.read_page(url)]
     search.note(f"Read {show(top.url)}.")
     if connector.follow:
-        inner = [
-            link.url for link in top.list_links() if matches(connector.follow, unquote(link.url))
-        ]
-        if not inner:
+        if not (inner := _find_links(top, connector.follow)):
             raise top.explain(f"none of its links is like {connector.follow.pattern}")
         for each in dict.fromkeys(inner):
             try:
@@ -127,21 +124,21 @@ def _list_files(
             except Changed as fault:
                 faults.append(fault)
                 continue
-            has_files = any(matches(connector.links, unquote(x.url)) for x in page.list_links())
+            has_files = _find_links(page, connector.links)
             if not has_files and isinstance(wall := page.explain(""), Blocked):
                 raise wall
         search.note(f"Read {len(pages) - 1} pages that it links to.")
-    links = {
-        link.url: link
-        for link in chain.from_iterable(page.list_links() for page in pages)
-        if matches(connector.links, unquote(link.url))
-    }
+    links = [link for page in pages for link in _find_links(page, connector.links)]
     if not (links or faults or any(matches(connector.no_results, page.text) for page in pages)):
         raise top.explain(f"no link is like {connector.links.pattern}")
-    return list(links.values())
+    return list(dict.fromkeys(links))
 
 
-def _choose(links: list[Link], connector: Connector, search: Search) -> list[Link]:
+def _find_links(page: Page, pattern: re.Pattern[str]) -> list[str]:
+    return [link for link in page.list_links() if matches(pattern, unquote(link))]
+
+
+def _choose(links: list[str], connector: Connector, search: Search) -> list[str]:
     if not connector.links:
         return links
     chosen = links
@@ -149,8 +146,8 @@ def _choose(links: list[Link], connector: Connector, search: Search) -> list[Lin
         chosen = sorted(links, key=rank, reverse=True)[: connector.newest]
     elif connector.keep_days:
         oldest = search.last - timedelta(days=connector.keep_days)
-        chosen = [x for x in links if (find_month_end(name_link(x.url)) or oldest) >= oldest]
-    names = ", ".join(name_link(link.url)[:80] for link in chosen[:5]) or "none"
+        chosen = [x for x in links if (find_month_end(name_link(x)) or oldest) >= oldest]
+    names = ", ".join(name_link(link)[:80] for link in chosen[:5]) or "none"
     search.note(f"Viska would fetch {len(chosen):,} of the {len(links):,} listed: {names}.")
     if len(chosen) > connector.max_files:
         raise Refused(f"it lists {len(chosen):,} files; raise its max_files to fetch them")
@@ -158,13 +155,13 @@ def _choose(links: list[Link], connector: Connector, search: Search) -> list[Lin
 
 
 def _download(
-    site: Site, connector: Connector, search: Search, link: Link, target: Path
+    site: Site, connector: Connector, search: Search, link: str, target: Path
 ) -> Delivery | None:
     """None when the site says that it has not changed, and for what a trial does not read."""
-    key = digest(search.source.name, link.url)
+    key = digest(search.source.name, link)
     known = search.version(key)
     asked = {"If-None-Match": known.etag, "If-Modified-Since": known.modified}
-    with site.open(link.url, headers={k: v for k, v in asked.items() if v}) as response:
+    with site.open(link, headers={k: v for k, v in asked.items() if v}) as response:
         if response.status_code == 304:
             return None
         chunks, start = read_body(response, connector.max_mb << 20), b""
@@ -172,10 +169,10 @@ def _download(
             start += chunk
         if not start or _WEB_PAGE.match(start):
             lack = "it is a web page, not a file" if start else "the file is empty"
-            raise parse_page(link.url, start).explain(lack)
+            raise parse_page(link, start).explain(lack)
         said = Message()
         said["Content-Disposition"] = response.headers.get("Content-Disposition", "")
-        name = PureWindowsPath(said.get_filename("")).name or name_link(link.url)
+        name = PureWindowsPath(said.get_filename("")).name or name_link(link)
         if search.is_trial:
             search.note(f"{name[:80]} is {_KINDS.get(start[:4], 'text')}.")
             # Reading a scan can take minutes, and call a paid model.

@@ -37,11 +37,6 @@ class Changed(Refused):
     """The site is not as its entry describes it."""
 
 
-class Link(NamedTuple):
-    url: str
-    label: str
-
-
 class Page(NamedTuple):
     url: str
     soup: BeautifulSoup
@@ -50,14 +45,11 @@ class Page(NamedTuple):
     def text(self) -> str:
         return " ".join(self.soup.get_text(" ").split())
 
-    def list_links(self) -> list[Link]:
+    def list_links(self) -> list[str]:
         base = self.soup.select_one("base[href]")
         root = _join(self.url, str(base["href"])) if base else self.url
-        found = (
-            Link(_join(root or self.url, str(a["href"])), a.get_text(" ", strip=True))
-            for a in self.soup.select("a[href]")
-        )
-        return [link for link in found if link.url.startswith(("http://", "https://"))]
+        found = (_join(root or self.url, str(a["href"])) for a in self.soup.select("a[href]"))
+        return [link for link in found if link.startswith(("http://", "https://"))]
 
     def explain(self, lack: str) -> Refused:
         """Why something is missing from this page: a wall, or else a change."""
