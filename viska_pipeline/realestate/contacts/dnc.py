@@ -17,7 +17,7 @@ from viska_pipeline.realestate.leads import claims, routing, store
 
 ListReader = Callable[[Path, str, Container[str]], Iterator[tuple[str, Table]]]
 
-KIND = WORKFLOW = "dnc"
+WORKFLOW = "dnc"
 OUTCOMES = ("suppressed", "clear", "unscreened", "unreadable")
 _UNDATED = (
     "its listed numbers are suppressed, but it clears none without a date: add a Scrub Date "

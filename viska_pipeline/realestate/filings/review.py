@@ -26,16 +26,16 @@ _NEAREST_FIRST = """auction_date < %(today)s is true,
     case when doubts ? 'auction_date' then %(today)s else auction_date end, filing_id"""
 
 
-def _list(tx: Tx, condition: str, given: dict[str, Any], most: int) -> list[dict[str, Any]]:
+def _list(tx: Tx, condition: str, given: dict[str, Any]) -> list[dict[str, Any]]:
     query = f"""select filing_id, status, reason, doubts, doc_type, county, owner_name,
             auction_date, coalesce(address, stated_address) as address, filename, lead_id,
             retired_reason
-        from lis_pendens where {condition} order by {_NEAREST_FIRST} limit {most}"""
+        from lis_pendens where {condition} order by {_NEAREST_FIRST} limit {MOST}"""
     return rows(tx, query, given)
 
 
 def list_waiting(tx: Tx, today: date, condition: str = DOUBTFUL) -> list[dict[str, Any]]:
-    return _list(tx, condition, {"today": today}, MOST)
+    return _list(tx, condition, {"today": today})
 
 
 def find_next(tx: Tx, filing_id: int, today: date) -> int | None:
@@ -56,7 +56,7 @@ def search(tx: Tx, query: str, today: date) -> list[dict[str, Any]]:
         "instrument": number_key(query),
         "words": [] if is_id else query.lower().replace(",", " ").split()[:20],
     }
-    return _list(tx, _MATCHING, given, MOST)
+    return _list(tx, _MATCHING, given)
 
 
 def describe_wait(row: dict[str, Any]) -> str:

@@ -99,10 +99,8 @@ class ArrivalReader:
             raise Refused("put its source, such as collin-tax-delinquent, in its name or folder")
         plan = self.catalogue().plan(late)
         plan = replace(plan, layout=plan.layout.model_copy(update={"surname_first": True}))
-        _take(
-            tax.read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out),
-            reading,
-        )
+        rows = tax.read_tax_roll(late, plan, self.registry, reading.hint, now, reading.left_out)
+        _take(rows, reading)
 
     def _begin(self, arrival: Arrival, name: str | None) -> Reading:
         source = self.registry.find(name) if name else None

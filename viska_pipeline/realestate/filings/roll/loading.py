@@ -48,15 +48,6 @@ def choose_fitting(fit: Mapping[str, float], hint: str | None) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def load_roll(
-    tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
-) -> Outcome:
-    remarks = store_roll(tx, arrival, reader, registry, now)
-    if remarks is None:
-        return Outcome(status="skipped", reason="a table of the roll that Viska does not use")
-    return _conclude(tx, arrival, reader, remarks, now)
-
-
 def store_roll(
     tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
 ) -> list[str] | None:
@@ -92,9 +83,12 @@ def store_roll(
     return remarks
 
 
-def _conclude(
-    tx: Tx, arrival: Arrival, reader: RollReader, remarks: list[str], now: datetime
+def load_roll(
+    tx: Tx, arrival: Arrival, reader: RollReader, registry: Registry, now: datetime
 ) -> Outcome:
+    remarks = store_roll(tx, arrival, reader, registry, now)
+    if remarks is None:
+        return Outcome(status="skipped", reason="a table of the roll that Viska does not use")
     counts, notes = reader.counts, []
     if counts[UNREADABLE]:
         notes.append(

@@ -1,6 +1,5 @@
 """The roll's SQL."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -33,9 +32,9 @@ def refresh_statistics(tx: Tx, parts: Collection[Part]) -> None:
     tx.execute(f"analyze roll_loads, {', '.join(f'roll_{part}' for part in parts)}")
 
 
-def count_zips(tx: Tx, load_id: int) -> Counter[str]:
+def count_zips(tx: Tx, load_id: int) -> dict[str, int]:
     query = "select zip, count(*) from roll_properties where load_id = %s and zip <> '' group by 1"
-    return Counter(dict(tx.execute(query, [load_id]).fetchall()))
+    return dict(tx.execute(query, [load_id]).fetchall())
 
 
 def newest_year(tx: Tx, county: str, part: Part) -> int:

@@ -1,7 +1,6 @@
 """Removes a person from a home: its stored files, its other files, and its database."""
 
 import errno
-import hashlib
 import os
 import shutil
 from collections import Counter
@@ -18,7 +17,7 @@ from viska_pipeline.bootstrap.backups import archive, rotation
 from viska_pipeline.core.database.db import Tx, value
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import inbox
-from viska_pipeline.core.storage.files import draft, publish
+from viska_pipeline.core.storage.files import digest_of, draft, publish
 from viska_pipeline.realestate.deals import documents
 from viska_pipeline.realestate.leads.forgotten import REASON
 from viska_pipeline.realestate.privacy import describing, erasing, reclaiming, remembering, sweeping
@@ -179,4 +178,4 @@ def _replace(path: Path, copy: IO[bytes]) -> None:
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest_of(file)
