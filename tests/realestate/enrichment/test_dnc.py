@@ -143,3 +143,12 @@ def test_a_verdict_that_is_also_a_header_does_not_hide_the_real_one(read):
 
 def test_a_file_with_no_contact_is_refused(ingest):
     assert "holds no phone number" in ingest("dnc", "x.csv", "Name,City\nAnn,Waco\n").reason
+
+
+@pytest.mark.parametrize(("kept", "status", "day"), [(900, "landed", 2), (500, "refused", 1)])
+def test_a_registry_that_is_cut_short_renews_no_scrub(ingest, value, kept, status, day):
+    lines = [f"512,555{number:04}\n" for number in range(1000)]
+    ingest("dnc", "national 2026-09-01.txt", "".join(lines))
+    receipt = ingest("dnc", "national 2026-09-02.txt", "".join(lines[:kept]))
+    assert (receipt.status, "cut short" in receipt.reason) == (status, status == "refused")
+    assert value("SELECT scrub_date FROM dnc_scrubs").day == day

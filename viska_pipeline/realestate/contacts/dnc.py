@@ -1,7 +1,7 @@
 """`viska ingest dnc`: bars what a file lists, and dates what it clears."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from viska_pipeline.realestate.contacts.dnc_files import DncSheet, KnownHeaders,
 from viska_pipeline.realestate.leads import claims, routing, store
 
 ListReader = Callable[[Path, str, Container[str]], Iterator[tuple[str, Table]]]
+_Exchanges = Mapping[str, bytearray]
 
 WORKFLOW = "dnc"
 OUTCOMES = ("suppressed", "clear", "unscreened", "unreadable")
@@ -52,6 +53,17 @@ def handle(arrival: Arrival, read_lists: ListReader, now: datetime, tx: Tx) -> O
         return load.finish()
 
 
+def _find_cut_short(tx: Tx, exchanges: _Exchanges) -> set[str]:
+    """The area codes of which a download lacks far more than the registry ever drops."""
+    given: Counter[str] = Counter()
+    for exchange, bits in exchanges.items():
+        given[exchange[:5]] += int.from_bytes(bits).bit_count()
+    query = """select left(exchange, 5), sum(bit_count(listed))::bigint from dnc_registry
+        where left(exchange, 5) = any(%s) group by 1"""
+    stored = tx.execute(query, [list(given)])
+    return {area for area, known in stored if known - given[area] > max(known * 0.3, 100)}
+
+
 class _Load:
     def __init__(self, tx: Tx, arrival: Arrival, now: datetime) -> None:
         self._tx, self._arrival, self._now = tx, arrival, now
@@ -61,6 +73,7 @@ class _Load:
         self._remarks: dict[str, None] = {}
         self._first_unreadable: str | None = None
         self._undated = self._set_aside = self._ambiguous = False
+        self._cut_short: set[str] = set()
         self._trusted = "scrub_date" in claims.find_trusted(arrival)
 
     def add(self, name: str, table: Table) -> None:
@@ -78,6 +91,9 @@ class _Load:
             whose = "national registry" if sheet.registry == "national" else "Texas list"
             read_as = f"the {whose} for {len(areas)} area code(s)"
             self._undated |= not sheet.date
+            if sheet.registry == "national" and (short := _find_cut_short(self._tx, found)):
+                areas -= short
+                self._cut_short |= short
             if sheet.date:
                 self._date(dict.fromkeys(areas, sheet.date), sheet)
         self._read_as[f"{read_as} of {sheet.date}" if sheet.date else read_as] = None
@@ -117,7 +133,7 @@ class _Load:
             remark = f"it renews no scrub for {behind} area code(s): load their full list"
             self._remarks[remark] = None
 
-    def _add_hits(self, table: Table, sheet: DncSheet, rows: Iterable[Row]) -> Collection[str]:
+    def _add_hits(self, table: Table, sheet: DncSheet, rows: Iterable[Row]) -> _Exchanges:
         """Set each number's bit in `dnc_registry`, and give the exchanges."""
         exchanges: defaultdict[str, bytearray] = defaultdict(partial(bytearray, 10_000 // 8))
         for batch in routing.in_batches(rows):
@@ -186,6 +202,12 @@ class _Load:
         if self._set_aside:
             remarks.append(claims.set_aside(tx, self._arrival, {"scrub_date"}))
             return Outcome(rows, reason="; ".join(remarks))
+        if short := ", ".join(sorted(area[2:] for area in self._cut_short)):
+            remarks.append(
+                f"it lacks much of what is listed in area code {short}, so it may be cut short,"
+                " and clears no number there: download it again"
+            )
+            return Outcome(rows, status="parked", reason="; ".join(remarks))
         if self._ambiguous:
             return Outcome(rows, status="parked", reason="; ".join([*remarks, _AMBIGUOUS]))
         # Parked, so that the same bytes are read again under a dated name.
