@@ -92,6 +92,40 @@ def test_a_home_phone_s_flag_is_not_the_mobile_s(read):
     assert [phone.dnc for phone in record.phones] == [None, True, True]
 
 
+@pytest.mark.parametrize(
+    ("head", "cells", "barred"),
+    [
+        ("Phone,DNC,Phone,DNC", "{},N,{},Y", [False, True]),
+        ("Phone,DNC,Phone.1,DNC.1", "{},Y,{},N", [True, False]),
+        ("Ph A,Flag,Ph B,Flag", "{},DNC,{},", [True, False]),
+        ("Main,Alt,Alt on DNC", "{},{},Y", [False, True]),
+        ("Cell,Cell DNC,Work,Scrub: DNC", "{},N,{},Y", [True, True]),
+    ],
+)
+def test_a_flag_bars_its_own_phone(read, head, cells, barred):
+    [record], _ = read(f"Address,{head}\n1 Elm St,{cells.format(5125550101, 5125550102)}")
+    assert [bool(phone.dnc) for phone in record.phones] == barred
+
+
+@pytest.mark.parametrize("header", ["DNC/Litigator", "Litigator or DNC scrub", "TCPA/DNC check"])
+def test_a_combined_flag_bars_for_good_only_where_a_cell_says_litigator(read, header):
+    rows = "".join(f"1 Elm St,5125550101,{cell}\n" for cell in ("Y", "DNC", "Litigator", "N"))
+    records, _ = read(f"Address,Phone,{header}\n{rows}")
+    marks = [(r.phones[0].dnc, r.phones[0].litigator) for r in records]
+    assert marks == [(True, None), (True, None), (True, True), (False, None)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["Mary Chu", "9 Oak St", "Dallas", "Blvd", "Apt 2", "a@b.co", "214-555-0170", "Y"]
+)
+def test_no_header_hides_a_column_that_matters(read, cell):
+    head = "Owner,Address,Unit,City,Mail Address,Mail City,Phone"
+    row = "Ana Roe,1 Elm St,,Kyle,2 Elm St,Kyle,5125550101"
+    for header in ("Agent", "Zq"):
+        assert f"'{header}'" in read(f"{head},{header}\n{row},{cell}")[1]
+    assert not read(f"{head},Zq\n{row},tall grass")[1]
+
+
 def test_the_header_row_and_a_nameless_column_can_be_chosen(read):
     content = "Address,Zip,\nA,B,\n1 Elm St,78641,3\n"
     [record], _ = read(content, header_lines={"": 2}, columns={"": {"3": "beds"}})

@@ -250,6 +250,8 @@ class ContactReader:
                 read_marks(text).bar(phone)
         elif part == "dnc":
             phone.dnc = phone.dnc or read_warning(text)
+            # A `DNC/Litigator` column bars for good only where its cell says so.
+            phone.litigator = read_marks(text).litigator or phone.litigator
         elif part == "litigator":
             phone.litigator = phone.litigator or read_warning(text)
         elif part == "callable":

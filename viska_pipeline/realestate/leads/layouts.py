@@ -13,10 +13,11 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.core.parsing.tables import Table, is_nameless, is_street_line
 from viska_pipeline.core.parsing.toml_files import read_toml
+from viska_pipeline.realestate.leads.column_evidence import Column, Columns
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
 from viska_pipeline.realestate.leads.meanings import label_meaning
 from viska_pipeline.realestate.leads.phone_marks import read_marks
-from viska_pipeline.realestate.leads.suggestions import Suggestions
+from viska_pipeline.realestate.leads.suggestions import suggest
 
 EXTRA = "extra"
 
@@ -24,6 +25,7 @@ EXTRA = "extra"
 _PLAIN_ADDRESS = frozenset(
     {"address", "address1", "addressline1", "addr", "addr1", "streetaddress"}
 )
+_STREETS = ("address", "street_name", "mailing_address")
 _PLAIN = {
     **dict.fromkeys(("address2", "addressline2", "addr2"), "mailing_address_2"),
     **dict.fromkeys(("zip", "zipcode", "zip5", "postalcode"), "mailing_zip"),
@@ -172,15 +174,24 @@ class Catalogue:
             keys = [_FIRST_CONTACT.get(k, k) if at in free else k for at, k in enumerate(keys)]
 
         plan = Plan(layout, {}, {}, [])
-        if unknown := [at for at in free if keys[at] != EXTRA and not self._understands(keys[at])]:
-            known = [self._name_meaning(key) for key in keys]
-            found = Suggestions(table, known, unknown, today)
+        self._find_mailing_columns(table, keys, free)
+        known = [self._name_meaning(key) for key in keys]
+        unknown = {at for at in free if keys[at] != EXTRA and not known[at]}
+        # A vendor's own layout says what its headers mean.
+        movable = unknown if any(not each.whole for each in fitting) else set(free)
+        parts = [contact.part for at in movable if (contact := recognise(keys[at]))]
+        if unknown or (parts.count("phone") > 1 and not {"phone", "email"}.issuperset(parts)):
+            columns = [
+                Column(table, at, meaning, at in unknown, at in movable and keys[at] != EXTRA)
+                for at, meaning in enumerate(known)
+            ]
+            suggest(found := Columns(columns), today)
             for at, meaning in found.read.items():
                 keys[at] = header_key(meaning)
-                free.remove(at)
-            plan.suggested.extend(sorted(found.read))
+            free = [at for at in free if at not in found.read]
+            plan.suggested.extend(at for at in sorted(found.read) if keys[at] != EXTRA)
             plan.unread.update(found.unread)
-        self._find_mailing_columns(table, keys, free)
+            self._find_mailing_columns(table, keys, free)
 
         ranked = []
         for at, key in enumerate(keys):
@@ -215,20 +226,24 @@ class Catalogue:
             if field(at) in ("address", "street_name")
             and (keys[at].startswith(marked) or at not in free)
         ]
-        if not situs:
-            return
         # Rows from several senders may use either header for the one address.
-        for at in plain:
+        for at in plain if situs else ():
             if any(row.cells[at] and row.cells[situs[0]] for row in table.sample):
                 keys[at] = "mailingaddress"
-        mailing = [at for at in columns if field(at) == "mailing_address"]
         taken = [field(at) for at in columns]
+        if "mailing_address" not in taken:
+            return
+        streets = [at for at in columns if taken[at] in _STREETS]
         for at in free:
             owners = _PLAIN.get(keys[at])
-            if owners and mailing and owners not in taken:
-                nearest = max((c for c in (*situs, *mailing) if c < at), default=None)
-                if nearest in mailing or taken.count(taken[at]) > 1:
-                    keys[at] = header_key(owners)
+            if not owners or any(field(c) == owners for c in columns):
+                continue
+            twins = [c for c in columns if c != at and field(c) == taken[at]]
+            nearest = max((c for c in streets if c < at), default=None)
+            follows = nearest is not None and taken[nearest] == "mailing_address"
+            is_in_block = follows and (situs or twins or nearest != streets[-1])
+            if is_in_block or (situs and any(keys[c] not in _PLAIN for c in twins)):
+                keys[at] = header_key(owners)
 
 
 def explain_passing_over(table: Table) -> str | None:
@@ -258,7 +273,7 @@ def list_remarks(table: Table, plan: Plan) -> list[str]:
     if read := [f"{name(at)} as {label_meaning(plan.meaning(at)).lower()}" for at in filled]:
         remarks.append(f"read by their values: {_list_some(read)}")
     if unread := [f"{name(at)} looks like {what}" for at, what in sorted(plan.unread.items())]:
-        remarks.append(f"kept but not read: {_list_some(unread)}")
+        remarks.append(f"kept but not read: {_list_some(unread, 100)}")
     return [f"in sheet {table.sheet!r}, {remark}" if table.sheet else remark for remark in remarks]
 
 
