@@ -241,8 +241,8 @@ class Catalogue:
             twins = [c for c in columns if c != at and field(c) == taken[at]]
             nearest = max((c for c in streets if c < at), default=None)
             follows = nearest is not None and taken[nearest] == "mailing_address"
-            is_in_block = follows and (situs or twins or nearest != streets[-1])
-            if is_in_block or (situs and any(keys[c] not in _PLAIN for c in twins)):
+            has_own = situs and any(keys[c] not in _PLAIN for c in twins)
+            if has_own or (follows and (situs or twins)):
                 keys[at] = header_key(owners)
 
 

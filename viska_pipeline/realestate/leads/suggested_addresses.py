@@ -261,8 +261,9 @@ def _release_plain_parts(columns: Columns, heads: Sequence[Column]) -> None:
     for head in heads:
         if head.meaning != "mailing_address":
             continue
+        is_ahead = any(h.at > head.at and (h.says(PROPERTY) or h.at in columns.read) for h in heads)
         for column in columns.after(head, 4):
-            is_owners = head is not heads[-1] or (column.at == head.at + 1 and column.says(UNIT))
+            is_owners = is_ahead or (column.at == head.at + 1 and column.says(UNIT))
             if column in heads or not (is_owners and column.may_move) or column.says(PROPERTY):
                 break
             if (meaning := _AS_MAILING.get(column.meaning)) and columns.lacks(meaning):

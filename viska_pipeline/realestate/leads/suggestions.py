@@ -5,6 +5,7 @@ left unread and named, so that a person is asked.
 """
 
 import re
+from collections.abc import Callable
 from datetime import date
 
 from viska_pipeline.core.parsing.tables import is_street_line
@@ -86,6 +87,7 @@ def _describe_place(columns: Columns, column: Column) -> str | None:
     )
     if column.holds_flags and not column.holds(addresses.is_direction, 1):
         return None
+    tests: list[Callable[[str], object]]
     tests = [addresses.is_last_line, addresses.is_unit, addresses.is_suffix, state_code]
     if not column.says("county") or columns.lacks("county"):
         tests += [addresses.is_city, addresses.is_county]
