@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -30,6 +31,8 @@ settings.register_profile(
 )
 settings.load_profile("viska")
 _numbers = itertools.count()
+# A suite that is started in the background ignores Ctrl-C, and Dagster would copy that to SIGTERM.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -46,6 +46,16 @@ def test_a_child_whose_log_cannot_be_written_still_runs_and_is_reported(app, sup
     assert home.state == "broken" and "logs/worker.log" in home.detail
 
 
+@pytest.mark.parametrize("config", [[{"database_url": None}]])
+def test_a_postgres_that_somebody_else_restarted_is_still_reported(app, supervise):
+    def restart():
+        app.postgres.stop()
+        app.postgres.attach()
+
+    app.db.value("SELECT 1")
+    assert "stopped" in supervise([], restart)[1]["postgres"]
+
+
 def test_viska_is_not_up_while_a_child_cannot_be_started(supervise):
     said, incidents = supervise([Child("worker", ["/no/such/program"])])
     assert "up" not in said and "cannot be started" in incidents["worker"]

@@ -58,6 +58,7 @@ class Supervisor:
         self._say = say
         self._logs = make_private(app.home / "logs")
         self._disk_is_full = False
+        self._postgres_pid: int | None = None
         self._boot_time = _read_boot_time()
         # Zero asks for a look at the stored times: the clock may have gone back before this start.
         self._step: timedelta | None = timedelta()
@@ -115,8 +116,10 @@ class Supervisor:
         self._step = None
 
     def _tend_postgres(self) -> None:
-        postgres = self._app.postgres
-        if postgres and not postgres.running():
+        if not (postgres := self._app.postgres):
+            return
+        # Any command starts it, so it may have died and come back since the last look.
+        if not (pid := postgres.running()) or pid != (self._postgres_pid or pid):
             self._report("postgres", "stopped, and is being restarted")
             try:
                 postgres.attach()
@@ -124,8 +127,9 @@ class Supervisor:
                 cause = self._app.errors.check_disk() or fault
                 self._report("postgres", f"cannot start: {cause}")
                 time.sleep(5)
-        if postgres:
-            trim_log(postgres.log)
+            pid = postgres.running()
+        self._postgres_pid = pid
+        trim_log(postgres.log)
 
     def _tend(self, child: Child) -> None:
         log = self._logs / f"{child.name}.log"

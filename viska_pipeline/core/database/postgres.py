@@ -127,11 +127,12 @@ class EmbeddedPostgres:
         port = (self.folder / "port").read_text()
         return f"postgresql://viska:{password}@127.0.0.1:{port}/viska"
 
-    def running(self) -> bool:
+    def running(self) -> int | None:
+        """The server's pid, if it runs."""
         with suppress(OSError, ValueError, psutil.Error):
             pid = int((self.data / "postmaster.pid").read_text().partition("\n")[0])
-            return self._is_ours(psutil.Process(pid))
-        return False
+            return pid if self._is_ours(psutil.Process(pid)) else None
+        return None
 
     def _is_ours(self, process: psutil.Process) -> bool:
         """A pid alone proves nothing: it may be a zombie's, or reused since a reboot."""
