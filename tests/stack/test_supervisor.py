@@ -19,7 +19,7 @@ SLEEP = ("sleep", "60")
 
 
 @pytest.fixture
-def supervise(app, rows, monkeypatch):
+def supervise(app, monkeypatch):
     """Runs a few rounds, calling `between` after the first. Gives what was said and reported."""
 
     def go(children, between=lambda: None):
@@ -31,7 +31,7 @@ def supervise(app, rows, monkeypatch):
             )
             Supervisor(app, children, said.append).run(stop, lambda: said.append("up"))
         app.errors.replay()
-        found = rows("SELECT node, message FROM obsidian_error_handler")
+        found = app.db.rows("SELECT node, message FROM obsidian_error_handler")
         return said, {row["node"]: row["message"] for row in found}
 
     return go
