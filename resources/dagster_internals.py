@@ -155,7 +155,7 @@ def unmaterialised(output: str) -> dg.Output[None]:
 
 
 def pace_daemon(is_idle: Callable[[str], bool]) -> None:
-    """Look at the sensors every three seconds, but tick one that `is_idle` only once a minute.
+    """Look at the sensors every two seconds, but tick one that `is_idle` only once a minute.
 
     A tick costs fifty times that look, and Dagster's own pace is a tick every five seconds.
     """
@@ -167,7 +167,7 @@ def pace_daemon(is_idle: Callable[[str], bool]) -> None:
         return is_early(state, remote) or (is_early(state, remote, 60) and is_idle(remote.name))
 
     sensor.is_under_min_interval = must_wait  # type: ignore[assignment]
-    sensor.MIN_INTERVAL_LOOP_TIME = 3
+    sensor.MIN_INTERVAL_LOOP_TIME = 2
     # It fetches every job again each minute, though it sees a new code server by itself.
     controller.RELOAD_WORKSPACE_INTERVAL = 600
     # No asset has an automation condition.
