@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 LIST = """\
-Owner,Address,City,Zip,Site,Town,Postal,Phone
+Owner,Address,City,Zip,Other,Town,Postal,Phone
 Walt Reed,10 Postbox Row,Dallas,75201,301 Ash St,Leander,78641,512-555-0121
 Wendy Moss,20 Postbox Row,Houston,77002,302 Ash St,Leander,78641,512-555-0122
 """
@@ -22,7 +22,7 @@ def test_a_list_is_read_again_edited_and_undone(page, ingest, rows):
     press("Read again")
     meanings = {"Address": "mailing_address", "City": "mailing_city", "Zip": "mailing_zip"}
     for header, meaning in (
-        meanings | {"Site": "address", "Town": "city", "Postal": "zip"}
+        meanings | {"Other": "address", "Town": "city", "Postal": "zip"}
     ).items():
         page.get_by_label(header, exact=True).select_option(meaning)
     press("Read again")

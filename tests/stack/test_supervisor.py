@@ -96,3 +96,13 @@ def test_a_full_disk_is_named_and_becomes_an_incident_once_there_is_room(
     assert rows("SELECT node, message FROM obsidian_error_handler") == [
         {"node": "disk", "message": f"that holds {app.home} was full"}
     ]
+
+
+def test_a_full_disk_is_reported_though_the_process_that_saw_it_dies(app, supervise, monkeypatch):
+    def refuse(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(disk, "MIN_FREE_MB", 2**40)
+    monkeypatch.setattr(app.errors.spool, "keep", refuse)
+    monkeypatch.setattr(app.errors.spool, "hold", lambda _: None)
+    assert "is full" in supervise([])[1]["disk"]

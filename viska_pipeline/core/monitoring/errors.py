@@ -123,6 +123,8 @@ class Errors:
             self.spool.keep(records)
         except OSError as fault:
             self.spool.hold(records)
+            # If this process dies first, the disk's mark still tells why.
+            self.check_disk()
             log_fault(f"the error '{redact(incident.message)}' waits in memory", fault)
 
     def caught(self, domain: str, workflow: str, node: str, fault: BaseException) -> None:
