@@ -1,14 +1,15 @@
 """A console on a real port, a client that holds the token, and Chromium."""
 
 from datetime import datetime
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from viska_pipeline.adapters.browser import find_chromium
 from viska_pipeline.console.server import create_console, create_site
-from viska_pipeline.core import passes
 from viska_pipeline.core.clock import CHICAGO
+from viska_pipeline.core.passes import sign_in_link
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.demo.loopback import served
 
@@ -73,7 +74,13 @@ def chromium():
 
 
 @pytest.fixture
-def page(app, console, chromium):
+def link(app):
+    """The path that signs in, as of when it is asked for. The console's port is not the home's."""
+    return lambda: f"/sign-in?{urlsplit(sign_in_link(app.settings.platform, app.now())).query}"
+
+
+@pytest.fixture
+def page(console, chromium, link):
     """Signed in by the link. Any script error, breach of the policy or outside request fails."""
     base, faults = str(console.base_url), []
     context = chromium.new_context(base_url=base)
@@ -81,7 +88,7 @@ def page(app, console, chromium):
     page.on("pageerror", lambda fault: faults.append(fault))
     page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
     page.on("request", lambda sent: sent.url.startswith(base) or faults.append(sent.url))
-    page.goto(f"/sign-in?{passes.sign_in_link(app.settings.platform, app.now()).partition('?')[2]}")
+    page.goto(link())
     yield page
     context.close()
     assert faults == []

@@ -24,11 +24,6 @@ def visitor(console):
         yield client
 
 
-@pytest.fixture
-def link(app):
-    return "/sign-in?" + passes.sign_in_link(app.settings.platform, app.now()).partition("?")[2]
-
-
 def origin(client):
     return {"Origin": str(client.base_url)}
 
@@ -53,14 +48,14 @@ def test_every_route_but_signing_in_needs_the_operator(app, visitor, routes):
 
 
 def test_the_link_signs_in_without_holding_the_token(visitor, link, clock):
-    answer = visitor.get(link)
+    answer = visitor.get(path := link())
     cookie = answer.headers["set-cookie"]
     assert answer.headers["location"] == "/" and "HttpOnly" in cookie
-    assert "test-operator-token" not in link + cookie
+    assert "test-operator-token" not in path + cookie
     assert visitor.get("/").status_code == 200
     clock.advance(days=31)
     assert visitor.get("/").status_code == 401
-    assert "expired" in visitor.get(link).text
+    assert "expired" in visitor.get(path).text
 
 
 def test_the_token_signs_in_and_signing_out_ends_it(visitor):
@@ -74,7 +69,7 @@ def test_the_token_signs_in_and_signing_out_ends_it(visitor):
 
 
 def test_a_form_from_anywhere_else_changes_nothing(visitor, link, value):
-    visitor.get(link)
+    visitor.get(link())
     for other in ("https://example.com", "http://127.0.0.1:1", "null", None):
         headers = {"Origin": other} if other else {}
         assert visitor.post("/cap", data=CAP, headers=headers).status_code == 403
@@ -84,7 +79,7 @@ def test_a_form_from_anywhere_else_changes_nothing(visitor, link, value):
 
 
 def test_another_site_may_link_to_a_page_but_not_load_it(visitor, link):
-    visitor.get(link)
+    visitor.get(link())
     for destination, status in {"document": 200, "script": 403, "empty": 403}.items():
         headers = {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": destination}
         assert visitor.get("/calls", headers=headers).status_code == status
@@ -117,14 +112,14 @@ def test_the_sql_endpoint_needs_its_own_key_and_no_cookie(visitor, link):
         return visitor.post("/webhook/cipher-sql", json={"sql": "SELECT 1 AS n"}, headers=headers)
 
     assert ask(**{"X-Cipher-Key": "cipher-key-for-tests"}).json()["rows"] == [{"n": 1}]
-    visitor.get(link)
+    visitor.get(link())
     assert ask().status_code == 403
 
 
 def test_signing_out_ends_that_session_for_a_copied_cookie_too(visitor, link):
     def sign_in():
         visitor.cookies.clear()
-        return {"Cookie": visitor.get(link).headers["set-cookie"].partition(";")[0]}
+        return {"Cookie": visitor.get(link()).headers["set-cookie"].partition(";")[0]}
 
     phone, desk = sign_in(), sign_in()
     visitor.post("/sign-out", headers=origin(visitor))
@@ -133,7 +128,7 @@ def test_signing_out_ends_that_session_for_a_copied_cookie_too(visitor, link):
 
 
 def test_cookies_are_secure_behind_tls(visitor, link):
-    assert "Secure" not in visitor.get(link).headers["set-cookie"]
+    assert "Secure" not in visitor.get(link()).headers["set-cookie"]
     behind = {
         "X-Forwarded-Proto": "https",
         "Origin": str(visitor.base_url.copy_with(scheme="https")),

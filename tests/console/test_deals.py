@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.bootstrap.backups.archive import back_up
 from viska_pipeline.console.server import create_console
-from viska_pipeline.core import passes
 from viska_pipeline.core.database.migrate import FOLDER
 from viska_pipeline.demo.loopback import served
 from viska_pipeline.realestate.privacy.finding import find_person
@@ -46,7 +45,9 @@ def record(page, outcome, **typed):
         fill(page.locator(f"#{outcome}"), "Record", **typed)
 
 
-def test_a_lead_goes_from_a_call_to_an_assignment(app, page, leads, ingest, clock, rows, scrub):
+def test_a_lead_goes_from_a_call_to_an_assignment(
+    app, page, link, leads, ingest, clock, rows, scrub
+):
     ingest("deeds", "deeds.csv", DEEDS)
     record(page, "call_back", at="2027-03-11T09:00")
     clock.advance(days=1, hours=2)
@@ -79,8 +80,7 @@ def test_a_lead_goes_from_a_call_to_an_assignment(app, page, leads, ingest, cloc
     app.db.close()
     with App(app.home, clock) as again, served(create_console(again), "") as console:
         page = page.context.browser.new_context(base_url=str(console.base_url)).new_page()
-        link = passes.sign_in_link(again.settings.platform, clock())
-        page.goto(f"/sign-in?{link.partition('?')[2]}")
+        page.goto(link())
         expect(page.locator("#agenda")).to_contain_text("The option period ends")
         page.goto("/deals")
         expect(page.locator("#under_contract")).to_contain_text("The option period ends: Mar 15")

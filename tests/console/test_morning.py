@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from viska_pipeline.bootstrap.dagster_home import open_instance
 from viska_pipeline.core.monitoring.errors import Incident
-from viska_pipeline.core.passes import sign_in_link
 from viska_pipeline.demo.filing_samples import House, make_zip, orion_tables
 from viska_pipeline.demo.flex_statements import Holding, write_balances, write_file, write_statement
 from viska_pipeline.demo.research_samples import make_pdf
@@ -148,7 +147,7 @@ def test_a_wholesalers_morning(app, page, ingest, scrub, rows, value, tmp_path):
     assert value(notes) == "The county fixed it."
 
 
-def test_a_signal_leads_to_its_quote(app, page, clock, ingest, run, instance):
+def test_a_signal_leads_to_its_quote(page, link, clock, ingest, run, instance):
     clock.advance(weeks=-26)
     day = date(2026, 9, 8)
     balances = write_balances(day, [Holding("NVDA", "NVIDIA CORP", 100, "100")], 90_000)
@@ -161,9 +160,9 @@ def test_a_signal_leads_to_its_quote(app, page, clock, ingest, run, instance):
     with ThreadPoolExecutor() as elsewhere:
         assert elsewhere.submit(run, "signals", (day, day)).result().ok
     # The session began half a year ahead of this clock, and so does not count.
-    page.goto(f"/sign-in?{sign_in_link(app.settings.platform, app.now()).partition('?')[2]}")
-    link = page.locator("#runs tr", has_text="Success").get_by_role("link", name="signals")
-    assert link.get_attribute("href").endswith(f"/runs/{instance.get_runs()[0].run_id}")
+    page.goto(link())
+    ran = page.locator("#runs tr", has_text="Success").get_by_role("link", name="signals")
+    assert ran.get_attribute("href").endswith(f"/runs/{instance.get_runs()[0].run_id}")
 
     go(page, "Fund")
     expect(page.locator("main")).to_contain_text("100,000")

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from hashlib import sha256
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,6 +23,7 @@ from viska_pipeline.bootstrap.backups.archive import Manifest, Pool, taking_turn
 from viska_pipeline.bootstrap.backups.settings import FOLDER, BackupSettings
 from viska_pipeline.core.clock import day_of
 from viska_pipeline.core.database.db import Tx, value
+from viska_pipeline.core.digests import digest
 from viska_pipeline.core.faults import Refused, ViskaError
 from viska_pipeline.core.settings import Cluster
 from viska_pipeline.core.storage.blobs import DIGEST
@@ -81,7 +81,7 @@ def own_shelf(app: App, connection: Tx) -> Shelf:
     name = f"since-{read_birth(connection):%Y-%m-%d-%H%M%S%f}"
     if app.section(BackupSettings).to:
         # A copy of the home has the same database and settings, and must not share its folder.
-        name += f"-{sha256(bytes(app.home.resolve())).hexdigest()[:6]}"
+        name += f"-{digest(str(app.home.resolve()))[:6]}"
     return _root(app).within(name)
 
 
@@ -182,9 +182,9 @@ def _keep_only(shelf: Shelf, kept: set[Backup]) -> None:
     manifests = [read_manifest(shelf, each) for each in kept]
     # With a damaged manifest nobody knows what is needed, until it is rotated away.
     if all(manifests):
-        needed = {digest for each in manifests if each and each.pooled for digest in each.files}
-        for digest in set(filter(DIGEST.fullmatch, pool.names())) - needed:
-            pool.remove(digest)
+        needed = {name for each in manifests if each and each.pooled for name in each.files}
+        for name in set(filter(DIGEST.fullmatch, pool.names())) - needed:
+            pool.remove(name)
     shelf.clear_drafts()
     pool.clear_drafts()
 

@@ -53,13 +53,16 @@ def queue_listed(tx: Tx, now: datetime) -> None:
 
 def queue_hold(tx: Tx, contact_id: int, handles: Collection[str], now: datetime) -> None:
     """Their hold began or ended. Which it is, is read as the message is sent."""
-    found = people.list_reached(tx, contact_id, handles)
-    queue_many(tx, [(each, uuid4().hex) for each in found], now, HOLD_CHANNEL)
+    _queue_reached(tx, contact_id, handles, now)
     queue_owners_others(tx, handles, now)
 
 
 def queue_owners_others(tx: Tx, handles: Collection[str], now: datetime) -> None:
     """A refusal covers the owner's contacts at other houses, for as long as it stands."""
     found = tx.execute(facts.OWNERS_HANDLES, [list(handles)], prepare=False)
-    others = people.list_reached(tx, None, {each for (each,) in found} - set(handles))
-    queue_many(tx, [(each, uuid4().hex) for each in others], now, HOLD_CHANNEL)
+    _queue_reached(tx, None, {each for (each,) in found} - set(handles), now)
+
+
+def _queue_reached(tx: Tx, contact_id: int | None, handles: Collection[str], now: datetime) -> None:
+    found = people.list_reached(tx, contact_id, handles)
+    queue_many(tx, [(each, uuid4().hex) for each in found], now, HOLD_CHANNEL)
