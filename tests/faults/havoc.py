@@ -96,6 +96,9 @@ class Stack:
             time.sleep(0.01)
         backup.kill()
 
+    def says_disk_is_full(self):
+        return "disk is full" in self.supervisor.log.read_text()
+
     def _is_postgres(self, process):
         with suppress(psutil.Error):
             return process.name() == "postgres"
@@ -142,18 +145,25 @@ def read_only(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def fill(disk, seconds):
+def fill(disk, seconds, is_noticed):
     """Take every free byte of a mounted test disk, and whatever comes free meanwhile."""
     assert disk.is_mount()
     ballast = disk / "ballast"
-    deadline = time.monotonic() + seconds
+
+    def take_the_rest(file):
+        # In pieces: tmpfs gives back all of a request if another writer gets a page before its end.
+        while free := shutil.disk_usage(disk).free:
+            with suppress(OSError):
+                os.posix_fallocate(file.fileno(), ballast.stat().st_size, min(free, 2**20))
+
     try:
         with ballast.open("wb") as file:
-            while time.monotonic() < deadline:
-                with suppress(OSError):
-                    size = ballast.stat().st_size
-                    os.posix_fallocate(file.fileno(), size, shutil.disk_usage(disk).free or 1)
+            take_the_rest(file)
+            full_at = time.monotonic()
+            while (held := time.monotonic() - full_at) < seconds or not is_noticed():
+                assert held < 60, "nothing noticed the full disk"
                 time.sleep(0.02)
+                take_the_rest(file)
     finally:
         ballast.unlink()
 

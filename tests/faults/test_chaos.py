@@ -153,7 +153,7 @@ def plan_strikes(stack, disk, full, shut, start):
         strikes += [stack.kill_postgres, stack.kill_a_run]
         strikes += [partial(stack.kill_a_backup, start)] * 2
     if disk.is_mount():
-        strikes += [partial(fill, disk, 10 if full else 3), shut]
+        strikes += [partial(fill, disk, 10 if full else 3, stack.says_disk_is_full), shut]
     return random.Random(SEED).sample(strikes, len(strikes))
 
 

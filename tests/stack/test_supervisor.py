@@ -1,5 +1,6 @@
 """The supervisor, with children that do nothing."""
 
+import errno
 import threading
 import time
 
@@ -100,9 +101,11 @@ def test_a_full_disk_is_named_and_becomes_an_incident_once_there_is_room(
 
 def test_a_full_disk_is_reported_though_the_process_that_saw_it_dies(app, supervise, monkeypatch):
     def refuse(_):
-        raise OSError("No space left on device")
+        # There is room again by the time anyone could look.
+        monkeypatch.setattr(disk, "MIN_FREE_MB", 0)
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(disk, "MIN_FREE_MB", 2**40)
     monkeypatch.setattr(app.errors.spool, "keep", refuse)
     monkeypatch.setattr(app.errors.spool, "hold", lambda _: None)
-    assert "is full" in supervise([])[1]["disk"]
+    assert "was full" in supervise([])[1]["disk"]

@@ -171,8 +171,8 @@ class Supervisor:
             self._say(line)
 
     def _report(self, name: str, message: str) -> None:
-        self._tell(f"{name} {message}")
         self._app.errors.keep(Incident("platform", "supervisor", name, message, "critical"))
+        self._tell(f"{name} {message}")
 
 
 def _read_boot_time() -> float:

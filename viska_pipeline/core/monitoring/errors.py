@@ -1,5 +1,6 @@
 """The error table. Every failure, in any process, becomes or joins an incident here."""
 
+import errno
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -101,9 +102,12 @@ class Errors:
         """Says so if the disk is full, and leaves word for an incident."""
         if not (full := disk.find_full(self._home)):
             return None
+        self._mark_disk()
+        return f"the disk {full}"
+
+    def _mark_disk(self) -> None:
         with suppress(OSError):
             self._disk_mark.touch()
-        return f"the disk {full}"
 
     def report(self, incident: Incident) -> None:
         try:
@@ -124,7 +128,8 @@ class Errors:
         except OSError as fault:
             self.spool.hold(records)
             # If this process dies first, the disk's mark still tells why.
-            self.check_disk()
+            if fault.errno in (errno.ENOSPC, errno.EDQUOT):
+                self._mark_disk()
             log_fault(f"the error '{redact(incident.message)}' waits in memory", fault)
 
     def caught(self, domain: str, workflow: str, node: str, fault: BaseException) -> None:
