@@ -12,6 +12,7 @@ from viska_pipeline.cli.tree import session
 from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.monitoring import disk
+from viska_pipeline.core.storage.files import locked
 from viska_pipeline.worker import supervisor
 from viska_pipeline.worker.stack import only_stack
 from viska_pipeline.worker.supervisor import Child, Supervisor
@@ -77,6 +78,15 @@ def test_a_step_of_the_clock_is_reported_and_one_back_restarts_what_plans_ahead(
     assert list(incidents) == ["clock"] and f"{words} by 2:00:00" in incidents["clock"]
     again = [child.started != first for child, first in zip(children, started, strict=True)]
     assert again == [seconds < 0, False]
+
+
+def test_a_stop_waits_until_what_a_child_forked_has_let_go_of_its_locks(app, supervise, until):
+    """Else a run that is slow to die would keep Postgres running after `viska up`."""
+    lock, held = app.home / "lock", app.home / "held"
+    slow = f"setsid flock '{lock}' sh -c \"touch '{held}'; sleep 1\" & wait"
+    supervise([Child("code", ("sh", "-c", slow))], lambda: until(held.exists))
+    with locked(lock, wait=False):
+        pass
 
 
 def test_a_second_stack_on_one_home_is_refused(app):

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+import psutil
+
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import DatabaseDown
 from viska_pipeline.core.faults import ViskaError
@@ -26,6 +28,7 @@ from viska_pipeline.health.retention import trim_log
 from viska_pipeline.wiring.health.watch.feature import recover_clock
 
 _STOP_SECONDS = 20
+_DYING_SECONDS = 10
 _STEADY_SECONDS = 10
 _PR_SET_PDEATHSIG = 1
 
@@ -189,7 +192,10 @@ def _back_off(child: Child) -> None:
 
 def _stop(children: Sequence[Child]) -> None:
     running = [child.process for child in children if child.process]
+    forks: list[psutil.Process] = []
     for process in running:
+        with suppress(psutil.NoSuchProcess):
+            forks += psutil.Process(process.pid).children(recursive=True)
         _signal_group(process, signal.SIGTERM)
     deadline = time.monotonic() + _STOP_SECONDS
     for process in running:
@@ -200,8 +206,17 @@ def _stop(children: Sequence[Child]) -> None:
         process.wait()
     for child in children:
         child.process = None
-    # A killed run lets go of Postgres a moment after its parent has gone.
-    time.sleep(0.2)
+    # A killed run lets go of Postgres only some time after its parent has gone.
+    deadline = time.monotonic() + _DYING_SECONDS
+    while any(map(_is_alive, forks)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        # A zombie's other threads hold its files until they too have ended.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    return False
 
 
 def _signal_group(process: subprocess.Popen[bytes], number: signal.Signals) -> None:
