@@ -1,14 +1,14 @@
 const form = document.querySelector("form");
 const status = document.querySelector("[role=status]");
 
-const saved = await chrome.storage.local.get({ gateway: "", token: "" });
-form.gateway.value ||= saved.gateway;
-form.token.value ||= saved.token;
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   status.textContent = await save(new URL(form.gateway.value), form.token.value.trim());
 });
+
+const saved = await chrome.storage.local.get({ gateway: "", token: "" });
+form.gateway.value ||= saved.gateway;
+form.token.value ||= saved.token;
 
 async function save(url, token) {
   const isLocal = ["127.0.0.1", "localhost"].includes(url.hostname);

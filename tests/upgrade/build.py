@@ -19,6 +19,8 @@ from viska_pipeline.bootstrap.home import all_sections, set_up
 from viska_pipeline.cli.main import cli
 from viska_pipeline.core.settings import Settings
 from viska_pipeline.demo.play import performance
+from viska_pipeline.gateway import server
+from viska_pipeline.gateway.batching import GroupCommit
 
 # A setting whose default is empty gets the first of these that it takes.
 SAMPLES = (
@@ -71,7 +73,13 @@ def viska(*arguments):
     assert not cli(list(map(str, arguments)), standalone_mode=False), arguments
 
 
+def wait_longer(*arguments, **options):
+    """That release's demo crashes if a busy disk makes its first counter take over a second."""
+    return GroupCommit(*arguments, **options | {"patience": 60})
+
+
 def main(built):
+    server.GroupCommit = wait_longer
     with redirect_stdout(StringIO()), performance(built / "home") as home, App(home) as app:
         os.environ["VISKA_HOME"] = str(home)
         app.db.url()

@@ -53,7 +53,8 @@ def served(site: ASGIApp, token: str) -> Iterator[httpx.Client]:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        headers = {"Authorization": f"Bearer {token}"}
+        # A connection that was kept could be closed by the server just as it is used again.
+        headers = {"Authorization": f"Bearer {token}", "Connection": "close"}
         try:
             with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
                 yield client
