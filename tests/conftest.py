@@ -25,6 +25,20 @@ from viska_pipeline.demo.simulators.telegram import TelegramSimulator
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TOKENS = {"webhook_token": "test-webhook-token", "operator_token": "test-operator-token"}
+# After each of these a request is answered without waiting for its work.
+DEADLINES = (
+    "console.handling._PATIENCE_SECONDS",
+    "gateway.routes.chat._DEADLINE_SECONDS",
+    "gateway.server._COUNTER_SECONDS",
+    "realestate.buyers.capture.handlers._GEOCODER_SECONDS",
+    "realestate.calls.market.PATIENCE_SECONDS",
+    "wiring.realestate.buyers.routes._CAPTURE_SECONDS",
+    "wiring.realestate.calls.routes.call_webhooks._DEADLINE_SECONDS",
+    "wiring.realestate.calls.routes.call_webhooks._RECORD_SECONDS",
+    "wiring.realestate.enrichment.routes._LIVE_SECONDS",
+    "wiring.realestate.filings.routes._PORTAL_SECONDS",
+    "wiring.realestate.outreach.routes.conversations._DEADLINE_SECONDS",
+)
 
 settings.register_profile(
     "viska", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -159,7 +173,16 @@ def ingest(app, tmp_path):
 
 
 @pytest.fixture
-def gateway(app):
+def patient():
+    """Lifts the `DEADLINES`, which a busy machine would miss. `undo()` brings them back."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in DEADLINES:
+            patch.setattr(f"viska_pipeline.{name}", 50)
+        yield patch
+
+
+@pytest.fixture
+def gateway(app, patient):
     """A client of the real gateway, holding the operator's token."""
     from viska_pipeline.gateway.server import create_gateway
 

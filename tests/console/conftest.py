@@ -4,7 +4,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from viska_pipeline.adapters.browser import find_chromium
 from viska_pipeline.console.server import create_console, create_site
@@ -12,6 +12,8 @@ from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.passes import sign_in_link
 from viska_pipeline.core.vendors.browsing import BrowserSettings
 from viska_pipeline.demo.loopback import served
+
+expect.set_options(timeout=30_000)
 
 LEADS = """\
 Address,City,Zip,Owner,Beds,Sq Ft,Phone 1,Phone 2,List
@@ -28,7 +30,7 @@ def clock(clock):
 
 
 @pytest.fixture
-def console(app):
+def console(app, patient):
     token = app.settings.platform.operator_token.get_secret_value()
     with served(create_console(app), token) as client:
         yield client

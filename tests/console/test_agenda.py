@@ -9,7 +9,6 @@ from viska_pipeline.console import wording
 from viska_pipeline.health.readings import read_brief
 from viska_pipeline.wiring.health.routines.feature import build_brief, fill_section_health
 
-expect.set_options(timeout=15_000)
 MORE = "Address,Zip,Owner,Phone 1\n" + "".join(
     f"{n} Ash St,78640,Owner {'ABC'[n - 4]} Ash,512555010{n}\n" for n in (4, 5, 6)
 )

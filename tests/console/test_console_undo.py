@@ -12,6 +12,7 @@ Wendy Moss,20 Postbox Row,Houston,77002,302 Ash St,Leander,78641,512-555-0122
 def test_a_list_is_read_again_edited_and_undone(page, ingest, rows):
     def press(name, role="button"):
         page.get_by_role(role, name=name, exact=True).first.click()
+        page.wait_for_load_state()
 
     def list_houses():
         return [tuple(row.values()) for row in rows("select address, zip from leads order by 1")]

@@ -40,6 +40,7 @@ def test_the_queue_is_cleared_by_keyboard(doubtful, page, rows):
     page.locator("[data-row]:focus").wait_for()
     page.keyboard.press("Enter")
     page.locator(".current", has_text="<b>none</b> is legible").wait_for()
+    page.wait_for_load_state()
     assert "<script>" in page.inner_text("#wording")
     page.keyboard.press("e")
     page.keyboard.type("Ida Brume")
@@ -57,6 +58,7 @@ def test_the_queue_is_cleared_by_keyboard(doubtful, page, rows):
     ]
     page.goto("/leads/1")
     page.get_by_text("Check or correct").click()
+    page.wait_for_load_state()
     page.get_by_label("Owner").fill("Orin Wren")
     page.keyboard.press("Enter")
     page.locator(".current", has_text="It was read as Orin Tallis").wait_for()

@@ -30,7 +30,6 @@ HOUSES = (
     House(105, "PRUITT DALE", "311 FLINT CT", "QUARRY OAKS, BLOCK B, LOT 7"),
 )
 QUOTE = "We downgrade Nvidia to Sell from Hold."
-expect.set_options(timeout=15_000)
 
 
 @pytest.fixture

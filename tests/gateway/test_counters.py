@@ -1,8 +1,8 @@
 import json
-import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import psutil
@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from viska_pipeline.bootstrap.platform.queues import replay_spools
 from viska_pipeline.core.database.db import rows as read
 from viska_pipeline.core.monitoring import events
+from viska_pipeline.demo.loopback import served
+from viska_pipeline.gateway import server
 
 EVENT = {"workflow": "w", "sensor": "s"}
 
@@ -70,12 +72,28 @@ def test_any_json_at_all_is_storable(app, tx):
     storable()
 
 
+def signal_all(processes, number):
+    for process in processes:
+        # A backend may have just ended.
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
 class TestWithItsOwnPostgres:
     @pytest.fixture
     def config(self):
         return [{"database_url": None}]
 
-    def test_with_postgres_down_or_hung_it_spools_and_catches_up(self, app, gateway):
+    @pytest.fixture
+    def site(self, app):
+        return server.create_gateway(app)
+
+    @pytest.fixture
+    def gateway(self, site, patient):
+        with served(site, "test-operator-token") as client:
+            yield client
+
+    def test_with_postgres_down_or_hung_it_spools_and_catches_up(self, app, site, gateway, patient):
         app.db.url()
         assert "id" in gateway.post("/intake-event", json=EVENT).json()
         app.postgres.stop()
@@ -85,16 +103,16 @@ class TestWithItsOwnPostgres:
         app.postgres.attach()
         assert "id" in gateway.post("/intake-event", json=EVENT).json()
 
+        patient.undo()
+        site.state.events._patience = server._COUNTER_SECONDS
         pid = int((app.postgres.data / "postmaster.pid").read_text().split()[0])
-        frozen = [pid, *(child.pid for child in psutil.Process(pid).children())]
+        frozen = [psutil.Process(pid), *psutil.Process(pid).children()]
         started = time.monotonic()
         try:
-            for each in frozen:
-                os.kill(each, signal.SIGSTOP)
+            signal_all(frozen, signal.SIGSTOP)
             answers += [gateway.post("/intake-event", json=EVENT).json() for _ in range(2)]
         finally:
-            for each in frozen:
-                os.kill(each, signal.SIGCONT)
+            signal_all(frozen, signal.SIGCONT)
         assert time.monotonic() - started < 15
 
         assert all(answer["ok"] and "id" not in answer for answer in answers)

@@ -1,8 +1,11 @@
+import asyncio
 import socket
-import time
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
+from functools import partial
 
 import pytest
+from starlette.responses import Response
+from uvicorn.server import ServerState
 
 from viska_pipeline.bootstrap.platform.queues import replay_spools
 from viska_pipeline.gateway import limits, listen
@@ -53,15 +56,48 @@ def test_large_bodies_share_a_budget_that_small_ones_pass(gateway, monkeypatch):
     assert any(statuses(2**17, until=202))
 
 
-@pytest.mark.parametrize(("step", "is_cut"), [(0, True), (10, True), (listen.BODY_BYTES, False)])
-def test_a_body_that_stalls_or_trickles_is_cut(gateway, monkeypatch, step, is_cut):
-    monkeypatch.setattr(listen, "HEADER_SECONDS", 0.5)
-    monkeypatch.setattr(listen, "BODY_SECONDS", 1)
-    answer = b""
-    with ExitStack() as stack, suppress(ConnectionError):
-        line = stack.enter_context(begin(gateway, "/files/leads", 25 * step or 1))
+class SkippingLoop(asyncio.SelectorEventLoop):
+    """Its clock moves only when nothing is left to do, and then straight to the next timer."""
+
+    def __init__(self):
+        super().__init__()
+        self._now, select = 0, self._selector.select
+
+        def skip(seconds):
+            if not (ready := select(0)):
+                self._now += seconds
+            return ready
+
+        self._selector.select = skip
+
+    def time(self):
+        return self._now
+
+
+async def send_slowly(step):
+    """Posts a body in 25 steps, each a tenth of the time allowed. Gives the answer's start."""
+
+    async def accept(scope, receive, send):
+        while (await receive()).get("more_body"):
+            pass
+        await Response(status_code=202)(scope, receive, send)
+
+    config = listen.configure(accept, "127.0.0.1", 0)
+    ours, theirs = socket.socketpair()
+    serve = partial(config.http, config, ServerState(), {})
+    transport, _ = await asyncio.get_running_loop().connect_accepted_socket(serve, theirs)
+    with ours, closing(transport), suppress(ConnectionError):
+        ours.setblocking(False)
+        ours.sendall(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % (25 * step or 1))
         for _ in range(25):
-            time.sleep(0.1)
-            line.sendall(b"x" * step)
-        answer = line.recv(12)
-    assert answer == (b"" if is_cut else b"HTTP/1.1 202")
+            await asyncio.sleep(listen.BODY_SECONDS / 10)
+            ours.sendall(b"x" * step)
+        await asyncio.sleep(1)
+        return ours.recv(12)
+    return b""
+
+
+@pytest.mark.parametrize(("step", "is_cut"), [(0, True), (10, True), (listen.BODY_BYTES, False)])
+def test_a_body_that_stalls_or_trickles_is_cut(step, is_cut):
+    with asyncio.Runner(loop_factory=SkippingLoop) as runner:
+        assert runner.run(send_slowly(step)) == (b"" if is_cut else b"HTTP/1.1 202")

@@ -120,7 +120,10 @@ def test_a_wrong_key_fails_its_check_until_a_right_one_comes(endpoint):
 
 
 def test_the_endpoint_reads_within_limits_and_keeps_a_log(endpoint):
-    _, ask = endpoint(key=KEY, timeout_seconds=1)
+    other, hurried = endpoint(key=KEY, timeout_seconds=0.2)
+    assert "timeout" in hurried("SELECT pg_sleep(60)")["reason"]
+    assert other.db.value("SELECT outcome FROM sql_audit") == "refused"
+    _, ask = endpoint(key=KEY)
     assert not ask("SELECT 1", key="another")["ok"]
     assert ask("SELECT node FROM platform_error")["rows"] == [{"node": "key"}]
     answer = ask("SELECT $1::text AS a, $2 + 0.5 AS b, '100%' AS c;", "it's; DROP", 2)
@@ -130,7 +133,6 @@ def test_the_endpoint_reads_within_limits_and_keeps_a_log(endpoint):
         assert (len(answer["rows"]), answer["truncated"]) == (500, truncated)
     assert ask("EXPLAIN SELECT 1")["ok"]
     for statement, reason in [
-        ("SELECT pg_sleep(5)", "timeout"),
         ("SELECT * FROM nowhere", "nowhere"),
         ("SELECT 1; SELECT 2", "multiple commands"),
         ("SELECT 1\x00", "NUL"),
@@ -139,7 +141,7 @@ def test_the_endpoint_reads_within_limits_and_keeps_a_log(endpoint):
         answer = ask(statement)
         assert not answer["ok"] and reason in answer["reason"]
     log = ask("SELECT outcome, count(*) FROM sql_audit GROUP BY 1 ORDER BY 1")["rows"]
-    assert [tuple(row.values()) for row in log] == [("read", 6), ("refused", 5), ("started", 1)]
+    assert [tuple(row.values()) for row in log] == [("read", 6), ("refused", 4), ("started", 1)]
 
 
 def test_writes_are_opt_in_and_the_roles_stayunprivileged(endpoint, tmp_path):

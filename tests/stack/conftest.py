@@ -8,6 +8,16 @@ import psutil
 import pytest
 
 
+def named(word, processes):
+    """Those with the word in their command. A run may end while it is looked at."""
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if word in process.cmdline():
+                found.append(process)
+    return found
+
+
 @pytest.fixture
 def until():
     """Waits for a condition that other processes bring about, and gives its value."""

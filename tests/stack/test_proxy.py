@@ -49,7 +49,7 @@ def proxy(tmp_path, start, until):
             with suppress(httpx.ConnectError):
                 return client.get("/healthz")
 
-        until(is_up, 20)
+        until(is_up)
         return client
 
     return launch

@@ -8,14 +8,16 @@ import httpx
 import psutil
 import pytest
 
-from tests.faults.havoc import alive
+from tests.stack.conftest import named
 from viska_pipeline.core.database.db import DatabaseDown, claim
 from viska_pipeline.core.database.db import value as read
 
 LEAD_LAYOUTS = ("batchleads", "datasift", "dealmachine", "listsource")
 LEAD_LAYOUTS += ("propstream", "skiptrace", "tax_", "xleads")
-COUNTS = """
-SELECT ARRAY[(SELECT count(*) FROM inbox), (SELECT count(*) FROM leads),
+# A schedule that falls within the test may add arrivals of its own.
+DROPPED = "inbox WHERE kind IN ('leads', 'flex')"
+COUNTS = f"""
+SELECT ARRAY[(SELECT count(*) FROM {DROPPED}), (SELECT count(*) FROM leads),
              (SELECT count(*) FROM trading.trades), (SELECT count(*) FROM trading.positions)]
 """
 
@@ -39,7 +41,7 @@ def ask(app):
 def test_dropped_samples_reach_their_tables_once(app, up, until, ask, shared):
     layouts = [p for p in (shared / "data/layouts").iterdir() if p.name.startswith(LEAD_LAYOUTS)]
     samples = {"leads": layouts, "flex": list((shared / "data/flex").glob("*.xml"))}
-    parked = "SELECT reason FROM inbox WHERE status = 'parked'"
+    parked = f"SELECT reason FROM {DROPPED} AND status = 'parked'"
     stack = up()
 
     def drop():
@@ -49,7 +51,7 @@ def test_dropped_samples_reach_their_tables_once(app, up, until, ask, shared):
         until(lambda: not [*app.landing.root.glob("*/*")] or ask(parked))
 
     drop()
-    assert ask("SELECT string_agg(name || reason, '; ') FROM inbox WHERE status <> 'done'") is None
+    assert not app.db.rows(f"SELECT name, reason FROM {DROPPED} AND status <> 'done'")
     first = ask(COUNTS)
     assert first[0] == sum(map(len, samples.values())) and all(first)
     drop()
@@ -63,10 +65,10 @@ def check_dagster(app, stack, until):
     url = f"http://127.0.0.1:{platform.dagster_port}/graphql"
     token = {"Authorization": f"Bearer {platform.operator_token.get_secret_value()}"}
     assert httpx.post(url, json={"query": "{version}"}, trust_env=False).status_code == 401
-    ours = [each for each in alive(stack.children()) if "viska_pipeline" in each.cmdline()]
+    ours = named("viska_pipeline", stack.children())
     ports = {line.laddr.port for each in ours for line in listeners(each)}
     assert ports == {platform.gateway_port, platform.console_port, platform.dagster_port}
-    (warm,) = [each for each in psutil.Process(stack.pid).children() if "code" in each.cmdline()]
+    (warm,) = named("code", psutil.Process(stack.pid).children())
     assert warm.num_threads() == 1
 
     def query(text):

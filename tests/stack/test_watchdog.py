@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from tests.stack.conftest import named
 from viska_pipeline.core.database.db import value
 
 
@@ -29,7 +30,7 @@ def test_killing_the_daemon_and_stopping_postgres_each_raise_one_alert(app, up, 
     until(lambda: both_beat_after(started))
     assert alerts() == []
 
-    (daemon,) = [child for child in stack.children() if "daemon" in child.cmdline()]
+    (daemon,) = named("daemon", stack.children())
     os.kill(daemon.pid, signal.SIGKILL)
     until(alerts)
     app.postgres.stop()

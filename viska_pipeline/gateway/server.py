@@ -31,6 +31,7 @@ from viska_pipeline.gateway.batching import GroupCommit
 from viska_pipeline.gateway.limits import Front
 from viska_pipeline.gateway.shortcut import Shortcut
 
+_COUNTER_SECONDS = 1
 _STATUS = {NotFound: 404, Taken: 409, TooLarge: 413, Refused: 422, Waiting: 503, Transient: 502}
 _REFUSALS = (HTTPException, RequestValidationError, ClientDisconnect, *_STATUS)
 _SCHEMES = {
@@ -90,7 +91,9 @@ async def _lifespan(gateway: FastAPI) -> AsyncIterator[None]:
     for warm_up in state.warm_ups:
         warm_up(state.viska)
     spool = partial(_spool_events, state.viska)
-    state.events = GroupCommit(db, events.INSERT, events.parameters, patience=1, otherwise=spool)
+    state.events = GroupCommit(
+        db, events.INSERT, events.parameters, patience=_COUNTER_SECONDS, otherwise=spool
+    )
     state.arrivals = GroupCommit(db, inbox.INSERT, inbox.parameters, patience=20)
     with ThreadPoolExecutor(32) as state.live:
         yield

@@ -91,15 +91,27 @@ def test_an_unmounted_folder_is_not_an_empty_one(folder, sync, note, value):
     assert value("SELECT present FROM research_files")
 
 
+HOLD_THE_ELEVENTH = """SELECT pg_advisory_lock(1);
+CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM pg_advisory_xact_lock_shared(1) WHERE (SELECT count(*) FROM okf_parcels) >= 10;
+    RETURN new;
+END $$;
+CREATE TRIGGER hold BEFORE INSERT ON okf_parcels FOR EACH ROW EXECUTE FUNCTION hold()"""
+HELD = "FROM pg_stat_activity WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+
+
 def test_a_backfill_survives_kill_9(folder, note, viska, value, tx):
     for number in range(120):
         (folder / f"{number}.pdf").write_bytes(note(f"Note number {number}"))
     command = [sys.executable, "-m", "viska_pipeline", "ingest", "pdf", str(folder)]
+    tx.execute(HOLD_THE_ELEVENTH)
     with subprocess.Popen(command) as process:
-        while value("SELECT count(*) FROM okf_parcels") < 10 and process.poll() is None:
-            time.sleep(0.005)
+        while not value(f"SELECT pid {HELD}") and process.poll() is None:
+            time.sleep(0.02)
         converters = psutil.Process(process.pid).children()
         os.kill(process.pid, signal.SIGKILL)
+    tx.execute(f"SELECT pg_terminate_backend(pid, 60000) {HELD}")
+    tx.execute("SELECT pg_advisory_unlock(1)")
     assert 10 <= value("SELECT count(*) FROM okf_parcels") < 120
     assert viska("ingest", "pdf", folder).returncode == 0
     assert value("SELECT ARRAY[count(*), count(DISTINCT title)] FROM okf_parcels") == [120, 120]

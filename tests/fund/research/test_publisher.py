@@ -1,11 +1,10 @@
 """Who signs a note, with no list of known names to help."""
 
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.timing import within_cpu_seconds
 from viska_pipeline.fund.research.houses import trim
 from viska_pipeline.fund.research.publisher import find_publisher
 
@@ -102,6 +101,5 @@ def test_places_and_desks_make_no_name_in_any_order(words):
 
 @pytest.mark.parametrize("piece", ["Aa Securities ", "© ", "a@b.c.", "Source: A "])
 def test_a_long_odd_document_is_read_quickly(piece):
-    started = time.process_time()
-    find_publisher([piece * 3000] * 30, {})
-    assert time.process_time() - started < 2
+    with within_cpu_seconds(2):
+        find_publisher([piece * 3000] * 30, {})

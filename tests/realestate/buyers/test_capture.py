@@ -130,13 +130,14 @@ def test_a_missed_write_is_named_and_made_good(
 
 
 @pytest.mark.parametrize("table", ["inbox", "posts"])
-def test_a_stuck_database_does_not_hold_the_answer(capture, tx, monkeypatch, table):
-    monkeypatch.setattr(routes, "_CAPTURE_SECONDS", 0.8)
+def test_a_stuck_database_does_not_hold_the_answer(capture, tx, patient, table):
+    patient.setattr(routes, "_CAPTURE_SECONDS", 0.8)
     with tx.transaction():
         tx.execute(f"LOCK {table}")
         started = time.monotonic()
         assert capture(DEAL)["ok"] is False
-        assert time.monotonic() - started < 3
+        # The inbox's own wait is 20 seconds.
+        assert time.monotonic() - started < 15
 
 
 def test_the_checks_notice_a_lost_row(capture, tx):

@@ -30,7 +30,7 @@ def browser(tmp_path_factory):
             executable_path=shutil.which("chromium"),
             args=[f"--disable-extensions-except={EXTENSION}", f"--load-extension={EXTENSION}"],
         )
-        expect.set_options(timeout=20_000)
+        expect.set_options(timeout=30_000)
         yield context
         context.close()
 

@@ -61,14 +61,15 @@ def test_the_offer_rests_on_like_sales_alone(post, ingest, rentcast, counters):
 
 
 def test_rentcast_failing_is_said_and_a_database_fault_is_an_error(
-    post, rentcast, tx, monkeypatch, incidents
+    post, rentcast, tx, patient, incidents
 ):
     rentcast.fail(Fault(Reply({"message": "down"}, 500)))
     assert "RentCast answered 500" in post(BRIEF, lead_id=1)["comparables_note"]
     assert incidents() == ["due-diligence/rentcast"]
-    monkeypatch.setattr(market, "PATIENCE_SECONDS", 0.01)
-    rentcast.fail(Fault(delay=0.3))
-    assert "not answered yet" in post(BRIEF, lead_id=1)["comparables_note"]
+    patient.setattr(market, "PATIENCE_SECONDS", 0.01)
+    # The simulator answers nobody while its turn is taken.
+    with rentcast._turn:
+        assert "not answered yet" in post(BRIEF, lead_id=1)["comparables_note"]
     post(BRIEF, 404, phone="512-555-0199")
     post(BRIEF, 422)
     tx.execute("ALTER TABLE zip_buyers RENAME TO gone")

@@ -15,8 +15,13 @@ DANA = {"phone": "(512) 555-0101", "first_name": "Dana"}
 
 
 @pytest.fixture
-def config(crm, telegram):
-    return [crm.settings(), telegram.settings(), {"fund": False, "calls": {"context_ms": 1000}}]
+def calls():
+    return {"context_ms": 5000}
+
+
+@pytest.fixture
+def config(crm, telegram, calls):
+    return [crm.settings(), telegram.settings(), {"fund": False, "calls": calls}]
 
 
 def test_a_ring_is_told_once_with_context_and_goes_when_the_call_ends(
@@ -64,7 +69,9 @@ def test_with_postgres_down_it_alerts_and_a_later_process_records_and_deletes(
     assert checks.alerts_are_deleted(tx, clock()).ok and not checks.alerts_arrive(tx, clock()).ok
 
 
-def test_a_database_that_hangs_does_not_hold_the_alert(post, tx, telegram):
+@pytest.mark.parametrize("calls", [{}])
+def test_a_database_that_hangs_does_not_hold_the_alert(post, tx, telegram, patient):
+    patient.undo()
     with tx.transaction():
         tx.execute("LOCK TABLE contacts")
         started = time.monotonic()

@@ -1,9 +1,8 @@
 """Who is not the lead. Ida Orr is, wherever the text shows it; Tom Vane never is."""
 
-import time
-
 import pytest
 
+from tests.timing import within_cpu_seconds
 from viska_pipeline.core.parsing.documents import Page
 from viska_pipeline.realestate.filings.reading.parties import choose_lead, find_parties
 from viska_pipeline.realestate.filings.reading.script import transcribe
@@ -97,6 +96,5 @@ def test_a_signer_lender_trustee_or_attorney_is_never_the_lead(doc_type, text, l
 
 
 def test_a_page_of_dotted_letters_is_read_quickly():
-    started = time.process_time()
-    assert find_parties(transcribe(Page(1, "Grantor: " + "A.B." * 2000, ""))) == []
-    assert time.process_time() - started < 1
+    with within_cpu_seconds(1):
+        assert find_parties(transcribe(Page(1, "Grantor: " + "A.B." * 2000, ""))) == []

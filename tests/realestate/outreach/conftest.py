@@ -8,7 +8,6 @@ import pytest
 
 from viska_pipeline.core.clock import CHICAGO
 from viska_pipeline.core.outgoing import outbox
-from viska_pipeline.wiring.realestate.outreach.routes import conversations
 
 HEADER = "Address,City,Zip,Owner,Phone 1,Phone 1 Type,SMS Consent,Email,List"
 ANSWER = "We look at houses as they stand. What shape is yours in?"
@@ -94,9 +93,7 @@ class Office:
 
 
 @pytest.fixture
-def office(app, clock, gateway, crm, model, ingest, monkeypatch):
-    # On a busy machine a handler would outlast the deadline, and `work` would pass over it.
-    monkeypatch.setattr(conversations, "_DEADLINE_SECONDS", 120)
+def office(app, clock, gateway, crm, model, ingest):
     office = Office(app, clock, gateway, crm, model, ingest)
     office.at("2027-03-10 10:00")
     office.arm("sms", "email")

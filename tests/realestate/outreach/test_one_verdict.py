@@ -2,13 +2,13 @@
 
 import random
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
+from tests.timing import within_cpu_seconds
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.incoming import undoing
@@ -268,13 +268,12 @@ def test_an_opt_out_does_not_wait_for_an_import(office, app, value, way):
         intake = Intake(importer, app.now())
         intake.add([record], Source("a million rows.csv", None), lambda _: None)
         office.clock.advance(seconds=5)
-        started = time.process_time()
-        if way == "route":
-            asked = pool.submit(office.gateway.post, "/opt-out", json={"contact": phone})
-            assert asked.result(10).status_code == 200
-        else:
-            pool.submit(office.says, seller, "STOP").result(10)
-        assert time.process_time() - started < 1
+        with within_cpu_seconds(1):
+            if way == "route":
+                asked = pool.submit(office.gateway.post, "/opt-out", json={"contact": phone})
+                assert asked.result(10).status_code == 200
+            else:
+                pool.submit(office.says, seller, "STOP").result(10)
         assert listed(office) == []
         intake.finish()
     assert value("select state from leads") == "prep"

@@ -1,10 +1,10 @@
-import time
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.timing import within_cpu_seconds
 from viska_pipeline.realestate.outreach.rules import drafts, wording
 from viska_pipeline.realestate.outreach.rules.email_text import read_reply
 
@@ -119,10 +119,13 @@ def test_any_text_can_be_judged(text):
 
 @pytest.mark.parametrize("unit", ["please ", "stop the ", "s", "dont ", "On 1 ", "no ", "<div>"])
 def test_long_repetitive_text_is_judged_quickly(unit):
-    started = time.process_time()
-    text = read_reply(unit * (200_000 // len(unit)))[:10_000] + " x"
-    wording.is_opt_out(text), wording.find_topic_for_a_human(text), wording.is_auto_reply("", text)
-    assert time.process_time() - started < 3
+    with within_cpu_seconds(3):
+        text = read_reply(unit * (200_000 // len(unit)))[:10_000] + " x"
+        (
+            wording.is_opt_out(text),
+            wording.find_topic_for_a_human(text),
+            wording.is_auto_reply("", text),
+        )
 
 
 def test_a_keyword_added_to_a_replys_subject_counts():

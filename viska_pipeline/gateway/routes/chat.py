@@ -12,6 +12,8 @@ from viska_pipeline.gateway.arrive import handle_live
 
 router = signed_router("platform")
 
+_DEADLINE_SECONDS = 5
+
 
 @router.post("/telegram")
 async def telegram(request: Request) -> dict[str, object]:
@@ -26,5 +28,5 @@ async def telegram(request: Request) -> dict[str, object]:
     if not (update and (message := chat.read_message(update, settings.chat_id))):
         return {"ok": True, "status": "ignored"}
     word, event_id = message["text"].split()[0][:40], str(update["update_id"])
-    receipt = await handle_live(request, chat.KIND, 5, event_id=event_id, name=word)
+    receipt = await handle_live(request, chat.KIND, _DEADLINE_SECONDS, event_id=event_id, name=word)
     return {"ok": True, "status": receipt.status}
