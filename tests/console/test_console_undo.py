@@ -58,6 +58,27 @@ def test_a_file_of_the_wrong_kind_is_read_again_as_another(ingest, post, read, r
     assert (len(rows("select from zip_buyers")), rows("select from leads")) == (1, [])
 
 
+def test_a_file_has_one_reading_whichever_receipt_it_is_read_again_from(ingest, post, read, rows):
+    def read_again(receipt, kind, **columns):
+        answer = post(f"/arrivals/{receipt}/again", kind=kind)
+        if kind == "leads":
+            answer = post(answer["next"], **columns)
+        return int(answer["next"].rpartition("/")[2])
+
+    def list_standing():
+        return [row["id"] for row in rows("select id from inbox where status <> 'undone'")]
+
+    first = ingest("leads", "list.csv", LIST).id
+    refused = read_again(first, "deeds")
+    assert "Undo…" not in read(f"/arrivals/{refused}") and "Undo…" in read(f"/arrivals/{first}")
+    assert ingest("leads", "list.csv", LIST).status == "duplicate"
+    second = read_again(refused, "leads")
+    assert list_standing() == [second]
+    third = read_again(first, "leads", **{"0.7": "extra"})
+    assert (list_standing(), rows("select from lead_phones")) == ([third], [])
+    assert ingest("leads", "list.csv", LIST).id == third
+
+
 def test_after_a_split_calls_notes_and_filings_can_follow(ingest, post, read, rows, value):
     head = "Owner,Address,Zip,Phone\n"
     ingest("leads", "a.csv", f"{head}Al Roe,1 Oak St,78664,512-555-0101\n")

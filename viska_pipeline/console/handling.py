@@ -39,10 +39,11 @@ def land(
         if replaces:
             if value(tx, "SELECT blob FROM inbox WHERE id = %s", [replaces]) != blob:
                 raise Refused(f"receipt {replaces} is not for this file")
-            inbox.allow_again(tx, replaces)
             meta[REPLACES] = replaces
         inbox_id = inbox.add(tx, inbox.envelope(kind, app.now(), blob=blob, name=name, meta=meta))
         is_repeat = inbox.receipt(tx, inbox_id).status != "pending"
     handle(request, [inbox_id])
-    notice = "That file had come before, so nothing was added. This is its first receipt."
+    notice = "That file had come before, so nothing was added. This is its receipt."
+    if app.kinds[kind].undo:
+        notice += " To read it another way, press Read again."
     return done(request, f"/arrivals/{inbox_id}", notice * is_repeat)

@@ -261,6 +261,22 @@ def test_a_repair_asks_before_it_joins_and_a_split_parts_them(app, tx, ingest, l
     assert_whole(tx)
 
 
+@pytest.mark.parametrize("address", [None, "1 Oak St Unit 2"])
+def test_a_split_holds_when_its_list_comes_again_and_the_first_is_undone(
+    app, tx, ingest, undo, rows, address
+):
+    back_house = HEADER + BOB.replace("2 Oak", "1 Oak")
+    ingest("leads", "a.csv", HEADER + ANN)
+    first = ingest("leads", "b.csv", back_house)
+    part = editing.split(tx, 1, [(2, 2)], catalogue(app), app.now())
+    if address:
+        editing.edit(tx, part, {"address": address}, app.now())
+    parted = rows(f"{SNAPSHOT} order by lead_id")
+    ingest("leads", "b.csv", back_house + "\n")
+    undo(first)
+    assert rows(f"{SNAPSHOT} order by lead_id") == parted
+
+
 @pytest.mark.corpus
 @pytest.mark.parametrize("is_from_first_release", [False, True])
 def test_repairs_hold_when_the_list_comes_again(
@@ -329,7 +345,6 @@ def test_a_corrected_mapping_replaces_the_first_reading(
         app.db, app.inbox, "leads", path, meta=Choice(columns={"": wrong}).as_meta()
     )
     tx.execute("insert into call_plans values (1, 'rest', now(), 'no answer')")
-    inbox.allow_again(tx, first.id)
     meta = Choice(columns={"": right}).as_meta() | {undoing.REPLACES: first.id}
     ingest_file(app.db, app.inbox, "leads", path, meta=meta)
     query = """select owner_name, address, array_agg(p.phone)

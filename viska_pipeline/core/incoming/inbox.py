@@ -8,6 +8,7 @@ from typing import Any
 
 from viska_pipeline.core.database.db import Tx, claim, jsonb, rows
 from viska_pipeline.core.incoming.arrivals import Receipt
+from viska_pipeline.core.incoming.undoing import AGAIN, REPLACES
 from viska_pipeline.core.monitoring import errors
 from viska_pipeline.core.monitoring.redact import plain
 from viska_pipeline.core.parsing.wholeness import says_whole
@@ -80,6 +81,8 @@ def envelope(
     if blob and not event_id and says_whole(name, meta or {}):
         # The same bytes say more under such a name.
         event_id = f"{blob}:whole"
+    if meta and REPLACES in meta:
+        event_id = f"{event_id or blob}{AGAIN}"
     if event_id and len(event_id) > _MAX_ID_CHARS:
         event_id = hashlib.sha256(plain(event_id).encode()).hexdigest()
     return {

@@ -138,9 +138,8 @@ class Inbox:
                 raise Refused(f"its process ended during each of {MAX_ATTEMPTS} attempts")
             apply = self._kinds()[arrival.kind].handle(arrival)
             with connection.transaction():
-                old = arrival.meta.get(undoing.REPLACES)
-                if old and receipt(connection, old).status != "undone":
-                    undoing.undo(connection, self._kinds(), old, self._clock())
+                if undoing.REPLACES in arrival.meta:
+                    undoing.make_way(connection, self._kinds(), arrival, self._clock())
                 self._finish(connection, arrival, apply(connection))
         except Exception as fault:
             if connection.closed:

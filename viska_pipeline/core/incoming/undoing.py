@@ -6,10 +6,27 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx, jsonb, lock, rows
 from viska_pipeline.core.faults import Refused
-from viska_pipeline.core.incoming.arrivals import Kind, Undone
+from viska_pipeline.core.incoming.arrivals import Arrival, Kind, Undone
 
 # In an arrival's meta: the receipt to undo in the transaction that lands this one.
 REPLACES = "replaces"
+# Ends such an arrival's event id, as the file's own stays with the reading that stands.
+AGAIN = ":again"
+# The receipt that it replaces, any that a refused one was to replace, and the file's own.
+_EARLIER = """
+WITH RECURSIVE replaced (id) AS (
+    SELECT %(replaces)s::bigint
+    UNION SELECT (meta ->> 'replaces')::bigint FROM inbox JOIN replaced USING (id)
+) SELECT id, kind FROM inbox WHERE status <> 'undone' AND id <> %(id)s AND id = ANY(ARRAY(
+    SELECT id FROM replaced
+    UNION SELECT id FROM inbox WHERE source = %(source)s AND event_id = %(own)s
+)) ORDER BY id DESC
+"""
+_SUCCEED = """
+UPDATE inbox SET event_id = CASE WHEN EXISTS (
+    SELECT FROM inbox WHERE source = %(source)s AND event_id = %(own)s AND id <> %(id)s
+) THEN event_id || ':' || id ELSE %(own)s END WHERE id = %(id)s
+"""
 
 
 def undo(tx: Tx, kinds: Mapping[str, Kind], inbox_id: int, now: datetime) -> Undone:
@@ -35,13 +52,28 @@ def undo(tx: Tx, kinds: Mapping[str, Kind], inbox_id: int, now: datetime) -> Und
                 event_id = event_id || ':' || id
             WHERE id = %s""",
             [
-                f"its {arrival['rows_in']:,} row(s) were taken back",
+                _say_taken_back(arrival["rows_in"]),
                 jsonb({"undone": asdict(undone)}),
                 now,
                 inbox_id,
             ],
         )
     return undone
+
+
+def _say_taken_back(count: int) -> str:
+    few = {0: "it had brought no rows", 1: "its one row was taken back"}
+    return few.get(count, f"its {count:,} rows were taken back")
+
+
+def make_way(tx: Tx, kinds: Mapping[str, Kind], arrival: Arrival, now: datetime) -> None:
+    """Undo a file's earlier readings, so that it is a duplicate of this one if it comes again."""
+    own = arrival.event_id.removesuffix(AGAIN)
+    given = {**arrival.meta, "id": arrival.id, "source": arrival.source, "own": own}
+    for earlier, kind in tx.execute(_EARLIER, given).fetchall():
+        if kind in kinds and kinds[kind].undo:
+            undo(tx, kinds, earlier, now)
+    tx.execute(_SUCCEED, given)
 
 
 def preview(tx: Tx, kinds: Mapping[str, Kind], inbox_id: int, now: datetime) -> Undone:

@@ -174,9 +174,15 @@ class _Rework:
     def _stay(self, rows: Iterable[Said]) -> list[Said]:
         return [row for row in rows if row.place not in self._leaving]
 
+    def _is_placed_by_hand(self, lead_id: int) -> bool:
+        """Its first row came by a repair or a split, and its own address would lead it astray."""
+        said = next(row for row in self._stay(self._own[lead_id]) if row.stands_alone).said
+        return bool(said and statements.read(said)[1].repaired)
+
     def _restate(self, living: set[int], standing: set[int]) -> None:
         """Rows find their leads afresh, where replaying them all gives the leads as they stand."""
-        fixed = {row.lead_id for row in self._rows if row.is_filing or not row.said}
+        placed = set(filter(self._is_placed_by_hand, standing))
+        fixed = placed | {row.lead_id for row in self._rows if row.is_filing or not row.said}
         rows = [row for row in self._rows if row.lead_id in living and row.said]
         old = {
             own[0].lead_id: lead
@@ -191,6 +197,8 @@ class _Rework:
                 # What a filing said before 0.2.0 is not known, so it may vouch for these too.
                 is_vouched = any(row.stands_alone and not row.said for row in stay)
                 kept = (*merging.ADDRESS, *merging.OWNER) if is_vouched else ()
+                if lead_id in placed:
+                    kept = (*kept, *merging.ADDRESS, "parcel_key", "source_key")
                 restate(self._leads[lead_id], add_up(own), add_up(stay), kept)
                 self._revive(self._leads[lead_id], stay)
         groups = replay(r for r in self._stay(rows) if r.lead_id in old and r.lead_id in standing)
