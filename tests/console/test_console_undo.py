@@ -22,9 +22,10 @@ def test_a_list_is_read_again_edited_and_undone(page, ingest, rows):
     page.goto(f"/arrivals/{wrong.id}")
     press("Read again")
     meanings = {"Address": "mailing_address", "City": "mailing_city", "Zip": "mailing_zip"}
-    for header, meaning in (
-        meanings | {"Other": "address", "Town": "city", "Postal": "zip"}
-    ).items():
+    page.get_by_label("Other", exact=True).select_option("address")
+    press("Read again")
+    expect(page.get_by_role("alert")).to_contain_text("'Address' and 'Other' are each read as")
+    for header, meaning in (meanings | {"Town": "city", "Postal": "zip"}).items():
         page.get_by_label(header, exact=True).select_option(meaning)
     press("Read again")
     expect(page.locator("#receipt")).to_contain_text(f"took the place of receipt {wrong.id}")
@@ -77,6 +78,8 @@ def test_a_file_has_one_reading_whichever_receipt_it_is_read_again_from(ingest, 
     third = read_again(first, "leads", **{"0.7": "extra"})
     assert (list_standing(), rows("select from lead_phones")) == ([third], [])
     assert ingest("leads", "list.csv", LIST).id == third
+    (stored,) = rows("select distinct blob from inbox")
+    assert f"replaces={third}" in read(f"/import/columns/{stored['blob']}", name="list.csv")
 
 
 def test_after_a_split_calls_notes_and_filings_can_follow(ingest, post, read, rows, value):

@@ -36,7 +36,7 @@ def find_doubt(left_out: int, rows: int = 0, largest: int = 0) -> str | None:
     """`largest` is the most rows that the same file has for any one ZIP or county."""
     if rows < _STRAY_SHARE * largest:
         return "they may be strays in a file about other places"
-    return f"{left_out:,} rows were left out" if left_out else None
+    return f"{left_out:,} of its rows could not be read" if left_out else None
 
 
 def judge(offered: Offered, stored: Stored, hold_below: float = HOLD_BELOW) -> Ruling:

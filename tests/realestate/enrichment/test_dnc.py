@@ -74,6 +74,7 @@ def test_a_scrub_bars_its_hits_and_dates_the_rest(read, name, text):
         ("dnc.csv", "5125550101,Y\n5125550102,N\n", "may hold clean"),
         ("scrub.csv", "Phone,Flagged\n5125550101,yes\n5125550102,no\n", "may hold clean"),
         pytest.param("512.txt", "512,5550101\n" * 100_001, "may be a registry", id="long"),
+        ("absentee.csv", "Owner,Address,Phone\nAl,1 Oak St,5125550101\n", "list of sellers"),
         ("ftc 2027-01-01", "Phone\n5125550101\n", "in the future"),
     ],
 )

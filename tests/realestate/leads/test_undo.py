@@ -147,6 +147,18 @@ def test_bars_outlast_their_list(app, tx, ingest, undo, lead):
     assert (lead("Ann Lee")["phone"], lead("Bob Ray")["phone"]) == (None, None)
 
 
+@pytest.mark.parametrize(("owner", "state"), [("Ann Lee", "prep"), ("Al Gent", "master")])
+def test_an_owners_opt_out_covers_the_numbers_that_come_after_an_undo(
+    app, tx, ingest, undo, lead, owner, state
+):
+    ingest("leads", "a.csv", "Owner,Address,Zip\nAnn Lee,1 Oak St,78641\n")
+    traced = ingest("leads", "b.csv", HEADER + ANN.replace("Ann Lee", owner))
+    routing.suppress(tx, ["+15125550101"], "opt_out", "STOP", app.now())
+    undo(traced)
+    ingest("leads", "c.csv", HEADER + ANN.replace("01,", "09,"))
+    assert lead("Ann Lee")["state"] == state
+
+
 def test_a_traced_and_called_lead_is_kept_until_a_list_names_it_again(
     app, tx, ingest, undo, lead, rows
 ):
@@ -228,6 +240,15 @@ def test_a_typed_number_outlasts_an_undo_and_keeps_its_bar(app, tx, ingest, undo
     assert dict(tx.execute(usable).fetchall()) == {"177": True, "178": False}
     with pytest.raises(Refused, match="area code"):
         editing.add_phone(tx, lead_id, "555-0177", app.now())
+
+
+def test_a_typed_number_outlasts_the_only_list_of_its_lead(app, tx, ingest, undo, lead):
+    text = "Address,Zip,Owner\n1 Oak St,78641,Ann Lee\n"
+    only = ingest("leads", "a.csv", text)
+    editing.add_phone(tx, 1, "512-555-0177", app.now())
+    undo(only)
+    ingest("leads", "a.csv", text)
+    assert (lead("Ann Lee")["state"], lead("Ann Lee")["phone"]) == ("master", "+15125550177")
 
 
 def test_a_repair_asks_before_it_joins_and_a_split_parts_them(app, tx, ingest, lead, rows):

@@ -56,6 +56,8 @@ def ingest(
         number = f"receipt {receipt.id}" if receipt.id else None
         details = (counts and f"{receipt.rows_in:,} in: {counts}", receipt.reason, number)
         print(printable("; ".join(filter(None, (f"{receipt.file}: {receipt.status}", *details)))))
+        if meta and receipt.status == "duplicate":
+            print(f"To read it with these options, run `viska undo {receipt.id}` first.")
     if cancelled:
         fail(f"cancelled: {cancelled}", 130)
     raise typer.Exit(any(receipt.status == "refused" for receipt in receipts))

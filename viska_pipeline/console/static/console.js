@@ -21,7 +21,8 @@ function refuse(form, reason, question = {}) {
     return `${start}${label || name}: `;
   });
   wrong[0]?.focus();
-  line.textContent = text[0].toUpperCase() + text.slice(1);
+  // A file's name keeps its case.
+  line.textContent = /^\S*\w\.\w/.test(text) ? text : text[0].toUpperCase() + text.slice(1);
   // A question is answered by sending the same form again.
   if (question.again) {
     const yes = Object.assign(document.createElement("button"), { textContent: question.yes });

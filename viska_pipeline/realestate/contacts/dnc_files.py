@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import BadCell, read_date
-from viska_pipeline.core.parsing.tables import Row, Table
+from viska_pipeline.core.parsing.tables import Row, Table, is_street_line
 from viska_pipeline.realestate.contacts import dnc_changes
 from viska_pipeline.realestate.leads.contact_columns import CLEAR, read_warning, recognise
 from viska_pipeline.realestate.leads.contacts import SuppressionKind, read_emails, read_phones
@@ -33,6 +33,7 @@ _NOT_FLAGS = re.compile(r"statednclist|dnc.*(reason|source|notes?|added)$")
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OWN = re.compile(r"\b(internal|suppress\w*|opt ?outs?|unsubscrib\w*|do not contact|own)\b")
+_DNC = re.compile(r"dn[cd]|(do not|dont|don t|no) ?(call|text|contact)|litigator|bl[ao]ck ?list")
 _NATIONAL = re.compile(r"national|federal|\bftc\b")
 _STATE = re.compile(r"state|texas|\btx\b|no ?call")
 _TEXAS = re.compile(r"\b(texas|tx)(no ?call|dnc)?\b")
@@ -159,6 +160,12 @@ class DncSheet:
             raise Refused(
                 f"{name} may hold clean numbers as well as listed ones; head its column of yes "
                 "and no DNC, or put `suppression` in its name to bar every number in it"
+            )
+        has_houses = any(map(is_street_line, chain.from_iterable(listed)))
+        if has_houses and not (self.registry or self._flags or is_own or _DNC.search(self._words)):
+            raise Refused(
+                f"{name} has addresses, so it may be a list of sellers; import it as leads, or put "
+                "`suppression` in its name to bar every number in it for good"
             )
         if table.about_rows > MOST_UNNAMED and not (self.registry or is_own):
             raise Refused(

@@ -14,9 +14,8 @@ from viska_pipeline.realestate.leads.identity import describe, is_verified
 from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.layouts import Catalogue
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Placed, Source, Values
+from viska_pipeline.realestate.leads.reworking import CAUSE
 from viska_pipeline.realestate.leads.routing import redecide
-
-CAUSE = "the operator's correction"
 
 Sure = Collection[str]
 """The `key` of each `Question` that the person has said yes to."""

@@ -9,11 +9,12 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import BadCell, read_flag, read_number, read_zip
 from viska_pipeline.realestate.leads import merging, recalling, reworking, statements
 from viska_pipeline.realestate.leads.contacts import Phone, require_phone
-from viska_pipeline.realestate.leads.corrections import CAUSE, Sure, repair, require
+from viska_pipeline.realestate.leads.corrections import Sure, repair, require
 from viska_pipeline.realestate.leads.layouts import Catalogue
 from viska_pipeline.realestate.leads.owners import parse_owner
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Placed, Source, Values
 from viska_pipeline.realestate.leads.replaying import add_up, restate, take_contacts
+from viska_pipeline.realestate.leads.reworking import CAUSE
 from viska_pipeline.realestate.leads.routing import Stored
 from viska_pipeline.realestate.leads.statements import How, Said
 

@@ -8,13 +8,15 @@ from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import copy_rows, folding, merging, routing, statements, store
+from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.forgotten import is_forgotten
-from viska_pipeline.realestate.leads.identity import Clues
+from viska_pipeline.realestate.leads.identity import Clues, is_same_owner
 from viska_pipeline.realestate.leads.records import ORPHANED, Lead, Move, Values
 from viska_pipeline.realestate.leads.replaying import add_up, replay, restate, take_contacts
 from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.statements import Said
 
+CAUSE = "the operator's correction"
 _AT_PLACES = "ctid = any(string_to_array(%s, chr(31))::tid[])"
 
 
@@ -96,6 +98,24 @@ def keep_opt_outs(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
     store.add_suppressions(tx, barred, "an opt-out at another of the owner's contacts", now)
 
 
+def _list_refusals(lead: Lead) -> list[tuple[Phone | Email, str | None]]:
+    """Its opted-out contacts, each with whose it is."""
+    owner = lead.values.get("owner_name")
+    return [(each, each.person or owner) for each in lead.contacts if each.unusable == "opted out"]
+
+
+def _keep_refusals(lead: Lead, refusals: list[tuple[Phone | Email, str | None]]) -> None:
+    """The owner's own stay on the lead, to bar the contacts that a later list or trace brings."""
+    for contact, person in refusals:
+        is_anothers = person and is_same_owner({"owner_name": person}, lead.values) is False
+        if is_anothers or any(each.contact == contact.contact for each in lead.contacts):
+            continue
+        if isinstance(contact, Phone):
+            lead.phones.append(contact)
+        else:
+            lead.emails.append(contact)
+
+
 def take_id(tx: Tx, lead: Lead) -> int:
     lead_id = lead.values["lead_id"] = store.take_first_id(tx)
     return lead_id
@@ -140,9 +160,12 @@ class _Rework:
         living = {lead_id for lead_id, lead in leads.items() if not is_forgotten(lead)}
         standing = {r.lead_id for r in self._stay(self._rows) if r.stands_alone} & living
         fallen = living - standing
-        orphans = folding.find_worked_on(tx, fallen) if fallen else set()
+        orphans = folding.find_worked_on(tx, fallen) | self._find_typed(fallen) if fallen else set()
         before = {lead_id: self._describe(leads[lead_id]) for lead_id in standing}
+        refusals = {leads[lead_id]: _list_refusals(leads[lead_id]) for lead_id in standing}
         self._restate(living, standing)
+        for lead, refused in refusals.items():
+            _keep_refusals(lead, refused)
         for lead_id in orphans:
             self._orphan(leads[lead_id])
         self._join_twins(standing, orphans)
@@ -166,6 +189,15 @@ class _Rework:
             folding.fold(tx, old_id, lead.values["lead_id"])
         changes.removed |= fallen - orphans
         changes.joined.update(self._folded)
+
+    def _find_typed(self, lead_ids: set[int]) -> set[int]:
+        """Those to which a person gave an address or a number."""
+        leaning = [row for i in lead_ids for row in self._stay(self._own[i])]
+        query = """select import_id from lead_imports
+            where import_id = any(%s::bigint[]) and starts_with(source, %s)"""
+        imports = folding.write_ids({row.import_id for row in leaning})
+        typed = {import_id for (import_id,) in store.fetch(self._tx, query, imports, CAUSE)}
+        return {row.lead_id for row in leaning if row.import_id in typed}
 
     @staticmethod
     def _describe(lead: Lead) -> object:

@@ -270,7 +270,7 @@ class Deeds:
         if not problems:
             return 0, None
         store.add_problems(tx, arrival.id, readings)
-        message = f"{len(problems)} rows were left out or only partly read"
+        message = f"{len(problems):,} of its rows could not be read, or only in part"
         self._warn(tx, errors.Incident(DOMAIN, WORKFLOW, "rows", message, inbox_id=arrival.id))
         return sum(
             deed is None for deed, _ in readings

@@ -1,6 +1,6 @@
 """How a lead file's sheets, header and columns were understood, to correct before its import."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Annotated
@@ -13,8 +13,10 @@ from viska_pipeline.console.handling import land
 from viska_pipeline.console.page import MAX_ID, Fields, done, show
 from viska_pipeline.console.pages.imports import TAB
 from viska_pipeline.core.faults import Refused
+from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.core.parsing.tables import Choice, Row, Table
 from viska_pipeline.gateway.access import AppDep
+from viska_pipeline.realestate.leads.contact_columns import recognise
 from viska_pipeline.realestate.leads.importing import load_catalogue
 from viska_pipeline.realestate.leads.layouts import (
     Catalogue,
@@ -33,7 +35,9 @@ Blob = Annotated[str, Path(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[str, Query(min_length=1, max_length=300)]
 Replaces = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 _LEFT_OUT = "out"
+_REPEATABLE = ("extra", "opt_out", "do_not_mail", "do_not_email")
 _ROWS_OFFERED = 10
+_LANDED = "SELECT max(id) FROM inbox WHERE source = 'leads' AND event_id = %s AND status = 'done'"
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,21 @@ def _read_choice(app: App, blob: str, replaces: int | None, asked: Mapping[str, 
     return Choice(list(filter(None, sheets)), numbered)
 
 
+def _require_one_each(shown: Preview, meanings: Mapping[int, str], chosen: Iterable[str]) -> None:
+    """Of two columns for one field the first wins, which would quietly overrule a correction."""
+    for meaning in chosen:
+        names = [
+            repr(shown.columns[at].header or f"Column {at + 1}")
+            for at, each in meanings.items()
+            if each == meaning
+        ]
+        if names[1:] and meaning not in _REPEATABLE and not recognise(header_key(meaning)):
+            raise Refused(
+                f"{' and '.join(names)} are each read as {label_meaning(meaning)!r};"
+                " leave that on one of them"
+            )
+
+
 @router.get("/import/columns/{blob}")
 def columns(
     request: Request, app: AppDep, blob: Blob, name: Name, replaces: Replaces = None
@@ -92,7 +111,8 @@ def columns(
     choice = _read_choice(app, blob, replaces, request.query_params)
     sheets = _read_sheets(app, blob, name, catalogue(app), choice)
     meanings = group_meanings(column.meaning for each in sheets for column in each.shown.columns)
-    file = {"blob": blob, "name": name, "replaces": replaces}
+    landed = app.db.value(_LANDED, [blob])
+    file = {"blob": blob, "name": name, "replaces": replaces, "landed": landed}
     return show(request, "columns", TAB, sheets=sheets, meanings=meanings, **file)
 
 
@@ -113,6 +133,8 @@ def confirm(
                 for at, column in enumerate(shown.columns)
             }
             changes = {at: to for at, to in meanings.items() if to != shown.columns[at].meaning}
+            if sheet.is_read:
+                _require_one_each(shown, meanings, changes.values())
             if changes or "save" in fields:
                 # The next file may hold too few rows to suggest the same.
                 changes |= {at: meanings[at] for at in shown.suggested}
