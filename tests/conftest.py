@@ -11,6 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database import db
@@ -44,6 +45,9 @@ settings.register_profile(
     "viska", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("viska")
+# Hypothesis also draws from the constants of every module loaded so far, so that its examples
+# would depend on which tests the same worker had run before.
+providers.HypothesisProvider._local_constants = providers.Constants()
 _numbers = itertools.count()
 # A suite that is started in the background ignores Ctrl-C, and Dagster would copy that to SIGTERM.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,21 +1,21 @@
 """Whatever comes in is taken or refused with a reason. Nothing crashes on it, and nothing hangs."""
 
-import io
 import json
 import random
 from datetime import UTC, date, datetime
 
-import openpyxl
 import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
 
 from tests.faults.mutations import damage_bytes, damage_json
 from viska_pipeline.demo import buyer_samples, filing_samples, flex_statements, research_samples
+from viska_pipeline.demo.county_samples import workbook
 from viska_pipeline.demo.simulators.highlevel import HighLevelSimulator
 from viska_pipeline.fund.research.substack.post import mint_post
 
 DAY = date(2026, 8, 14)
+NOON = datetime(2026, 8, 14, 17, tzinfo=UTC)
 DEEDS = buyer_samples.make_deeds("78664", 3, DAY)
 HOUSES = [
     filing_samples.House(410012, "DELGADO MARISOL", "1418 LARKSPUR BND", "OAKS, BLOCK C, LOT 2")
@@ -37,14 +37,6 @@ def as_csv(row):
     return filing_samples.write_csv(",".join(row), [row.values()] * 2)
 
 
-def as_workbook(row):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(list(row))
-    book.active.append(list(row.values()))
-    book.save(content)
-    return content.getvalue()
-
-
 def make_statement():
     holding = flex_statements.Holding("HLCN", "HALCYON INC", 100, "175.00")
     sections = flex_statements.write_balances(DAY, [holding], 5000)
@@ -60,7 +52,7 @@ def make_mail():
 NOTICE = filing_samples.notice_of_sale("Marisol Delgado", "Lot 2, Block C, OAKS", DAY, "2026090417")
 FILES = {
     "leads.csv": lambda: as_csv(LEAD),
-    "leads.xlsx": lambda: as_workbook(LEAD),
+    "leads.xlsx": lambda: workbook(",".join(LEAD), [[*LEAD.values()]], DAY),
     "leads.json": lambda: json.dumps([LEAD, LEAD]).encode(),
     "deeds.csv": lambda: buyer_samples.write_xleads(DEEDS),
     "listsource.csv": lambda: b"Zip Code,Count\n78664,412\n78613,388\n",
@@ -80,14 +72,16 @@ FILES = {
     "cutover.nimbus.csv": lambda: (
         b"phone_number,direction,message,created_at\n5125550104,outbound,Hi,2026-08-14 13:05\n"
     ),
-    "parcels.okf.md": lambda: mint_post(make_mail(), datetime.now(UTC)).to_bytes(),
+    "parcels.okf.md": lambda: mint_post(make_mail(), NOON).to_bytes(),
 }
 
 
 @pytest.fixture
-def crm():
+def crm(clock):
+    # The time is part of what is damaged, so only a fixed one gives the same cases in each run.
+    clock.set(NOON)
     with HighLevelSimulator() as simulator:
-        simulator.limit = 10**6
+        simulator.limit, simulator.clock = 10**6, clock
         yield simulator
 
 
