@@ -13,6 +13,13 @@ BUDGET = Budget("tracer", 0.3, "tracer.daily_budget_usd")
 
 
 @pytest.fixture
+def clock(clock):
+    """Stopped, so that no day ends within a test."""
+    clock.set(clock())
+    return clock
+
+
+@pytest.fixture
 def bought():
     return []
 

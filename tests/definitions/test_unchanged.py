@@ -14,6 +14,13 @@ def basis(app):
 
 
 @pytest.fixture
+def clock(clock):
+    """Stopped, so that no day ends within a test."""
+    clock.set(clock())
+    return clock
+
+
+@pytest.fixture
 def built(app, tx):
     tx.execute("CREATE TABLE source AS SELECT 1 AS n; CREATE TABLE model AS TABLE source")
     mark(tx, "model")

@@ -306,8 +306,12 @@ class TestRecipe:
         return portal
 
     @pytest.fixture
-    def config(self, portal):
-        return [portal.settings(), {"browser": {"timeout_seconds": 6}}]
+    def seconds(self):
+        return 30
+
+    @pytest.fixture
+    def config(self, portal, seconds):
+        return [portal.settings(), {"browser": {"timeout_seconds": seconds}}]
 
     def test_a_recipe_searches_pages_and_downloads_once(
         self, app, portal, load_roll, filings, verdict
@@ -350,10 +354,13 @@ class TestRecipe:
             ("2026-09-09", "PRUITT DALE"),
         ]
 
-    def test_only_the_portals_own_word_means_no_results(self, app, portal):
+    def test_the_portals_own_word_means_no_results(self, app, portal):
         portal.rows = []
         assert pull_source(app, LP).outcome == "ok"
-        portal.walls["page 1"] = "<p>We have a new look!"
+
+    @pytest.mark.parametrize("seconds", [3])
+    def test_a_missing_table_does_not(self, app, portal):
+        portal.rows, portal.walls["page 1"] = [], "<p>We have a new look!"
         assert pull_source(app, LP).outcome == "failed"
 
     def test_login_names_what_it_lacks(self, app, viska):
