@@ -11,6 +11,7 @@ import httpx
 from viska_pipeline.bootstrap.app import App
 from viska_pipeline.core.database.db import Params
 from viska_pipeline.core.faults import ViskaError
+from viska_pipeline.core.incoming import undoing
 from viska_pipeline.core.incoming.ingest import FileReceipt, ingest_file
 from viska_pipeline.definitions.launch import RunReport, run_job
 from viska_pipeline.demo.loopback import SettableClock
@@ -50,6 +51,12 @@ class Stage:
         """What `viska ingest` does. The file is left in samples/ for the curious."""
         path = self.sample(name, content)
         return ingest_file(self.app.db, self.app.inbox, kind, path)
+
+    def undo(self, slip: str, receipt_id: int | None) -> None:
+        """Tell of a slip, and of what `viska undo` does about it."""
+        undone = self.app.db.call(undoing.undo, self.app.kinds, receipt_id or 0, self.app.now())
+        changes = ", ".join(f"{name} ({count})" for name, count in undone.counts.items())
+        self.say(f"{slip} viska undo {receipt_id}: {changes}.")
 
     def sample(self, name: str, content: bytes) -> Path:
         path = self.app.home / "samples" / name

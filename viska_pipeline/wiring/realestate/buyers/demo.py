@@ -56,6 +56,10 @@ def _enter_county(stage: Stage) -> None:
     for chunk in (third, first, first, second):
         stage.post("/zip-buyers", chunk)
     stage.say("170 deeds for 78664 come as three chunks, out of order and one of them twice.")
+    stray = {"buyer": "Example Homes LLC", "address": "1 Sample St", "sale_date": str(today)}
+    slip = stage.post("/zip-buyers", {"zip": "78702", "rows": [stray], "chunks": 1})
+    stage.app.inbox.process(slip["id"])
+    stage.undo("A pull is posted for the wrong ZIP.", slip["id"])
     counts = {"78664": 412, "78613": 388, "78681": 301, "78634": 240, "78626": 177}
     stage.post(
         "/zip-ranking", _COUNTY | {"rows": [{"zip": z, "count": n} for z, n in counts.items()]}

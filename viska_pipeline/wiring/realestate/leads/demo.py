@@ -1,8 +1,8 @@
 """Three lead lists and a scraper's post become one lead per property."""
 
-from viska_pipeline.core.incoming import undoing
 from viska_pipeline.demo.county_samples import workbook
 from viska_pipeline.demo.stage import Chapter, Stage
+from viska_pipeline.realestate.leads import corrections
 
 _VENDOR_LIST = """\
 Absentee owners - Williamson and Travis,,,,,,,,,,,,,
@@ -44,21 +44,21 @@ _SCRAPED = [
 ]
 
 
-def _take_back_a_slip(stage: Stage) -> None:
-    app, receipt = stage.app, stage.ingest("leads", "mailing addresses.csv", _MAILING_LIST.encode())
-    assert receipt.id
-    undone = app.db.call(undoing.undo, app.kinds, receipt.id, app.now())
-    changes = ", ".join(f"{count} {name}" for name, count in undone.counts.items())
-    stage.say(f"Mailing addresses are imported as houses. viska undo {receipt.id}: {changes}.")
-
-
 def _land(stage: Stage) -> None:
-    _take_back_a_slip(stage)
+    slip = stage.ingest("leads", "mailing addresses.csv", _MAILING_LIST.encode())
+    stage.undo("Mailing addresses are imported as houses.", slip.id)
     stage.upload("leads", "absentee owners.csv", _VENDOR_LIST.encode())
     roll = workbook(_TAX_HEADERS, _TAX_ROLL, stage.app.now().date())
     stage.upload("leads", "williamson delinquent.xlsx", roll)
     stage.post("/fsbo90", {"rows": _SCRAPED})
     stage.say("A vendor's list, a county's tax workbook and a scraper's rows are stored.")
+
+
+def _set_aside_and_restore(stage: Stage) -> None:
+    query = "select * from leads where address = '640 Bluestem Way'"
+    for done, act in (("set aside", corrections.set_aside), ("restored", corrections.restore)):
+        stage.app.db.transact(act, stage.rows(query)[0]["lead_id"], stage.app.now())
+        stage.say(f"640 Bluestem Way is {done}, and goes to {stage.rows(query)[0]['state']}.")
 
 
 def _report(stage: Stage) -> None:
@@ -70,6 +70,7 @@ def _report(stage: Stage) -> None:
         stage.say(f"{lead['address']} is one lead, stacked on {' and '.join(lead['lists'])}.")
     for lead in stage.rows("select * from error order by lead_id"):
         stage.say(f"Row {lead['line']} of {lead['source']} is kept whole: {lead['reason']}")
+    _set_aside_and_restore(stage)
     stage.say('Ask for any lead\'s story with: viska why "1880 County Road 110"')
 
 

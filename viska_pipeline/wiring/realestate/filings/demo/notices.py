@@ -42,6 +42,8 @@ def _file(stage: Stage) -> None:
     roll = stage.ingest("roll", "williamson-roll.zip", make_zip(orion_tables(_HOUSES)))
     stage.say(f"Williamson's appraisal roll is loaded: {roll.rows['parcels']} parcels.")
     stage.ingest("roll", "PropertyData.txt", _TARRANT)
+    slip = stage.ingest("roll", "PropertyData whole.txt", _TARRANT.replace(b"7001", b"7002"))
+    stage.undo("A wrong file replaces Tarrant's roll.", slip.id)
     (parcel,) = stage.rows("select * from appraisal_roll where county = 'Tarrant'")
     stage.say(f"Tarrant's is known by its headers, and its city 026 is read as {parcel['city']}.")
 
