@@ -35,6 +35,7 @@ def read(tmp_path):
         "Our list\n\nPHONE;Name\n512.555.0101;Ann\n+1 512 555 0102;Bo\n",
         "Ann Lee,5125550101,asked on 2026-01-02\nBo Lin,5125550102,\n",
         "Area Code,Number\n512,5550101\n512,555-0102\n",
+        "Address,Phone\n1 Oak St,5125550101\n2 Oak St,5125550102\n",
         "Cell,Home Phone\n5125550101,5125550102\n",
         "DNC list\n5125550101\n5125550102\n",
         "Phone,Status\n5125550101,asked to stop\n5125550102,\n",
