@@ -147,7 +147,7 @@ def check_every_surface(history):
     office, tx = history.office, history.tx
     app, now, houses = office.app, office.clock(), history.houses()
     rescore(app)
-    pairs = tx.execute("select lead_id, phone from lead_phones").fetchall()
+    pairs = tx.execute("select lead_id, phone from lead_phones order by 1, 2").fetchall()
     dial = {(lead, p): verdicts.ask(tx, "dial", now, phone=p, lead_id=lead) for lead, p in pairs}
     offered = {pair for pair, verdict in dial.items() if verdict.offered}
     query = "select lead_id from call_plans where plan = 'done' or due_at > %s"
