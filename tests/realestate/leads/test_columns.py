@@ -83,7 +83,7 @@ def test_an_unplaced_address_or_name_is_asked_about(read):
     _, remarks = read("Situs Address,Addr B,Party Name\n1 Elm St,9 Oak St,Dov Obuya\n")
     assert "'Addr B' looks like another address, 'Party Name' looks like names" in remarks
     _, remarks = read("Address,MAILTO,Mail City/State\n1 Elm St,Mary Chu,Tulsa OK\n")
-    assert "'MAILTO' looks like names, 'Mail City/State' looks like the mailing city" in remarks
+    assert "'MAILTO' looks like names, 'Mail City/State' looks like part of an address" in remarks
 
 
 def test_a_home_phone_s_flag_is_not_the_mobile_s(read):

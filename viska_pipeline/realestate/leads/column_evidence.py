@@ -15,21 +15,24 @@ from viska_pipeline.realestate.leads.header_words import (
     MAILING,
     RELATIVE,
     STRANGER,
+    VENUE,
     split_header,
 )
 from viska_pipeline.realestate.leads.owners import has_given_name, parse_owner
 
 _VALUES_JUDGED = 50
 _FEWEST_TO_COMPARE = 4
+_PEOPLE = ("person", "estate")
 
 NAME = re.compile(r"[^\W\d_][^\d@]+")
 PO_BOX = re.compile(r"(?:P\.? ?O\.? ?|Post Office )?Box \d", re.I)
+_TWO_NAMES = re.compile(r"\S+ (?:\w\.? )?\S+")
 _NUMBERED = re.compile(r"\d+\w? (?:[A-Za-z]\w*\.? \w|[A-Za-z]{3})")
 
 
 @cache
 def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})")
+    return re.compile(rf"\b(?:{pattern})", re.M)
 
 
 @dataclass(eq=False)
@@ -41,13 +44,15 @@ class Column:
     """Nothing is yet decided of it."""
     may_move: bool
     """Only its header gave it its meaning, so its neighbours and values may overrule that."""
+    rank: int = 0
+    """Of the known headers with one meaning, the lowest is read first."""
 
     @cached_property
     def words(self) -> str:
         """Of the header, in lower case. Empty when it has no name."""
         return split_header(self.table.headers[self.at])
 
-    @cached_property
+    @property
     def stem(self) -> str:
         """What `Line 1` and `Line 2` have in common."""
         return re.sub(r" ?(?:line )?\d+| line$", "", self.words)
@@ -69,6 +74,30 @@ class Column:
                 break
         return passed >= needed
 
+    def pair_with(self, other: "Column") -> list[tuple[str, str]]:
+        """The two columns' cells, in lower case, from the first rows that fill both."""
+        rows = (row.cells for row in self.table.sample[:_VALUES_JUDGED] if not row.fault)
+        pairs = ((cells[self.at].lower(), cells[other.at].lower()) for cells in rows)
+        return list(filter(all, pairs))
+
+    def overlaps(self, house: "Column") -> bool:
+        """Some owners, but not all, get their mail at the house, whose number may stand apart."""
+        same = [street.partition(",")[0] in mine for mine, street in self.pair_with(house)]
+        return any(same) and not all(same)
+
+    def yields_to(self, better: "Column", share: float = 0.3) -> bool:
+        """It is no stand-in for the other's blanks, since it says something else beside it."""
+        pairs = self.pair_with(better)
+        differing = sum(mine[:5] != theirs[:5] for mine, theirs in pairs)
+        is_beside = 2 * len(pairs) > len(self.values)
+        return self.may_move and is_beside and differing > share * len(pairs)
+
+    def spells(self, other: "Column") -> bool:
+        """Whether the two name the same people, whole or in part and in any order."""
+        pairs = ([set(re.findall(r"\w\w+", cell)) for cell in two] for two in self.pair_with(other))
+        same = [len(one & two) >= min(len(one), len(two), 2) for one, two in pairs]
+        return 3 * sum(same) >= len(same)
+
     @property
     def part(self) -> str | None:
         """`phone`, `email`, or the detail of a phone that it is read as."""
@@ -77,7 +106,7 @@ class Column:
 
     @property
     def is_anothers(self) -> bool:
-        return self.says(STRANGER) or self.says(RELATIVE)
+        return self.says(rf"{STRANGER}|{RELATIVE}|{VENUE}")
 
     @property
     def varies(self) -> bool:
@@ -93,14 +122,19 @@ class Column:
         return self.holds(lambda value: read_flag(value) is not None)
 
     @cached_property
+    def holds_names(self) -> bool:
+        """Of people, or of anything else."""
+        is_worded = self.holds(lambda value: NAME.fullmatch(value) and value.count(" ") < 10)
+        return is_worded and not self.holds_flags
+
+    @cached_property
     def holds_people(self) -> bool:
-        return self.holds(lambda value: NAME.fullmatch(value) and value.count(" ") < 8) and (
-            self.holds(has_given_name, 0.2)
-        )
+        is_named = self.says(r"name$") and self.holds(_TWO_NAMES.fullmatch) and self.varies
+        return self.holds_names and (is_named or self.holds(has_given_name, 0.2))
 
     @property
     def holds_companies(self) -> bool:
-        return self.holds(lambda v: v.count(" ") < 8 and parse_owner(v).kind != "person")
+        return self.holds(lambda v: v.count(" ") < 8 and parse_owner(v).kind not in _PEOPLE)
 
     @cached_property
     def holds_streets(self) -> bool:
@@ -138,6 +172,16 @@ class Columns:
     def any_says(self, pattern: str) -> bool:
         return any(column.says(pattern) for column in self.each)
 
+    def mention(self, pattern: str) -> bool:
+        """Whether a header or an early cell tells that this is a list of a kind."""
+        return bool(_compile(pattern).search(self._text))
+
+    @cached_property
+    def _text(self) -> str:
+        kinds = (c for c in self.each if c.says("type|court|desc|nature|doc|action"))
+        cells = (value.lower().replace("'", "") for column in kinds for value in column.values[:5])
+        return "\n".join([*(column.words for column in self.each), *cells])
+
     def give(self, column: Column, meaning: str) -> None:
         if meaning != column.meaning:
             self.read[column.at] = column.meaning = meaning
@@ -145,12 +189,12 @@ class Columns:
 
     def reopen(self, column: Column) -> None:
         """Take back the meaning that its header gave it."""
-        self.read[column.at] = "extra"
+        if column.meaning:
+            self.read[column.at] = "extra"
         column.meaning, column.is_open = None, True
 
     def ask(self, column: Column, looks_like: str) -> None:
-        if column.meaning:
-            self.reopen(column)
+        self.reopen(column)
         if column.values:
             self.unread[column.at] = looks_like
         column.is_open = False

@@ -81,11 +81,11 @@ def recognise(key: str) -> ContactColumn | None:
 @lru_cache(maxsize=256)
 def read_line_type(text: str) -> contacts.LineType | None:
     word = text.lower()
-    if "voip" in word:
+    if "voip" in word or word == "v":
         return "voip"
-    if word.startswith(("mob", "wireless", "cell")):
+    if re.match("mob|wireless|cell|[mc]$", word):
         return "mobile"
-    return "landline" if word.startswith(("land", "residential", "fixed", "wireline")) else None
+    return "landline" if re.match("land|residential|fixed|wireline|ll?$", word) else None
 
 
 def read_relation(role: str) -> contacts.Relation:

@@ -8,59 +8,114 @@ import unicodedata
 
 from viska_pipeline.core.parsing.tables import is_nameless
 
+# People.
+TENANT = r"tenant|renter|lessee|(?<!owner )occupant|resident\b"
 STRANGER = (
-    r"agent|realtor|broker|office|attorney|atty|lawyer|law\b|trustee|lender|mortgagee|bank|servicer"
-    r"|beneficiary|plaintiff|buyer|tenant|neighbou?r|inspector|officer|hoa\b|title(?! ?holder)"
-    r"|assign|campaign|tracking|sender|from(?: number| phone)?$|fax|contractor|complain|manager"
-    r"|court|caller|emergency|applicant|occupant|referr|notary|escrow|builder|assoc(?:iate)?\b"
-    r"|rep\b|my\b|our\b|(?:contact|lead|account|deal|opportunity) owner(?: name| email| phone)?$"
+    rf"{TENANT}|agent|realtor|broker|(?<!owner )office|attorney|lawyer|law\b|counsel|firm\b|trustee"
+    r"|lender|mortgagee|bank\b|servicer|beneficiary|lien ?holder|creditor|plaintiff|buyer|neighbo"
+    r"|inspector|hoa\b|title (?:co|rep|exam)|assign|campaign|tracking|sender|fax|contractor"
+    r"|from(?: number| phone| name| address)?$|complainant|manage|clerk|constable (?:name|phone)"
+    r"|caller id|outbound|emergency|applicant|referr|notary|escrow|builder|assoc(?:iate)?\b|friend"
+    r"|show(?:ing)?\b|appointment|care ?(?:giver|taker)|sales ?(?:person|man)|(?:rep|my|our)\b"
+    r"|^(?:la|lo|pm|va) |return (?:address|city|state|zip|phone|name)|prior owner"
+    r"|(?:contact|lead|account|deal|opportunity|task) owner(?: name| full name| email| phone)?$"
 )
-RELATIVE = (
-    r"relative|rel\b|wife|husband|spouse|son\b|daughter|heir|kin\b|execut|pr\b|petitioner"
-    r"|guardian|personal rep|administrator|brother|sister|mother|father|mom\b|dad\b"
-)
-OWNER = (
-    r"own|seller|mortgagor|borrower|defendant|debtor|decedent|taxpayer|landlord|propietario|dueno"
-    r"|title ?holder|grantee|vest(?:ed|ing|ee)"
-)
-PERSON = rf"{OWNER}|lead|contact|prospect|name\b|nombre|who\b|responsible|customer|client"
-FIRST, LAST = r"fi?rst|fn\b|f name|given", r"la?st\b|ln\b|l name|surname|family name|apellido"
-SECOND = r"2|second|co (?:own|borrow)|coown|cobor|joint|additional"
 SPOUSE = r"spouse|wife|husband|espos"
-STAFF = r"by\b|(?<!mail )to$|assign|user|va\b|driver|scout|source|acq|staff|member|team"
-NOT_A_NAME = (
-    r"type|status|source|occ|prev|prior|former|list|middle|suffix|method|note|comment|care|c o\b"
-    r"|subdiv|street|city|county|file|relation"
+RELATIVE = (
+    rf"{SPOUSE}|relative|rel\b|sons?\b|daughter|heir|kin\b|nok\b|exec(?:ut|\b)|pr\b|petitioner"
+    r"|guardian|personal rep|administrat|fiduciary|brother|sister|mother|father|mom\b|dad\b|niece"
+    r"|nephew|sibling|family (?:member|phone|contact)|survivor"
 )
-# PACS, the appraisal districts' software, marks the owner's columns with `py`.
-ADDRESSEE = r"own|taxpayer|landlord|py\b"
-UNIT = r"unit\b|apt\b|apartment\b|suite|ste\b"
+# From the surest word for the owner to the least sure.
+HOLDER = r"own|taxpayer|landlord|lessor|propietario|dueno|(?:title|deed) ?holder|vest|assessee"
+OWNER = (
+    rf"{HOLDER}|home ?owner|seller|mortgagor|trustor|obligor|borrower|defendant|debtor|decedent"
+    r"|deceased|estate(?: of| name|$)(?<!real estate)|grantee|grantor|respondent"
+)
+PERSON = rf"{OWNER}|lead|contact|prospect|name\b|nombre|who\b|responsible|customer|client|recipient"
+FIRST = r"(?:fi?rst|1 st)(?! owner| contact)|fn\b|f name|given"
+LAST = r"last\b(?! owner| seller| known)|ln\b|l name|surname|family name|apellido"
+SECOND = (
+    rf"{SPOUSE}|2(?!\d)|sec(?:ond|\b)|two|co ?(?:{OWNER}|sign)|joint|additional|other owner|also on"
+    r"|partner$|owner b$"
+)
+STAFF = (
+    r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!assessed )to$|assign|user|va\b|driver|scout|source"
+    r"|acqui|staff|member|team"
+)
+NOT_A_NAME = (
+    r"type|status|source|occupi|occ\b|prev|prior|former|list(?:ing)?\b|(?<!first )middle|suffix"
+    r"|method|note|comment|care|c o\b|subdiv|street|city|county(?: name)?(?<!per county)$"
+    r"|file(?! as)|relation|neighborhood|district|state\b|country|surviv"
+)
 REMARKS = r"\w*(?:note|comment|remark|disposition|outcome)|\w*(?:tags?|status|result)$"
-MAILING = r"mail|bill(?:ing| to)|correspond|forwarding"
-PROPERTY = r"prop(?!iet)|situs|site|house|subject|location|physical|listing|parcel|premises|service"
-ADDRESS = rf"{PROPERTY}|addr|street|where|domicilio"
-PHONE = r"(?:tele|cell)?phones?\b|ph\b|phn|tel\b|cel|mobile|wireless|landline|dial|movil|whats"
-WHICH_PHONE = r"number|best|call|home|work|primary|second|alt|other|main|day|evening|night|voip"
+
+# Kinds of list, by their headers and first rows.
+EVICTIONS = r"evict|forcible|landlord|tenant|rent\b|writ\b|premises|jp\b|justice of|non.?payment"
+FORECLOSURES = (
+    r"foreclos|trustees? (?:sale|name|phone)|substitute|^trustee$|auction|bid\b|mortgagor"
+    r"|beneficiary|sale (?:time|location)|notice|default|adjudged|cause|lis pendens|lien\b"
+)
+DEEDS = r"deed|grantee|instrument|doc(?:ument)? (?:number|no|type)|consideration|sale price"
+UTILITIES = r"water|meter|utilit|shut ?off|cut ?off|service (?:address|location|street)"
+COUNTY_RECORDS = (
+    r"situs|legal|assess|apprais|adjudged|tax|\w?cad\b|(?:land|market|total) value|violation"
+    r"|market$|deli?n?q|exempt|homestead|deed|cause"
+)
+
+# Places. PACS, the appraisal districts' software, marks the owner's columns with `py`.
+ADDRESSEE = r"own|taxpayer|landlord|py\b|recipient|to (?:address|street|city|state|zip)"
+UNIT = r"unit\b|apt\b|apartment\b|suite|ste\b|space$|sec range|sub address"
+MAILING = r"mail|bill(?:ing| to| address)|correspond|forwarding|(?:send|ship) (?:\w+ )?to"
+PROPERTY = (
+    r"prop(?!iet)|situs|site|house|subject|(?<!sale )(?<!owner )location|physical|listing|parcel"
+    r"|premise|service|violation|incident|rental|collateral|target|vacant"
+)
+RESIDENCE = r"home|resid|current|lives|postal|deliver|fwd|notice|new|updated|best|alt|ncoa|2$"
+ADDRESS = rf"{PROPERTY}|addr|street|where|domicilio|direccion"
+VENUE = r"(?:sale|auction|hearing|court) (?:location|address|place|site|city|zip)|place of sale"
+NOT_A_TOWN = r"subdiv|school|district|isd|neighborhood|plaintiff|unit|entit|campaign"
+
+# Contacts.
+PHONE = r"(?:tele|cell)?phones?\b|tel\b|cel|mob(?:ile)?\b|wireless|land ?line|dial|movil|whats"
+WHICH_PHONE = (
+    r"numbers?|no|best|next|call(?:ed|ing|back)?|ll|home|work|prim\w*|sec\w*|third|alt\w*|other|main|day\w*|eve\w*|night"
+    r"|voip|text|sms|business|backup|additional|preferred|personal|direct|their|your|reach|hm|wk"
+)
+"""Words that say which of a person's phones it is. These and the next do not say whose."""
+ANYONES = (
+    r"[a-z]|\d+|st|nd|rd|th|e?mails?|address|correo|line|land|app|info|full|to|on|at|of|you|file"
+    r"|skip\w*|trace\w*|append\w*|found|verified|valid\w*|confirmed|good|possible|likely|match\w*"
+    r"|result|new|old|current|last|known|top|extra|more|all|back|input|person|formatted"
+)
 IDENTIFIER = r"\w*id\b|apn|parcel|account|case|loan|doc|instrument|mls|ref|key|tax|pin\b"
+NOT_ABOUT_CONTACT = (
+    r"homestead|exempt|over 65|pool|mobile home|bankrupt|lien|judg|trace|called|texted|sent|mailed"
+    r"|vacan|occup|absent|equity|probate|free|corporate|veteran|senior|contacted|interested"
+)
 
 _LEFT = r"opt(?:ed)? ?out|unsub"
+_DO_NOT = r"(?:do ?no?t|no|never) (?:\d+ )?"
 FLAGS = {
-    "do_not_email": rf"(?:do ?n[o ]?t|no) e ?mail|e ?mail.* (?:{_LEFT}|bounce)"
-    rf"|(?:{_LEFT}).*e ?mail",
-    "do_not_mail": r"(?:do ?n[o ]?t|no) mail|mail opt(?:ed)? ?out",
+    "do_not_email": rf"{_DO_NOT}e ?mail|e ?mail.* (?:{_LEFT}|bounce)|(?:{_LEFT}).*e ?mail",
+    "do_not_mail": rf"{_DO_NOT}mail|mail (?:{_LEFT})",
     # A column for both kinds bars as do-not-call, which is not for good.
-    "litigator": r"^(?!.*(?:dnc|do ?n[o ]?t call)).*\b"
-    r"(?:litig|tcpa(?!.*(?:consent|opt|safe|ok|compl)))",
+    "litigator": r"^(?!.*(?:dnc|do ?no?t call)).*\b(?:litig(?!ation(?! risk))|troll|serial plain"
+    r"|lit(?: flag| ind)?$|tcpa(?!.*(?:consent|opt|safe|ok|compl)))",
     "callable": r"(?:ok|okay|safe|good|clear) to (?:call|dial|contact)|(?:can|may) (?:we )?call"
     r"|callable|dialable|call (?:ok|allowed)|tcpa (?:safe|ok|compl)",
-    "opt_out": rf"{_LEFT}|(?:do ?n[o ]?t|no) (?:\d+ )?(?:text|sms|contact|disturb)"
+    "opt_out": rf"{_LEFT}|{_DO_NOT}(?:text|sms|contact|disturb)|cease contact"
     r"|(?:remov\w+|take\w*) (?:\w+ )?(?:from|off) (?:\w+ )?list",
-    "dnc": r"\w*dnc|(?:do ?n[o ]?t|no|never) (?:\d+ )?(?:call|phone|dial|llamar)|black ?list"
-    r"|block(?:ed|list)|suppress|stop\b(?! number)",
+    "dnc": rf"\w*dnc|{_DO_NOT}(?:call|phone|dial|llamar|solicit)|not to (?:be )?call|black ?list"
+    r"|block(?:ed|list)|suppress|stop\b(?! number| date)|call restrict|exclude from call"
+    r"|(?:on|federal|national|ftc) (?:registry|list$)(?<!on list)",
     "wrong": r"wrong|incorrect",
     "disconnected": r"disconnect(?!.*date)|(?:bad|dead|invalid) (?:num|ph|cell)"
     r"|(?:phone|number).* (?:bad|dead)",
 }
+MAY_BAR = r"remov|exclu|restrict|registry|scrub|complian|litig|sue|lawsuit|call|risk"
+
+# Facts.
 YES_OR_NO = {
     "listed": r"listed|on (?:the )?(?:mls|market)|for sale\b(?! by)|active listing|mls active",
     "preforeclosure": r"(?:pre ?)?foreclos",
@@ -71,7 +126,22 @@ YES_OR_NO = {
     "tax_delinquent": r"tax(?:es)? delinq|delinquent tax",
     "inherited": r"inherited",
 }
-SALE = r"sale|sold|auction|purchase|transfer|deed|acqui|bought|new owner|own\w* (?:since|change)"
+LISTING = r"mls|list(?:ing|ed)|(?:on|off) market|(?:market|list) stat|for sale"
+NOT_A_LISTING = (
+    r"list$|permit|case|licen|tag|source|type|campaign|group|lead|note|call|deal|account"
+)
+AUCTION = r"auction|foreclos|trustee|sheriff|constable|tax sale|f ?cl?\b|ts date|bid date"
+PURCHASE = (
+    r"(?:last|prior|prev\w*|recent) (?:sale|transaction|clos)|purchase|sold|transfer|deed|acqui"
+    r"|bought|convey|vest|new owner|own\w* (?:since|change|date|start)"
+)
+SALE = rf"sale|{PURCHASE}"
+RECORDING = r"rec\b|record(?:ed|ing| date)|clos(?:e|ing)|settle|doc|instrument|title date"
+EARLIER = r"prior|prev|original|2 nd|second"
+NOT_A_SALE = (
+    r"loan|mortgage|lien|of trust|note\b|fil(?:ed|ing)|notice|default|pre ?foreclos|birth|dob|death"
+    r"|expect|offer|contract|case|permit|payment|list"
+)
 # The first that fits is taken. A year, a size and a sum of money are each given with their range.
 NUMBERS = {
     "beds": (r"bed(?:room)?s?\b", 0, 200),
@@ -82,32 +152,53 @@ NUMBERS = {
     "sqft": (r"(?:building|living|heated|finished) (?:area|size|square)|^square", 100, 1e6),
     "asking_price_cents": (r"ask(?:ing)?\b|list(?:ing)? price", 1e3, 1e10),
     "last_sale_cents": (
-        rf"(?!auction)(?:{SALE})\w* (?:price|amount|for)|paid$|consideration",
+        rf"^(?!.*(?:{AUCTION}|{NOT_A_SALE})).*\b(?:(?:{SALE}|clos)\w* (?:price|amount|value|cost|for)"
+        r"|(?<!tax )(?<!taxes )paid$|consideration)",
         1,
         1e10,
     ),
     "loan_balance_cents": (r"(?:loan|mortgage|unpaid|principal) balance|payoff|^owed$", 1e3, 1e10),
     "tax_due_cents": (r"tax(?:es)? (?:amount )?(?:due|owed)", 1, 1e10),
-    "assessed_cents": (r"assessed|(?:adjudged|parcel|tax\w*) (?:total )?value", 1e3, 1e10),
-    "value_cents": (r"value|avm|\w?estimate\b|worth|appraised|market$", 1e3, 1e10),
+    "assessed_cents": (r"assess|(?:adjudged|parcel|tax\w*) (?:total )?value|av$", 1e3, 1e10),
+    "value_cents": (
+        r"valu|avm|\w?estimate\b|estimated price|worth|apprais|market(?: price| total)?$|[eft]mv"
+        r"|zillow$|zillow est|redfin|as is|^\w?cad$",
+        1e3,
+        1e10,
+    ),
 }
+COUNTYS_VALUE = r"apprais|county|\w?cad\b|tax|certified|market value|total"
+ABOUT_A_SALE = r"type|time|book|page|vol|number|no$|id$|code|flag|score|years|count\b"
 OTHER_FIGURES = (
-    r"loan|mortgage|lien|equity|bid|offer|balance|due|owed|debt|judg|income|birth|dob|death|case"
-    r"|cause|doc|instrument|permit"
+    r"loan|mortgage|lien|equity|bid|offer|balance|due|owed|debt|judg(?:e?ment)|income|birth|dob"
+    r"|death|case|cause|permit|job|claim|payment|deal|opportunity"
 )
 NOT_THE_WHOLE = (
-    r"half|partial|prior|prev|original|land(?!lord)|impr?|per\b|min|max|low|high|tenant|rent|repair|arv"
-    r"|ag\b|exempt|net\b|(?:equity|loan|lien|deal|lead|building|lot|opportunity)\b.* value"
+    r"half|partial|change|per (?:square|acre|month|unit)|min|max|low|high|tenant|rent|repair|ag\b|exempt"
+    r"|^(?!.*\bland\b.*\b(?:imp|building)).*\b(?:land\b|imp(?:r|s?\b)|(?:building|lot) .*value)"
+    r"|(?:valu|apprais|assess)\w* building"
 )
+PARCEL = (
+    r"apn\b|pidn?$|pin$|^r number|folio|^can$|quick ref|geo\w* (?:id|number|no|code)|\w?[ct]ad$"
+    r"|parcel(?: key| ident\w*)?$|(?:parcel|tax|\w?[ct]ad|assessor|apprais\w+|county)"
+    r"(?: roll| district)? ?(?:account|num|no\b|id\b|ref|key)"
+)
+MAY_BE_PARCEL = r"account(?: number| no| id)?$|prop\w* (?:id|number|no)$"
 
 _SPELT_OUT = {
     short: word
     for word, shorts in {
         "account": "acct",
+        "acquired": "acq",
+        "additional": "addl",
         "address": "add addr adr",
+        "agent": "agt",
         "amount": "amt",
-        "appraised": "appr apprsd",
+        "appointment": "appt",
+        "appraised": "apr appr apprsd apprd",
         "assessed": "assd asmt assess",
+        "attorney": "atty attny",
+        "auction": "auc auct",
         "balance": "bal",
         "bath": "ba bth bths bthrm bthrms",
         "bed": "bd bds br bdrm bdrms",
@@ -115,50 +206,72 @@ _SPELT_OUT = {
         "built": "blt",
         "city": "cty",
         "county": "cnty condado",
-        "date": "dt",
+        "customer": "cust",
+        "date": "dt dte",
+        "decedent": "dec decd",
+        "defendant": "def deft",
         "estimated": "est",
+        "first": "frst",
+        "flag": "flg",
+        "inspector": "insp",
+        "last": "lst",
         "legal": "lgl",
         "location": "loc locn",
         "mail": "ml mlg pstl",
+        "manager": "mgr mgmt",
         "market": "mkt",
         "mortgage": "mtg",
         "name": "nm nme",
         "number": "nbr num numb",
         "original": "orig",
         "owner": "own ownr",
-        "parcel": "par",
+        "parcel": "par prcl",
         "phone": "ph phn fone",
-        "service": "svc",
+        "plaintiff": "plf pltf",
+        "premises": "prem",
+        "price": "prc",
+        "purchase": "pur purch",
+        "sale": "sl",
+        "service": "svc serv srv",
         "square": "sq sf sqft",
+        "status": "sts",
         "street": "str strt",
         "subject": "subj",
         "total": "tot ttl",
         "transfer": "xfer txfr trans",
         "value": "val valor",
+        "violation": "viol",
         "year": "yr",
     }.items()
     for short in (word, *shorts.split())
 }
-_ALSO_JOINED = """mailing home sale price state zip prop property site situs first last full
-line code cell type dir unit pre post suffix house agent email dnc flag no id tax deed land"""
+_ALSO_JOINED = """mailing home state zip prop property site situs full line code cell type dir unit
+apt pre post suffix house email dnc no id key tax deed land rec bill csz sold tel work lit list mobile"""
 _PIECE = re.compile("|".join(sorted([*_SPELT_OUT, *_ALSO_JOINED.split()], key=len, reverse=True)))
+_INITIAL = re.compile(r"^(?!estate)([a-z])(?=addr|city|state|zip|phone|name)")
+_PLACE_INITIAL = re.compile(r"^[mop](?= (?:address|city|state|st|zip)\b)")
+_PLACES = {"m": "mail", "o": "owner", "p": "property"}
 
 
 def split_header(header: str) -> str:
     """`XferAmt` and `SALEPRICE` give `transfer amount` and `sale price`. No name gives nothing."""
     if is_nameless(header):
         return ""
-    plain = unicodedata.normalize("NFKD", header.replace("#", " number ")).encode("ascii", "ignore")
-    words = []
-    for word in map(str.lower, re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", plain.decode())):
-        words += _split_word(word)
-    return " ".join(_SPELT_OUT.get(word, word) for word in words)
+    spelt = header.replace("#", " number ").replace("$", " amount ").replace("'", "")
+    plain = unicodedata.normalize("NFKD", spelt).encode("ascii", "ignore").decode()
+    text = " ".join(
+        _INITIAL.sub(r"\1 ", word.lower())
+        for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", plain)
+    )
+    pieces = (piece for word in text.split() for piece in _split_word(word))
+    words = " ".join(_SPELT_OUT.get(piece, piece) for piece in pieces)
+    return _PLACE_INITIAL.sub(lambda initial: _PLACES[initial[0]], words)
 
 
 def _split_word(word: str) -> list[str]:
     """Enough known pieces vouch for a short unknown one before them, as in `CNTASSDVAL`."""
     for start in (0, *range(1, min(5, len(word) - 5))):
         pieces = _PIECE.findall(word, start)
-        if "".join(pieces) == word[start:]:
+        if "".join(pieces) == word[start:] and (not start or pieces[1:]):
             return [word[:start], *pieces] if start else pieces
     return [word]

@@ -13,13 +13,15 @@ from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key
 from viska_pipeline.core.parsing.tables import Table, is_nameless, is_street_line
 from viska_pipeline.core.parsing.toml_files import read_toml
-from viska_pipeline.realestate.leads.column_evidence import Column, Columns
 from viska_pipeline.realestate.leads.contact_columns import ContactColumn, recognise
 from viska_pipeline.realestate.leads.meanings import label_meaning
 from viska_pipeline.realestate.leads.phone_marks import read_marks
-from viska_pipeline.realestate.leads.suggestions import suggest
 
 EXTRA = "extra"
+# A table that has no other columns than these, once each, is read by its headers alone.
+_BEYOND_DOUBT = frozenset(
+    {"address", "unit", "city", "state", "zip", "county", "owner_name", "phone", "email"}
+)
 
 # Headers that do not say whether they are the property's or the owner's.
 _PLAIN_ADDRESS = frozenset(
@@ -36,7 +38,9 @@ _PLAIN = {
 
 # In a list that names no owner, its first contact is the owner.
 _FIRST_CONTACT = {
-    f"contact1{part}name": f"owner{part}name" for part in ("", "full", "first", "last")
+    f"{who}{part}name": f"owner{part}name"
+    for who in ("contact1", "matched")
+    for part in ("", "full", "first", "last")
 }
 
 
@@ -179,11 +183,16 @@ class Catalogue:
         unknown = {at for at in free if keys[at] != EXTRA and not known[at]}
         # A vendor's own layout says what its headers mean.
         movable = unknown if any(not each.whole for each in fitting) else set(free)
-        parts = [contact.part for at in movable if (contact := recognise(keys[at]))]
-        if unknown or (parts.count("phone") > 1 and not {"phone", "email"}.issuperset(parts)):
+        said = [known[at] for at in movable if keys[at] != EXTRA]
+        if not _BEYOND_DOUBT.issuperset(said) or len(set(said)) < len(said):
+            # Loaded only now, since a plain list needs none of it.
+            from viska_pipeline.realestate.leads.column_evidence import Column, Columns
+            from viska_pipeline.realestate.leads.suggestions import suggest
+
+            ranks = [self._headers[key][1] if key in self._headers else 0 for key in keys]
             columns = [
-                Column(table, at, meaning, at in unknown, at in movable and keys[at] != EXTRA)
-                for at, meaning in enumerate(known)
+                Column(table, at, known[at], at in unknown, at in movable and key != EXTRA, rank)
+                for at, (key, rank) in enumerate(zip(keys, ranks, strict=True))
             ]
             suggest(found := Columns(columns), today)
             for at, meaning in found.read.items():

@@ -1,7 +1,7 @@
 """Find the property's address and the owner's among unknown columns, whole or in parts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from viska_pipeline.core.parsing.cells import read_zip
@@ -15,8 +15,11 @@ from viska_pipeline.realestate.leads.header_words import (
     IDENTIFIER,
     LAST,
     MAILING,
+    MAY_BAR,
+    NOT_A_TOWN,
     PERSON,
     PROPERTY,
+    RESIDENCE,
     STAFF,
     UNIT,
 )
@@ -42,7 +45,7 @@ def find_addresses(columns: Columns) -> None:
     _find_street_parts(columns)
     _find_mailing_lines(columns)
     streets = [column for column in columns.undecided() if column.holds_streets]
-    _choose_streets(columns, [column for column in streets if not column.is_anothers])
+    _choose_streets(columns, [c for c in streets if not (c.is_anothers or _is_one_place(c))])
     heads = [column for column in columns if column in streets or column.meaning in _HEADS]
     for column in heads:
         column.is_open = False
@@ -91,6 +94,11 @@ def _list_home_zips() -> frozenset[str]:
     return frozenset(place.zip for place in zips.places(HOME_STATE))
 
 
+def _is_one_place(column: Column) -> bool:
+    """A courthouse or a sender's office is the same on every row."""
+    return column.repeats and len(set(column.values)) == 1 and not column.says(PROPERTY)
+
+
 def _says_mailing(column: Column) -> bool:
     return column.says(MAILING) or (column.says(ADDRESSEE) and not column.says(PROPERTY))
 
@@ -137,7 +145,7 @@ def _find_number_and_name(columns: Columns) -> tuple[Column | None, Column | Non
     for number in [known_number] if known_number else columns.undecided():
         if not number.holds(HOUSE_NUMBER.match, 0.8) or number.is_anothers:
             continue
-        if _says_mailing(number) or number.says(rf"{IDENTIFIER}|\w*zip|postal|year|row|value"):
+        if _says_mailing(number) or number.says(rf"{IDENTIFIER}|\w*zip|postal|year|row|value|of\b"):
             continue
         for name in columns.after(number, 3):
             if name in (known_name, bare) or (
@@ -157,7 +165,7 @@ def _holds_street_names(columns: Columns, column: Column) -> bool:
     if column.holds(is_direction) or not column.holds(_STREET_NAME.match, 0.8):
         return False
     if column.says(r"street|st name|road|rd\b|calle|situs name") and not column.holds(state_code):
-        return not column.says("city|cross")
+        return not column.says("city|cross|condition|view|light")
     return column.holds(lambda v: SUFFIXES.get(v.upper().split()[-1]) in PLAIN_SUFFIXES) or any(
         other.holds(is_suffix) for other in columns.after(column, 1)
     )
@@ -185,50 +193,59 @@ def is_delivery(value: str) -> bool:
 
 
 def _choose_streets(columns: Columns, streets: Sequence[Column]) -> None:
-    """Headers say which is the property's. Failing that, the owner's is the one that strays."""
     mailing = [column for column in streets if _says_mailing(column)]
     rest = [column for column in streets if column not in mailing]
     if mailing and columns.lacks("mailing_address"):
         columns.give(mailing[0], "mailing_address")
-    known = columns.find("address", "street_name")
-    if known is None:
-        likeliest = [c for c in rest if c.says(PROPERTY)] or rest
-        if likeliest[1:]:
-            likeliest = [c for c in likeliest if not _strays(columns, c)] or likeliest
-        if len(likeliest) == 2 and _overlap(*likeliest):
-            likeliest = _keep_to_one_town(columns, likeliest)
-        if len(likeliest) == 1:
-            columns.give(known := likeliest[0], "address")
-        for column in likeliest if len(likeliest) > 1 else ():
-            columns.ask(column, "an address")
-    elif known.meaning == "address" and known.may_move and not known.says(PROPERTY):
-        # A plain `Address` may be where the owner gets mail.
-        others = [c for c in rest if not _agree(c, known) and not _strays(columns, c)]
-        for column in others:
-            if column.says(PROPERTY) or _strays(columns, known):
-                if others[1:] or not columns.lacks("mailing_address"):
-                    columns.ask(column, "the property's address")
-                else:
-                    columns.give(known, "mailing_address")
-                    columns.give(known := column, "address")
+    house = columns.find("address", "street_name")
+    # A plain `Address` may be where the owner gets mail.
+    is_plain = house and house.meaning == "address" and house.may_move and not house.says(PROPERTY)
+    if house is None:
+        house = _choose_house(columns, rest)
+    elif is_plain and (others := [c for c in rest if _may_displace(columns, c, house)]):
+        plain, house = house, _choose_house(columns, [house, *others])
+        if house and house is not plain:
+            columns.reopen(plain)
+            rest.insert(0, plain)
     for column in rest:
-        if column.is_open and known and columns.lacks("mailing_address"):
-            is_owners = column.says(rf"{PERSON}|home|resid|current|lives|postal")
-            is_owners = is_owners or _strays(columns, column) or _overlap(known, column)
-            if is_owners and not column.says("prev|prior|former|old"):
+        if column.is_open and house and columns.lacks("mailing_address"):
+            is_owners = column.says(rf"{PERSON}|{RESIDENCE}") or _strays(columns, column)
+            is_plain = house.says(PROPERTY) and column.says(r"^(?:(?:address|street|line|\d) ?)+$")
+            is_owners = is_owners or is_plain or column.overlaps(house)
+            is_past = column.says("prev|prior|former|old|decedent|deceased")
+            if is_owners and not is_past and not _agree(column, house):
                 columns.give(column, "mailing_address")
+
+
+def _may_displace(columns: Columns, other: Column, plain: Column) -> bool:
+    if _agree(other, plain) or _strays(columns, other):
+        return False
+    is_twin = other.overlaps(plain) or plain.overlaps(other)
+    return other.says(PROPERTY) or _strays(columns, plain) or is_twin
+
+
+def _choose_house(columns: Columns, streets: list[Column]) -> Column | None:
+    """Headers say which is the house. Failing that, the owner's is the one that strays."""
+    tests: list[Callable[[Column], bool]] = [
+        lambda street: street.says(PROPERTY),
+        lambda street: not _strays(columns, street),
+        lambda street: not street.says(rf"{PERSON}|{RESIDENCE}"),
+    ]
+    for test in tests:
+        streets = list(filter(test, streets)) or streets
+    if len(streets) == 2 and streets[1].overlaps(streets[0]):
+        streets = _keep_to_one_town(columns, streets)
+    if streets and all(_agree(streets[0], other) for other in streets[1:]):
+        columns.give(streets[0], "address")
+        return streets[0]
+    for column in streets:
+        columns.ask(column, "an address")
+    return None
 
 
 def _agree(one: Column, other: Column) -> bool:
     """One address, written twice."""
     return [v.split()[0] for v in one.values] == [v.split()[0] for v in other.values]
-
-
-def _overlap(house: Column, other: Column) -> bool:
-    """Some owners, but not all, get their mail at the house. A street's name may have no number."""
-    pairs = [(row.cells[house.at], row.cells[other.at]) for row in house.table.sample[:50]]
-    same = [one.lower() in two.lower() for one, two in pairs if one and two]
-    return any(same) and not all(same)
 
 
 def _keep_to_one_town(columns: Columns, streets: list[Column]) -> list[Column]:
@@ -261,9 +278,9 @@ def _release_plain_parts(columns: Columns, heads: Sequence[Column]) -> None:
     for head in heads:
         if head.meaning != "mailing_address":
             continue
-        is_ahead = any(h.at > head.at and (h.says(PROPERTY) or h.at in columns.read) for h in heads)
+        is_apart = any(h is not head and (h.says(PROPERTY) or h.at in columns.read) for h in heads)
         for column in columns.after(head, 4):
-            is_owners = is_ahead or (column.at == head.at + 1 and column.says(UNIT))
+            is_owners = is_apart or (column.at == head.at + 1 and column.says(UNIT))
             if column in heads or not (is_owners and column.may_move) or column.says(PROPERTY):
                 break
             if (meaning := _AS_MAILING.get(column.meaning)) and columns.lacks(meaning):
@@ -298,10 +315,22 @@ def _place(columns: Columns, column: Column, head: Column | None) -> None:
             columns.give(column, meanings[0])
 
 
+def _stands_as_unit(columns: Columns, column: Column) -> bool:
+    """Between the street and the city, with a letter or a short number on some rows only."""
+    if len(around := columns.beside(column)) < 2 or len(column.values) >= len(around[1].values):
+        return False
+    after, before = around
+    is_short = column.holds(re.compile(r"[A-Z]?-?\d{1,4}[A-Z]?|[A-H]").fullmatch, 0.9)
+    is_street = before.meaning in (*_HEADS, "street_suffix", "post_direction")
+    return is_short and is_street and after.holds(is_city, 0.3)
+
+
 def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool) -> str | None:
     # A label needs its ZIP on the last line, where a house's may stand apart.
     if column.holds(_LAST_LINE.match if is_mailing else is_last_line):
         return "city_state_zip"
+    if is_mailing and column.holds(is_last_line, 0.3) and column.holds(NAME.fullmatch):
+        return "city"
     is_unnamed_county = column.holds(is_county, 1) and not column.holds(is_city, 1)
     if column.says("county") or (
         is_unnamed_county and not column.says(rf"{PERSON}|{LAST}|{STAFF}")
@@ -313,7 +342,11 @@ def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool)
         return "unit"
     if follows and column.holds(is_unit):
         return "address_2" if column.says("2$") else "unit"
-    may_be_unnamed = not column.says(rf"first|last|name\b|price|value|amount|{IDENTIFIER}")
+    if follows and _stands_as_unit(columns, column):
+        return "unit"
+    may_be_unnamed = not column.says(
+        rf"first|last|name\b|price|value|amount|{IDENTIFIER}|{NOT_A_TOWN}|{MAY_BAR}|status"
+    )
     for part, hint, test, sure in (
         ("zip", r"\w*zip|postal|post code", is_zip, _is_home_zip),
         ("state", r"\w*state|st\b|region", state_code, HOME_STATE.__eq__),
@@ -321,7 +354,7 @@ def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool)
     ):
         if column.says(hint) and column.holds(test, 0.2):
             return part
-        if may_be_unnamed and (column.holds(test) if follows else column.holds(sure, 0.9)):
+        if may_be_unnamed and (column.holds(test, 0.8) if follows else column.holds(sure, 0.9)):
             return part
     if follows and is_short and column.says(rf"(?:{ADDRESS}|{MAILING}|line)\w* (?:line )?2$"):
         return "address_2"

@@ -2,126 +2,194 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
 from viska_pipeline.core.parsing.cells import BadCell, read_date, read_number
+from viska_pipeline.realestate.leads import header_words as words
 from viska_pipeline.realestate.leads.column_evidence import Column, Columns
-from viska_pipeline.realestate.leads.header_words import (
-    IDENTIFIER,
-    NOT_THE_WHOLE,
-    NUMBERS,
-    OTHER_FIGURES,
-    RELATIVE,
-    SALE,
-    YES_OR_NO,
-)
 
-_YEARS_FROM_AUCTION = 2
-_YEARS_OF_SALES = 4
+_YEAR = timedelta(days=366)
+_DIGITS = re.compile(r"\d")
 _PARCEL = re.compile(r"R\d{5,9}|\d{11,20}|\d+(?:[-.]\d+){2,}")
-_ONLY_LISTINGS = r"expired|withdrawn|contingent|off.market|for.sale|coming.soon"
-_LISTING_WORDS = re.compile(
-    rf"{_ONLY_LISTINGS}|active|pending|cancel|sold|market|terminated|closed|contract|listed", re.I
+_ONLY_LISTINGS = re.compile(r"expired|withdrawn|contingent|off.market|for.sale|coming.soon", re.I)
+LISTING_STATUS = re.compile(
+    rf"{_ONLY_LISTINGS.pattern}|active|pending|cancel|sold|market|terminated|closed|contract|listed"
+    r"|fsbo|^(?:act|exp|wd|wdn|wth|with|canc?|term|pend|pnd|sld)$",
+    re.I,
 )
 
 
 def find_facts(columns: Columns, today: date | None) -> None:
-    for column in columns.undecided():
-        if meaning := _see_fact(columns, column, today):
+    """Where two columns could give one fact, the one whose header is plainer does."""
+    unsure = rf"{words.EARLIER}|{words.RECORDING}|apprais|taxable|net\b"
+
+    def rank(column: Column) -> tuple[bool, bool, int]:
+        year = re.search(r"\b20\d\d\b", column.words)
+        return not _holds_dates(column), column.says(unsure), -int(year[0]) if year else -9999
+
+    for column in sorted(columns.undecided(), key=rank):
+        if column.says(words.RELATIVE):
+            continue
+        if _holds_dates(column):
+            meaning = _see_sale(columns, column, today)
+        else:
+            sights = (_see_flag, _see_number, _see_listing, _see_parcel)
+            meaning = next(filter(None, (see(columns, column) for see in sights)), None)
+        if meaning and columns.lacks(meaning) and not _is_superseded(columns, column, meaning):
             columns.give(column, meaning)
 
 
 def describe_fact(columns: Columns, column: Column) -> str | None:
-    """What the lead still lacks, that a column with a header of no help may be."""
-    if column.says(rf"{NOT_THE_WHOLE}|{OTHER_FIGURES}"):
+    """What a column may be: by its header, or else by its values if the lead still lacks that."""
+    if _holds_dates(column):
+        return _describe_dates(columns, column)
+    if column.says(words.LISTING) and (column.holds_flags or column.says("stat")):
+        return "a listing status"
+    is_market = column.holds(
+        lambda value: _ONLY_LISTINGS.match(value) or value.lower() == "sold", 0
+    )
+    if is_market and column.holds(LISTING_STATUS.search):
+        return "a listing status" if columns.lacks("listing_status") else None
+    if column.says(rf"{words.NOT_THE_WHOLE}|{words.OTHER_FIGURES}"):
         return None
-    if column.holds(_is_date) and (days := _list_days(column)):
-        if columns.lacks("last_sale_date") and max(days).year - min(days).year > _YEARS_OF_SALES:
-            return "a sale date"
-        return "an auction date" if _are_sale_days(days) and columns.lacks("auction_date") else None
-    if column.varies and column.holds(_PARCEL.fullmatch) and columns.lacks("parcel_id"):
+    if _may_be_parcel(columns, column):
         return "a parcel number"
-    if column.says(rf"{IDENTIFIER}|number|area|square") or not column.holds(_is_house_price):
+    if column.says(words.ABOUT_A_SALE) or not column.holds(_DIGITS.search):
         return None
-    may_be_price = columns.lacks("last_sale_cents") and not column.says(r"\w*value")
-    may_be_value = columns.lacks("value_cents", "assessed_cents")
-    return "a price or value" if may_be_price or may_be_value else None
+    if column.says(rf"{words.NUMBERS['value_cents'][0]}|assess|price") and not column.says("year$"):
+        return "a price or value"
+    if column.says(rf"{words.SALE}|{words.AUCTION}") and not column.says(words.NOT_A_SALE):
+        return "a sale's date or price"
+    is_lacking = columns.lacks("last_sale_cents") or columns.lacks("value_cents", "assessed_cents")
+    is_price = not column.says(rf"{words.IDENTIFIER}|area|square|seq") and column.holds(_is_price)
+    return "a price or value" if is_price and is_lacking else None
 
 
-def _see_fact(columns: Columns, column: Column, today: date | None) -> str | None:
-    if column.says(RELATIVE):
+def _describe_dates(columns: Columns, column: Column) -> str | None:
+    days = _list_days(column)
+    if _are_sale_days(days) and columns.lacks("auction_date"):
+        return "an auction date"
+    if column.says(words.NOT_A_SALE):
         return None
-    if column.says(SALE) and column.holds(read_date if column.says(r"\w*date") else _is_date):
-        return _see_sale(columns, column, today)
-    for name, words in YES_OR_NO.items():
-        if column.says(words) and column.holds_flags and columns.lacks(name):
-            if not column.says(r"not?\b|non|off|un|was|prev|ever|rent|phone"):
-                return name
-            columns.ask(column, f"a flag: {name.replace('_', ' ')}")
+    if column.says(words.AUCTION):
+        return "an auction date"
+    may_be = column.says(words.RECORDING) or max(days) - min(days) > 4 * _YEAR
+    is_sale = column.says(words.SALE) or (may_be and columns.lacks("last_sale_date"))
+    return "a sale date" if is_sale else None
+
+
+def _see_flag(columns: Columns, column: Column) -> str | None:
+    name = next((name for name, said in words.YES_OR_NO.items() if column.says(said)), None)
+    if not (name and column.holds_flags):
+        return None
+    if column.says(r"not?\b|non|off|un|was|prev|ever|rent|phone"):
+        columns.ask(column, f"a flag: {name.replace('_', ' ')}")
+        return None
+    return name
+
+
+def _see_number(columns: Columns, column: Column) -> str | None:
+    if column.says(words.NOT_THE_WHOLE):
+        return None
+    for name, (said, least, most) in words.NUMBERS.items():
+        if not column.says(said):
+            continue
+        if name != "last_sale_cents" and column.says(words.EARLIER):
             return None
-    for name, (words, least, most) in NUMBERS.items():
-        if column.says(words) and columns.lacks(name) and not column.says(NOT_THE_WHOLE):
-            return name if column.holds(partial(_is_between, least, most)) else None
-    if column.words in ("price", "amount") and columns.lacks("last_sale_cents"):
-        is_by_sale = any(other.meaning == "last_sale_date" for other in columns.beside(column))
-        if is_by_sale and column.holds(read_number):
-            return "last_sale_cents"
-    if column.words == "price" and _holds_listings(columns) and columns.lacks("asking_price_cents"):
-        return "asking_price_cents" if column.holds(read_number) else None
-    return _see_listing(columns, column) or _see_parcel(columns, column)
+        if name in ("value_cents", "assessed_cents"):
+            if column.says(rf"{words.OTHER_FIGURES}|arv|year$|\w*id$|number|account"):
+                return None
+            # A bare `CAD` is the district's value or its account, and values are round.
+            if column.says(words.PARCEL) and not column.holds(re.compile(r"0$|[$,k]").search, 0.8):
+                return None
+            if not columns.lacks(name) and column.says(words.COUNTYS_VALUE):
+                name = "assessed_cents"
+        return name if column.holds(partial(_is_between, least, most)) else None
+    if column.words == "total" and columns.any_says("^land") and column.holds(_is_price):
+        return "value_cents"
+    if not column.says(r"^(?:last )?(?:price|amount|cost)$") or not column.holds(read_number):
+        return None
+    sold = columns.find("last_sale_date")
+    if sold and abs(sold.at - column.at) <= (2 if column.says("price") else 1):
+        return "last_sale_cents"
+    return "asking_price_cents" if column.says("price") and _holds_listings(columns) else None
 
 
 def _see_listing(columns: Columns, column: Column) -> str | None:
     """A bare `Status` is a listing's only in a table of listings: a code case is active too."""
-    if not columns.lacks("listing_status"):
-        return None
-    is_named = column.says(r"mls|list(?:ing|ed)|(?:on|off) market|market stat")
-    is_status = column.says("stat") and (is_named or _holds_listings(columns))
-    if not column.says("list$|permit|case|licen|tag|source|type|campaign|group"):
-        is_status |= column.holds(re.compile(_ONLY_LISTINGS, re.I).match, 0.5)
-    if is_status and column.holds(_LISTING_WORDS.search):
+    is_status = column.says(words.LISTING) and not column.says("remark|desc|note")
+    if not column.says(words.NOT_A_LISTING):
+        is_status |= column.says(r"stat|st$") and _holds_listings(columns)
+        is_status |= column.holds(_ONLY_LISTINGS.match, 0.3) and not columns.any_says("permit|case")
+    if is_status and column.holds(LISTING_STATUS.search):
         return "listing_status"
-    if (
-        (is_named or is_status)
-        and columns.lacks("listed")
-        and (column.says("stat") or column.holds_flags)
-    ):
+    if is_status and column.says(r"^stat\w*$|^st$") and columns.lacks("listing_status", "listed"):
         columns.ask(column, "a listing status")
     return None
 
 
+def _may_be_parcel(columns: Columns, column: Column) -> bool:
+    if columns.any_says(words.UTILITIES) and column.says("^(?!tax|cad).*account"):
+        return False
+    if column.says(words.PARCEL) or column.says(words.MAY_BE_PARCEL):
+        return column.holds(re.compile(r"\d{3}").search)
+    return column.varies and column.holds(_PARCEL.fullmatch) and columns.lacks("parcel_id")
+
+
 def _see_parcel(columns: Columns, column: Column) -> str | None:
     """An account or a property id is the county's only in a table of the county's."""
-    if column.says("alt|old|prev|loan") or not column.holds(re.compile(r"\d{3}").search):
+    if column.says("alt|old|prev|loan") or not _may_be_parcel(columns, column):
         return None
-    named = r"apn\b|pidn?$|pin$|parcel$|(?:parcel|tax|\w?cad|assessor) ?(?:account|num|no\b|id\b)"
-    is_vague = column.says(r"account(?: number| no| id)?$|(?:prop\w*|geo\w*) (?:id|number|no)$|ref")
-    is_countys = columns.any_says(r"situs|legal|assess|apprais|adjudged|tax|\w?cad\b|land value")
-    if not columns.lacks("parcel_id"):
-        return None
-    if column.says(named) or (is_vague and is_countys and not column.says("ref")):
-        return "parcel_id"
-    if is_vague and (is_countys or column.says("account")):
-        columns.ask(column, "a parcel number")
-    return None
+    is_countys = columns.any_says(words.COUNTY_RECORDS) or column.holds(_PARCEL.fullmatch)
+    is_sure = column.says(words.PARCEL) or (column.says(words.MAY_BE_PARCEL) and is_countys)
+    return "parcel_id" if is_sure else None
 
 
 def _see_sale(columns: Columns, column: Column, today: date | None) -> str | None:
     """`Sale Date` is an auction's on a foreclosure list, and the last purchase elsewhere."""
-    if column.says("prior|prev"):
+    if column.says(words.NOT_A_SALE):
         return None
-    days, meaning = _list_days(column), None
-    is_ahead = today and max(days) > today
-    if column.says("auction|foreclos|trustee|sheriff") or is_ahead or _are_sale_days(days):
-        meaning = "auction_date"
-    elif column.says("last|purchase|sold|transfer|deed|acqui|bought|own") or (
-        today and today.year - min(days).year > _YEARS_FROM_AUCTION
-    ):
-        meaning = "last_sale_date"
-    if meaning is None:
-        columns.ask(column, "a sale date")
-    return meaning if meaning and columns.lacks(meaning) else None
+    days = _list_days(column)
+    span, is_ahead = max(days) - min(days), bool(today and max(days) > today)
+    is_foreclosure = columns.mention(words.FORECLOSURES)
+    has_price = any(c.says(words.NUMBERS["last_sale_cents"][0]) for c in columns.beside(column))
+    if column.says(words.AUCTION):
+        return None if column.says(rf"{words.RECORDING}|post") else "auction_date"
+    if column.says(words.PURCHASE):
+        return None if is_ahead and span < _YEAR else "last_sale_date"
+    if column.says("sale"):
+        is_one_season = is_foreclosure and len(days) > 2 and span < _YEAR and not has_price
+        if is_one_season or _are_sale_days(days) or (is_ahead and span < _YEAR):
+            return "auction_date"
+        is_old = today and today - min(days) > 2 * _YEAR
+        return "last_sale_date" if is_old or (has_price and not is_foreclosure) else None
+    if _are_sale_days(days) and (is_foreclosure or is_ahead) and len(set(days)) > 1:
+        return "auction_date"
+    # A lien and a notice are recorded too, and a deal closes.
+    is_other = is_foreclosure or any(c.says(words.NOT_A_SALE) for c in columns.beside(column))
+    is_deed = span > 4 * _YEAR or columns.mention("warranty")
+    is_purchase = not is_ahead and (has_price or (is_deed and not is_other))
+    return "last_sale_date" if column.says(words.RECORDING) and is_purchase else None
+
+
+def _is_superseded(columns: Columns, column: Column, meaning: str) -> bool:
+    """A `Prior Sale` is the last one only where the table has no later."""
+    if not (meaning.startswith("last_sale") and column.says(words.EARLIER)):
+        return False
+    later = (c for c in columns if not c.says(words.EARLIER) and c.meaning != "auction_date")
+    return any(
+        str(c.meaning).startswith("last_sale") or (c.says(words.SALE) and _holds_dates(c))
+        for c in later
+    )
+
+
+def _holds_dates(column: Column) -> bool:
+    """A bare five-digit number is a price sooner than a spreadsheet's day."""
+    not_a_date = re.compile(r"\D*" if column.says(r"\w*date") else r"\d{1,7}(?:\.\d*)?|\D*")
+    return column.holds(
+        lambda value: not not_a_date.fullmatch(value) and read_date(value)
+    ) and bool(_list_days(column))
 
 
 def _list_days(column: Column) -> list[date]:
@@ -134,25 +202,20 @@ def _list_days(column: Column) -> list[date]:
 
 
 def _are_sale_days(days: list[date]) -> bool:
-    """Texas holds its auctions on the first Tuesday of the month."""
-    return len(days) > 2 and all(day.weekday() == 1 and day.day < 8 for day in days)
+    """Texas holds its auctions on the first Tuesday of the month, unless that is a holiday."""
+    return len(days) > 2 and sum(d.weekday() == 1 and d.day < 8 for d in days) >= 0.8 * len(days)
 
 
-def _is_house_price(value: str) -> bool:
+def _is_price(value: str) -> bool:
     return 20_000 <= (read_number(value) or 0) <= 5_000_000
 
 
 def _holds_listings(columns: Columns) -> bool:
-    said = columns.any_says(r"mls|listing id|list(?:ing)? (?:price|agent|date)|days on|dom$")
-    return said or not columns.lacks("listing_status")
+    said = r"mls|ml number|listing id|list(?:ing)? (?:price|agent|date)|days (?:on|listed)|c?dom$"
+    return columns.any_says(said) or not columns.lacks("listing_status")
 
 
 def _is_between(least: float, most: float, value: str) -> bool:
     """Zero is how exports say that they do not know."""
     number = read_number(value)
     return number is not None and (not number or least <= number <= most)
-
-
-def _is_date(value: str) -> bool:
-    """A bare five-digit number is a price sooner than a spreadsheet's day."""
-    return not re.fullmatch(r"[\d.]{1,7}|\D*", value) and bool(read_date(value))

@@ -1,103 +1,77 @@
-"""Find the owner's name among unknown columns, and tell other people's columns from theirs."""
+"""Find the owner's name among unknown columns."""
 
-from viska_pipeline.realestate.leads.column_evidence import NAME, Column, Columns
-from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
+from viska_pipeline.realestate.leads.column_evidence import Column, Columns
 from viska_pipeline.realestate.leads.header_words import (
     FIRST,
+    HOLDER,
     LAST,
     MAILING,
     NOT_A_NAME,
     OWNER,
     PERSON,
-    PROPERTY,
     SECOND,
     SPOUSE,
     STAFF,
 )
 from viska_pipeline.realestate.leads.owners import has_given_name
 
-_NAMES = ("owner_name", "owner_first_name", "owner_last_name")
-_PLACES = ("city", "state", "zip", "mailing_city", "mailing_state", "mailing_zip")
-
-
-def find_other_parties(columns: Columns) -> None:
-    """A bare `Phone` or `Address` just after `Attorney` is the attorney's."""
-    for party in list(columns.undecided()):
-        if not party.is_anothers or party.says(rf"{STAFF}|{SPOUSE}"):
-            continue
-        if not (party.holds_people or party.holds_companies):
-            continue
-        has_street = False
-        for column in columns.after(party, 7):
-            if not (column.is_open or column.may_move):
-                break
-            if column.says(rf"{OWNER}|{PROPERTY}|lead"):
-                break
-            is_street = column.holds_streets and any(
-                other.holds_streets for other in columns.each[: party.at]
-            )
-            is_contact = column.holds(lambda value: read_phones(value) or read_emails(value))
-            # The same party has the same phone each time.
-            is_theirs = (is_street or is_contact) and not (party.repeats and column.varies)
-            if not (is_theirs or (has_street and column.meaning in _PLACES)):
-                break
-            has_street |= is_street
-            if not column.is_anothers:
-                columns.reopen(column)
-                column.words = f"{party.words} {column.words}"
+NAMES = ("owner_name", "owner_first_name", "owner_last_name")
 
 
 def find_names(columns: Columns) -> None:
     names = [column for column in columns.undecided() if _may_be_owner(column)]
-    # Those that say so come first, whatever stands before them.
-    for column in sorted(names, key=lambda c: (c.says(rf"{SECOND}|{SPOUSE}"), not c.says(OWNER))):
-        if column.is_open and (meaning := _see_name(columns, column)) and columns.lacks(meaning):
-            columns.give(column, meaning)
-    if columns.lacks(*_NAMES):
-        _find_unnamed_owner(
-            columns, [c for c in names if c.is_open and not c.says(rf"{STAFF}|{SPOUSE}")]
-        )
-    _drop_second_owners(columns)
-    _drop_staff(columns)
+    for column in sorted(names, key=lambda c: (c.says(SECOND), -_rate_claim(c))):
+        if meaning := _see_name(columns, column):
+            rival = columns.find(meaning)
+            if rival and _rate_claim(column) > _rate_claim(rival) and rival.yields_to(column):
+                columns.ask(rival, "names")
+            if columns.lacks(meaning):
+                columns.give(column, meaning)
+    if columns.lacks(*NAMES):
+        _find_unnamed_owner(columns, [c for c in names if c.is_open and not c.says(SECOND)])
+    _choose_whole_or_parts(columns)
+    company, named = columns.find("company"), columns.find("owner_name", "owner_last_name")
+    # A company is read only on rows that name nobody.
+    if company and named and company.may_move and company.values:
+        if len(company.pair_with(named)) == len(company.values):
+            columns.ask(company, "a company's name")
 
 
 def _may_be_owner(column: Column) -> bool:
-    if column.says(NOT_A_NAME) or column.holds_flags:
+    if column.says(rf"{NOT_A_NAME}|{STAFF}"):
         return False
     # In Texas a spouse must sign for the homestead.
-    return column.holds(NAME.fullmatch) and (column.says(SPOUSE) or not column.is_anothers)
+    return column.holds_names and (column.says(SPOUSE) or not column.is_anothers)
+
+
+def _rate_claim(column: Column) -> int:
+    """`Owner of Record` is surer than `Borrower`, that than `Contact`, and that than `Mail Name`."""
+    return sum(map(column.says, (HOLDER, OWNER, PERSON))) - column.says(MAILING)
 
 
 def _see_name(columns: Columns, column: Column) -> str | None:
-    part = "first_" if column.says(FIRST) else "last_" if column.says(LAST) else ""
-    is_person = column.says(PERSON) or (bool(part) and column.holds(lambda v: " " not in v))
-    if column.says(rf"{SECOND}|{SPOUSE}"):
-        is_owners = column.says(rf"{OWNER}|{SPOUSE}") or (is_person and not column.says("contact"))
-        return f"co_owner_{part}name" if is_owners and not columns.lacks(*_NAMES) else None
-    # A lender or a county sues the owner, but a person who sues may be the landlord.
-    suing = (c for c in columns if c.says("plaintiff") and not c.says("att|law|counsel"))
-    if column.says("defendant") and any(c.holds(has_given_name, 0.2) for c in suing):
-        columns.ask(column, "a tenant's name or the owner's")
-        return None
-    if column.says(MAILING) or column.says(STAFF):
-        return None
+    is_first, is_last = column.says(FIRST), column.says(LAST)
+    part = "" if is_first == is_last else "first_" if is_first else "last_"
+    is_one_word = column.holds(lambda value: " " not in value)
+    is_person = column.says(PERSON) or (bool(part) and is_one_word)
+    if column.says(SECOND):
+        is_owners = column.says(rf"{OWNER}|{SPOUSE}|sign|partner|title|deed")
+        is_owners = is_owners or (is_person and not column.says("contact"))
+        return f"co_owner_{part}name" if is_owners and not columns.lacks(*NAMES) else None
     if column.says("company|entity|business|corp|llc") and column.holds_companies:
-        return "company" if column.says(OWNER) or column.says("entity|name") else None
-    plain = columns.find("owner_name")
+        return "company" if column.says(rf"{OWNER}|entity|name") else None
+    whole = columns.find("owner_name")
     if part and is_person:
-        is_half = part == "first_" or not columns.lacks("owner_first_name")
-        is_sure = column.says(OWNER) or not plain or plain.repeats
-        return f"owner_{part}name" if is_sure and (is_half or column.says(PERSON)) else None
-    if not column.holds(lambda value: " " in value):
+        is_half = is_first or column.says(PERSON) or not columns.lacks("owner_first_name")
+        is_sure = not whole or _rate_claim(column) >= _rate_claim(whole) or whole.spells(column)
+        return f"owner_{part}name" if is_sure and is_half else None
+    if is_one_word:
         before_last = any(other.says(LAST) for other in columns.after(column, 1))
-        return "owner_first_name" if before_last and column.holds_people and not plain else None
-    if plain:
-        if plain.words and column.stem == plain.stem:
-            return "co_owner_name"
-        if column.says(OWNER) and not plain.says(OWNER):
-            columns.ask(column, "the owner's name")
-        return None
-    if not columns.lacks("owner_last_name"):
+        return "owner_first_name" if before_last and column.holds_people and not whole else None
+    if whole and whole.words and column.stem == whole.stem:
+        return "co_owner_name"
+    last = columns.find("owner_last_name")
+    if last and (column.spells(last) or not column.says(HOLDER) or last.says(OWNER)):
         return None
     is_named = column.says(PERSON) or not column.words
     return "owner_name" if column.says(OWNER) or (is_named and column.holds_people) else None
@@ -116,24 +90,12 @@ def _find_unnamed_owner(columns: Columns, names: list[Column]) -> None:
             columns.give(last, "owner_last_name")
 
 
-def _drop_second_owners(columns: Columns) -> None:
-    """Beside `Owner Name`, a `Contact Name` would be read only where the owner's is blank."""
-    named = [column for column in columns if column.meaning == "owner_name"]
-    if owner := next((column for column in named if column.says(OWNER)), None):
-        for column in named:
-            rows = (row.cells for row in column.table.sample)
-            if column.may_move and not column.says(OWNER):
-                pairs = ((cells[owner.at], cells[column.at]) for cells in rows)
-                if all(one and one != other for one, other in pairs):
-                    columns.ask(column, "names")
-
-
-def _drop_staff(columns: Columns) -> None:
-    """Beside first and last names, a CRM's `Owner` is the member of staff who has the lead."""
-    whole, last = columns.find("owner_name"), columns.find("owner_last_name")
-    if not (whole and last and whole.may_move and last.values) or whole.holds_companies:
+def _choose_whole_or_parts(columns: Columns) -> None:
+    """One person's whole name must not be joined to another's first and last."""
+    whole, first, last = map(columns.find, NAMES)
+    if not (whole and last) or whole.holds_companies or whole.spells(last):
         return
-    written = " ".join(whole.values).lower()
-    agrees = last.holds(lambda value: value.lower() in written, 0.3)
-    if whole.values and not agrees and (whole.repeats or not whole.says(OWNER)):
-        columns.ask(whole, "names")
+    is_whole_surer = _rate_claim(whole) > _rate_claim(last) and not whole.repeats
+    for column in (first, last) if is_whole_surer else (whole,):
+        if column and column.may_move:
+            columns.ask(column, "names")
