@@ -13,6 +13,8 @@ from viska_pipeline.realestate.leads.contact_columns import recognise
 from viska_pipeline.realestate.leads.header_words import (
     ADDRESS,
     MAILING,
+    NOT_A_NAME,
+    PERSON,
     RELATIVE,
     STRANGER,
     VENUE,
@@ -26,7 +28,7 @@ _PEOPLE = ("person", "estate")
 
 NAME = re.compile(r"[^\W\d_][^\d@]+")
 PO_BOX = re.compile(r"(?:P\.? ?O\.? ?|Post Office )?Box \d", re.I)
-_TWO_NAMES = re.compile(r"\S+ (?:\w\.? )?\S+")
+WHOLE_NAME = re.compile(r"[A-Z][\w'-]+,?(?: (?:[A-Z&][\w'.-]*|and)){1,5}")
 _NUMBERED = re.compile(r"\d+\w? (?:[A-Za-z]\w*\.? \w|[A-Za-z]{3})")
 
 
@@ -129,10 +131,14 @@ class Column:
 
     @cached_property
     def holds_people(self) -> bool:
-        is_named = self.says(r"name$") and self.holds(_TWO_NAMES.fullmatch) and self.varies
-        return self.holds_names and (is_named or self.holds(has_given_name, 0.2))
+        """Few given names are known, so names may also be told by their header and their shape."""
+        if not self.holds_names:
+            return False
+        is_named = self.is_anothers or (self.says(PERSON) and self.varies)
+        is_named = is_named and not self.says(NOT_A_NAME) and self.holds(WHOLE_NAME.fullmatch)
+        return self.holds(has_given_name, 0.2) or (is_named and not self.holds_companies)
 
-    @property
+    @cached_property
     def holds_companies(self) -> bool:
         return self.holds(lambda v: v.count(" ") < 8 and parse_owner(v).kind not in _PEOPLE)
 
@@ -140,7 +146,9 @@ class Column:
     def holds_streets(self) -> bool:
         if self.says("legal|desc|size|type") or not self.says(rf"{ADDRESS}|{MAILING}"):
             return self.holds(lambda value: is_street_line(value) or PO_BOX.match(value), 0.5)
-        return self.holds(lambda value: _NUMBERED.match(value) or PO_BOX.match(value), 0.5)
+        # A mailing address is often typed as `same`.
+        share = 0.2 if self.holds(re.compile("same", re.I).match, 0) else 0.5
+        return self.holds(lambda value: _NUMBERED.match(value) or PO_BOX.match(value), share)
 
 
 @dataclass

@@ -83,7 +83,7 @@ def read_line_type(text: str) -> contacts.LineType | None:
     word = text.lower()
     if "voip" in word or word == "v":
         return "voip"
-    if re.match("mob|wireless|cell|[mc]$", word):
+    if re.match("mob|wireless|cell|[mcw]$", word):
         return "mobile"
     return "landline" if re.match("land|residential|fixed|wireline|ll?$", word) else None
 

@@ -5,6 +5,7 @@ Each pattern is searched for in what `split_header` gives, from the start of a w
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from viska_pipeline.core.parsing.tables import is_nameless
 
@@ -33,8 +34,9 @@ OWNER = (
     r"|deceased|estate(?: of| name|$)(?<!real estate)|grantee|grantor|respondent"
 )
 PERSON = rf"{OWNER}|lead|contact|prospect|name\b|nombre|who\b|responsible|customer|client|recipient"
-FIRST = r"(?:fi?rst|1 st)(?! owner| contact)|fn\b|f name|given"
-LAST = r"last\b(?! owner| seller| known)|ln\b|l name|surname|family name|apellido"
+_PART = r"\b(?=$| (?:name|\d|first|middle|mi\b|last|and))"
+FIRST = rf"(?:first|1 st){_PART}|fn\b|f name|given|forename"
+LAST = rf"last{_PART}|ln\b|l name|surname|family name|apellido"
 SECOND = (
     rf"{SPOUSE}|2(?!\d)|sec(?:ond|\b)|two|co ?(?:{OWNER}|sign)|joint|additional|other owner|also on"
     r"|partner$|owner b$"
@@ -79,7 +81,7 @@ NOT_A_TOWN = r"subdiv|school|district|isd|neighborhood|plaintiff|unit|entit|camp
 # Contacts.
 PHONE = r"(?:tele|cell)?phones?\b|tel\b|cel|mob(?:ile)?\b|wireless|land ?line|dial|movil|whats"
 WHICH_PHONE = (
-    r"numbers?|no|best|next|call(?:ed|ing|back)?|ll|home|work|prim\w*|sec\w*|third|alt\w*|other|main|day\w*|eve\w*|night"
+    r"numbers?|no|best|next|call(?:ed|ing|back)?|ll|tertiary|home|work|prim\w*|sec\w*|third|alt\w*|other|main|day\w*|eve\w*|night"
     r"|voip|text|sms|business|backup|additional|preferred|personal|direct|their|your|reach|hm|wk"
 )
 """Words that say which of a person's phones it is. These and the next do not say whose."""
@@ -87,6 +89,7 @@ ANYONES = (
     r"[a-z]|\d+|st|nd|rd|th|e?mails?|address|correo|line|land|app|info|full|to|on|at|of|you|file"
     r"|skip\w*|trace\w*|append\w*|found|verified|valid\w*|confirmed|good|possible|likely|match\w*"
     r"|result|new|old|current|last|known|top|extra|more|all|back|input|person|formatted"
+    r"|one|two|three|four|five|consumer|subject|resolved|latest|recent|active|priority|select\w*"
 )
 IDENTIFIER = r"\w*id\b|apn|parcel|account|case|loan|doc|instrument|mls|ref|key|tax|pin\b"
 NOT_ABOUT_CONTACT = (
@@ -104,7 +107,7 @@ FLAGS = {
     r"|lit(?: flag| ind)?$|tcpa(?!.*(?:consent|opt|safe|ok|compl)))",
     "callable": r"(?:ok|okay|safe|good|clear) to (?:call|dial|contact)|(?:can|may) (?:we )?call"
     r"|callable|dialable|call (?:ok|allowed)|tcpa (?:safe|ok|compl)",
-    "opt_out": rf"{_LEFT}|{_DO_NOT}(?:text|sms|contact|disturb)|cease contact"
+    "opt_out": rf"{_LEFT}|dnd|{_DO_NOT}(?:text|sms|contact|disturb)|cease contact"
     r"|(?:remov\w+|take\w*) (?:\w+ )?(?:from|off) (?:\w+ )?list",
     "dnc": rf"\w*dnc|{_DO_NOT}(?:call|phone|dial|llamar|solicit)|not to (?:be )?call|black ?list"
     r"|block(?:ed|list)|suppress|stop\b(?! number| date)|call restrict|exclude from call"
@@ -140,7 +143,7 @@ RECORDING = r"rec\b|record(?:ed|ing| date)|clos(?:e|ing)|settle|doc|instrument|t
 EARLIER = r"prior|prev|original|2 nd|second"
 NOT_A_SALE = (
     r"loan|mortgage|lien|of trust|note\b|fil(?:ed|ing)|notice|default|pre ?foreclos|birth|dob|death"
-    r"|expect|offer|contract|case|permit|payment|list"
+    r"|expect|offer|contract|case|permit|payment|list(?!.*sold)|seen|updated|created|modified"
 )
 # The first that fits is taken. A year, a size and a sum of money are each given with their range.
 NUMBERS = {
@@ -171,10 +174,11 @@ COUNTYS_VALUE = r"apprais|county|\w?cad\b|tax|certified|market value|total"
 ABOUT_A_SALE = r"type|time|book|page|vol|number|no$|id$|code|flag|score|years|count\b"
 OTHER_FIGURES = (
     r"loan|mortgage|lien|equity|bid|offer|balance|due|owed|debt|judg(?:e?ment)|income|birth|dob"
-    r"|death|case|cause|permit|job|claim|payment|deal|opportunity"
+    r"|death|case|cause|permit|job|claim|payment|instrument|(?:deal|opportunity) (?:value|amount)"
 )
+SURELY_VALUE = r"(?:market|estimated|home|house|property|assessed) value|apprais|avm|zestimate"
 NOT_THE_WHOLE = (
-    r"half|partial|change|per (?:square|acre|month|unit)|min|max|low|high|tenant|rent|repair|ag\b|exempt"
+    r"half|partial|change|per (?:square|acre|month|unit)|min|max|low\b|high\b|tenant|rent\b|repair|ag\b|exempt"
     r"|^(?!.*\bland\b.*\b(?:imp|building)).*\b(?:land\b|imp(?:r|s?\b)|(?:building|lot) .*value)"
     r"|(?:valu|apprais|assess)\w* building"
 )
@@ -245,9 +249,14 @@ _SPELT_OUT = {
     }.items()
     for short in (word, *shorts.split())
 }
-_ALSO_JOINED = """mailing home state zip prop property site situs full line code cell type dir unit
-apt pre post suffix house email dnc no id key tax deed land rec bill csz sold tel work lit list mobile"""
-_PIECE = re.compile("|".join(sorted([*_SPELT_OUT, *_ALSO_JOINED.split()], key=len, reverse=True)))
+_ALSO_JOINED = """adjudged apn applicant appraisal apt assessor at best bill billing borrower bought
+by cad call cell co code contact csz current deed dir dnc do dont email executor for foreclosure full
+geo heir home house husband id input key land landlord lead line list listing lit litigator mailing
+mobile mortgagor new no not of on other person post pre prefix primary prior prop property purchased
+rec recording relative sales scrub second secondary seller site situs sold spouse state suffix tax
+taxpayer tel tenant to trustee type unit wife wireless work zip owners their valid non"""
+_PIECES = frozenset([*_SPELT_OUT, *_ALSO_JOINED.split()])
+_LONGEST_JOINED = 40
 _INITIAL = re.compile(r"^(?!estate)([a-z])(?=addr|city|state|zip|phone|name)")
 _PLACE_INITIAL = re.compile(r"^[mop](?= (?:address|city|state|st|zip)\b)")
 _PLACES = {"m": "mail", "o": "owner", "p": "property"}
@@ -257,7 +266,12 @@ def split_header(header: str) -> str:
     """`XferAmt` and `SALEPRICE` give `transfer amount` and `sale price`. No name gives nothing."""
     if is_nameless(header):
         return ""
-    spelt = header.replace("#", " number ").replace("$", " amount ").replace("'", "")
+    spelt = (
+        header.removesuffix("__c")
+        .replace("#", " number ")
+        .replace("$", " amount ")
+        .replace("'", "")
+    )
     plain = unicodedata.normalize("NFKD", spelt).encode("ascii", "ignore").decode()
     text = " ".join(
         _INITIAL.sub(r"\1 ", word.lower())
@@ -268,10 +282,22 @@ def split_header(header: str) -> str:
     return _PLACE_INITIAL.sub(lambda initial: _PLACES[initial[0]], words)
 
 
-def _split_word(word: str) -> list[str]:
+def _split_word(word: str) -> tuple[str, ...]:
     """Enough known pieces vouch for a short unknown one before them, as in `CNTASSDVAL`."""
+    if len(word) > _LONGEST_JOINED:
+        return (word,)
     for start in (0, *range(1, min(5, len(word) - 5))):
-        pieces = _PIECE.findall(word, start)
-        if "".join(pieces) == word[start:] and (not start or pieces[1:]):
-            return [word[:start], *pieces] if start else pieces
-    return [word]
+        if (pieces := _find_pieces(word[start:])) and (not start or pieces[1:]):
+            return (word[:start], *pieces) if start else pieces
+    return (word,)
+
+
+@lru_cache(maxsize=4096)
+def _find_pieces(word: str) -> tuple[str, ...]:
+    """The known words that spell it, the longest first, or none."""
+    if word in _PIECES:
+        return (word,)
+    for cut in range(len(word) - 2, 1, -1):
+        if word[:cut] in _PIECES and (rest := _find_pieces(word[cut:])):
+            return (word[:cut], *rest)
+    return ()

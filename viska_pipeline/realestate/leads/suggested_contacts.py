@@ -42,6 +42,7 @@ def find_contacts(columns: Columns) -> None:
     for column in columns.undecided() if twins else ():
         if column.stem in twins and column.stem and not column.values:
             columns.give(column, str(twins[column.stem]))
+    _drop_strangers_details(columns)
     _pair_details(columns)
 
 
@@ -54,12 +55,17 @@ def _choose_contacts(columns: Columns, part: str) -> None:
         who = "relative " if column.says(RELATIVE) else ""
         # No list of strangers is complete, so beside the owner's an unknown word is asked about.
         is_unknown = has_plain and column.is_open and not who and _list_roles(columns, column)
-        if doubts[column] or is_unknown:
+        if doubts[column] or (is_unknown and not _is_screened(columns, column)):
             columns.ask(column, doubts[column] or f"the {part} of someone who may not be the owner")
         elif column.is_open:
             columns.give(
                 column, f"{who}email" if part == "email" else _name_phone(columns, column, who)
             )
+
+
+def _is_screened(columns: Columns, phone: Column) -> bool:
+    """Skip tracers give a line type or a flag to the numbers that they found for the owner."""
+    return any(c.says(FLAGS["dnc"]) and c.says(phone.stem) for c in columns.after(phone, 2))
 
 
 def _holds_contacts(column: Column, part: str) -> bool:
@@ -157,7 +163,7 @@ def _see_flag(columns: Columns, column: Column) -> str | None:
     if column.says(STRANGER):
         return None
     is_about_a_phone = column.says(PHONE) and not column.says("mobile home")
-    may_be_type = is_about_a_phone or follows_phone or column.says("line")
+    may_be_type = is_about_a_phone or follows_phone or column.says(r"line|lt\b|\w?type? \d")
     share = 0.3 if column.says(r"\w?typ") else 0.6
     if may_be_type and column.holds(_is_line_type, share) and not column.says("gender|sex|initial"):
         return "phone type"
@@ -177,6 +183,18 @@ def _is_verdict(value: str) -> bool:
 
 def _is_line_type(value: str) -> bool:
     return bool(read_line_type(value)) and not re.search(r"home|residential|land\b$", value, re.I)
+
+
+def _drop_strangers_details(columns: Columns) -> None:
+    """`Tenant DNC` goes with `Tenant Phone`, and says nothing of the owner's."""
+    others = (
+        c for c in columns if c.at in columns.unread and c.is_anothers and c.holds(read_phones)
+    )
+    for phone in list(others):
+        for column in columns.after(phone, 3):
+            if column.part in _DETAILS and column.may_move and column.is_anothers:
+                if _list_roles(columns, column) & _list_roles(columns, phone):
+                    columns.ask(column, "a flag about another person's phone")
 
 
 def _pair_details(columns: Columns) -> None:
@@ -216,11 +234,14 @@ def _pair_by_place(phones: Sequence[Column], details: Sequence[Column]) -> dict[
 def _pair_by_words(phones: Sequence[Column], detail: Column) -> list[Column]:
     """`Alt DNC` is about `Alt Phone`. A flag that names no phone is about them all."""
 
+    shared = set.intersection(*(set(phone.words.split()) for phone in phones))
+
     def name(column: Column) -> set[str]:
-        return set(column.words.split()) - _SAYS_NOT_WHICH
+        return set(column.words.split()) - _SAYS_NOT_WHICH - shared
 
     every = set().union(*map(name, phones))
-    said = {word for word in every if word in name(detail) or word[0] in name(detail) - every}
+    initials = set(re.findall(r"\b([a-z]) \d", detail.words)) - every
+    said = {word for word in every if word in name(detail) or word[0] in initials}
     if not said:
         if any(map(str.isdigit, name(detail) - {"1"})) or not detail.says(r"phone\b|1$"):
             return []

@@ -51,7 +51,9 @@ def describe_fact(columns: Columns, column: Column) -> str | None:
     )
     if is_market and column.holds(LISTING_STATUS.search):
         return "a listing status" if columns.lacks("listing_status") else None
-    if column.says(rf"{words.NOT_THE_WHOLE}|{words.OTHER_FIGURES}"):
+    if column.says(words.PARCEL) and column.holds(_DIGITS.search):
+        return "a parcel number"
+    if column.says(words.NOT_THE_WHOLE) or _is_other_figure(column):
         return None
     if _may_be_parcel(columns, column):
         return "a parcel number"
@@ -66,16 +68,20 @@ def describe_fact(columns: Columns, column: Column) -> str | None:
     return "a price or value" if is_price and is_lacking else None
 
 
+def _is_other_figure(column: Column) -> bool:
+    is_sure = column.says(words.SURELY_VALUE) or column.says(words.NUMBERS["last_sale_cents"][0])
+    return column.says(words.OTHER_FIGURES) and not is_sure
+
+
 def _describe_dates(columns: Columns, column: Column) -> str | None:
     days = _list_days(column)
     if _are_sale_days(days) and columns.lacks("auction_date"):
         return "an auction date"
-    if column.says(words.NOT_A_SALE):
+    if column.says(rf"{words.SALE}|{words.AUCTION}") and not column.says("of trust"):
+        return "a sale or auction date" if column.says(words.AUCTION) else "a sale date"
+    if column.says(words.NOT_A_SALE) or not columns.lacks("last_sale_date"):
         return None
-    if column.says(words.AUCTION):
-        return "an auction date"
-    may_be = column.says(words.RECORDING) or max(days) - min(days) > 4 * _YEAR
-    is_sale = column.says(words.SALE) or (may_be and columns.lacks("last_sale_date"))
+    is_sale = column.says(words.RECORDING) or max(days) - min(days) > 4 * _YEAR
     return "a sale date" if is_sale else None
 
 
@@ -98,7 +104,7 @@ def _see_number(columns: Columns, column: Column) -> str | None:
         if name != "last_sale_cents" and column.says(words.EARLIER):
             return None
         if name in ("value_cents", "assessed_cents"):
-            if column.says(rf"{words.OTHER_FIGURES}|arv|year$|\w*id$|number|account"):
+            if _is_other_figure(column) or column.says(r"arv|year$|\w*id$|number|account"):
                 return None
             # A bare `CAD` is the district's value or its account, and values are round.
             if column.says(words.PARCEL) and not column.holds(re.compile(r"0$|[$,k]").search, 0.8):
@@ -148,9 +154,9 @@ def _see_parcel(columns: Columns, column: Column) -> str | None:
 
 def _see_sale(columns: Columns, column: Column, today: date | None) -> str | None:
     """`Sale Date` is an auction's on a foreclosure list, and the last purchase elsewhere."""
-    if column.says(words.NOT_A_SALE):
-        return None
     days = _list_days(column)
+    if column.says(words.NOT_A_SALE):
+        return "auction_date" if column.says("sale|auction") and _are_sale_days(days) else None
     span, is_ahead = max(days) - min(days), bool(today and max(days) > today)
     is_foreclosure = columns.mention(words.FORECLOSURES)
     has_price = any(c.says(words.NUMBERS["last_sale_cents"][0]) for c in columns.beside(column))

@@ -1,6 +1,8 @@
 """Find the owner's name among unknown columns."""
 
-from viska_pipeline.realestate.leads.column_evidence import Column, Columns
+import re
+
+from viska_pipeline.realestate.leads.column_evidence import WHOLE_NAME, Column, Columns
 from viska_pipeline.realestate.leads.header_words import (
     FIRST,
     HOLDER,
@@ -29,6 +31,7 @@ def find_names(columns: Columns) -> None:
                 columns.give(column, meaning)
     if columns.lacks(*NAMES):
         _find_unnamed_owner(columns, [c for c in names if c.is_open and not c.says(SECOND)])
+    _find_other_half(columns, names)
     _choose_whole_or_parts(columns)
     company, named = columns.find("company"), columns.find("owner_name", "owner_last_name")
     # A company is read only on rows that name nobody.
@@ -56,7 +59,7 @@ def _see_name(columns: Columns, column: Column) -> str | None:
     is_person = column.says(PERSON) or (bool(part) and is_one_word)
     if column.says(SECOND):
         is_owners = column.says(rf"{OWNER}|{SPOUSE}|sign|partner|title|deed")
-        is_owners = is_owners or (is_person and not column.says("contact"))
+        is_owners = is_owners or (column.says(r"name|first|last") and not column.says("contact"))
         return f"co_owner_{part}name" if is_owners and not columns.lacks(*NAMES) else None
     if column.says("company|entity|business|corp|llc") and column.holds_companies:
         return "company" if column.says(rf"{OWNER}|entity|name") else None
@@ -79,7 +82,7 @@ def _see_name(columns: Columns, column: Column) -> str | None:
 
 def _find_unnamed_owner(columns: Columns, names: list[Column]) -> None:
     """With no header to go by, the owner is the one column of people that differs on each row."""
-    people = [column for column in names if column.holds_people and column.varies]
+    people = [c for c in names if c.varies and (c.holds_people or _may_hold_people(c))]
     whole = [column for column in people if column.holds(lambda value: " " in value)]
     if len(whole) == 1:
         columns.give(whole[0], "owner_name")
@@ -88,6 +91,21 @@ def _find_unnamed_owner(columns: Columns, names: list[Column]) -> None:
         if last := next((c for c in columns.beside(first) if c in names and c.varies), None):
             columns.give(first, "owner_first_name")
             columns.give(last, "owner_last_name")
+
+
+def _find_other_half(columns: Columns, names: list[Column]) -> None:
+    """Beside a first name that has no last, one word on each row is the last; and the reverse."""
+    halves = {"owner_first_name", "owner_last_name"}
+    if (half := columns.find(*halves)) and columns.lacks(*set(NAMES) - {half.meaning}):
+        for other in columns.beside(half):
+            if other in names and other.is_open and not other.repeats:
+                if other.holds(re.compile(r"\S{3,}").fullmatch):
+                    columns.give(other, *halves - {half.meaning})
+                    return
+
+
+def _may_hold_people(column: Column) -> bool:
+    return column.holds(WHOLE_NAME.fullmatch, 0.8) and column.holds(has_given_name, 0.1)
 
 
 def _choose_whole_or_parts(columns: Columns) -> None:

@@ -13,7 +13,8 @@ from viska_pipeline.core.parsing.tables import is_street_line
 from viska_pipeline.realestate.geo.names import state_code
 from viska_pipeline.realestate.leads import header_words as words
 from viska_pipeline.realestate.leads import suggested_addresses as addresses
-from viska_pipeline.realestate.leads.column_evidence import Column, Columns
+from viska_pipeline.realestate.leads.column_evidence import WHOLE_NAME, Column, Columns
+from viska_pipeline.realestate.leads.contact_columns import read_line_type
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
 from viska_pipeline.realestate.leads.owners import has_given_name
 from viska_pipeline.realestate.leads.phone_marks import read_marks
@@ -29,7 +30,6 @@ from viska_pipeline.realestate.leads.suggested_parties import find_parties
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _ONE_EACH = (*NAMES, "address", "city", "state", "zip", "value_cents")
 _LOCAL_PHONE = re.compile(r"(?:\(?\d{3}\W{0,2})?\d{3}\W?\d{4}")
-_WHOLE_NAME = re.compile(r"[A-Z][\w'-]+,?(?: [A-Z&][\w'.-]*){1,4}")
 _FLAGS = ("owner_deceased", "listed", "preforeclosure", "vacant")
 
 
@@ -118,7 +118,7 @@ def _describe_place(columns: Columns, column: Column) -> str | None:
     if is_address and column.says(r"number|no\b") and not column.says(words.IDENTIFIER):
         tests += [addresses.HOUSE_NUMBER.match]
     is_named = column.says(rf"{words.UNIT}|street|\w*city\b|zip")
-    is_named = is_named and not column.says(r"count\b|of|total|condition|zip (?:plus )?4$")
+    is_named = is_named and not column.says(r"count\b|of|total|taxing|condition|zip (?:plus )?4$")
     return "part of an address" if is_named or any(map(column.holds, tests)) else None
 
 
@@ -132,23 +132,33 @@ def _describe_person(columns: Columns, column: Column) -> str | None:
         return "phone numbers that cannot be dialled"
     if column.holds_flags:
         return _describe_flag(columns, column)
+    is_numbered = column.says(r"\d") and not columns.lacks("phone 2", "mobile 2")
+    if (is_numbered or column.says(words.PHONE)) and column.holds(read_line_type, 0.3):
+        if not column.says("carrier|home$"):
+            return "the type of a phone"
     # A bar in a remark is read with its row.
     if not column.says(words.REMARKS) and column.holds(lambda v: any(read_marks(v)[:2]), 0):
         return "a do-not-call flag"
     if not column.holds_names or column.says("county(?: name)?$|subdiv|neighborhood|district"):
         return None
+    if column.is_anothers and column.holds_companies and not columns.lacks(*NAMES):
+        return None
     is_named = column.says(rf"{words.PERSON}|{words.FIRST}|{words.LAST}$") or not column.words
     is_named = is_named and not (column.says(words.NOT_A_NAME) or column.repeats)
-    # Few given names are known, so a list with no owner is asked about any that could be.
-    may_be_owner = columns.lacks(*NAMES) and column.varies and column.holds(_WHOLE_NAME.fullmatch)
+    # Few given names are known, so what has their shape is asked about where an owner could be.
+    by_name = any("owner" in str(other.meaning) for other in columns.beside(column))
+    may_be_owner = (by_name or columns.lacks(*NAMES)) and not column.repeats
+    may_be_owner = may_be_owner and column.holds(WHOLE_NAME.fullmatch)
     return "names" if column.holds_people or is_named or may_be_owner else None
 
 
 def _describe_flag(columns: Columns, column: Column) -> str | None:
     if column.says(words.NOT_ABOUT_CONTACT) or column.says(r"count\b|attempts|code"):
         return None
-    if column.says(words.MAY_BAR):
-        return "a flag about calling"
+    parts = {other.part for other in columns}
+    is_cryptic = len(column.words) < 4 and "phone" in parts and "dnc" not in parts
+    if is_cryptic or column.says(words.MAY_BAR):
+        return "a flag that may be about calling"
     beside_contact = any(
         other.part or columns.unread.get(other.at) == "a flag beside a contact"
         for other in columns.beside(column)
