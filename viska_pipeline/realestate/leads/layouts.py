@@ -155,7 +155,12 @@ class Catalogue:
         return key in self._headers or recognise(key) is not None
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and (key in self._matched or self._understands(key))
+        if not isinstance(key, str):
+            return False
+        # A whole line of data may spell `dnc` somewhere, as `ADDN, CITY` does.
+        return (
+            key in self._matched or key in self._headers or (len(key) < 40 and bool(recognise(key)))
+        )
 
     def plan(self, table: Table, today: date | None = None) -> Plan:
         """`today` tells an auction from a past sale."""

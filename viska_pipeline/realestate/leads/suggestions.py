@@ -81,6 +81,9 @@ def _belies_header(columns: Columns, column: Column) -> bool:
     if column.meaning in _FLAGS:
         is_status = column.meaning == "listed" and column.holds(LISTING_STATUS.search)
         return is_status or column.holds_people or (column.varies and column.holds(read_date))
+    if column.meaning == "dnc":
+        # The letters may span two words, as in `Addn Code`.
+        return column.says(r"\w+dn c") and not column.holds_flags
     if column.part == "scrub_date":
         return column.holds_names
     if column.part == "disconnected":
