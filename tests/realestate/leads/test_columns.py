@@ -8,7 +8,13 @@ from importlib.resources import files
 import openpyxl
 import pytest
 
-from tests.realestate.leads.new_layouts import TODAY, list_meanings, read_exports, write_export
+from tests.realestate.leads.new_layouts import (
+    TODAY,
+    USUAL,
+    list_meanings,
+    read_exports,
+    write_export,
+)
 from viska_pipeline.adapters.tabular import read_tables
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.core.parsing.cells import header_key, read_cents
@@ -50,6 +56,46 @@ def test_a_new_layout_is_read_with_no_mapping(tmp_path, name):
     meanings = list_meanings(KNOWN.plan(table, TODAY), len(table.headers))
     assert meanings == [meaning for _, meaning, _ in EXPORTS[name]]
     assert len(list(table.rows)) == 6
+
+
+SPELLINGS = {
+    "owner_name": "Title Vested In; file_as_name; Owner Name (Last, First); Last Owner of Record",
+    "last_sale_date": "PURCH_DT; Conveyed; Last Closed; RECDATE; Ownership Start; Prev Sale",
+    "auction_date": "AUCTDATE; F/C Date; Mortgage Foreclosure Sale; Date of Tax Sale",
+    "parcel_id": "Geo ID; R#; PRCL_ID; TAD Account; prop_id__c",
+    "listing_status": "MLS_STS; LISTSTATUS; For Sale?; Current Status",
+    "phone": "Mob; HPHONE; Callback Number; Skip Traced Phone; Their cell",
+    "dnc": "Do Not Solicit; DONTCALL; Federal Registry; Asked not to be called",
+    "litigator": "LIT_FLAG; TCPA Plaintiff; Litigation Risk",
+}
+
+
+@pytest.mark.parametrize("meaning", SPELLINGS)
+def test_a_header_is_known_in_many_spellings(tmp_path, meaning):
+    for header in SPELLINGS[meaning].split("; "):
+        columns = [("Address", "", ["1 Elm St"]), ("Phone", "", ["5125550109"])]
+        columns.append((header, "", USUAL.get(meaning, "Y/N").split("/")))
+        path = write_export(columns, tmp_path / "list.csv")
+        plan = KNOWN.plan(next(read_tables(path, "list.csv", KNOWN, Choice())), TODAY)
+        assert list_meanings(plan, 3)[2] == meaning, header
+
+
+@pytest.mark.parametrize("whose", ["Showing", "LA", "Zookeeper", "Property Mgr", "Outbound"])
+def test_beside_the_owner_s_phone_one_of_an_unknown_role_is_asked_about(read, whose):
+    [record], remarks = read(f"Address,Phone,{whose} Phone\n1 Elm St,5125550101,5125550102")
+    assert [phone.phone for phone in record.phones] == ["+15125550101"]
+    assert f"'{whose} Phone' looks like the phone of someone" in remarks
+
+
+def test_an_ordinary_list_is_asked_nothing(read):
+    head = "Owner,Address,Subdivision,Lender,Land Value,Phone,Homestead,Last Seen,Loan Date"
+    row = "Ana Roe,1 Elm St,Taylor,First Bank,45000.00,5125550101,Y,{0}-01-05,{0}-02-06\n"
+    assert read(f"{head}\n{row.format(2001)}{row.format(2020)}")[1] == ""
+
+
+def test_a_line_of_data_that_spells_dnc_is_no_header(read):
+    row = '"1 Elm St, Kyle, TX 78640",Ana Roe,LOT 4 BLOCK 17 OF THE OAK ADDN,CLB\n'
+    assert [r.owner.name for r in read(f"Casa,Dueno,Lote,Ent\n{row * 2}")[0]] == ["Ana Roe"] * 2
 
 
 def test_no_order_of_columns_loses_a_row_or_a_phone(read):
@@ -98,6 +144,8 @@ def test_a_home_phone_s_flag_is_not_the_mobile_s(read):
         ("Phone,DNC,Phone,DNC", "{},N,{},Y", [False, True]),
         ("Phone,DNC,Phone.1,DNC.1", "{},Y,{},N", [True, False]),
         ("Ph A,Flag,Ph B,Flag", "{},DNC,{},", [True, False]),
+        ("Mobile1,Landline1,M1 DNC,L1 DNC", "{},{},N,Y", [False, True]),
+        ("lead.phone,lead.alt_phone,lead.on_dnc", "{},{},Y", [True, True]),
         ("Main,Alt,Alt on DNC", "{},{},Y", [False, True]),
         ("Cell,Cell DNC,Work,Scrub: DNC", "{},N,{},Y", [True, True]),
     ],
@@ -142,6 +190,12 @@ def test_the_header_row_and_a_nameless_column_can_be_chosen(read):
         ("Address,Agent Phone\n1 Elm St,512-555-0101", "'Agent Phone' looks like the phone of"),
         ("Address,Misc\n1 Elm St,512-555-0101", "'Misc' looks like phone numbers"),
         ("Address,Sale Date\n1 Elm St,2026-11-03", "'Sale Date' looks like a sale date"),
+        ("Address,Year Purchased\n1 Elm St,1998", "looks like a sale's date or price"),
+        ("Address,Value Range\n1 Elm St,$150k-$200k", "looks like a price or value"),
+        ("Address,Last Sale Date,Prior Sale\n1 Elm St,1/2/2020,1/2/2001", "like a sale date"),
+        ("Address,Removed\n1 Elm St,Y", "looks like a flag that may be about calling"),
+        ("Address,Owner,Contact,Phone\n1 Elm St,Ana Roe,Carl Sarn,5125550101", "may not be the"),
+        ("Address,Owner Name,Full Name\n1 Elm St,Ana Roe,Carl Sarn", "'Full Name' looks like"),
         ("Address,Not Listed\n1 Elm St,yes", "'Not Listed' looks like a flag"),
         ("Address,Phone,Phone Good\n1 Elm St,5125550101,n", "looks like a flag about a phone"),
         ("Address,Plaintiff,Defendant\n1 Elm St,Ana Roe,Carl Sarn", "a tenant's name or the"),

@@ -85,7 +85,7 @@ def read_line_type(text: str) -> contacts.LineType | None:
         return "voip"
     if re.match("mob|wireless|cell|[mcw]$", word):
         return "mobile"
-    return "landline" if re.match("land|residential|fixed|wireline|ll?$", word) else None
+    return "landline" if re.match("land(?!lord)|residential|fixed|wireline|ll?$", word) else None
 
 
 def read_relation(role: str) -> contacts.Relation:

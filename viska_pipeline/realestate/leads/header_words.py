@@ -14,8 +14,9 @@ TENANT = r"tenant|renter|lessee|(?<!owner )occupant|resident\b"
 STRANGER = (
     rf"{TENANT}|agent|realtor|broker|(?<!owner )office|attorney|lawyer|law\b|counsel|firm\b|trustee"
     r"|lender|mortgagee|bank\b|servicer|beneficiary|lien ?holder|creditor|plaintiff|buyer|neighbo"
-    r"|inspector|hoa\b|title (?:co|rep|exam)|assign|campaign|tracking|sender|fax|contractor"
-    r"|from(?: number| phone| name| address)?$|complainant|manage|clerk|constable (?:name|phone)"
+    r"|inspector|adjuster|caseworker|hoa\b|title (?:co|rep|exam)|assign|campaign|tracking|sender"
+    r"|fax|contractor|from(?: number| phone| name| address)?$|complainant|manage|clerk|sending"
+    r"|constable (?:name|phone)|auctioneer|funeral|wholesaler|investor|vendor|lienor|affiant"
     r"|caller id|outbound|emergency|applicant|referr|notary|escrow|builder|assoc(?:iate)?\b|friend"
     r"|show(?:ing)?\b|appointment|care ?(?:giver|taker)|sales ?(?:person|man)|(?:rep|my|our)\b"
     r"|^(?:la|lo|pm|va) |return (?:address|city|state|zip|phone|name)|prior owner"
@@ -38,8 +39,8 @@ _PART = r"\b(?=$| (?:name|\d|first|middle|mi\b|last|and))"
 FIRST = rf"(?:first|1 st){_PART}|fn\b|f name|given|forename"
 LAST = rf"last{_PART}|ln\b|l name|surname|family name|apellido"
 SECOND = (
-    rf"{SPOUSE}|2(?!\d)|sec(?:ond|\b)|two|co ?(?:{OWNER}|sign)|joint|additional|other owner|also on"
-    r"|partner$|owner b$"
+    rf"{SPOUSE}|2(?!\d)|sec(?:ond|\b)|two|co ?(?:{OWNER})|joint|additional|other owner|also on|else"
+    r"|owner b$"
 )
 STAFF = (
     r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!assessed )to$|assign|user|va\b|driver|scout|source"
@@ -56,7 +57,7 @@ REMARKS = r"\w*(?:note|comment|remark|disposition|outcome)|\w*(?:tags?|status|re
 EVICTIONS = r"evict|forcible|landlord|tenant|rent\b|writ\b|premises|jp\b|justice of|non.?payment"
 FORECLOSURES = (
     r"foreclos|trustees? (?:sale|name|phone)|substitute|^trustee$|auction|bid\b|mortgagor"
-    r"|beneficiary|sale (?:time|location)|notice|default|adjudged|cause|lis pendens|lien\b"
+    r"|beneficiary|sale (?:time|location)|notice (?:of|date|no)|default|adjudged|cause|lis pendens"
 )
 DEEDS = r"deed|grantee|instrument|doc(?:ument)? (?:number|no|type)|consideration|sale price"
 UTILITIES = r"water|meter|utilit|shut ?off|cut ?off|service (?:address|location|street)"
@@ -71,9 +72,9 @@ UNIT = r"unit\b|apt\b|apartment\b|suite|ste\b|space$|sec range|sub address"
 MAILING = r"mail|bill(?:ing| to| address)|correspond|forwarding|(?:send|ship) (?:\w+ )?to"
 PROPERTY = (
     r"prop(?!iet)|situs|site|house|subject|(?<!sale )(?<!owner )location|physical|listing|parcel"
-    r"|premise|service|violation|incident|rental|collateral|target|vacant"
+    r"|premise|service|violation|incident|rental|collateral|target|vacant|structure"
 )
-RESIDENCE = r"home|resid|current|lives|postal|deliver|fwd|notice|new|updated|best|alt|ncoa|2$"
+RESIDENCE = r"home|resid|current|lives|postal|deliver|fwd|noti[cf]|new|updated|best|alt|ncoa|2$"
 ADDRESS = rf"{PROPERTY}|addr|street|where|domicilio|direccion"
 VENUE = r"(?:sale|auction|hearing|court) (?:location|address|place|site|city|zip)|place of sale"
 NOT_A_TOWN = r"subdiv|school|district|isd|neighborhood|plaintiff|unit|entit|campaign"
@@ -81,8 +82,9 @@ NOT_A_TOWN = r"subdiv|school|district|isd|neighborhood|plaintiff|unit|entit|camp
 # Contacts.
 PHONE = r"(?:tele|cell)?phones?\b|tel\b|cel|mob(?:ile)?\b|wireless|land ?line|dial|movil|whats"
 WHICH_PHONE = (
-    r"numbers?|no|best|next|call(?:ed|ing|back)?|ll|tertiary|home|work|prim\w*|sec\w*|third|alt\w*|other|main|day\w*|eve\w*|night"
-    r"|voip|text|sms|business|backup|additional|preferred|personal|direct|their|your|reach|hm|wk"
+    r"numbers?|no|best|next|call(?:ed|ing|back)?|ll|tertiary|home|work|prim\w*|sec\w*|third"
+    r"|alt\w*|other|main|day\w*|eve\w*|night|voip|text|sms|business|backup|additional"
+    r"|preferred|personal|direct|their|your|reach|hm|wk"
 )
 """Words that say which of a person's phones it is. These and the next do not say whose."""
 ANYONES = (
@@ -90,7 +92,9 @@ ANYONES = (
     r"|skip\w*|trace\w*|append\w*|found|verified|valid\w*|confirmed|good|possible|likely|match\w*"
     r"|result|new|old|current|last|known|top|extra|more|all|back|input|person|formatted"
     r"|one|two|three|four|five|consumer|subject|resolved|latest|recent|active|priority|select\w*"
+    r"|first|office|curr|pref|cass|any|if|per|household|enriched|suggested"
 )
+NOT_A_LINE = r"carrier(?! type)|provider|gender|sex|marital|initial|prop|land use|home$"
 IDENTIFIER = r"\w*id\b|apn|parcel|account|case|loan|doc|instrument|mls|ref|key|tax|pin\b"
 NOT_ABOUT_CONTACT = (
     r"homestead|exempt|over 65|pool|mobile home|bankrupt|lien|judg|trace|called|texted|sent|mailed"
@@ -143,7 +147,7 @@ RECORDING = r"rec\b|record(?:ed|ing| date)|clos(?:e|ing)|settle|doc|instrument|t
 EARLIER = r"prior|prev|original|2 nd|second"
 NOT_A_SALE = (
     r"loan|mortgage|lien|of trust|note\b|fil(?:ed|ing)|notice|default|pre ?foreclos|birth|dob|death"
-    r"|expect|offer|contract|case|permit|payment|list(?!.*sold)|seen|updated|created|modified"
+    r"|dot\b|expect|offer|contract|case|permit|payment|list(?!.*sold)|seen|updated|created|modified"
 )
 # The first that fits is taken. A year, a size and a sum of money are each given with their range.
 NUMBERS = {
@@ -155,7 +159,8 @@ NUMBERS = {
     "sqft": (r"(?:building|living|heated|finished) (?:area|size|square)|^square", 100, 1e6),
     "asking_price_cents": (r"ask(?:ing)?\b|list(?:ing)? price", 1e3, 1e10),
     "last_sale_cents": (
-        rf"^(?!.*(?:{AUCTION}|{NOT_A_SALE})).*\b(?:(?:{SALE}|clos)\w* (?:price|amount|value|cost|for)"
+        rf"^(?!.*(?:{AUCTION}|{NOT_A_SALE})).*\b"
+        rf"(?:(?:{SALE}|clos)\w* (?:\d )?(?:price|amount|value|cost|for)"
         r"|(?<!tax )(?<!taxes )paid$|consideration)",
         1,
         1e10,
@@ -164,7 +169,7 @@ NUMBERS = {
     "tax_due_cents": (r"tax(?:es)? (?:amount )?(?:due|owed)", 1, 1e10),
     "assessed_cents": (r"assess|(?:adjudged|parcel|tax\w*) (?:total )?value|av$", 1e3, 1e10),
     "value_cents": (
-        r"valu|avm|\w?estimate\b|estimated price|worth|apprais|market(?: price| total)?$|[eft]mv"
+        r"valu|avm|\w?estimate\b|estimated price|worth|apprais|market(?: price| total)?$|[eft]?mv\b"
         r"|zillow$|zillow est|redfin|as is|^\w?cad$",
         1e3,
         1e10,
@@ -174,11 +179,13 @@ COUNTYS_VALUE = r"apprais|county|\w?cad\b|tax|certified|market value|total"
 ABOUT_A_SALE = r"type|time|book|page|vol|number|no$|id$|code|flag|score|years|count\b"
 OTHER_FIGURES = (
     r"loan|mortgage|lien|equity|bid|offer|balance|due|owed|debt|judg(?:e?ment)|income|birth|dob"
-    r"|death|case|cause|permit|job|claim|payment|instrument|(?:deal|opportunity) (?:value|amount)"
+    r"|death|case|cause|permit|job|claim|payment|note\b|instrument"
+    r"|(?:deal|opportunity) (?:value|amount)"
 )
 SURELY_VALUE = r"(?:market|estimated|home|house|property|assessed) value|apprais|avm|zestimate"
 NOT_THE_WHOLE = (
-    r"half|partial|change|per (?:square|acre|month|unit)|min|max|low\b|high\b|tenant|rent\b|repair|ag\b|exempt"
+    r"half|partial|change|per (?:square|acre|month|unit)|min|max|low\b|high\b|tenant|rent\b"
+    r"|repair|ag\b|exempt"
     r"|^(?!.*\bland\b.*\b(?:imp|building)).*\b(?:land\b|imp(?:r|s?\b)|(?:building|lot) .*value)"
     r"|(?:valu|apprais|assess)\w* building"
 )
@@ -250,11 +257,11 @@ _SPELT_OUT = {
     for short in (word, *shorts.split())
 }
 _ALSO_JOINED = """adjudged apn applicant appraisal apt assessor at best bill billing borrower bought
-by cad call cell co code contact csz current deed dir dnc do dont email executor for foreclosure full
-geo heir home house husband id input key land landlord lead line list listing lit litigator mailing
-mobile mortgagor new no not of on other person post pre prefix primary prior prop property purchased
-rec recording relative sales scrub second secondary seller site situs sold spouse state suffix tax
-taxpayer tel tenant to trustee type unit wife wireless work zip owners their valid non"""
+by cad call cell co code contact csz current deed dir dnc do dont email executor for foreclosure
+full geo heir home house husband id input key land landlord lead line list listing lit litigator
+mailing mobile mortgagor new no non not of on other owners person post pre prefix primary prior prop
+property purchased rec recording relative sales scrub second secondary seller site situs sold spouse
+state suffix tax taxpayer tel tenant their to trustee type unit valid wife wireless work zip"""
 _PIECES = frozenset([*_SPELT_OUT, *_ALSO_JOINED.split()])
 _LONGEST_JOINED = 40
 _INITIAL = re.compile(r"^(?!estate)([a-z])(?=addr|city|state|zip|phone|name)")

@@ -17,6 +17,7 @@ from viska_pipeline.realestate.leads.header_words import (
     MAILING,
     MAY_BAR,
     NOT_A_TOWN,
+    OWNER,
     PERSON,
     PROPERTY,
     RESIDENCE,
@@ -96,7 +97,8 @@ def _list_home_zips() -> frozenset[str]:
 
 def _is_one_place(column: Column) -> bool:
     """A courthouse or a sender's office is the same on every row."""
-    return column.repeats and len(set(column.values)) == 1 and not column.says(PROPERTY)
+    is_named = column.says(PROPERTY) or _says_mailing(column)
+    return column.repeats and len(set(column.values)) == 1 and not is_named
 
 
 def _says_mailing(column: Column) -> bool:
@@ -146,6 +148,8 @@ def _find_number_and_name(columns: Columns) -> tuple[Column | None, Column | Non
         if not number.holds(HOUSE_NUMBER.match, 0.8) or number.is_anothers:
             continue
         if _says_mailing(number) or number.says(rf"{IDENTIFIER}|\w*zip|postal|year|row|value|of\b"):
+            continue
+        if number is not known_number and not number.holds(re.compile(r"\d\d").match, 0.5):
             continue
         for name in columns.after(number, 3):
             if name in (known_name, bare) or (
@@ -209,12 +213,19 @@ def _choose_streets(columns: Columns, streets: Sequence[Column]) -> None:
             rest.insert(0, plain)
     for column in rest:
         if column.is_open and house and columns.lacks("mailing_address"):
-            is_owners = column.says(rf"{PERSON}|{RESIDENCE}") or _strays(columns, column)
+            is_owners = column.says(rf"{PERSON}|{RESIDENCE}")
+            is_owners |= _strays(columns, column) and not _follows_its_person(columns, column)
             is_plain = house.says(PROPERTY) and column.says(r"^(?:(?:address|street|line|\d) ?)+$")
             is_owners = is_owners or is_plain or column.overlaps(house)
             is_past = column.says("prev|prior|former|old|decedent|deceased")
             if is_owners and not is_past and not _agree(column, house):
                 columns.give(column, "mailing_address")
+
+
+def _follows_its_person(columns: Columns, street: Column) -> bool:
+    """`Filer Address` is the filer's, wherever it is."""
+    people = (c for c in columns.each[: street.at] if c.holds_people and not c.says(OWNER))
+    return any(c.words and c.words.split()[0] in street.words.split() for c in people)
 
 
 def _may_displace(columns: Columns, other: Column, plain: Column) -> bool:
@@ -322,15 +333,13 @@ def _stands_as_unit(columns: Columns, column: Column) -> bool:
     after, before = around
     is_short = column.holds(re.compile(r"[A-Z]?-?\d{1,4}[A-Z]?|[A-H]").fullmatch, 0.9)
     is_street = before.meaning in (*_HEADS, "street_suffix", "post_direction")
-    return is_short and is_street and after.holds(is_city, 0.3)
+    return is_short and is_street and any(map(after.holds, (is_city, is_zip, is_last_line)))
 
 
 def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool) -> str | None:
-    # A label needs its ZIP on the last line, where a house's may stand apart.
-    if column.holds(_LAST_LINE.match if is_mailing else is_last_line):
-        return "city_state_zip"
-    if is_mailing and column.holds(is_last_line, 0.3) and column.holds(NAME.fullmatch):
-        return "city"
+    if column.holds(is_last_line, 0.3 if is_mailing else 0.6):
+        # A label's last line is split only if it has its ZIP, where a house's may stand apart.
+        return "city" if is_mailing and column.holds(NAME.fullmatch) else "city_state_zip"
     is_unnamed_county = column.holds(is_county, 1) and not column.holds(is_city, 1)
     if column.says("county") or (
         is_unnamed_county and not column.says(rf"{PERSON}|{LAST}|{STAFF}")

@@ -112,6 +112,8 @@ def _see_number(columns: Columns, column: Column) -> str | None:
             if not columns.lacks(name) and column.says(words.COUNTYS_VALUE):
                 name = "assessed_cents"
         return name if column.holds(partial(_is_between, least, most)) else None
+    if column.says(rf"^(?:{words.PURCHASE})\w*$") and column.holds(_is_price):
+        return "last_sale_cents"
     if column.words == "total" and columns.any_says("^land") and column.holds(_is_price):
         return "value_cents"
     if not column.says(r"^(?:last )?(?:price|amount|cost)$") or not column.holds(read_number):
@@ -136,6 +138,10 @@ def _see_listing(columns: Columns, column: Column) -> str | None:
 
 
 def _may_be_parcel(columns: Columns, column: Column) -> bool:
+    # A census `GEOID` is shared by many houses, which would be joined as one.
+    house = columns.find("address")
+    if column.repeats and (len(set(column.values)) == 1 or (house and house.varies)):
+        return False
     if columns.any_says(words.UTILITIES) and column.says("^(?!tax|cad).*account"):
         return False
     if column.says(words.PARCEL) or column.says(words.MAY_BE_PARCEL):
@@ -148,6 +154,7 @@ def _see_parcel(columns: Columns, column: Column) -> str | None:
     if column.says("alt|old|prev|loan") or not _may_be_parcel(columns, column):
         return None
     is_countys = columns.any_says(words.COUNTY_RECORDS) or column.holds(_PARCEL.fullmatch)
+    is_countys |= column.says("account") and columns.any_says("value|bid")
     is_sure = column.says(words.PARCEL) or (column.says(words.MAY_BE_PARCEL) and is_countys)
     return "parcel_id" if is_sure else None
 
@@ -173,7 +180,8 @@ def _see_sale(columns: Columns, column: Column, today: date | None) -> str | Non
     if _are_sale_days(days) and (is_foreclosure or is_ahead) and len(set(days)) > 1:
         return "auction_date"
     # A lien and a notice are recorded too, and a deal closes.
-    is_other = is_foreclosure or any(c.says(words.NOT_A_SALE) for c in columns.beside(column))
+    is_other = is_foreclosure or columns.mention("lien")
+    is_other = is_other or any(c.says(words.NOT_A_SALE) for c in columns.beside(column))
     is_deed = span > 4 * _YEAR or columns.mention("warranty")
     is_purchase = not is_ahead and (has_price or (is_deed and not is_other))
     return "last_sale_date" if column.says(words.RECORDING) and is_purchase else None

@@ -29,14 +29,15 @@ def find_names(columns: Columns) -> None:
                 columns.ask(rival, "names")
             if columns.lacks(meaning):
                 columns.give(column, meaning)
-    if columns.lacks(*NAMES):
+    if columns.lacks(*NAMES, "company"):
         _find_unnamed_owner(columns, [c for c in names if c.is_open and not c.says(SECOND)])
     _find_other_half(columns, names)
     _choose_whole_or_parts(columns)
-    company, named = columns.find("company"), columns.find("owner_name", "owner_last_name")
     # A company is read only on rows that name nobody.
-    if company and named and company.may_move and company.values:
-        if len(company.pair_with(named)) == len(company.values):
+    company, named = columns.find("company"), columns.find("owner_name", "owner_last_name")
+    if company and named and company.may_move:
+        rows_of_both = len(company.pair_with(named))
+        if rows_of_both and rows_of_both == len(company.values):
             columns.ask(company, "a company's name")
 
 
@@ -48,7 +49,7 @@ def _may_be_owner(column: Column) -> bool:
 
 
 def _rate_claim(column: Column) -> int:
-    """`Owner of Record` is surer than `Borrower`, that than `Contact`, and that than `Mail Name`."""
+    """`Owner` is surer than `Borrower`, that than `Contact`, and that than `Mail Name`."""
     return sum(map(column.says, (HOLDER, OWNER, PERSON))) - column.says(MAILING)
 
 
@@ -57,13 +58,14 @@ def _see_name(columns: Columns, column: Column) -> str | None:
     part = "" if is_first == is_last else "first_" if is_first else "last_"
     is_one_word = column.holds(lambda value: " " not in value)
     is_person = column.says(PERSON) or (bool(part) and is_one_word)
+    whole = columns.find("owner_name")
+    is_twin = bool(whole and whole.words and column.stem == whole.stem)
     if column.says(SECOND):
-        is_owners = column.says(rf"{OWNER}|{SPOUSE}|sign|partner|title|deed")
+        is_owners = is_twin or column.says(rf"{OWNER}|{SPOUSE}|title|deed")
         is_owners = is_owners or (column.says(r"name|first|last") and not column.says("contact"))
         return f"co_owner_{part}name" if is_owners and not columns.lacks(*NAMES) else None
     if column.says("company|entity|business|corp|llc") and column.holds_companies:
         return "company" if column.says(rf"{OWNER}|entity|name") else None
-    whole = columns.find("owner_name")
     if part and is_person:
         is_half = is_first or column.says(PERSON) or not columns.lacks("owner_first_name")
         is_sure = not whole or _rate_claim(column) >= _rate_claim(whole) or whole.spells(column)
@@ -71,13 +73,18 @@ def _see_name(columns: Columns, column: Column) -> str | None:
     if is_one_word:
         before_last = any(other.says(LAST) for other in columns.after(column, 1))
         return "owner_first_name" if before_last and column.holds_people and not whole else None
-    if whole and whole.words and column.stem == whole.stem:
+    if is_twin:
         return "co_owner_name"
-    last = columns.find("owner_last_name")
-    if last and (column.spells(last) or not column.says(HOLDER) or last.says(OWNER)):
-        return None
-    is_named = column.says(PERSON) or not column.words
-    return "owner_name" if column.says(OWNER) or (is_named and column.holds_people) else None
+    if last := columns.find("owner_last_name"):
+        is_surer = column.says(rf"{HOLDER}|decedent|deceased") and not last.says(OWNER)
+        return "owner_name" if is_surer and not column.spells(last) else None
+    if column.says(OWNER):
+        return "owner_name"
+    # `Night Contact` has no better claim than the `Host` before it.
+    others = (c for c in columns.each[: column.at] if c.holds_people and _may_be_owner(c))
+    has_rival = column.says("contact") and any(c.varies and not c.spells(column) for c in others)
+    is_named = (column.says(PERSON) or not column.words) and not has_rival
+    return "owner_name" if is_named and column.holds_people else None
 
 
 def _find_unnamed_owner(columns: Columns, names: list[Column]) -> None:
@@ -97,11 +104,9 @@ def _find_other_half(columns: Columns, names: list[Column]) -> None:
     """Beside a first name that has no last, one word on each row is the last; and the reverse."""
     halves = {"owner_first_name", "owner_last_name"}
     if (half := columns.find(*halves)) and columns.lacks(*set(NAMES) - {half.meaning}):
-        for other in columns.beside(half):
-            if other in names and other.is_open and not other.repeats:
-                if other.holds(re.compile(r"\S{3,}").fullmatch):
-                    columns.give(other, *halves - {half.meaning})
-                    return
+        near = (c for c in columns.beside(half) if c in names and c.is_open and not c.repeats)
+        if other := next((c for c in near if c.holds(re.compile(r"\S{3,}").fullmatch)), None):
+            columns.give(other, *halves - {half.meaning})
 
 
 def _may_hold_people(column: Column) -> bool:

@@ -11,7 +11,8 @@ from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
 _PLACES = ("city", "state", "zip", "mailing_city", "mailing_state", "mailing_zip")
 _LAWYER = "attorney|law|counsel|trustee"
 _SUES_OWNERS = re.compile(
-    r"\b(?:bank|mortgage|loan|lending|financial|credit|county|city|state|isd|district|hoa|ass\w*n)\b",
+    r"\b(?:bank|mortgage|loan|lending|financial|credit|county|city|state|isd|district|hoa"
+    r"|ass\w*n)\b",
     re.I,
 )
 
@@ -59,11 +60,14 @@ def _cast_suit(columns: Columns) -> None:
 def _cast_deed(columns: Columns) -> None:
     """A deed's grantee is the owner now, and in a lien or a notice it is the lender."""
     takers = [c for c in columns if c.says("(?:grantee|buyer)(?! agent)") and c.holds_names]
-    if not takers or not columns.any_says("grantor|seller"):
+    rivals = [c for c in columns if c.says(words.PERSON) and c.holds_names and c not in takers]
+    rivals = [c for c in rivals if not (c.is_anothers or c.says(words.NOT_A_NAME))]
+    if not takers or not all(c.says("grantor|seller") for c in rivals):
         return
+    is_deed = columns.mention(words.DEEDS) or not rivals
     if takers[0].holds(_SUES_OWNERS.search, 0.4) or columns.mention(words.FORECLOSURES):
         _recast(columns, "grantee", "lender")
-    elif columns.mention(words.DEEDS) and not columns.any_says("contract|assign|offer"):
+    elif is_deed and not columns.any_says("contract|assign|offer"):
         _recast(columns, "grantee|buyer", "owner")
         for column in columns:
             if column.says("grantor|seller") and column.may_move:
@@ -93,12 +97,13 @@ def _drop_others_relation(columns: Columns) -> None:
         return
     people = [c for c in columns if c.holds_people and not c.says(words.SECOND)]
     party = next((c for c in reversed(people) if c.at < role.at), None)
-    if party and (party.is_anothers or any(c.says(words.OWNER) for c in people if c is not party)):
-        if not party.says(words.OWNER):
-            if not party.is_anothers and role.holds(lambda v: read_relation(v) == "relative"):
-                columns.reopen(party)
-                party.words = f"relative {party.words}"
-            columns.ask(role, "another person's relation to the owner")
+    if not party or party.says(words.OWNER):
+        return
+    if party.is_anothers or any(c.says(words.OWNER) for c in people):
+        if not party.is_anothers and role.holds(lambda value: read_relation(value) == "relative"):
+            columns.reopen(party)
+            party.words = f"relative {party.words}"
+        columns.ask(role, "another person's relation to the owner")
 
 
 def _claim_what_follows(columns: Columns, party: Column) -> None:

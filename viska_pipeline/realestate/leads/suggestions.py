@@ -24,11 +24,12 @@ from viska_pipeline.realestate.leads.suggested_facts import (
     describe_fact,
     find_facts,
 )
+from viska_pipeline.realestate.leads.suggested_flags import find_flags, is_cut_off
 from viska_pipeline.realestate.leads.suggested_names import NAMES, find_names
 from viska_pipeline.realestate.leads.suggested_parties import find_parties
 
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
-_ONE_EACH = (*NAMES, "address", "city", "state", "zip", "value_cents")
+_ONE_EACH = (*NAMES, "address", "city", "state", "zip", "parcel_id", "value_cents")
 _LOCAL_PHONE = re.compile(r"(?:\(?\d{3}\W{0,2})?\d{3}\W?\d{4}")
 _FLAGS = ("owner_deceased", "listed", "preforeclosure", "vacant")
 
@@ -46,6 +47,7 @@ def suggest(columns: Columns, today: date | None) -> None:
     addresses.find_addresses(columns)
     find_names(columns)
     find_contacts(columns)
+    find_flags(columns)
     find_facts(columns, today)
     for column in columns:
         if column.meaning or not column.may_move or column.at in columns.unread:
@@ -87,7 +89,7 @@ def _belies_header(columns: Columns, column: Column) -> bool:
     if column.part == "scrub_date":
         return column.holds_names
     if column.part == "disconnected":
-        return columns.any_says(words.UTILITIES)
+        return is_cut_off(columns, column)
     return column.part in ("phone", "email") and column.holds_flags and not column.says(r"\d")
 
 
@@ -121,6 +123,9 @@ def _describe_place(columns: Columns, column: Column) -> str | None:
     if is_address and column.says(r"number|no\b") and not column.says(words.IDENTIFIER):
         tests += [addresses.HOUSE_NUMBER.match]
     is_named = column.says(rf"{words.UNIT}|street|\w*city\b|zip")
+    is_named |= column.says("^lot(?: number| no)?$") and not columns.any_says("block|blk|legal")
+    is_named |= column.says("town|municip") and columns.lacks("city")
+    is_named |= column.says("county(?: name)?$") and columns.lacks("county")
     is_named = is_named and not column.says(r"count\b|of|total|taxing|condition|zip (?:plus )?4$")
     return "part of an address" if is_named or any(map(column.holds, tests)) else None
 
@@ -137,8 +142,9 @@ def _describe_person(columns: Columns, column: Column) -> str | None:
         return _describe_flag(columns, column)
     is_numbered = column.says(r"\d") and not columns.lacks("phone 2", "mobile 2")
     if (is_numbered or column.says(words.PHONE)) and column.holds(read_line_type, 0.3):
-        if not column.says("carrier|home$"):
-            return "the type of a phone"
+        return None if column.says(words.NOT_A_LINE) else "the type of a phone"
+    if column.says("scrub|registry|complian|litig") and column.holds_names:
+        return "a do-not-call flag"
     # A bar in a remark is read with its row.
     if not column.says(words.REMARKS) and column.holds(lambda v: any(read_marks(v)[:2]), 0):
         return "a do-not-call flag"
@@ -158,6 +164,8 @@ def _describe_person(columns: Columns, column: Column) -> str | None:
 def _describe_flag(columns: Columns, column: Column) -> str | None:
     if column.says(words.NOT_ABOUT_CONTACT) or column.says(r"count\b|attempts|code"):
         return None
+    if column.says("agent|realtor") and columns.lacks("listed", "listing_status"):
+        return "a listing flag"
     parts = {other.part for other in columns}
     is_cryptic = len(column.words) < 4 and "phone" in parts and "dnc" not in parts
     if is_cryptic or column.says(words.MAY_BAR):
