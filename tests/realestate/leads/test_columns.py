@@ -259,6 +259,13 @@ def test_a_saved_mapping_needs_the_whole_header_set(read):
     assert read("Owner,Address,Zip\nAna Roe,1 Elm St,", known)[0][0].owner.name == "Ana Roe"
 
 
+def test_a_column_chosen_for_one_file_outranks_a_saved_mapping(read):
+    saved = Layout(name="m", match=["A", "B"], columns={"A": "address"}, whole=True)
+    known = Catalogue([LayoutFile(layout=[saved])])
+    [record], _ = read("A,B\n1 Elm St,2 Oak St", known, columns={"": {"B": "address"}})
+    assert record.address == "2 Oak St"
+
+
 def test_every_field_is_offered_under_a_label_of_its_own():
     offered = {m: text for labels in group_meanings([]).values() for m, text in labels.items()}
     assert offered.keys() >= set(list_fields()) and len(set(offered.values())) == len(offered)

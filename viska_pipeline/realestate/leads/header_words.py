@@ -186,13 +186,13 @@ SURELY_VALUE = r"(?:market|estimated|home|house|property|assessed) value|apprais
 NOT_THE_WHOLE = (
     r"half|partial|change|per (?:square|acre|month|unit)|min|max|low\b|high\b|tenant|rent\b"
     r"|repair|ag\b|exempt"
-    r"|^(?!.*\bland\b.*\b(?:imp|building)).*\b(?:land\b|imp(?:r|s?\b)|(?:building|lot) .*value)"
+    r"|^(?!.*\bland\b.*\b(?:imp|building)).*\b(?:land(?!lord)|imp(?!ort)|(?:building|lot) .*value)"
     r"|(?:valu|apprais|assess)\w* building"
 )
 PARCEL = (
     r"apn\b|pidn?$|pin$|^r number|folio|^can$|quick ref|geo\w* (?:id|number|no|code)|\w?[ct]ad$"
     r"|parcel(?: key| ident\w*)?$|(?:parcel|tax|\w?[ct]ad|assessor|apprais\w+|county)"
-    r"(?: roll| district)? ?(?:account|num|no\b|id\b|ref|key)"
+    r"(?: roll| district| prop\w*)? ?(?:account|num|no\b|id\b|ref|key)"
 )
 MAY_BE_PARCEL = r"account(?: number| no| id)?$|prop\w* (?:id|number|no)$"
 

@@ -211,12 +211,12 @@ class Catalogue:
         for at, key in enumerate(keys):
             if key in self._headers:
                 name, rank = self._headers[key]
-                ranked.append((at in free, rank, at, name))
+                ranked.append((at not in table.meanings, at in free, rank, at, name))
             elif contact := recognise(key):
                 plan.contacts[at] = contact
             else:
                 plan.extras.append(at)
-        for _, _, at, name in sorted(ranked):
+        for *_, at, name in sorted(ranked):
             plan.fields.setdefault(name, []).append(at)
         return plan
 
