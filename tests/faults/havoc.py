@@ -16,6 +16,7 @@ import psutil
 
 from viska_pipeline.bootstrap.backups.settings import BackupSettings
 from viska_pipeline.bootstrap.dagster_home import connect_storage
+from viska_pipeline.core.database.db import DatabaseDown
 
 # Before a command. Without these two capabilities, modes bind root too.
 BOUND_BY_MODES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
@@ -59,8 +60,7 @@ class Stack:
 
     def kill_postgres(self):
         postgres = self._app.postgres
-        self._until(postgres.running)
-        server = psutil.Process(int((postgres.data / "postmaster.pid").read_text().split()[0]))
+        server = psutil.Process(self._until(postgres.running))
         server.kill()
         self.killed["postgres"] += 1
         self._until(lambda: not alive([server]) and postgres.running())
@@ -77,6 +77,8 @@ class Stack:
 
     def kill_supervisor(self):
         """It comes back to a clock that has gone back two hours, and a log that it cannot write."""
+        # Only the supervisor would restart a Postgres that an earlier strike has ended.
+        self._until(self._postgres_answers)
         children = self.supervisor.children()
         self.supervisor.kill()
         self.killed["up"] += 1
@@ -98,6 +100,10 @@ class Stack:
 
     def says_disk_is_full(self):
         return "disk is full" in self.supervisor.log.read_text()
+
+    def _postgres_answers(self):
+        with suppress(DatabaseDown):
+            return self._app.db.value("SELECT 1")
 
     def _is_postgres(self, process):
         with suppress(psutil.Error):

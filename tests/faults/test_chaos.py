@@ -25,6 +25,7 @@ from viska_pipeline.core.outgoing import outbox
 from viska_pipeline.demo.simulators import highlevel, openrouter, telegram
 from viska_pipeline.demo.simulators.base import Fault, Reply
 from viska_pipeline.demo.simulators.county_sites import CountySitesSimulator
+from viska_pipeline.realestate.filings.settings import PULLS
 
 FULL = int(os.environ.get("CHAOS_ARRIVALS", 10_000))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
@@ -174,10 +175,23 @@ def storm(load, desk, strikes):
             load.stopped = True
 
 
-def hurry_runs(app):
-    """The sensors rest for a minute after a killed run, so do as `viska run` would."""
-    with suppress(db.DatabaseDown):
+def hurry(app, full):
+    with app.db.connection() as connection:
+        connection.execute(HURRY)
+    if not full:
+        # The sensors rest for a minute after a killed run, so do as `viska run` would.
         app.apply_pending([name for name, kind in app.kinds.items() if not kind.live])
+
+
+def has_every_vendor_failed(app, ask, desk, spoilers, full):
+    """A pull that was killed in mid-failure has left no row, and is asked for again."""
+    with suppress(db.DatabaseDown):
+        hurry(app, full)
+        if ask("SELECT FROM filing_pulls WHERE outcome <> 'ok'"):
+            return all(spoiler.spoiled for spoiler in spoilers)
+        if not ask("SELECT FROM inbox WHERE status = 'pending' AND kind = %s", [PULLS]):
+            desk.pull_again()
+    return False
 
 
 def settle(app, ask, full):
@@ -185,11 +199,9 @@ def settle(app, ask, full):
     while True:
         left = "Postgres is down"
         with suppress(db.DatabaseDown):
-            with app.db.connection() as connection:
-                connection.execute(HURRY)
-            if not full:
-                hurry_runs(app)
+            hurry(app, full)
             spooled = [*app.event_spool.waiting(), *app.errors.spool.waiting()]
+            spooled += app.home.glob("disk-was-full")
             if not (left := [*ask(OPEN_WORK), *spooled, *app.landing.root.glob("*/*.csv")]):
                 return
         assert time.monotonic() < deadline, left
@@ -234,11 +246,13 @@ def check_nothing_is_sent_twice(crm, chat, ask):
     assert set(answers.values()) == {1}
     (logged,) = ask("SELECT count(*) FROM message_log WHERE status = 'sent'")
     assert logged["count"] == answers.total()
-    alerts = ask("SELECT payload ->> 'text' AS text, status FROM outbox WHERE channel = 'telegram'")
+    # The stack still runs, so an alert may go out between these three looks.
+    alerts = "SELECT payload ->> 'text' AS text, status FROM outbox WHERE channel = 'telegram'"
+    surely = Counter(row["text"] for row in ask(alerts) if row["status"] == "sent")
     # The watchdog writes without the outbox.
     received = Counter(text for text in chat.texts if not text.startswith("Viska:"))
-    surely = Counter(row["text"] for row in alerts if row["status"] == "sent")
-    perhaps = Counter(row["text"] for row in alerts if row["status"] in ("sent", "unknown"))
+    left = ("sent", "sending", "unknown")
+    perhaps = Counter(row["text"] for row in ask(alerts) if row["status"] in left)
     assert surely and not surely - received and not received - perhaps
 
 
@@ -334,7 +348,7 @@ def test_nothing_is_lost_sent_twice_or_unreported(
         shut = partial(shut_landing, app, until, ask, full)
         started = time.monotonic()
         storm(load, desk, plan_strikes(stack, disk, full, shut, start))
-    until(lambda: spoilers[-1].spoiled or (not full and hurry_runs(app)))
+    until(lambda: has_every_vendor_failed(app, ask, desk, spoilers, full))
     for spoiler in spoilers:
         spoiler.calm = True
     calmed = time.monotonic()
