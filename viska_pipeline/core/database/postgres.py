@@ -11,6 +11,8 @@ import secrets
 import shutil
 import socket
 import subprocess
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -91,6 +93,7 @@ class EmbeddedPostgres:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.data = folder / "data"
+        self._pid_file = self.data / "postmaster.pid"
         self.log = folder / "postgres.log"
         self._use: IO[str] | None = None
 
@@ -118,8 +121,9 @@ class EmbeddedPostgres:
             self._stop()
 
     def _stop(self) -> None:
-        if self.running():
-            self._run("pg_ctl", "stop", "-D", self.data, "-m", "fast", "-t", "600")
+        if pid := self.running():
+            arguments = ("stop", "-D", str(self.data), "-m", "fast", "-t", "600")
+            self._run("pg_ctl", *arguments, until=lambda: not psutil.pid_exists(pid))
 
     def url(self) -> str:
         password = (self.folder / "password").read_text()
@@ -130,7 +134,7 @@ class EmbeddedPostgres:
     def running(self) -> int | None:
         """The server's pid, if it runs."""
         with suppress(OSError, ValueError, psutil.Error):
-            pid = int((self.data / "postmaster.pid").read_text().partition("\n")[0])
+            pid = int(self._pid_file.read_text().partition("\n")[0])
             return pid if self._is_ours(psutil.Process(pid)) else None
         return None
 
@@ -143,7 +147,7 @@ class EmbeddedPostgres:
     def _start(self) -> None:
         if not self.data.exists():
             self._create()
-        elif (self.data / "postmaster.pid").exists():
+        elif self._pid_file.exists():
             self._clear_crash()
         if unprivileged()[:1] == ("setpriv",):
             os.chown(self.data, _NOBODY, _NOBODY)
@@ -152,7 +156,14 @@ class EmbeddedPostgres:
         if not (port_file.exists() and port_is_free(int(port_file.read_text()))):
             write_atomically(port_file, str(free_port()).encode())
         options = f"-p {port_file.read_text()}"
-        self._run("pg_ctl", "start", "-D", self.data, "-o", options, "-t", "600")
+        self._run(
+            "pg_ctl", "start", "-D", self.data, "-o", options, "-t", "600", until=self._is_ready
+        )
+
+    def _is_ready(self) -> bool:
+        with suppress(OSError):
+            return self._pid_file.read_text().rstrip().endswith("\nready")
+        return False
 
     def _clear_crash(self) -> None:
         """End what a killed server left behind. Its write-ahead log makes that safe."""
@@ -161,7 +172,7 @@ class EmbeddedPostgres:
             with suppress(psutil.NoSuchProcess):
                 orphan.kill()
         psutil.wait_procs(orphans, timeout=2)
-        (self.data / "postmaster.pid").unlink()
+        self._pid_file.unlink()
 
     def _create(self) -> None:
         """Build the cluster aside, so that an interrupted first start leaves no half of one."""
@@ -183,19 +194,37 @@ class EmbeddedPostgres:
         )
         building.rename(self.data)
 
-    def _run(self, name: str, *arguments: str | Path, stdin: bytes = b"") -> None:
+    def _run(
+        self,
+        name: str,
+        *arguments: str | Path,
+        stdin: bytes = b"",
+        until: Callable[[], bool] = bool,
+    ) -> None:
+        """`until` is what pg_ctl waits for, but looks at only ten times a second."""
         # A PGPORT or PGDATA meant for another server must not steer this one.
         environment = {key: value for key, value in os.environ.items() if key[:2] != "PG"}
         with self.log.open("ab") as log:
-            done = subprocess.run(
+            process = subprocess.Popen(
                 [*unprivileged(), program(name), *arguments],
-                input=stdin,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 env=environment | {"LC_ALL": "C"},
                 cwd=make_private(self.folder),
                 start_new_session=True,
             )
-        if done.returncode:
+        with process:
+            try:
+                assert process.stdin
+                with suppress(BrokenPipeError), process.stdin:
+                    process.stdin.write(stdin)
+                while process.poll() is None:
+                    if until():
+                        return
+                    time.sleep(0.005)
+            finally:
+                process.kill()
+        if process.returncode:
             tail = " ".join(self.log.read_text(errors="replace").splitlines()[-4:])
             raise ViskaError(f"{name} failed: {tail} (see {self.log})")
