@@ -16,15 +16,20 @@ from viska_pipeline.core.parsing.cells import (
     read_texts,
     read_zip,
 )
-from viska_pipeline.core.parsing.tables import Row, Table, is_street_line, label_cells
-from viska_pipeline.realestate.leads.addresses import parse_address
+from viska_pipeline.core.parsing.tables import Row, Table, label_cells
+from viska_pipeline.realestate.leads.address_cells import (
+    add_mailing_address,
+    find_lone_zip,
+    join_address,
+    lacks_a_cell,
+    list_landmarks,
+)
 from viska_pipeline.realestate.leads.contact_columns import ContactReader, read_relation
 from viska_pipeline.realestate.leads.contacts import Relation
 from viska_pipeline.realestate.leads.layouts import Plan
 from viska_pipeline.realestate.leads.owners import Owner, find_name_order, join_owner, parse_owner
 from viska_pipeline.realestate.leads.phone_marks import may_bar, read_marks
 from viska_pipeline.realestate.leads.records import Facts, LeadRecord, Values
-from viska_pipeline.realestate.leads.street_words import DIRECTIONS, SUFFIXES
 
 MAX_FIELD_CHARACTERS = 500
 SQFT_PER_ACRE = 43_560
@@ -50,21 +55,19 @@ _BARS = ("do_not_mail", "do_not_email", "opt_out")
 _FLAGS = ("owner_deceased", "owner_occupied", "absentee", "listed", *_BARS)
 _FLAGS_OF_DISTRESS = ("tax_delinquent", "preforeclosure", "inherited", "vacant")
 _DATES = ("last_sale_date", "auction_date", "listing_date")
-_STREET_PARTS = ("pre_direction", "street_name", "street_suffix", "post_direction")
-_MAILING_LINES = ("mailing_address", "mailing_address_2", "mailing_address_3")
 _ADDRESS_PARTS = {"street_number", "street_name", "address_2", "city_state_zip"}
 _TEXT_FACTS = {"mailing_address", "mailing_zip", "legal_description", "property_type", "parcel_id"}
 
 _PLAIN_DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d{1,20})?")
 _REMARKS = re.compile("note|comment|remark|tags?$|status$|disposition|result$|outcome")
-_ZIP = re.compile(r"\d{5}(?:-\d{4})?")
 _OFF_MARKET = re.compile(
     r"expired|withdrawn|cancel|sold|closed|fail|off\W*market|not\W*(listed|for|on)|unlisted"
-    r"|inactive|fsbo|by\W*owner|removed|terminated|leased|^(no?|false|0)$"
+    r"|inactive|fsbo|by\W*owner|removed|terminated|leased"
+    r"|^(no?|false|0|exp|wd|wdn|wth|with|can|canc|c?xl|term|sld|cls)$"
 )
 _ON_MARKET = re.compile(
     r"active|pending|contingent|under\W*contract|coming\W*soon|for\W*sale|listed|on\W*market"
-    r"|option|^(new|y|yes|true|1)$"
+    r"|option|^(new|y|yes|true|1|act|pnd|pend|op|auc)$"
 )
 
 
@@ -133,7 +136,8 @@ class RecordReader:
         labels = label_cells(table.headers, [str(at) for at in range(len(table.headers))])
         self._extras = [(label, int(at)) for label, at in labels.items() if int(at) in plan.extras]
         self._remarks = [at for at in plan.extras if _REMARKS.search(table.keys[at])]
-        self._landmarks = _list_landmarks(table, plan)
+        self._landmarks = list_landmarks(table, plan)
+        self._lone_zip = find_lone_zip(table, plan)
         self._address_in_parts = not _ADDRESS_PARTS.isdisjoint(plan.fields)
         self._has_text_facts = bool(plan.extras) or not _TEXT_FACTS.isdisjoint(plan.fields)
         self._surname_first = plan.layout.surname_first
@@ -178,6 +182,8 @@ class RecordReader:
                 fault = f"{self._table.headers[at]} is one cell to the right; is a comma unquoted?"
                 # One cell too many is what lets the row be joined.
                 cells = [*cells, ""]
+        if not (cells[-1] or fault) and (zip_at := self._lone_zip) and lacks_a_cell(cells, zip_at):
+            fault = f"{self._table.headers[zip_at]} is one cell to the left; is a cell missing?"
         if fault:
             return LeadRecord(fault=fault, line=line, cells=cells)
         texts = read_texts(cells)
@@ -202,7 +208,7 @@ class RecordReader:
                     read_marks(text).bar(phone)
         get = said.get
         record = LeadRecord(
-            _join_address(said) if self._address_in_parts else get("address"),
+            join_address(said) if self._address_in_parts else get("address"),
             get("unit"),
             get("city"),
             get("state"),
@@ -274,7 +280,7 @@ class RecordReader:
         self, record: LeadRecord, said: dict[str, str], facts: Values, cells: list[str]
     ) -> None:
         if "mailing_address" in said:
-            _add_mailing_address(record, said, facts)
+            add_mailing_address(record, said, facts)
         elif facts:
             facts.pop("mailing_zip", None)
         if "legal_description" in said:
@@ -286,21 +292,6 @@ class RecordReader:
             extra := {label: cells[at] for label, at in self._extras if cells[at]}
         ):
             facts["extra"] = extra
-
-
-def _list_landmarks(table: Table, plan: Plan) -> list[tuple[int, Callable[[str], object]]]:
-    """Columns whose value, if it is found in the next column, shows that a row was shifted."""
-    tests: dict[str, Callable[[str], object]] = {"address": is_street_line, "zip": _ZIP.fullmatch}
-    landmarks = []
-    for name, fits in tests.items():
-        for at in plan.fields.get(name, ())[:1]:
-            if at + 1 < len(table.headers) and not re.search(
-                "address|zip|street|cents|sqft|parcel", plan.meaning(at + 1)
-            ):
-                sound = (row.cells for row in table.sample if row.cells[at][:1].isdigit())
-                if not any(fits(cells[at + 1]) for cells in sound):
-                    landmarks.append((at, fits))
-    return landmarks
 
 
 def _derive_facts(facts: Values) -> None:
@@ -327,48 +318,6 @@ def _derive_facts(facts: Values) -> None:
         facts["tax_delinquent"] = True
     if facts.get("opt_out"):
         facts["do_not_mail"] = True
-
-
-def _join_street(said: dict[str, str]) -> str:
-    """A `Situs Street` with no number is the name, and may or may not hold the other parts."""
-    parts = {part: said[part] for part in _STREET_PARTS if said.get(part)}
-    if street := said.get("address"):
-        words = set(map(_abbreviate, street.split()))
-        parts = {part: text for part, text in parts.items() if _abbreviate(text) not in words}
-        parts["street_name"] = street
-    return " ".join(filter(None, map(parts.get, _STREET_PARTS)))
-
-
-def _abbreviate(word: str) -> str:
-    word = word.upper().rstrip(".")
-    return SUFFIXES.get(word) or DIRECTIONS.get(word) or word
-
-
-def _join_address(said: dict[str, str]) -> str | None:
-    get = said.get
-    address = get("address")
-    if "street_name" in said or "street_number" in said:
-        number = " ".join(filter(None, (get("street_number"), get("street_number_suffix"))))
-        if not (address and address.partition(" ")[0].rstrip("ABCD-").isdigit()):
-            address = f"{number.removesuffix('.0')} {_join_street(said)}".strip()
-    if address and ("address_2" in said or "city_state_zip" in said):
-        return ", ".join(filter(None, (address, get("address_2"), get("city_state_zip"))))
-    return address or None
-
-
-def _add_mailing_address(record: LeadRecord, said: dict[str, str], facts: Values) -> None:
-    text = " ".join(filter(None, map(said.get, _MAILING_LINES)))
-    city, state = said.get("mailing_city"), said.get("mailing_state")
-    mailing = parse_address(text, None, city)
-    if mailing.zip and not city:
-        text, city, state = mailing.line, mailing.city, mailing.state
-        facts.setdefault("mailing_zip", mailing.zip)
-    given = {"mailing_address": text, "mailing_city": city, "mailing_state": state}
-    facts.update((name, value) for name, value in given.items() if value)
-    if "owner_occupied" not in facts and record.address and mailing.key:
-        home = parse_address(record.address, record.unit, record.city).key
-        if home:
-            facts["owner_occupied"] = home == mailing.key
 
 
 @lru_cache(maxsize=1024)
