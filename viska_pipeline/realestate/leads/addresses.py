@@ -68,19 +68,25 @@ _CAPITALS = {*DIRECTIONS.values(), *ROADS, "PO", "MLK"} - {"HWY"}
 
 def parse_address(text: str, unit: str | None = None, city: str | None = None) -> Address:
     """Read a street line or a whole one-line address. `unit` and `city` are separate columns."""
+    number, street, unit, letter = take_number(text, unit)
+    line, key, unit, city, state, zip_code = parse_street(street, unit, city, letter)
+    return Address(
+        number + line, number + key if number and key else None, unit, city, state, zip_code
+    )
+
+
+def take_number(text: str, unit: str | None) -> tuple[str, str, str | None, str]:
+    """The house number and its space, if any; then the rest, the unit, and the B of `205B`."""
     number, _, rest = text.partition(" ")
-    letter = ""
     # Most lines start with a plain number, and share the rest with their neighbours.
-    if not (number.isascii() and number.isdigit() and number[0] != "0" and rest[:1].isalpha()):
-        clean = " ".join(_split_words(text))
-        if leading := _LEADING_UNIT.fullmatch(clean):
-            unit, clean = leading.groups()
-        match = _NUMBER.match(clean)
-        if match is None:
-            return _parse_street(clean, unit, city, "")._replace(key=None)
-        number, letter, rest = match[1] + (match[3] or ""), match[2] or "", clean[match.end() :]
-    line, key, unit, city, state, zip_code = _parse_street(rest, unit, city, letter)
-    return Address(f"{number} {line}", key and f"{number} {key}", unit, city, state, zip_code)
+    if number.isascii() and number.isdigit() and number[0] != "0" and rest[:1].isalpha():
+        return f"{number} ", rest, unit, ""
+    clean = " ".join(_split_words(text))
+    if leading := _LEADING_UNIT.fullmatch(clean):
+        unit, clean = leading.groups()
+    if match := _NUMBER.match(clean):
+        return f"{match[1]}{match[3] or ''} ", clean[match.end() :], unit, match[2] or ""
+    return "", clean, unit, ""
 
 
 def shorten_key(key: str) -> str | None:
@@ -108,7 +114,7 @@ def _split_words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=65536)
-def _parse_street(text: str, unit_cell: str | None, city_cell: str | None, letter: str) -> Address:
+def parse_street(text: str, unit_cell: str | None, city_cell: str | None, letter: str) -> Address:
     """Everything after the house number. `letter` is the B of `205B`, which is a unit."""
     words, city, state, zip_code = _take_place(_split_words(text), city_cell)
     street = " ".join([word for word in words if word not in (",", "-")])
@@ -151,7 +157,10 @@ def _take_place(
     words: list[str], city_cell: str | None
 ) -> tuple[list[str], str | None, str | None, str | None]:
     """Take the ZIP, state and city off the end of a line, where it has them."""
-    if len(words) < 3 or (SUFFIXES.get(words[-1]) in _NEVER_PLACES and "," not in words):
+    if len(words) < 3:
+        return words, None, None, None
+    ends_in_unit = words[-2] in UNIT_WORDS and words[-1].isdigit()
+    if (ends_in_unit or SUFFIXES.get(words[-1]) in _NEVER_PLACES) and "," not in words:
         return words, None, None, None
     words = _trim(words)
     for country in _COUNTRIES:

@@ -33,6 +33,7 @@ class Run:
     tx: Tx
     now: datetime
     criteria: Criteria | None
+    has_repairs: bool
     forgotten: ForgottenHouses
     first_id: int
     next_id: int
@@ -87,7 +88,7 @@ class Batch:
 
     def look_up(self) -> None:
         tx = self._run.tx
-        self._repaired = self._find_repaired() if statements.has_repairs(tx) else {}
+        self._repaired = self._find_repaired() if self._run.has_repairs else {}
         named = {record.lead_id for record in self.records if record.lead_id}
         named.update(self._repaired.values())
         self._aliases = store.follow_aliases(tx, named)
@@ -139,7 +140,8 @@ class Batch:
         }
         for contact, kind in self._flagged:
             self._suppressed[contact].add(kind)
-        placer = self._placer = Placer(lead for _, lead in sorted(self._stored.leads.items()))
+        stored = (lead for _, lead in sorted(self._stored.leads.items()))
+        placer = self._placer = Placer(stored, self._clues.shorten)
         created = []
         any_forgotten = self._marked or any(map(is_forgotten, self._stored.leads.values()))
         for record, draft in zip(self.records, self._drafts, strict=True):

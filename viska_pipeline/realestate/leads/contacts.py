@@ -105,6 +105,7 @@ def read_emails(text: str) -> list[str]:
     return [email.lstrip("'.") for email in _EMAIL.findall(text[:1000].lower())]
 
 
+_NO_KINDS: frozenset[str] = frozenset()
 _STATUS_MARKS = {"wrong": "wrong_number", "dead": "dead", "invalid": "bounce"}
 
 
@@ -116,7 +117,8 @@ def judge_contact(
     `suppressed` holds the kinds of suppression on the contact. Only the verdict's "no" closes a
     door: a lead keeps its place through a "not yet".
     """
-    kinds, relation, status = frozenset(suppressed), contact.relation, contact.status
+    kinds = frozenset(suppressed) if suppressed else _NO_KINDS
+    relation, status = contact.relation, contact.status
     if isinstance(contact, Email):
         return _find_no("email", kinds, relation, status, owner_deceased)
     dnc, litigator, consented = contact.dnc, contact.litigator, contact.consent_at is not None

@@ -104,8 +104,8 @@ def pack_leads(leads: Sequence[Lead], inbox_id: int | None, now: datetime) -> li
                 "lead_id": [each for each, own in zip(lead_ids, held, strict=True) for _ in own],
                 "position": list(chain.from_iterable(map(_count_to, map(len, held)))),
             }
-            names = [field.name for field in fields(contacts[0])]
-            table |= zip(names, zip(*map(attrgetter(*names), contacts), strict=True), strict=True)
+            for field in fields(contacts[0]):
+                table[field.name] = list(map(attrgetter(field.name), contacts))
             shipments.append(pack(f"lead_{kind}", table))
     return shipments
 

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, compress
-from operator import eq
+from itertools import compress
+from operator import eq, not_
 
 from viska_pipeline.core.digests import digest
 from viska_pipeline.core.parsing.cells import BadCell, header_key, read_zip
@@ -14,8 +14,9 @@ from viska_pipeline.realestate.geo.names import bare_county, place_key, state_co
 from viska_pipeline.realestate.leads.addresses import (
     HOME_STATE,
     list_fuller_keys,
-    parse_address,
+    parse_street,
     shorten_key,
+    take_number,
 )
 from viska_pipeline.realestate.leads.owners import Owner
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Values
@@ -23,6 +24,9 @@ from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Values
 # A street line or parcel id shared by more leads than this identifies none, and comparing a row
 # with them all would make an import's time grow as its square.
 MAX_ALIKE = 50
+
+Shorten = Callable[[str], str | None]
+"""`shorten_key`, or a look-up of its answers."""
 
 _NOT_ID = re.compile(r"\.0$|[^A-Z0-9]")
 # Rounded to 9.9999E+12, one id would stand for a whole district.
@@ -32,32 +36,25 @@ _CLUES = {"city", "zip", "county", "owner_name", "parcel_id", "legal_description
 
 def describe(record: LeadRecord) -> Values:
     """The lead that this record would make alone, before its door is chosen."""
-    city, state, zip_code = record.city, record.state, record.zip
-    line = key = unit = None
-    if record.address:
-        line, key, unit, own_city, own_state, own_zip = parse_address(
-            record.address, record.unit, city
-        )
-        if own_zip and not (zip_code or own_zip).startswith(own_zip):
-            # The line is surely the property's, while the columns may be the owner's.
-            city = state = zip_code = None
-        city, state, zip_code = city or own_city, state or own_state, zip_code or own_zip
-    values = _locate(city, state, zip_code, record.county).copy()
-    values["lists"] = record.lists
-    if line:
+    number, street, unit, letter = take_number(record.address or "", record.address and record.unit)
+    place, line, key = _describe_street(
+        street, unit, letter, record.city, record.state, record.zip, record.county
+    )
+    values = {**place, "lists": record.lists}
+    if line := number + line:
         values["address"] = line
-    if unit:
-        values["unit"] = unit
     if record.facts:
-        values |= {name: fact for name, fact in record.facts.items() if fact is not None}
+        values |= record.facts
+        if None in values.values():
+            values = {name: value for name, value in values.items() if value is not None}
     if record.owner:
         _describe_owner(record.owner, values)
     if record.parcel_id:
         values["parcel_id"] = record.parcel_id
         if parcel_key := make_parcel_key(values.get("county"), record.parcel_id):
             values["parcel_key"] = parcel_key
-    if key:
-        values["street_key"] = key
+    if number and key:
+        values["street_key"] = number + key
     else:
         _describe_unplaced(record, values)
     if record.doubt:
@@ -71,6 +68,20 @@ def describe(record: LeadRecord) -> Values:
         for name in ("street_key", "parcel_key", "source_key"):
             values.pop(name, None)
     return values
+
+
+@lru_cache(maxsize=16384)
+def _describe_street(
+    street: str, unit: str | None, letter: str, *cells: str | None
+) -> tuple[Values, str, str | None]:
+    """What the houses of a street share: their place, and their line and key after the number."""
+    city, state, zip_code, county = cells
+    line, key, unit, own_city, own_state, own_zip = parse_street(street, unit, city, letter)
+    if own_zip and not (zip_code or own_zip).startswith(own_zip):
+        # The line is surely the property's, while the columns may be the owner's.
+        city = state = zip_code = None
+    place = _locate(city or own_city, state or own_state, zip_code or own_zip, county)
+    return (place | {"unit": unit} if unit else place), line, key
 
 
 def _describe_owner(owner: Owner, values: Values) -> None:
@@ -88,8 +99,11 @@ def _describe_owner(owner: Owner, values: Values) -> None:
 
 def make_parcel_key(county: str | None, parcel_id: str) -> str | None:
     """Parcel ids repeat between counties, and spreadsheets drop dashes and zeros, or add `.0`."""
-    bare = _NOT_ID.sub("", parcel_id.upper()).lstrip("0")[:60]
-    whole = bare and not bare.isalpha() and not _ROUNDED.fullmatch(parcel_id)
+    bare = parcel_id.upper()
+    if not (bare.isascii() and bare.isalnum()):
+        bare = "" if _ROUNDED.fullmatch(parcel_id) else _NOT_ID.sub("", bare)
+    bare = bare.lstrip("0")[:60]
+    whole = bare and not bare.isalpha()
     return f"{place_key(county)}:{bare}" if county and whole else None
 
 
@@ -177,24 +191,39 @@ def is_same_owner(one: Values, other: Values) -> bool | None:
 class Clues:
     """What some records could share with a lead."""
 
-    def __init__(self, described: Sequence[Values]) -> None:
-        placed = [values for values in described if "street_key" in values]
-        keys = [values["street_key"] for values in placed]
-        shortened = list(map(shorten_key, keys))
-        self.short_keys = set(compress(keys, map(eq, keys, shortened)))
-        codes = [values.get("zip", "") for values in placed]
-        self.doors = set(zip(codes, keys, [short or "" for short in shortened], strict=True))
-        """A ZIP, a street key and its short form. What is lacking is an empty text."""
-        for code, key in compress(zip(codes, keys, strict=True), map(eq, keys, shortened)):
-            self.doors.update((code, fuller, "") for fuller in list_fuller_keys(key))
-        self.parcels = {values["parcel_key"] for values in described if "parcel_key" in values}
-        self.sources = {values["source_key"] for values in described if "source_key" in values}
+    def __init__(self, described: Iterable[Values]) -> None:
+        self.zips: list[str] = []
+        self.keys: list[str] = []
+        self.parcels: set[str] = set()
+        self.sources: set[str] = set()
+        for values in described:
+            if "street_key" in values:
+                self.keys.append(values["street_key"])
+                self.zips.append(values.get("zip", ""))
+            if "parcel_key" in values:
+                self.parcels.add(values["parcel_key"])
+            if "source_key" in values:
+                self.sources.add(values["source_key"])
+        self.shortened = [shorten_key(key) or "" for key in self.keys]
+        """With `zips` and `keys`, a row for each door. What is lacking is an empty text."""
+        self.shorten = dict(zip(self.keys, self.shortened, strict=True)).get
+        is_short = list(map(eq, self.keys, self.shortened))
+        self.short_keys = set(compress(self.keys, is_short))
+        for code, key in set(compress(zip(self.zips, self.keys, strict=True), is_short)):
+            for fuller in list_fuller_keys(key):
+                self.zips.append(code)
+                self.keys.append(fuller)
+                self.shortened.append("")
+        self.streets = {*self.keys, *self.shortened}
+        lacks_zip = list(map(not_, self.zips))
+        self.anywhere = {*compress(self.keys, lacks_zip), *compress(self.shortened, lacks_zip)}
 
 
 class Directory:
     """The leads that a batch of records could be about."""
 
-    def __init__(self, leads: Iterable[Lead]) -> None:
+    def __init__(self, leads: Iterable[Lead], shorten: Shorten) -> None:
+        self._shorten = shorten
         self._by_street: defaultdict[str, list[Lead]] = defaultdict(list)
         self._by_parcel: defaultdict[str, list[Lead]] = defaultdict(list)
         self._by_source: dict[str, Lead] = {}
@@ -219,7 +248,7 @@ class Directory:
         self._by_source.pop(values.get("source_key", ""), None)
 
     def list_near(self, clues: Clues) -> Iterator[Lead]:
-        for key in self._by_street.keys() & chain.from_iterable(clues.doors):
+        for key in self._by_street.keys() & clues.streets:
             yield from self._by_street[key]
         for key in self._by_parcel.keys() & clues.parcels:
             yield from self._by_parcel[key]
@@ -252,7 +281,7 @@ class Directory:
         """`82 Elm` and `82 Elm St` are one house if the ZIP and a person agree."""
         values = new.values
         key = values.get("street_key")
-        short = key and shorten_key(key)
+        short = key and self._shorten(key)
         if not short or (short != key and short not in self._by_street) or "zip" not in values:
             return None
         others = list_fuller_keys(short) if short == key else [short]

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
-from viska_pipeline.realestate.leads import store
+from viska_pipeline.realestate.leads import statements, store
 from viska_pipeline.realestate.leads.batch import Batch, Run
 from viska_pipeline.realestate.leads.forgotten import ForgottenHouses
 from viska_pipeline.realestate.leads.records import OUTCOMES, LeadRecord, Placed, Source
@@ -56,7 +56,8 @@ class Intake:
     def __init__(self, tx: Tx, now: datetime) -> None:
         store.take_turn(tx)
         first_id = store.take_first_id(tx)
-        self._run = Run(tx, now, store.load_criteria(tx), ForgottenHouses(tx), first_id, first_id)
+        criteria, has_repairs = store.load_criteria(tx), statements.has_repairs(tx)
+        self._run = Run(tx, now, criteria, has_repairs, ForgottenHouses(tx), first_id, first_id)
         self._import_ids: list[int] = []
         self.rows_in = 0
 

@@ -62,8 +62,7 @@ def parse_owner(text: str, surname_first: bool | None = None) -> Owner:
     words = upper.split()
     first: str | None
     last: str | None
-    # Most names are two or three plain words.
-    if 1 < len(words) < 4 and "".join(words).isalpha() and _SPECIAL.isdisjoint(words):
+    if _is_plain(words):
         first, last = _read_person(words, surname_first, text == upper)
         return Owner(text, "person", first, last)
 
@@ -98,10 +97,16 @@ def join_owner(first: str | None, last: str | None, co_owner: str | None = None)
     name = " ".join(filter(None, (first, last)))
     if not name:
         return None
-    owner = parse_owner(name, surname_first=False)
-    if owner.kind == "person":
-        return Owner(name, "person", first and _show(first), last and _show(last), co_owner)
-    return owner._replace(co_owner=co_owner or owner.co_owner)
+    if not _is_plain(name.upper().split()):
+        owner = parse_owner(name, surname_first=False)
+        if owner.kind != "person":
+            return owner._replace(co_owner=co_owner or owner.co_owner)
+    return Owner(name, "person", first and _show(first), last and _show(last), co_owner)
+
+
+def _is_plain(words: list[str]) -> bool:
+    """Most names are two or three words that can only be a person's."""
+    return 1 < len(words) < 4 and "".join(words).isalpha() and _SPECIAL.isdisjoint(words)
 
 
 def find_name_order(column: Iterable[str]) -> bool | None:

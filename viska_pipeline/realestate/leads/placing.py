@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from viska_pipeline.realestate.leads import merging
-from viska_pipeline.realestate.leads.identity import Directory, is_verified
+from viska_pipeline.realestate.leads.addresses import shorten_key
+from viska_pipeline.realestate.leads.identity import Directory, Shorten, is_verified
 from viska_pipeline.realestate.leads.records import Lead, Values
 from viska_pipeline.realestate.leads.statements import How
 
@@ -27,8 +28,8 @@ def _share_suffix(*found_alike: Values) -> None:
 
 
 class Placer:
-    def __init__(self, leads: Iterable[Lead]) -> None:
-        self._directory = Directory(leads)
+    def __init__(self, leads: Iterable[Lead], shorten: Shorten = shorten_key) -> None:
+        self._directory = Directory(leads, shorten)
         self.add = self._directory.add
         self.list_near = self._directory.list_near
         self.folded: dict[Lead, Lead] = {}

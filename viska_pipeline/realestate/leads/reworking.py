@@ -80,8 +80,7 @@ def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
             # A lead in another ZIP may have had none when this row came.
             values.pop("zip", None)
         clues = Clues(said)
-        streets = store.joined({key for _, *keys in clues.doors for key in keys})
-        near = {lead_id for (lead_id,) in store.fetch(tx, contested, streets)}
+        near = {lead_id for (lead_id,) in store.fetch(tx, contested, store.joined(clues.streets))}
         lead_ids = (near | store.find_candidates(tx, clues)) - seen
         seen |= lead_ids
     return sorted(rows, key=lambda row: row[:2])

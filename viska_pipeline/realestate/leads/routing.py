@@ -42,6 +42,9 @@ def tuned_for_bulk() -> Iterator[None]:
     finally:
         sys.setswitchinterval(interval)
         if collecting:
+            # This counts all that was made as old, which spares it a collection at once.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

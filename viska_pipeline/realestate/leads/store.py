@@ -67,30 +67,31 @@ def mark_ids_used(tx: Tx, next_id: int) -> None:
 
 
 # `offset 0` keeps each lookup an index probe, whatever the statistics say in mid-import.
-_CANDIDATES = """
-    with wanted as (
-        select split_part(door, chr(30), 1) collate "C" as zip,
-            array[split_part(door, chr(30), 2), split_part(door, chr(30), 3)] collate "C" as keys
-        from string_to_table(%s, chr(31)) as door
-    )
-    select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = any(w.keys) and zip = w.zip offset 0
-    ) as l where w.zip <> ''
+_DOORS = """rows from (
+    string_to_table(%(zips)s, chr(31)),
+    string_to_table(%(keys)s, chr(31)),
+    string_to_table(%(shortened)s, chr(31))
+) as door (zip, key, short)"""
+_CANDIDATES = f"""
+    select l.lead_id from {_DOORS}, lateral (
+        select lead_id from leads where street_key = any(array[key, short] collate "C")
+        and zip = door.zip collate "C" offset 0
+    ) as l
     union all
-    select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = any(w.keys) offset 0
-    ) as l where w.zip = ''
+    select l.lead_id from string_to_table(%(anywhere)s, chr(31)) as key, lateral (
+        select lead_id from leads where street_key = key collate "C" offset 0
+    ) as l
     union all
-    select l.lead_id from wanted as w, lateral (
-        select lead_id from leads where street_key = w.keys[1] and zip is null offset 0
+    select l.lead_id from (select distinct string_to_table(%(keys)s, chr(31)) as key), lateral (
+        select lead_id from leads where street_key = key collate "C" and zip is null offset 0
     ) as l where exists (select from leads where zip is null and street_key is not null
                          order by street_key limit 1 offset 0)
     union all
-    select l.lead_id from string_to_table(%s, chr(31)) as key, lateral (
-        select lead_id from leads where parcel_key = key collate "C" limit %s
+    select l.lead_id from string_to_table(%(parcels)s, chr(31)) as key, lateral (
+        select lead_id from leads where parcel_key = key collate "C" limit {MAX_ALIKE}
     ) as l
     union all
-    select l.lead_id from string_to_table(%s, chr(31)) as key, lateral (
+    select l.lead_id from string_to_table(%(sources)s, chr(31)) as key, lateral (
         select lead_id from leads where source_key = key collate "C" offset 0
     ) as l
 """
@@ -98,9 +99,9 @@ _CANDIDATES = """
 
 def find_candidates(tx: Tx, clues: Clues) -> set[int]:
     """The ids of stored leads that share a street line, a parcel or a source key."""
-    doors, parcels, sources = map("\x1e".join, clues.doors), clues.parcels, clues.sources
-    found = fetch(tx, _CANDIDATES, joined(doors), joined(parcels), MAX_ALIKE, joined(sources))
-    return {lead_id for (lead_id,) in found}
+    names = ("zips", "keys", "shortened", "anywhere", "parcels", "sources")
+    params = {name: joined(getattr(clues, name)) for name in names}
+    return {lead_id for (lead_id,) in tx.execute(_CANDIDATES, params, prepare=False)}
 
 
 def follow_aliases(tx: Tx, lead_ids: Collection[int]) -> dict[int, int]:
