@@ -12,12 +12,12 @@ from viska_pipeline.core.parsing.tables import Table, is_street_line
 from viska_pipeline.realestate.leads.contact_columns import recognise
 from viska_pipeline.realestate.leads.header_words import (
     ADDRESS,
+    ELSEWHERE,
     MAILING,
     NOT_A_NAME,
     PERSON,
     RELATIVE,
     STRANGER,
-    VENUE,
     split_header,
 )
 from viska_pipeline.realestate.leads.owners import has_given_name, parse_owner
@@ -108,7 +108,7 @@ class Column:
 
     @property
     def is_anothers(self) -> bool:
-        return self.says(rf"{STRANGER}|{RELATIVE}|{VENUE}")
+        return self.says(rf"{STRANGER}|{RELATIVE}|{ELSEWHERE}")
 
     @property
     def varies(self) -> bool:

@@ -42,9 +42,10 @@ SECOND = (
     rf"{SPOUSE}|2(?!\d)|sec(?:ond|\b)|two|co ?(?:{OWNER})|joint|additional|other owner|also on|else"
     r"|owner b$"
 )
+NAME_PARTS = r"name|first|last|full|line|second|secondary|additional|joint|two|nd|[fl]n?|\d"
 STAFF = (
-    r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!assessed )to$|assign|user|va\b|driver|scout|source"
-    r"|acqui|staff|member|team"
+    r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!billed )(?<!assessed )to$|assign|user|va\b"
+    r"|driver|scout|source|acqui|staff|member|team"
 )
 NOT_A_NAME = (
     r"type|status|source|occupi|occ\b|prev|prior|former|list(?:ing)?\b|(?<!first )middle|suffix"
@@ -76,7 +77,11 @@ PROPERTY = (
 )
 RESIDENCE = r"home|resid|current|lives|postal|deliver|fwd|noti[cf]|new|updated|best|alt|ncoa|2$"
 ADDRESS = rf"{PROPERTY}|addr|street|where|domicilio|direccion"
-VENUE = r"(?:sale|auction|hearing|court) (?:location|address|place|site|city|zip)|place of sale"
+ELSEWHERE = (
+    r"(?:sale|auction|hearing|court|birth|death|comp(?: \d)?) (?:location|address|place|site"
+    r"|city|state|zip)|(?:place|city|state) of|other (?:prop|house)|employer"
+)
+NOT_A_UNIT = r"type|count\b|of\b|total|taxing|price|ward|precinct|district|bed|bath|floor"
 NOT_A_TOWN = r"subdiv|school|district|isd|neighborhood|plaintiff|unit|entit|campaign"
 
 # Contacts.
@@ -103,8 +108,10 @@ NOT_ABOUT_CONTACT = (
 
 _LEFT = r"opt(?:ed)? ?out|unsub"
 _DO_NOT = r"(?:do ?no?t|no|never) (?:\d+ )?"
+_OF_CALLS = r"call\w*|phone|cell|mobile|contact|sms|text\w*|\d"
 FLAGS = {
-    "do_not_email": rf"{_DO_NOT}e ?mail|e ?mail.* (?:{_LEFT}|bounce)|(?:{_LEFT}).*e ?mail",
+    "do_not_email": rf"do ?no?t e ?mail|no e ?mails|e ?mail.* (?:{_LEFT}|bounce)"
+    rf"|(?:{_LEFT}).*e ?mail",
     "do_not_mail": rf"{_DO_NOT}mail|mail (?:{_LEFT})",
     # A column for both kinds bars as do-not-call, which is not for good.
     "litigator": r"^(?!.*(?:dnc|do ?no?t call)).*\b(?:litig(?!ation(?! risk))|troll|serial plain"
@@ -113,14 +120,19 @@ FLAGS = {
     r"|callable|dialable|call (?:ok|allowed)|tcpa (?:safe|ok|compl)",
     "opt_out": rf"{_LEFT}|dnd|{_DO_NOT}(?:text|sms|contact|disturb)|cease contact"
     r"|(?:remov\w+|take\w*) (?:\w+ )?(?:from|off) (?:\w+ )?list",
-    "dnc": rf"\w*dnc|{_DO_NOT}(?:call|phone|dial|llamar|solicit)|not to (?:be )?call|black ?list"
-    r"|block(?:ed|list)|suppress|stop\b(?! number| date)|call restrict|exclude from call"
-    r"|(?:on|federal|national|ftc) (?:registry|list$)(?<!on list)",
+    "dnc": rf"\w*dnc|{_DO_NOT}(?:call|dial|llamar|solicit)|do ?no?t phone|not to (?:be )?call"
+    r"|black ?list|call restrict|exclude from call|on registry|(?:federal|national|ftc) reg"
+    r"|ftc list"
+    # A driveway is blocked too, and a route has stops.
+    rf"|(?:^|(?:{_OF_CALLS}|is|internal|said|replied) )(?:block(?:ed|list)|suppress\w*|stop)"
+    rf"(?:$| (?:{_OF_CALLS}|list|flag|received|request))",
     "wrong": r"wrong|incorrect",
     "disconnected": r"disconnect(?!.*date)|(?:bad|dead|invalid) (?:num|ph|cell)"
     r"|(?:phone|number).* (?:bad|dead)",
 }
-MAY_BAR = r"remov|exclu|restrict|registry|scrub|complian|litig|sue|lawsuit|call|risk"
+MAY_BAR = (
+    r"remov|exclu|restrict|registry|scrub|complian|litig|sue|lawsuit|call|risk|block|suppress|stop"
+)
 
 # Facts.
 YES_OR_NO = {
@@ -161,7 +173,7 @@ NUMBERS = {
     "last_sale_cents": (
         rf"^(?!.*(?:{AUCTION}|{NOT_A_SALE})).*\b"
         rf"(?:(?:{SALE}|clos)\w* (?:\d )?(?:price|amount|value|cost|for)"
-        r"|(?<!tax )(?<!taxes )paid$|consideration)",
+        r"|(?<!tax )(?<!taxes )paid$|consideration|(?:price|amount) (?:of )?sale$)",
         1,
         1e10,
     ),

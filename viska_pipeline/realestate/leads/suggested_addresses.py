@@ -17,6 +17,7 @@ from viska_pipeline.realestate.leads.header_words import (
     MAILING,
     MAY_BAR,
     NOT_A_TOWN,
+    NOT_A_UNIT,
     OWNER,
     PERSON,
     PROPERTY,
@@ -151,7 +152,10 @@ def _find_number_and_name(columns: Columns) -> tuple[Column | None, Column | Non
             continue
         if number is not known_number and not number.holds(re.compile(r"\d\d").match, 0.5):
             continue
-        for name in columns.after(number, 3):
+        # A number that says it is a street's may come after the name.
+        before = columns.beside(number)[1:] if number.says(rf"(?:{ADDRESS})\w* (?:num|no)") else []
+        named = [c for c in before if c in (known_name, bare) or c.says("street")]
+        for name in (*named, *columns.after(number, 3)):
             if name in (known_name, bare) or (
                 not known_name and _holds_street_names(columns, name)
             ):
@@ -347,14 +351,14 @@ def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool)
         is_theirs = is_mailing and _says_mailing(column)
         return "county" if column.holds(is_county, 0.2) and not is_theirs else None
     is_short = not column.values or column.holds(lambda value: len(value) < 13)
-    if follows and is_short and column.says(UNIT) and not column.says("type|count|of|total"):
-        return "unit"
     if follows and column.holds(is_unit):
         return "address_2" if column.says("2$") else "unit"
-    if follows and _stands_as_unit(columns, column):
+    is_placed_as_unit = (is_short and column.says(UNIT)) or _stands_as_unit(columns, column)
+    if follows and is_placed_as_unit and not column.says(NOT_A_UNIT):
         return "unit"
     may_be_unnamed = not column.says(
         rf"first|last|name\b|price|value|amount|{IDENTIFIER}|{NOT_A_TOWN}|{MAY_BAR}|status"
+        r"|market|metro"
     )
     for part, hint, test, sure in (
         ("zip", r"\w*zip|postal|post code", is_zip, _is_home_zip),

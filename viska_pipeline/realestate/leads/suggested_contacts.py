@@ -83,7 +83,10 @@ def _doubt_contact(columns: Columns, column: Column, part: str, alike: list[Colu
         rf"{words.PHONE}|{words.PERSON}|(?:{words.WHICH_PHONE})\b|^\w{{1,3}} \d+$"
     )
     is_alone = column.varies and all(c is column or c.repeats or c.is_anothers for c in alike)
-    is_sure = is_named or not column.words or (is_alone and column.holds(read_phones, 0.9))
+    # Serial numbers can be dialled too, but they all begin alike.
+    is_serial = column.holds(str.isdigit) and len({value[:3] for value in column.values}) == 1
+    is_alone = is_alone and column.holds(read_phones, 0.9) and not is_serial
+    is_sure = is_named or is_alone or not column.words
     return None if is_sure and not any(map(column.says, words.FLAGS.values())) else "phone numbers"
 
 

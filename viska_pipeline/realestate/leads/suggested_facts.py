@@ -64,8 +64,8 @@ def describe_fact(columns: Columns, column: Column) -> str | None:
     if column.says(rf"{words.SALE}|{words.AUCTION}") and not column.says(words.NOT_A_SALE):
         return "a sale's date or price"
     is_lacking = columns.lacks("last_sale_cents") or columns.lacks("value_cents", "assessed_cents")
-    is_price = not column.says(rf"{words.IDENTIFIER}|area|square|seq") and column.holds(_is_price)
-    return "a price or value" if is_price and is_lacking else None
+    is_other = column.says(rf"(?!tax)(?:{words.IDENTIFIER})|area|square|seq")
+    return "a price or value" if is_lacking and not is_other and column.holds(_is_price) else None
 
 
 def _is_other_figure(column: Column) -> bool:

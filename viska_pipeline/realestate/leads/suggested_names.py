@@ -8,6 +8,7 @@ from viska_pipeline.realestate.leads.header_words import (
     HOLDER,
     LAST,
     MAILING,
+    NAME_PARTS,
     NOT_A_NAME,
     OWNER,
     PERSON,
@@ -53,16 +54,25 @@ def _rate_claim(column: Column) -> int:
     return sum(map(column.says, (HOLDER, OWNER, PERSON))) - column.says(MAILING)
 
 
+def _is_name(column: Column) -> bool:
+    """`Seller Motivation` is about the seller, and is no name."""
+    is_named = column.says(rf"name|(?:{PERSON}|{SPOUSE})\w*(?: s| \d| of record)?$|deed|title")
+    is_firm = column.holds_companies and not column.says(SPOUSE)
+    return is_named or is_firm or column.holds(has_given_name, 0.2)
+
+
 def _see_name(columns: Columns, column: Column) -> str | None:
     is_first, is_last = column.says(FIRST), column.says(LAST)
     part = "" if is_first == is_last else "first_" if is_first else "last_"
     is_one_word = column.holds(lambda value: " " not in value)
     is_person = column.says(PERSON) or (bool(part) and is_one_word)
+    if not (part or _is_name(column)):
+        return None
     whole = columns.find("owner_name")
     is_twin = bool(whole and whole.words and column.stem == whole.stem)
     if column.says(SECOND):
         is_owners = is_twin or column.says(rf"{OWNER}|{SPOUSE}|title|deed")
-        is_owners = is_owners or (column.says(r"name|first|last") and not column.says("contact"))
+        is_owners = is_owners or column.says(rf"^(?:(?:{NAME_PARTS}) ?)+$")
         return f"co_owner_{part}name" if is_owners and not columns.lacks(*NAMES) else None
     if column.says("company|entity|business|corp|llc") and column.holds_companies:
         return "company" if column.says(rf"{OWNER}|entity|name") else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from viska_pipeline.realestate.leads import header_words as words
-from viska_pipeline.realestate.leads.column_evidence import WHOLE_NAME, Column, Columns
+from viska_pipeline.realestate.leads.column_evidence import Column, Columns
 from viska_pipeline.realestate.leads.contact_columns import read_relation
 from viska_pipeline.realestate.leads.contacts import read_emails, read_phones
 
@@ -83,8 +83,7 @@ def _drop_staff(columns: Columns) -> None:
         return
     for column in people:
         is_owners = column.holds_companies or column.says(rf"{words.FIRST}|{words.LAST}")
-        is_named = column.says("owner$") or column.holds(WHOLE_NAME.fullmatch)
-        is_few = column.repeats and (column.holds_people or (column.says("owner") and is_named))
+        is_few = column.repeats and (column.holds_people or column.says("owner(?:.* name)?$"))
         is_crms = column.says("^record owner") and not columns.any_says(words.COUNTY_RECORDS)
         if column.may_move and ((is_few and not is_owners) or is_crms):
             columns.ask(column, "the names of staff")

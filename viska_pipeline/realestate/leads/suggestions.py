@@ -126,7 +126,7 @@ def _describe_place(columns: Columns, column: Column) -> str | None:
     is_named |= column.says("^lot(?: number| no)?$") and not columns.any_says("block|blk|legal")
     is_named |= column.says("town|municip") and columns.lacks("city")
     is_named |= column.says("county(?: name)?$") and columns.lacks("county")
-    is_named = is_named and not column.says(r"count\b|of|total|taxing|condition|zip (?:plus )?4$")
+    is_named = is_named and not column.says(rf"{words.NOT_A_UNIT}|condition|zip (?:plus )?4$")
     return "part of an address" if is_named or any(map(column.holds, tests)) else None
 
 
