@@ -1,5 +1,6 @@
 """Work out what each column of a lead file means, from its header or else its values."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -255,9 +256,16 @@ class Catalogue:
             twins = [c for c in columns if c != at and field(c) == taken[at]]
             nearest = max((c for c in streets if c < at), default=None)
             follows = nearest is not None and taken[nearest] == "mailing_address"
+            follows = follows and not _holds_whole_addresses(table, nearest or 0)
             has_own = situs and any(keys[c] not in _PLAIN for c in twins)
             if has_own or (follows and (situs or twins)):
                 keys[at] = header_key(owners)
+
+
+def _holds_whole_addresses(table: Table, at: int) -> bool:
+    """An address that ends in its ZIP has no use for the `City` after it."""
+    cells = [row.cells[at] for row in table.sample[:20] if row.cells[at]]
+    return 2 * sum(bool(re.search(r" [A-Z]{2},? \d{5}", cell)) for cell in cells) > len(cells)
 
 
 def explain_passing_over(table: Table) -> str | None:

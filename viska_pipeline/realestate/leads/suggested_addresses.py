@@ -291,7 +291,7 @@ def _strays(columns: Columns, street: Column) -> bool:
 def _release_plain_parts(columns: Columns, heads: Sequence[Column]) -> None:
     """A bare `Unit` or `City` is the owner's, if it follows their street and not the house's."""
     for head in heads:
-        if head.meaning != "mailing_address":
+        if head.meaning != "mailing_address" or head.holds(_STATE_AND_ZIP.search):
             continue
         is_apart = any(h is not head and (h.says(PROPERTY) or h.at in columns.read) for h in heads)
         for column in columns.after(head, 4):
@@ -373,6 +373,5 @@ def _see_part(columns: Columns, column: Column, follows: bool, is_mailing: bool)
         return "address_2"
     # Owners live in any state, and only the home state's cities are looked up.
     before_state = any(other.holds(state_code) for other in columns.after(column, 1))
-    is_named = column.says(r"\w*city") and not column.says(r"state|st\b")
-    is_town = is_named or (follows and may_be_unnamed and before_state)
+    is_town = column.says(r"\w*city") or (follows and may_be_unnamed and before_state)
     return "city" if is_mailing and is_town and column.holds(NAME.fullmatch) else None
