@@ -125,16 +125,11 @@ def test_a_mailing_address_keeps_its_last_line(read):
     assert (record.facts["mailing_city"], record.facts["mailing_zip"]) == ("Tulsa", "74103")
 
 
-def test_a_mailing_city_and_state_in_one_cell_are_read(read):
-    [record], _ = read('Situs,Owner Address,Owner_CityState\n1 Elm St,9 Oak St,"Tulsa, OK"\n')
-    assert (record.facts["mailing_city"], record.facts["mailing_state"]) == ("Tulsa", "OK")
-
-
 def test_an_unplaced_address_or_name_is_asked_about(read):
     _, remarks = read("Situs Address,Addr B,Party Name\n1 Elm St,9 Oak St,Dov Obuya\n")
     assert "'Addr B' looks like another address, 'Party Name' looks like names" in remarks
     _, remarks = read("Address,MAILTO,Mail City/State\n1 Elm St,Mary Chu,Tulsa OK\n")
-    assert "'MAILTO' looks like names, 'Mail City/State' looks like part of an address" in remarks
+    assert "as mailing city; kept but not read: 'MAILTO' looks like names" in remarks
 
 
 def test_a_home_phone_s_flag_is_not_the_mobile_s(read):

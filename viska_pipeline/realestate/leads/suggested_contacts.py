@@ -64,7 +64,10 @@ def _doubt_contact(columns: Columns, column: Column, part: str, alike: list[Colu
     # Staff and firms come again and again, beside owners who do not.
     leads = (c for c in columns if c.meaning in ("owner_name", "owner_last_name", "address"))
     is_shared = column.repeats and all(c.varies for c in leads) and not column.says(words.RELATIVE)
-    if _follows_another(columns, column):
+    # Where `Seller Phone` goes with `Seller`, a bare `Phone` goes with the bare `Name`.
+    has_bare_name = any(c.words == "name" and c.at in columns.unread for c in columns)
+    is_bare = column.words == part and any(c.says(words.OWNER) for c in alike)
+    if (is_bare and has_bare_name) or _follows_another(columns, column):
         return f"the {part} of someone who may not be the owner"
     if not column.is_open:
         has_rival = any(other.varies for other in alike) or columns.any_says(r"\w+ owner")
