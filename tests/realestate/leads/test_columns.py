@@ -25,28 +25,14 @@ from viska_pipeline.realestate.leads.layouts import (
     Layout,
     LayoutFile,
     list_fields,
-    list_remarks,
 )
 from viska_pipeline.realestate.leads.meanings import group_meanings
 from viska_pipeline.realestate.leads.owners import parse_owner
-from viska_pipeline.realestate.leads.reading import RecordReader
 from viska_pipeline.realestate.ranking.rules import find_signals
 
 KNOWN = Catalogue()
 EXPORTS = read_exports()
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, known=KNOWN, **choice):
-        path = tmp_path / "stored"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = next(read_tables(path, "list.csv", known, Choice(**choice)))
-        plan = known.plan(table, TODAY)
-        return list(RecordReader(table, plan, "", "", NOW)), "; ".join(list_remarks(table, plan))
-
-    return read
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -325,3 +311,22 @@ def test_vendors_exports_keep_their_phones_and_flags(ingest, shared, tx, value):
     assert value("select address from leads where preforeclosure") == "411 Quillwort Ln"
     assert value("select address from disqualified") == "415 Quillwort Ln"
     assert value("select mailing_address from leads where address like '574 %%'") == "9 Mast St"
+
+
+def test_a_few_shared_headers_do_not_make_a_file_a_vendors(read):
+    head = "Owner,Input Property Address,Result Code,Ph1 Number,Ph1 DNC,Ph2 Number,Ph2 DNC"
+    [record], _ = read(f"{head}\nAl Roe,1 Elm St,MATCH,5125550101,Y,5125550102,N")
+    assert record.owner.name == "Al Roe"
+    assert [(p.relation, p.dnc) for p in record.phones] == [("owner", True), ("owner", False)]
+
+
+def test_a_column_added_to_a_vendors_file_flags_its_own_phone(read):
+    head = "Address,Owner Occ?,Est Equity $,Ph1 Number,Ph1 DNC,Ph2 Number,Ph2 DNC"
+    [record], _ = read(f"{head}\n1 Elm St,1,5000,5125550101,Y,5125550102,N")
+    assert [phone.dnc for phone in record.phones] == [True, False]
+
+
+def test_a_part_of_the_value_is_not_the_value(read):
+    rows = "".join(f"{n} Elm St,{n}0000,150000,{150000 + n * 10000}\n" for n in range(3, 8))
+    records, _ = read(f"Address,GRND_MKT,STRUCT_MKT,TOT_MKT\n{rows}")
+    assert records[0].facts["value_cents"] == 180_000_00

@@ -189,6 +189,9 @@ class Catalogue:
         unknown = {at for at in free if keys[at] != EXTRA and not known[at]}
         # A vendor's own layout says what its headers mean.
         movable = unknown if any(not each.whole for each in fitting) else set(free)
+        # Several flags that name no phone cannot each be about the whole row.
+        if len(flags := [at for at in free if known[at] == "dnc"]) > 1:
+            movable = movable.union(flags)
         said = [known[at] for at in movable if keys[at] != EXTRA]
         if not _BEYOND_DOUBT.issuperset(said) or len(set(said)) < len(said):
             # Loaded only now, since a plain list needs none of it.

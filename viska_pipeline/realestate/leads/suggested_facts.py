@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
+from itertools import permutations
 
 from viska_pipeline.core.parsing.cells import BadCell, read_date, read_number
 from viska_pipeline.realestate.leads import header_words as words
@@ -109,6 +110,8 @@ def _see_number(columns: Columns, column: Column) -> str | None:
             # A bare `CAD` is the district's value or its account, and values are round.
             if column.says(words.PARCEL) and not column.holds(re.compile(r"0$|[$,k]").search, 0.8):
                 return None
+            if name == "value_cents" and _is_part_of_a_sum(columns, column):
+                return None
             if not columns.lacks(name) and column.says(words.COUNTYS_VALUE):
                 name = "assessed_cents"
         return name if column.holds(partial(_is_between, least, most)) else None
@@ -122,6 +125,18 @@ def _see_number(columns: Columns, column: Column) -> str | None:
     if sold and abs(sold.at - column.at) <= (2 if column.says("price") else 1):
         return "last_sale_cents"
     return "asking_price_cents" if column.says("price") and _holds_listings(columns) else None
+
+
+def _is_part_of_a_sum(columns: Columns, column: Column) -> bool:
+    """A roll gives the land's value and the house's, under any names, and then their total."""
+    near = columns.each[max(column.at - 3, 0) : column.at + 4]
+    rows = [row.cells for row in column.table.sample[:10] if not row.fault]
+    numbers = {c: [float(re.sub(r"\.\d*|\D", "", r[c.at])[:15] or 0) for r in rows] for c in near}
+    for other, total in permutations((c for c in near if c is not column), 2):
+        sums = zip(numbers[column], numbers[other], numbers[total], strict=True)
+        if sum(mine > 0 < theirs and mine + theirs == both for mine, theirs, both in sums) > 2:
+            return True
+    return False
 
 
 def _see_listing(columns: Columns, column: Column) -> str | None:
