@@ -330,3 +330,10 @@ def test_a_part_of_the_value_is_not_the_value(read):
     rows = "".join(f"{n} Elm St,{n}0000,150000,{150000 + n * 10000}\n" for n in range(3, 8))
     records, _ = read(f"Address,GRND_MKT,STRUCT_MKT,TOT_MKT\n{rows}")
     assert records[0].facts["value_cents"] == 180_000_00
+
+
+@pytest.mark.parametrize("header", ["called?", "road notes"])
+def test_a_whole_address_outranks_one_pieced_together(read, header):
+    rows = "".join(f"{n} Elm St,Kyle,1{n}5k,{said}\n" for n, said in enumerate(["yes", "lvm"], 1))
+    records, _ = read(f"house,town,asking,{header}\n{rows}")
+    assert [record.address for record in records] == ["1 Elm St", "2 Elm St"]

@@ -28,6 +28,7 @@ from viska_pipeline.realestate.leads.header_words import (
 from viska_pipeline.realestate.leads.street_words import DIRECTIONS, PLAIN_SUFFIXES, SUFFIXES
 
 _BLOCK_WIDTH = 6
+_NUMBER_WORDS = r"number|no\b|house|block"
 _HEADS = ("address", "street_name", "mailing_address")
 _MAILING_LINES = ("mailing_address", "mailing_address_2", "mailing_address_3")
 _AS_MAILING: dict[str | None, str] = {
@@ -145,7 +146,12 @@ def _find_number_and_name(columns: Columns) -> tuple[Column | None, Column | Non
         return known_number, known_name or bare
     if whole and not (known_name or bare) and whole.says(PROPERTY):
         return None, None
+    lines = (c for c in columns.undecided() if not (c.is_anothers or _says_mailing(c)))
+    has_whole_line = any(line.holds_streets and not _strays(columns, line) for line in lines)
     for number in [known_number] if known_number else columns.undecided():
+        # Beside a whole address, values alone are too little to build another from.
+        if has_whole_line and number is not known_number and not number.says(_NUMBER_WORDS):
+            continue
         if not number.holds(HOUSE_NUMBER.match, 0.8) or number.is_anothers:
             continue
         if _says_mailing(number) or number.says(rf"{IDENTIFIER}|\w*zip|postal|year|row|value|of\b"):
@@ -172,7 +178,7 @@ def _holds_street_names(columns: Columns, column: Column) -> bool:
         return False
     if column.holds(is_direction) or not column.holds(_STREET_NAME.match, 0.8):
         return False
-    if column.says(r"street|st name|road|rd\b|calle|situs name") and not column.holds(state_code):
+    if column.says(r"street|st name|road|rd\b|calle\b|situs name") and not column.holds(state_code):
         return not column.says("city|cross|condition|view|light")
     return column.holds(lambda v: SUFFIXES.get(v.upper().split()[-1]) in PLAIN_SUFFIXES) or any(
         other.holds(is_suffix) for other in columns.after(column, 1)
