@@ -1,10 +1,12 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from typer.testing import CliRunner
 
+from viska_pipeline.bootstrap.app import App
 from viska_pipeline.cli.main import cli
 from viska_pipeline.core.outgoing import alerts
 
@@ -71,6 +73,12 @@ def test_outbox_lists_and_cancels(app, call, tx):
     assert json.loads(call("outbox", "--json").stdout)[0]["payload"] == {"text": "hello"}
     assert [call("outbox", "cancel", message).exit_code for _ in range(2)] == [0, 1]
     assert json.loads(call("outbox", "--json").stdout) == []
+
+
+def test_ctrl_c_while_an_ingest_starts_says_so(call, tmp_path, monkeypatch):
+    monkeypatch.setattr(App, "__enter__", Mock(side_effect=KeyboardInterrupt))
+    result = call("ingest", "leads", tmp_path)
+    assert (result.exit_code, "nothing was imported" in result.stderr) == (130, True)
 
 
 def test_a_refused_file_exits_1_and_is_listed(call, tmp_path):

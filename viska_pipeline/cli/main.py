@@ -5,11 +5,14 @@ import gc
 import signal
 import sys
 
-from viska_pipeline.cli.tree import cli
-from viska_pipeline.core.discover import modules_in, wired
+from viska_pipeline.cli.starting import starting
 
-modules_in("viska_pipeline.cli.commands")
-wired("commands")
+with starting():
+    from viska_pipeline.cli.tree import cli
+    from viska_pipeline.core.discover import modules_in, wired
+
+    modules_in("viska_pipeline.cli.commands")
+    wired("commands")
 
 
 def main() -> None:
@@ -19,4 +22,6 @@ def main() -> None:
     # Leave by the ordinary exit, which stops an embedded Postgres that nobody else is using.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
-    cli(prog_name="viska")
+    # Once a command runs, Typer takes the interrupt itself.
+    with starting():
+        cli(prog_name="viska")

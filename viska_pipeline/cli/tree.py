@@ -8,13 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
+from viska_pipeline.cli.starting import starting
 from viska_pipeline.core.faults import ViskaError
 
 if TYPE_CHECKING:
     from viska_pipeline.bootstrap.app import App
 
+
+class _Root(TyperGroup):
+    # Typer loads its parser here, and at Ctrl-C would leave without a word.
+    make_context = starting()(TyperGroup.make_context)
+
+
 cli = typer.Typer(
+    cls=_Root,
     help="Viska: nothing is lost, nothing is sent twice, and no failure is silent.",
     no_args_is_help=True,
     add_completion=False,

@@ -1,6 +1,7 @@
 """`viska ingest`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 from viska_pipeline.cli.choices import Columns, HeaderRow, Sheets, choose
 from viska_pipeline.cli.output import print_json, printable, progress_bar
+from viska_pipeline.cli.starting import starting
 from viska_pipeline.cli.tree import AsJson, cli, fail, session
 
 if TYPE_CHECKING:
@@ -29,16 +31,18 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Land files and process them now. Exits 1 if any is refused."""
-    from viska_pipeline.core.incoming.landing import files_under
+    with ExitStack() as stack:
+        with starting():
+            from viska_pipeline.core.incoming.landing import files_under
 
-    meta = choose(header_row, sheets, columns).as_meta()
-    if meta and kind != "leads":
-        fail("--header-row, --sheet and --column are for lead lists")
-    with session() as app:
-        chosen = app.file_kind(kind)
-        files: list[Path] = []
-        for path in paths:
-            files += files_under(path, chosen.ignored_suffixes) if path.is_dir() else [path]
+            meta = choose(header_row, sheets, columns).as_meta()
+            if meta and kind != "leads":
+                fail("--header-row, --sheet and --column are for lead lists")
+            app = stack.enter_context(session())
+            chosen = app.file_kind(kind)
+            files: list[Path] = []
+            for path in paths:
+                files += files_under(path, chosen.ignored_suffixes) if path.is_dir() else [path]
         if not files:
             fail("there is no file in that folder")
         receipts: list[FileReceipt] = []
@@ -49,6 +53,14 @@ def ingest(
             receipts = _cancel_unfinished(app, receipts)
             left = f"{len(files) - len(receipts):,} of {len(files):,} file(s)"
             cancelled = str(interrupt) or f"{left} were not imported, and will not be"
+        # Before the database stops, which another Ctrl-C could cut short.
+        _show(receipts, as_json, has_options=bool(meta))
+    if cancelled:
+        fail(f"cancelled: {cancelled}", 130)
+    raise typer.Exit(any(receipt.status == "refused" for receipt in receipts))
+
+
+def _show(receipts: list["FileReceipt"], as_json: bool, *, has_options: bool) -> None:
     if as_json:
         print_json(receipts)
     for receipt in [] if as_json else receipts:
@@ -56,11 +68,8 @@ def ingest(
         number = f"receipt {receipt.id}" if receipt.id else None
         details = (counts and f"{receipt.rows_in:,} in: {counts}", receipt.reason, number)
         print(printable("; ".join(filter(None, (f"{receipt.file}: {receipt.status}", *details)))))
-        if meta and receipt.status == "duplicate":
+        if has_options and receipt.status == "duplicate":
             print(f"To read it with these options, run `viska undo {receipt.id}` first.")
-    if cancelled:
-        fail(f"cancelled: {cancelled}", 130)
-    raise typer.Exit(any(receipt.status == "refused" for receipt in receipts))
 
 
 def _ingest_all(
