@@ -119,10 +119,18 @@ def test_only_a_row_that_the_old_system_had_cleared_is_imported(office, value):
     marks = ["✅,Yes", "✅,", "❌ listed,Yes", ",Yes", "✅,FALSE"]
     lines = (f"{n} Elm St,78664,Ann Lee{n},512555010{n},{m}" for n, m in enumerate(marks, 1))
     header = "Address,Zip,Owner,Phone,Status,Good_To_Process\n"
-    office.ingest("cutover", "master.csv", header + "\n".join(lines))
+    receipt = office.ingest("cutover", "master.csv", header + "\n".join(lines))
+    assert (receipt.rows["master"], receipt.rows["disqualified"]) == (1, 4)
     office.ingest("cutover", "prep.csv", header + "6 Elm St,78664,Bo Ray,,,")
     standing = "SELECT array_agg(address ORDER BY address) FROM leads WHERE state <> 'disqualified'"
     assert value(standing) == ["1 Elm St", "6 Elm St"]
+
+
+def test_an_export_of_disqualified_leads_is_no_sharp_shift(app, tx, ingest):
+    for name, street in (("prep", "Elm"), ("disqualified", "Oak")):
+        lines = "".join(f"{n} {street} St,78664\n" for n in range(1, 21))
+        assert ingest("cutover", f"{name}.csv", f"Address,Zip\n{lines}").rows[name] == 20
+    assert lead_checks.mix_is_steady(tx, app.now()).ok
 
 
 def test_a_doubtful_reply_holds_its_sender_and_bars_nobody_for_good(ingest, rows):

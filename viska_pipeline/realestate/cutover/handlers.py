@@ -42,7 +42,7 @@ from viska_pipeline.realestate.filings.sources.registry import Registry
 from viska_pipeline.realestate.leads.claims import BY_SENDER, CLAIMS
 from viska_pipeline.realestate.leads.importing import import_tables
 from viska_pipeline.realestate.leads.layouts import Catalogue, ColumnPreview, preview
-from viska_pipeline.realestate.leads.marks import hold
+from viska_pipeline.realestate.leads.marks import hold, settle_outcomes
 from viska_pipeline.realestate.leads.records import Source
 from viska_pipeline.realestate.leads.routing import apply_criteria, redecide
 from viska_pipeline.realestate.leads.settings import Criteria
@@ -206,7 +206,6 @@ class _Import:
             hold(tx, lead_ids := store.find_leads(tx, lines), "disqualified", reason)
             redecide(tx, lead_ids, store.SOURCE, self._now)
             self.remarks.append(f"{len(lines):,} row(s) are set aside as {reason}")
-        self._counts.update(done.rows)
         self._rows_in += done.rows_in
         self.remarks += filter(None, [done.remark])
 
@@ -261,6 +260,7 @@ class _Import:
             self.remarks.append(
                 f"it opts out {returning:,} phone(s) or email(s) whose opt-out you had lifted"
             )
+        self._counts.update(settle_outcomes(tx, inbox_id))
         for who, words in self._doubts:
             contact, key = people.identify(tx, who, self._now), f"{KIND}:{digest(who, words)}"
             doubts.add(tx, contact, store.SOURCE, words, self._now, key=key)

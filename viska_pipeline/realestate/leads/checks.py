@@ -54,6 +54,7 @@ def mix_is_steady(tx: Tx, now: datetime) -> Verdict:
     """Compare the last day's imports with earlier ones of the same layout.
 
     A tax roll always fills `prep` and a skip trace `master`, so layouts are never compared.
+    Nor are the old system's exports, each of which holds one door's leads.
     """
     counts = tx.execute(
         """
@@ -62,9 +63,11 @@ def mix_is_steady(tx: Tx, now: datetime) -> Verdict:
             select import_id, outcome, count(*) as rows from lead_rows
             where outcome <> 'merged' group by 1, 2
         ) as r using (import_id)
-        where i.layout is not null and i.created_at > %s group by i.import_id order by i.import_id
+        where i.layout is not null and i.created_at > %s
+            and not exists (select from inbox where id = i.inbox_id and kind <> all(%s))
+        group by i.import_id order by i.import_id
         """,
-        [now - MIX_HISTORY],
+        [now - MIX_HISTORY, list(KINDS)],
     )
     usual: defaultdict[str, Counter[str]] = defaultdict(Counter)
     latest: defaultdict[str, Counter[str]] = defaultdict(Counter)

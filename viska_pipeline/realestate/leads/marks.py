@@ -6,13 +6,26 @@ from typing import Literal
 
 from viska_pipeline.core.database.db import Tx, jsonb
 from viska_pipeline.realestate.leads import routing, store
-from viska_pipeline.realestate.leads.records import LeadState
+from viska_pipeline.realestate.leads.records import OUTCOMES, LeadState
 
 
 def hold(tx: Tx, lead_ids: Sequence[int], state: LeadState, reason: str) -> None:
     """Keep these leads in a state, whatever the rules say of them later. Then `redecide`."""
     query = "update leads set hold_state = %s, hold_reason = %s where lead_id = any(%s)"
     tx.execute(query, [state, reason, list(lead_ids)])
+
+
+def settle_outcomes(tx: Tx, inbox_id: int) -> dict[str, int]:
+    """Count an arrival's list rows by the doors that their leads are behind by now."""
+    query = "select import_id from lead_imports where inbox_id = %s and layout is not null"
+    imports = [import_id for (import_id,) in tx.execute(query, [inbox_id])]
+    tx.execute(
+        """update lead_rows as r set outcome = l.state, reason = l.reason from leads as l
+        where l.lead_id = r.lead_id and import_id = any(%s::bigint[])
+            and outcome not in ('merged', l.state)""",
+        [imports],
+    )
+    return dict.fromkeys(OUTCOMES if imports else (), 0) | store.count_outcomes(tx, imports)
 
 
 def set_doubt(tx: Tx, lead_id: int, doubt: str, county: str | None) -> None:
