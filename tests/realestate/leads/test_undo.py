@@ -278,7 +278,51 @@ def test_a_repair_asks_before_it_joins_and_a_split_parts_them(app, tx, ingest, l
         (ann, "+15125550101"),
         (part, "+15125550102"),
     ]
-    assert (lead("Ann Lee")["value_cents"], lead("Ann Lee")["extra"]) == (20_000_000, {})
+    assert (lead("Ann Lee")["value_cents"], lead("Ann Lee")["extra"]) == (20_000_000, None)
+    assert_whole(tx)
+
+
+@pytest.mark.parametrize(("other_source", "left"), [("a filing", 200_000), ("a list", 300_000)])
+def test_an_undo_takes_its_values_off_a_lead_that_a_repair_joined(
+    app, tx, ingest, undo, value, other_source, left
+):
+    text = HEADER + BOB.replace("2 Oak", "Oak") + ANN
+    first = ingest("leads", "a.csv", text)
+    wrong = ingest("leads", "b.csv", HEADER + ANN.replace("200000", "1"))
+    ingest("leads", "c.csv", HEADER + "Cy Moss,Elm St,Leander,78641,,300000\n")
+    for lead_id in (1, 3):
+        corrections.give_address(tx, lead_id, "1 Oak St", "", "78641", app.now(), ["join-2"])
+    if other_source == "a filing":
+        filing = LeadRecord("1 Oak St", zip="78641", notes=("filing 1",))
+        add_records(tx, [filing], Source("a filing"), app.now())
+    else:
+        ingest("leads", "a.csv", text.replace("210000", "").replace("200000", ""))
+        undo(first)
+    undo(wrong)
+    assert value("select value_cents / 100 from leads") == left
+
+
+@pytest.mark.parametrize(
+    "order", [("restore", "read"), ("read", "restore"), ("again", "restore", "undo")]
+)
+def test_a_restored_error_row_is_one_still_when_its_list_is_read_again(
+    app, tx, tmp_path, ingest, undo, rows, order
+):
+    text = HEADER + ANN + BOB.replace("2 Oak St", "")
+    first = ingest("leads", "a.csv", text)
+    corrections.set_aside(tx, 2, app.now())
+    steps = {
+        "restore": lambda: corrections.restore(tx, 2, app.now()),
+        "read": lambda: ingest_file(
+            app.db, app.inbox, "leads", tmp_path / "a.csv", meta={undoing.REPLACES: first.id}
+        ),
+        "again": lambda: ingest("leads", "a.csv", text + "\n"),
+        "undo": lambda: undo(first),
+    }
+    for name in order:
+        steps[name]()
+    assert rows("select reason, line from error") == [{"reason": "no address", "line": 3}]
+    assert rows("select rows -> 'error' as n from inbox where status = 'done'") == [{"n": 1}]
     assert_whole(tx)
 
 

@@ -14,7 +14,7 @@ from viska_pipeline.realestate.leads.identity import describe, is_verified
 from viska_pipeline.realestate.leads.intake import add_records
 from viska_pipeline.realestate.leads.layouts import Catalogue
 from viska_pipeline.realestate.leads.records import Lead, LeadRecord, Placed, Source, Values
-from viska_pipeline.realestate.leads.reworking import CAUSE
+from viska_pipeline.realestate.leads.reworking import CAUSE, reopen_faults
 from viska_pipeline.realestate.leads.routing import redecide
 
 Sure = Collection[str]
@@ -144,11 +144,13 @@ def restore(tx: Tx, lead_id: int, now: datetime) -> None:
     withheld = "select true from lis_pendens where lead_id = %s and reason = %s limit 1"
     if value(tx, withheld, [lead_id, reason]):
         raise Refused(f"lead {lead_id} stays set aside: {reason}")
+    # Of a row that 0.1.0 stored, only its outcome tells that it was broken.
     tx.execute(
         """update leads set hold_state = null, hold_reason = null, fault = (
             select reason from lead_rows where lead_id = leads.lead_id and outcome = 'error'
-                and street_key is null and source_key is null and parcel_key is null limit 1
+                and said is null and coalesce(street_key, source_key, parcel_key) is null limit 1
         ) where lead_id = %s""",
         [lead_id],
     )
+    reopen_faults(tx, [lead_id], CAUSE, now)
     redecide(tx, [lead_id], CAUSE, now)

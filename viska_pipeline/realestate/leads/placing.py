@@ -20,6 +20,15 @@ def apply(lead: Lead, draft: Lead, how: How) -> str | None:
     return merging.merge(lead, draft)
 
 
+def apply_to_both(lead: Lead, known: Lead, draft: Lead, how: How) -> str | None:
+    """Add a statement which shows that the lead that it was `known` by is part of `lead`."""
+    # A repair is the waiting lead's own word, so it overwrites nothing of the other's.
+    if how.leans:
+        apply(known, draft, how)
+    merging.absorb(lead, known)
+    return None if how.leans else apply(lead, draft, how)
+
+
 def _share_suffix(*found_alike: Values) -> None:
     """Of `82 Elm` and `82 Elm St`, the house goes by the fuller, whichever came first."""
     shorter, fuller = sorted(found_alike, key=lambda values: len(values["street_key"]))
@@ -55,13 +64,8 @@ class Placer:
         else:
             self._directory.remove(known)
             self.folded[known] = lead
-            # A repair is the waiting lead's own word, so it overwrites nothing of the other's.
-            if how.leans:
-                apply(known, draft, how)
-            merging.absorb(lead, known)
+            note = apply_to_both(lead, known, draft, how)
             known.values.pop("street_key", None)
-            if not how.leans:
-                note = apply(lead, draft, how)
         self._directory.add(lead)
         return note
 

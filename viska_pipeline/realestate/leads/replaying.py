@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from viska_pipeline.realestate.leads import merging, statements
 from viska_pipeline.realestate.leads.contacts import Email, Phone
-from viska_pipeline.realestate.leads.placing import Placer, apply
+from viska_pipeline.realestate.leads.identity import Directory
+from viska_pipeline.realestate.leads.placing import Placer, apply, apply_to_both
 from viska_pipeline.realestate.leads.records import Lead
 from viska_pipeline.realestate.leads.statements import Said
 
@@ -21,15 +22,25 @@ _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Phone, Emai
 
 
 def add_up(rows: Iterable[Said]) -> Lead:
-    """The lead that these rows make when they are known to be one."""
-    lead = None
-    for row in rows:
-        if row.said:
-            draft, how = statements.read(row.said)
-            if lead or how.edits:
-                apply(lead or draft, draft, how)
-            lead = lead or draft
-    return lead or Lead({"lists": ()}, [], [])
+    """The lead that these rows make when they are known to be one.
+
+    Rows that came to leads of their own stay apart until the row that joined those.
+    """
+    parts: dict[int | None, Lead] = {}
+    for draft, how in (statements.read(row.said) for row in rows if row.said):
+        first_id, so_far = draft.values["lead_id"], Directory(dict.fromkeys(parts.values()))
+        known = parts.get(how.about) or so_far.find_by_papers(draft.values)
+        lead = parts.get(first_id) or so_far.find_by_address(draft) or known or draft
+        parts[first_id] = lead
+        if known and known is not lead:
+            apply_to_both(lead, known, draft, how)
+            parts = {i: lead if part is known else part for i, part in parts.items()}
+        elif lead is not draft or how.edits:
+            apply(lead, draft, how)
+    lead, *others = dict.fromkeys(parts.values()) or [Lead({"lists": ()}, [], [])]
+    for other in others:
+        merging.absorb(lead, other)
+    return lead
 
 
 def replay(rows: Iterable[Said]) -> Groups:

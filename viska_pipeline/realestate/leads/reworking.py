@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from viska_pipeline.core.database.db import Tx
+from viska_pipeline.core.incoming import inbox
 from viska_pipeline.realestate.leads import copy_rows, folding, merging, routing, statements, store
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.forgotten import is_forgotten
@@ -65,6 +66,22 @@ def reword(
         reworded.append(row)
     restate(stored.leads[lead_id], add_up(rows), add_up(reworded), kept)
     stored.save(tx, now)
+
+
+def reopen_faults(tx: Tx, lead_ids: Collection[int], cause: str, now: datetime) -> None:
+    """Those that are neither held nor mended, and rest on a broken row, are error rows again."""
+    query = """select lead_id from leads where lead_id = any(%s::bigint[])
+        and coalesce(hold_state, street_key, source_key, parcel_key) is null"""
+    # The row that made the lead may be gone, and one that came again counts as merged.
+    promote = """update lead_rows set outcome = 'error', reason = %s
+        where ctid = %s::tid and outcome = 'merged'"""
+    for (lead_id,) in store.fetch(tx, query, folding.write_ids(lead_ids)):
+        rows = sorted(statements.load(tx, [lead_id]), key=lambda row: not row.stands_alone)
+        if fault := add_up(rows).values.get("fault"):
+            if tx.execute(promote, [fault, rows[0].place]).rowcount:
+                inbox.recount(tx, [rows[0].inbox_id], "merged", "error")
+            tx.execute("update leads set fault = %s where lead_id = %s", [fault, lead_id])
+            routing.redecide(tx, [lead_id], cause, now)
 
 
 def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
@@ -186,6 +203,7 @@ class _Rework:
         save(tx, self._stored, list(self._new), None, cause, now)
         for old_id, lead in self._folded.items():
             folding.fold(tx, old_id, lead.values["lead_id"])
+        reopen_faults(tx, standing, cause, now)
         changes.removed |= fallen - orphans
         changes.joined.update(self._folded)
 
