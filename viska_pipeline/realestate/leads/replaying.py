@@ -7,6 +7,7 @@ from dataclasses import fields
 from typing import TypeVar
 
 from viska_pipeline.realestate.leads import merging, statements
+from viska_pipeline.realestate.leads.addresses import shorten_key
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.identity import Directory
 from viska_pipeline.realestate.leads.placing import Placer, apply, apply_to_both
@@ -28,7 +29,8 @@ def add_up(rows: Iterable[Said]) -> Lead:
     """
     parts: dict[int | None, Lead] = {}
     for draft, how in (statements.read(row.said) for row in rows if row.said):
-        first_id, so_far = draft.values["lead_id"], Directory(dict.fromkeys(parts.values()))
+        first_id = draft.values["lead_id"]
+        so_far = Directory(dict.fromkeys(parts.values()), shorten_key)
         known = parts.get(how.about) or so_far.find_by_papers(draft.values)
         lead = parts.get(first_id) or so_far.find_by_address(draft) or known or draft
         parts[first_id] = lead
