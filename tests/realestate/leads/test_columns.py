@@ -337,3 +337,20 @@ def test_a_whole_address_outranks_one_pieced_together(read, header):
     rows = "".join(f"{n} Elm St,Kyle,1{n}5k,{said}\n" for n, said in enumerate(["yes", "lvm"], 1))
     records, _ = read(f"house,town,asking,{header}\n{rows}")
     assert [record.address for record in records] == ["1 Elm St", "2 Elm St"]
+
+
+OWNERS = ["Al Roe", "Bo Poe", "Cy Doe", "Di Moe"]
+
+
+def test_a_forms_sender_is_not_the_owner(read):
+    rows = "".join(f"10/1/2026,va@a.co,{n} Elm St,{name}\n" for n, name in enumerate(OWNERS, 1))
+    records, said = read(f"Timestamp,Email Address,Address,Owner\n{rows}")
+    assert not any(record.emails for record in records) and "'Email Address' looks like" in said
+
+
+@pytest.mark.parametrize(("last", "owner"), [("Deed Date", "Al Roe"), ("Auction", "Mary Moss")])
+def test_a_grantor_is_the_owner_only_in_a_foreclosure(read, last, owner):
+    sellers = ["Mary Moss", "John Ross", "Ruth Voss", "Carl Goss"]
+    rows = "".join(f"{n + 1} Elm St,{OWNERS[n]},{sellers[n]},1/5/2027\n" for n in range(4))
+    records, _ = read(f"Address,Name,Grantor,{last}\n{rows}")
+    assert records[0].owner.name == owner

@@ -29,7 +29,10 @@ RELATIVE = (
     r"|nephew|sibling|family (?:member|phone|contact)|survivor"
 )
 # From the surest word for the owner to the least sure.
-HOLDER = r"own|taxpayer|landlord|lessor|propietario|dueno|(?:title|deed) ?holder|vest|assessee"
+HOLDER = (
+    r"own|taxpayer|landlord|lessor|propietario|dueno|(?:title|deed)(?: ?holder|e?d to)|vest"
+    r"|assessee"
+)
 OWNER = (
     rf"{HOLDER}|home ?owner|seller|mortgagor|trustor|obligor|borrower|defendant|debtor|decedent"
     r"|deceased|estate(?: of| name|$)(?<!real estate)|grantee|grantor|respondent"
@@ -44,7 +47,8 @@ SECOND = (
 )
 NAME_PARTS = r"name|first|last|full|line|second|secondary|additional|joint|two|nd|[fl]n?|\d"
 STAFF = (
-    r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!billed )(?<!assessed )to$|assign|user|va\b"
+    r"(?<!owned )by\b|(?<!mail )(?<!bill )(?<!billed )(?<!assessed )(?<!deeded )(?<!titled )"
+    r"to$|assign|user|va\b"
     r"|driver|scout|source|acqui|staff|member|team"
 )
 NOT_A_NAME = (

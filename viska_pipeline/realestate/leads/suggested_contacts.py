@@ -71,7 +71,10 @@ def _doubt_contact(columns: Columns, column: Column, part: str, alike: list[Colu
         return f"the {part} of someone who may not be the owner"
     if not column.is_open:
         has_rival = any(other.varies for other in alike) or columns.any_says(r"\w+ owner")
-        return strangers if is_shared and column.says("own") and has_rival else None
+        # A form records the email address of whoever filled it in.
+        is_senders = part == "email" and not columns.lacks("owner_name", "owner_last_name")
+        is_staffs = is_senders or (column.says("own") and has_rival)
+        return strangers if is_shared and is_staffs else None
     if column.says(words.SPOUSE) and any(
         c.says(words.SPOUSE) and "co_" in str(c.meaning) for c in columns
     ):

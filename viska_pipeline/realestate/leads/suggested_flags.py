@@ -48,7 +48,8 @@ def _see_flag(columns: Columns, column: Column) -> str | None:
         return None
     may_be_type = is_about_a_phone or follows_phone or column.says(r"line|lt\b|\w?type? \d")
     share = 0 if column.says(r"\w?typ") else 0.6
-    if may_be_type and column.holds(_is_line_type, share) and not column.says(words.NOT_A_LINE):
+    is_type = read_line_type if is_about_a_phone else _is_line_type
+    if may_be_type and column.holds(is_type, share) and not column.says(words.NOT_A_LINE):
         return "phone type"
     if column.holds(_is_verdict, 0.9) and not column.says("tag|note|comment|dispo"):
         if column.holds(lambda value: read_marks(value).dnc, 0):

@@ -62,6 +62,9 @@ def _cast_deed(columns: Columns) -> None:
     takers = [c for c in columns if c.says("(?:grantee|buyer)(?! agent)") and c.holds_names]
     rivals = [c for c in columns if c.says(words.PERSON) and c.holds_names and c not in takers]
     rivals = [c for c in rivals if not (c.is_anothers or c.says(words.NOT_A_NAME))]
+    if not (takers or columns.mention(words.FORECLOSURES)) and columns.find("owner_name"):
+        # A roll names who sold to the owner. Only in a deed of trust is the grantor the owner.
+        _recast(columns.undecided(), "grantor", "prior owner")
     if not takers or not all(c.says("grantor|seller") for c in rivals):
         return
     is_deed = columns.mention(words.DEEDS) or not rivals
