@@ -78,7 +78,7 @@ def test_outbox_lists_and_cancels(app, call, tx):
 def test_ctrl_c_while_an_ingest_starts_says_so(call, tmp_path, monkeypatch):
     monkeypatch.setattr(App, "__enter__", Mock(side_effect=KeyboardInterrupt))
     result = call("ingest", "leads", tmp_path)
-    assert (result.exit_code, "nothing was imported" in result.stderr) == (130, True)
+    assert (result.exit_code, "nothing was done" in result.stderr) == (130, True)
 
 
 def test_a_refused_file_exits_1_and_is_listed(call, tmp_path):

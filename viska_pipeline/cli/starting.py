@@ -10,5 +10,5 @@ def starting() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print("viska: cancelled while starting: nothing was imported", file=sys.stderr)
+        print("viska: cancelled while starting: nothing was done", file=sys.stderr)
         sys.exit(130)
