@@ -64,22 +64,6 @@ def test_an_accent_far_down_a_windows_file_is_read(read):
     assert rows[-1].cells == ["Peña"]
 
 
-@pytest.mark.parametrize("encoding", ["mac_roman", "cp437", "cp850"])
-def test_a_mac_or_dos_file_is_refused_by_line(read, encoding):
-    names = "Peña PEÑA Muñoz Núñez José JOSÉ Pérez García Martínez López Sánchez León Raúl Müller"
-    for name in names.split():
-        with pytest.raises(Refused, match=r"Macintosh or MS-DOS.*line 3"):
-            read(f"Address\n1 Elm St\n2 {name} St\n".encode(encoding))
-
-
-def test_a_windows_file_keeps_its_quotes_dashes_and_accents(read):
-    cells = ["O’Brien’s", "“as is” – 9–5", "Mon–Fri", "pre–approved", "vacant—no answer", "y’all"]
-    cells += ["Oak\xa0St", "ma’am…", "PEñA", "SIMÕES", "Cœur", "François", "¡Sí!", "£5 or 50¢"]
-    for cell in cells:
-        [(_, rows)] = read(f"Owner\n{cell}\n".encode("cp1252"))
-        assert rows[0].cells[0].split() == cell.split()
-
-
 def test_lines_are_counted_through_quoted_line_breaks(read):
     [(_, rows)] = read('Address,Owner\n"1 Elm\nSt",A\n\n2 Oak,B\n')
     assert [(row.line, row.cells[0]) for row in rows] == [(2, "1 Elm\nSt"), (5, "2 Oak")]

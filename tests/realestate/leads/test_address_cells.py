@@ -2,6 +2,7 @@
 
 import pytest
 
+from viska_pipeline.realestate.leads.identity import describe, is_verified
 from viska_pipeline.realestate.leads.reading import read_listed
 
 
@@ -32,3 +33,10 @@ def test_a_mailing_city_may_carry_its_state(read, typed, city, state):
 
 def test_mls_codes_are_read():
     assert [*map(read_listed, ["ACT", "PND", "EXP", "WDN", "SLD"])] == [True] * 2 + [False] * 3
+
+
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp437", "cp1252", "utf-8"])
+@pytest.mark.parametrize("street", ["Peña", "PEÑA", "San José", "León"])
+def test_a_street_with_a_garbled_accent_is_not_verified(read, street, encoding):
+    [record], _ = read(f"Address,Zip\n1 {street} St,78640\n".encode(encoding))
+    assert is_verified(describe(record)) == (record.address == f"1 {street} St")

@@ -31,6 +31,8 @@ Shorten = Callable[[str], str | None]
 _NOT_ID = re.compile(r"\.0$|[^A-Z0-9]")
 # Rounded to 9.9999E+12, one id would stand for a whole district.
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
+# No street is spelt `Pe–a` or `Pe¤a`, as an old Mac's or MS-DOS's `Peña` reads.
+_MISREAD = re.compile("[A-Za-z](?:[–—][a-z]|[¡¢£¤¥†‡‚„ƒŽœ])")
 _CLUES = {"city", "zip", "county", "owner_name", "parcel_id", "legal_description"}
 
 
@@ -81,6 +83,8 @@ def _describe_street(
         # The line is surely the property's, while the columns may be the owner's.
         city = state = zip_code = None
     place = _locate(city or own_city, state or own_state, zip_code or own_zip, county)
+    if not street.isascii() and _MISREAD.search(street):
+        place = place | {"doubt": "an accent in the street is garbled; save the file as CSV UTF-8"}
     return (place | {"unit": unit} if unit else place), line, key
 
 
@@ -253,6 +257,13 @@ class Directory:
         for key in self._by_parcel.keys() & clues.parcels:
             yield from self._by_parcel[key]
         yield from map(self._by_source.__getitem__, self._by_source.keys() & clues.sources)
+
+    def may_know(self, values: Values) -> bool:
+        """False for most rows, and then no search can find anything."""
+        key, streets = values.get("street_key", ""), self._by_street
+        short = self._shorten(key)
+        has_papers = "source_key" in values or "parcel_key" in values
+        return has_papers or key in streets or short in streets or short == key
 
     def find_by_address(self, new: Lead) -> Lead | None:
         """The one lead at this address. A record that cannot be told apart gains a doubt."""

@@ -40,6 +40,7 @@ class Placer:
     def __init__(self, leads: Iterable[Lead], shorten: Shorten = shorten_key) -> None:
         self._directory = Directory(leads, shorten)
         self.add = self._directory.add
+        self.may_know = self._directory.may_know
         self.list_near = self._directory.list_near
         self.folded: dict[Lead, Lead] = {}
         """Each lead that proved to be another's property, and that other."""
