@@ -4,7 +4,8 @@ returns text language sql immutable parallel safe
 return lower(coalesce(first_name || ' ' || last_name, name) collate "C")
     || '|' || left(zip, 5) || '|' || split_part(line, ' ', 1);
 
-create index leads_owner on leads ((owner_key(
+-- Of a hash, which costs an import less than the text would.
+create index leads_owner on leads (hashtext(owner_key(
     owner_first_name, owner_last_name, owner_name, coalesce(mailing_address, address),
     case when mailing_address is null then zip else mailing_zip end
 ) collate "C"));

@@ -2,7 +2,7 @@
 
 import pytest
 
-from viska_pipeline.realestate.contacts import people
+from viska_pipeline.realestate.contacts import facts, people
 from viska_pipeline.realestate.outreach import doubts
 from viska_pipeline.realestate.outreach.sweep import sweep
 from viska_pipeline.wiring.realestate.outreach.feature import services
@@ -73,3 +73,9 @@ def test_an_opt_out_blocks_the_owners_contact_at_another_house_until_it_is_lifte
     assert office.gateway.post("/opt-in", json=lift).is_success
     office.work()
     assert blocked(office, second) == (set(), False)
+
+
+def test_an_owners_other_houses_are_found_by_index(tx):
+    tx.execute("set local enable_seqscan = off")
+    plan = tx.execute(f"explain {facts.OWNERS_HANDLES}", [["+15125550101"]]).fetchall()
+    assert "Index Cond: (hashtext(" in str(plan) and "Seq Scan on leads" not in str(plan)

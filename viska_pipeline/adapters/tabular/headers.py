@@ -88,7 +88,8 @@ def find_table(
             elif len(cells) > width and (len(cells) > widest or any(cells[width:])):
                 fault = f"the row has {len(cells)} cells under {width} headers"
                 fault += "; is a comma unquoted?"
-            yield Row(number, cells, fault)
+            # A third quicker than `Row(...)`.
+            yield tuple.__new__(Row, (number, cells, fault))
 
     # The rows of an earlier table must not pass for titles.
     is_chosen = choice and not {sheet, ""}.isdisjoint(choice.header_lines)

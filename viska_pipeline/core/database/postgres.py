@@ -34,6 +34,8 @@ shared_buffers = 256MB
 work_mem = 32MB
 maintenance_work_mem = 128MB
 max_wal_size = 4GB
+# Else an import fills the log's buffers, and stops to write them itself.
+wal_writer_delay = 50ms
 random_page_cost = 1.1
 io_method = sync
 jit = off
@@ -121,9 +123,9 @@ class EmbeddedPostgres:
             self._stop()
 
     def _stop(self) -> None:
-        if pid := self.running():
+        if self.running():
             arguments = ("stop", "-D", str(self.data), "-m", "fast", "-t", "600")
-            self._run("pg_ctl", *arguments, until=lambda: not psutil.pid_exists(pid))
+            self._run("pg_ctl", *arguments, until=lambda: not self._pid_file.exists())
 
     def url(self) -> str:
         password = (self.folder / "password").read_text()

@@ -142,8 +142,12 @@ def _probe(relation: str, key: str, wanted: str) -> str:
 def _hop(source: str, start: str, end: str) -> str:
     """From leads to their owners' handles, or back. Each is visited once, however many houses
     share it."""
+    # An owner's key is indexed by its hash.
+    wanted = (
+        "s.handle and hashtext(r.handle) = hashtext(s.handle)" if start == "handle" else "s.lead_id"
+    )
     return f"""select o.{end}, bit_or(s.bits) as bits from ({source}) as s,
-        lateral ({_probe(_OWNED, start, f"s.{start}")}) as o where o.{end} is not null group by 1"""
+        lateral ({_probe(_OWNED, start, wanted)}) as o where o.{end} is not null group by 1"""
 
 
 def _spread(leads: str) -> str:

@@ -44,15 +44,15 @@ class Run:
 
 
 def make_draft(record: LeadRecord, source: str, now: datetime) -> Lead:
-    """The lead that this record would make alone."""
+    """The lead that this record would make alone. The two share their contacts."""
     values, phones, emails = describe(record), record.phones, record.emails
     if "listed" in values:
         values.setdefault("listing_date", day_of(now))
         values.setdefault("listing_source", source)
     return Lead(
         values,
-        merge_contacts(phones) if len(phones) > 1 else [*phones],
-        merge_contacts(emails) if len(emails) > 1 else [*emails],
+        merge_contacts(phones) if len(phones) > 1 else phones,
+        merge_contacts(emails) if len(emails) > 1 else emails,
     )
 
 
@@ -83,8 +83,8 @@ class Batch:
                     yield phone.phone, "litigator"
             if record.opted_out:
                 yield from ((contact.contact, "opt_out") for contact in draft.contacts)
-            for email in record.barred_emails:
-                yield email, "opt_out"
+            if record.barred_emails:
+                yield from ((email, "opt_out") for email in record.barred_emails)
 
     def look_up(self) -> None:
         tx = self._run.tx
@@ -149,9 +149,10 @@ class Batch:
             if self._repaired and draft in self._repaired:
                 how = statements.How(self._repaired[draft], repaired=True)
             doubt = draft.values.get("doubt")
-            lead, known = placer.find(
-                draft, how, self._find_named(how.about) if how.about else None
-            )
+            lead = known = None
+            if how.about or placer.may_know(draft.values):
+                named = self._find_named(how.about) if how.about else None
+                lead, known = placer.find(draft, how, named)
             if any_forgotten and (emptied := self._find_forgotten(draft, lead)):
                 record.cells, record.notes = None, (f"passed over: its owner was {REASON}",)
                 self._contested[len(self._homes)] = None

@@ -70,8 +70,8 @@ class LeadRecord:
     parcel_id: str | None = None
     owner: Owner | None = None
     facts: Facts = field(default_factory=Facts)
-    phones: Sequence[Phone] = ()
-    emails: Sequence[Email] = ()
+    phones: list[Phone] = field(default_factory=list)
+    emails: list[Email] = field(default_factory=list)
     lists: tuple[str, ...] = ()
     opted_out: bool = False
     lead_id: int | None = None

@@ -36,7 +36,7 @@ def tuned_for_bulk() -> Iterator[None]:
     for the default 5 ms each time that its thread waited for the interpreter."""
     collecting, interval = gc.isenabled(), sys.getswitchinterval()
     gc.disable()
-    sys.setswitchinterval(0.0003)
+    sys.setswitchinterval(0.0001)
     try:
         yield
     finally:
