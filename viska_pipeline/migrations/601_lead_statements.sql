@@ -20,10 +20,12 @@ comment on column lead_aliases.displaced is
 
 create table lead_repairs (
     row_key text collate "C" primary key,
-    lead_id bigint not null references leads
+    lead_id bigint not null references leads,
+    joined boolean not null default false
 );
 create index lead_repairs_lead on lead_repairs (lead_id);
 comment on table lead_repairs is
 'One row per list row that a person repaired, split off or set aside, for when it comes again.';
 comment on column lead_repairs.row_key is 'A hash of its place and owner, or of its cells if broken.';
 comment on column lead_repairs.lead_id is 'The lead that such a row goes to, whatever its address.';
+comment on column lead_repairs.joined is 'Its own lead was joined to this one, so it only fills gaps.';

@@ -425,3 +425,21 @@ def test_the_command_asks_first(ingest, value):
     assert value("select count(*) from leads") == 1
     assert CliRunner().invoke(cli, ["undo", str(receipt.id), "--yes"]).exit_code == 0
     assert value("select count(*) from leads") == 0
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("is_read_again", [True, False])
+def test_a_join_holds_when_its_list_comes_again(
+    app, tx, ingest, undo, rows, lead, order, is_read_again
+):
+    text = HEADER + "".join([BOB.replace("2 Oak", "Oak"), ANN][::order])
+    first = ingest("leads", "a.csv", text)
+    bob, sure = lead("Bob Ray")["lead_id"], [f"join-{lead('Ann Lee')['lead_id']}"]
+    corrections.give_address(tx, bob, "1 Oak St", "", "78641", app.now(), sure)
+    query = "select owner_name, value_cents, extra, state, phone from leads"
+    joined = rows(query)
+    if is_read_again:
+        undo(first)
+    ingest("leads", "a.csv", text + "\n")
+    assert rows(query) == joined and joined[0]["owner_name"] == "Ann Lee"
+    assert_whole(tx)

@@ -90,7 +90,7 @@ class Batch:
         tx = self._run.tx
         self._repaired = self._find_repaired() if self._run.has_repairs else {}
         named = {record.lead_id for record in self.records if record.lead_id}
-        named.update(self._repaired.values())
+        named.update(how.about for how in self._repaired.values() if how.about)
         self._aliases = store.follow_aliases(tx, named)
         candidates = store.find_candidates(tx, self._clues)
         self._marked = self._run.forgotten.find_candidates(d.values for d in self._drafts)
@@ -99,7 +99,7 @@ class Batch:
         contacts = list_contacts([*self._drafts, *self._stored.leads.values()])
         self._suppressed = store.load_suppressions(tx, contacts)
 
-    def _find_repaired(self) -> dict[Lead, int]:
+    def _find_repaired(self) -> dict[Lead, statements.How]:
         keys = {
             draft: statements.make_row_key(draft.values, record.cells)
             for record, draft in zip(self.records, self._drafts, strict=True)
@@ -147,7 +147,7 @@ class Batch:
         for record, draft in zip(self.records, self._drafts, strict=True):
             how = statements.find_how(record) if record.lead_id else statements.PLAIN
             if self._repaired and draft in self._repaired:
-                how = statements.How(self._repaired[draft], repaired=True)
+                how = self._repaired[draft]
             doubt = draft.values.get("doubt")
             lead = known = None
             if how.about or placer.may_know(draft.values):

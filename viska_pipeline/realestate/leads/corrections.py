@@ -91,8 +91,7 @@ def repair(
     if (mismatch := _compare_city_and_zip(said)) and "place" not in sure:
         raise Question(mismatch, "place", "Both are right")
     with tx.transaction():
-        if record.address:
-            statements.remember_repair(tx, lead)
+        row_keys = statements.remember_repair(tx, lead) if record.address else []
         (placed,) = add_records(tx, [record], source, now)
         if placed.reason == REASON:
             raise Refused(f"the owner of that house was {REASON}; set this lead aside")
@@ -107,6 +106,8 @@ def repair(
                 key,
                 "Join them",
             )
+        if placed.lead_id != lead_id:
+            statements.remember_join(tx, row_keys)
     return placed._replace(state=home["state"], reason=home["reason"])
 
 

@@ -17,6 +17,9 @@ def apply(lead: Lead, draft: Lead, how: How) -> str | None:
     if how.repaired:
         for column in (*merging.ADDRESS, "parcel_key", "source_key"):
             draft.values.pop(column, None)
+    if how.joined:
+        merging.absorb(lead, draft)
+        return None
     return merging.merge(lead, draft)
 
 

@@ -22,13 +22,18 @@ _ADDRESS = frozenset(merging.ADDRESS)
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Phone, Email)}
 
 
+def _put_in_order(rows: Iterable[Said]) -> list[Said]:
+    """A row that only fills gaps waits for those that it would otherwise outrank."""
+    return sorted(rows, key=lambda row: row.is_joined)
+
+
 def add_up(rows: Iterable[Said]) -> Lead:
     """The lead that these rows make when they are known to be one.
 
     Rows that came to leads of their own stay apart until the row that joined those.
     """
     parts: dict[int | None, Lead] = {}
-    for draft, how in (statements.read(row.said) for row in rows if row.said):
+    for draft, how in (statements.read(row.said) for row in _put_in_order(rows) if row.said):
         first_id = draft.values["lead_id"]
         so_far = Directory(dict.fromkeys(parts.values()), shorten_key)
         known = parts.get(how.about) or so_far.find_by_papers(draft.values)
@@ -53,7 +58,7 @@ def replay(rows: Iterable[Said]) -> Groups:
     named: dict[tuple[int, int | None], Lead] = {}
     early: defaultdict[int, list[Said]] = defaultdict(list)
     # The next row is last. A function that called itself would keep all this from being freed.
-    pending = list(rows)[::-1]
+    pending = _put_in_order(rows)[::-1]
     while pending:
         row = pending.pop()
         draft, how = statements.read(row.said or "")

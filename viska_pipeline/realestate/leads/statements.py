@@ -33,6 +33,8 @@ class How(NamedTuple):
     repaired: bool = False
     """A person has already put this row's address right."""
     edits: Sequence[str] = ()
+    joined: bool = False
+    """That repair joined it to another's lead, so it only fills gaps."""
 
 
 PLAIN = How()
@@ -90,6 +92,10 @@ class Said(NamedTuple):
     has_cells: bool
 
     @property
+    def is_joined(self) -> bool:
+        return bool(self.said and self.said.endswith("true]]"))
+
+    @property
     def stands_alone(self) -> bool:
         """Whether it is reason enough for there to be a lead."""
         if self.said is None:
@@ -125,14 +131,15 @@ def has_repairs(tx: Tx) -> bool:
     return bool(store.fetch(tx, "select from lead_repairs limit 1"))
 
 
-def find_repaired(tx: Tx, row_keys: Sequence[str]) -> dict[str, int]:
-    query = """select row_key, lead_id from string_to_table(%s, chr(31)) as key
+def find_repaired(tx: Tx, row_keys: Sequence[str]) -> dict[str, How]:
+    query = """select row_key, lead_id, joined from string_to_table(%s, chr(31)) as key
         join lead_repairs on row_key = key collate "C" """
-    return dict(store.fetch(tx, query, store.joined(row_keys)))
+    found = store.fetch(tx, query, store.joined(row_keys))
+    return {key: How(lead_id, repaired=True, joined=joined) for key, lead_id, joined in found}
 
 
-def remember_repair(tx: Tx, lead: Lead, rows: Sequence[Said] | None = None) -> None:
-    """These rows, or else all the lead's, will go to it when they come again."""
+def remember_repair(tx: Tx, lead: Lead, rows: Sequence[Said] | None = None) -> list[str]:
+    """These rows, or else all the lead's, will go to it when they come again. Gives their keys."""
     lead_id = lead.values["lead_id"]
     places = [row.place for row in rows or load(tx, [lead_id])]
     query = "select said, cells from lead_rows where ctid = any(%s::tid[]) and cells is not null"
@@ -142,6 +149,12 @@ def remember_repair(tx: Tx, lead: Lead, rows: Sequence[Said] | None = None) -> N
     }
     tx.execute(
         """insert into lead_repairs select unnest(%s::text[]), %s
-        on conflict (row_key) do update set lead_id = excluded.lead_id""",
+        on conflict (row_key) do update set lead_id = excluded.lead_id,
+            joined = lead_repairs.joined and lead_repairs.lead_id = excluded.lead_id""",
         [sorted(keys), lead_id],
     )
+    return sorted(keys)
+
+
+def remember_join(tx: Tx, row_keys: list[str]) -> None:
+    tx.execute("update lead_repairs set joined = true where row_key = any(%s)", [row_keys])
