@@ -69,7 +69,7 @@ _CAPITALS = {*DIRECTIONS.values(), *ROADS, "PO", "MLK"} - {"HWY"}
 def parse_address(text: str, unit: str | None = None, city: str | None = None) -> Address:
     """Read a street line or a whole one-line address. `unit` and `city` are separate columns."""
     number, street, unit, letter = take_number(text, unit)
-    line, key, unit, city, state, zip_code = parse_street(street, unit, city, letter)
+    line, key, unit, city, state, zip_code = _recall_street(street, unit, city, letter)
     return Address(
         number + line, number + key if number and key else None, unit, city, state, zip_code
     )
@@ -113,7 +113,6 @@ def _split_words(text: str) -> list[str]:
     return (text if text.replace(" ", "").isalnum() else text.translate(_PUNCTUATION)).split()
 
 
-@lru_cache(maxsize=65536)
 def parse_street(text: str, unit_cell: str | None, city_cell: str | None, letter: str) -> Address:
     """Everything after the house number. `letter` is the B of `205B`, which is a unit."""
     words, city, state, zip_code = _take_place(_split_words(text), city_cell)
@@ -146,6 +145,9 @@ def parse_street(text: str, unit_cell: str | None, city_cell: str | None, letter
     unit = " ".join(parts[part] for part in sorted(parts))
     key = key and f"{key} #{' #'.join(sorted(parts))}"
     return Address(f"{shown} {unit}", key, unit, city, state, zip_code)
+
+
+_recall_street = lru_cache(maxsize=65536)(parse_street)
 
 
 def _unglue(text: str) -> str:

@@ -175,6 +175,7 @@ class Batch:
             self._homes.append(lead)
         for lead in dict.fromkeys(self._homes):
             decide(lead, self._suppressed, run.criteria)
+        self._save_stored = self._stored.prepare(run.now)
         self._new_leads = copy_rows.pack_leads(created, self._source.inbox_id, run.now)
 
     def _redraft(self, record: LeadRecord, doubted: Lead) -> Lead:
@@ -217,7 +218,7 @@ class Batch:
     def write(self) -> None:
         """Write what the next batch must see."""
         tx, now, cause = self._run.tx, self._run.now, self._source.name
-        moves = self._stored.save(tx, now)
+        moves = self._save_stored(tx)
         copy_rows.send(tx, self._new_leads)
         if store.add_suppressions(tx, self._flagged, cause, now):
             holders = store.find_holders(tx, {contact for contact, _ in self._flagged})

@@ -72,7 +72,7 @@ def describe(record: LeadRecord) -> Values:
     return values
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=65536)
 def _describe_street(
     street: str, unit: str | None, letter: str, *cells: str | None
 ) -> tuple[Values, str, str | None]:

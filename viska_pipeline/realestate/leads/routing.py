@@ -5,7 +5,7 @@ The caller owns the transaction.
 
 import gc
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -91,6 +91,10 @@ class Stored:
             self._before[lead_id] = lead.values.copy(), store.list_contact_rows(lead)
 
     def save(self, tx: Tx, now: datetime) -> list[Move]:
+        return self.prepare(now)(tx)
+
+    def prepare(self, now: datetime) -> Callable[[Tx], list[Move]]:
+        """Find what has changed, for another thread to write."""
         changed, moves = [], []
         recontacted: list[store.ContactRow] = []
         dropped: list[store.ContactRow] = []
@@ -107,10 +111,14 @@ class Stored:
                 recontacted += [row for row in now_held if row not in contacts]
                 remaining = {row[3][0] for row in now_held}
                 dropped += [row for row in contacts if row[3][0] not in remaining]
-        store.update_leads(tx, changed, columns, now)
-        store.drop_contacts(tx, dropped)
-        store.update_contacts(tx, recontacted)
-        return moves
+
+        def write(tx: Tx) -> list[Move]:
+            store.update_leads(tx, changed, columns, now)
+            store.drop_contacts(tx, dropped)
+            store.update_contacts(tx, recontacted)
+            return moves
+
+        return write
 
 
 def redecide(tx: Tx, lead_ids: Iterable[int], cause: str, now: datetime) -> list[Move]:
