@@ -108,12 +108,13 @@ def test_undoing_a_list_leaves_what_the_others_would_have_made(tx, rows, ingest,
         chance = random.Random(seed)
         lists = {name: invent_list(chance) for name in "abc"}
         wrong = chance.choice("abbbc")
-        undo(land(lists)[wrong])
-        undone = describe()
+        receipt = land(lists)[wrong]
         del lists[wrong]
-        # Nor may it matter where the batches of an import end.
+        # Nor may it matter where the batches of an undo or an import end.
         with monkeypatch.context() as patch:
             patch.setattr(routing, "BATCH_ROWS", 1 + seed % 4)
+            undo(receipt)
+            undone = describe()
             land(lists)
         assert undone == describe(), seed
 

@@ -121,6 +121,11 @@ Values = dict[str, Any]
 """The columns of a `leads` row that are not null."""
 
 
+def list_differences(one: Values, other: Values) -> set[str]:
+    names = {name for name, value in one.items() if value != other.get(name)}
+    return names if one.keys() == other.keys() else names | other.keys() - one.keys()
+
+
 @dataclass(slots=True, eq=False)
 class Lead:
     values: Values

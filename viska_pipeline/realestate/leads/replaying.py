@@ -11,7 +11,7 @@ from viska_pipeline.realestate.leads.addresses import shorten_key
 from viska_pipeline.realestate.leads.contacts import Email, Phone
 from viska_pipeline.realestate.leads.identity import Directory
 from viska_pipeline.realestate.leads.placing import Placer, apply, apply_to_both
-from viska_pipeline.realestate.leads.records import Lead
+from viska_pipeline.realestate.leads.records import Lead, list_differences
 from viska_pipeline.realestate.leads.statements import Said
 
 Contact = TypeVar("Contact", Phone, Email)
@@ -90,7 +90,7 @@ def restate(lead: Lead, old: Lead, new: Lead, kept: Sequence[str] = ()) -> None:
     Where it differed from `old`, a call, a release or the like had changed it, and that stays.
     """
     values, was, now = lead.values, old.values, new.values
-    changed = {name for name in was | now if was.get(name) != now.get(name)}
+    changed = list_differences(was, now)
     changed.difference_update(("lead_id", *kept))
     if not changed.isdisjoint(_ADDRESS) and any(values.get(n) != was.get(n) for n in _ADDRESS):
         changed -= _ADDRESS

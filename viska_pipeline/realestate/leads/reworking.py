@@ -38,11 +38,22 @@ def rework(
     """Without the rows of undone imports, and those at the places that are `leaving`."""
     changes = Changes()
     done: set[int] = set()
-    with routing.tuned_for_bulk():
-        for batch in routing.in_batches(each for each in sorted(lead_ids) if each not in done):
-            rows = _load_with_neighbours(tx, batch)
-            done.update(row.lead_id for row in rows)
-            _Rework(tx, rows, leaving, changes).run(cause, now)
+    unwritten: _Rework | None = None
+    # Each batch is worked out while the other thread writes the one before it.
+    with routing.tuned_for_bulk(), routing.second_thread(tx) as database:
+        for ids in routing.in_batches(each for each in sorted(lead_ids) if each not in done):
+            batch = _Rework(tx, ids, leaving, changes)
+            if unwritten and not batch.marks.isdisjoint(unwritten.marks):
+                unwritten.write(cause, now)
+                unwritten, batch = None, _Rework(tx, ids, leaving, changes)
+            done.update(batch.lead_ids)
+            writing = database.submit(unwritten.write, cause, now) if unwritten else None
+            batch.work_out()
+            if writing:
+                writing.result()
+            unwritten = batch
+        if unwritten:
+            unwritten.write(cause, now)
     return changes
 
 
@@ -84,11 +95,13 @@ def reopen_faults(tx: Tx, lead_ids: Collection[int], cause: str, now: datetime) 
             routing.redecide(tx, [lead_id], cause, now)
 
 
-def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
-    """Also the rows of each lead that one of theirs could have gone to, and so on."""
+def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> tuple[list[Said], set[str]]:
+    """Also the rows of each lead that one of theirs could have gone to, and so on; and the keys
+    by which those were sought."""
     contested = """select lead_id from string_to_table(%s, chr(31)) as key
         join lead_rows on contested = key collate "C" """
     seen, rows = set(lead_ids), []
+    keys: set[str] = set()
     while lead_ids:
         found = statements.load(tx, lead_ids)
         rows += found
@@ -97,10 +110,11 @@ def _load_with_neighbours(tx: Tx, lead_ids: Collection[int]) -> list[Said]:
             # A lead in another ZIP may have had none when this row came.
             values.pop("zip", None)
         clues = Clues(said)
+        keys.update(clues.streets, clues.parcels, clues.sources)
         near = {lead_id for (lead_id,) in store.fetch(tx, contested, store.joined(clues.streets))}
         lead_ids = (near | store.find_candidates(tx, clues)) - seen
         seen |= lead_ids
-    return sorted(rows, key=lambda row: row[:2])
+    return sorted(rows, key=lambda row: row[:2]), keys - {""}
 
 
 def keep_opt_outs(tx: Tx, lead_ids: Collection[int], now: datetime) -> None:
@@ -159,7 +173,8 @@ def save(
 class _Rework:
     """One batch of leads that nothing outside it could match."""
 
-    def __init__(self, tx: Tx, rows: list[Said], leaving: Container[str], changes: Changes) -> None:
+    def __init__(self, tx: Tx, ids: list[int], leaving: Container[str], changes: Changes) -> None:
+        rows, keys = _load_with_neighbours(tx, ids)
         self._tx, self._rows, self._changes = tx, rows, changes
         self._leaving = {row.place for row in rows if row.is_undone or row.place in leaving}
         self._own: defaultdict[int, list[Said]] = defaultdict(list)
@@ -170,23 +185,31 @@ class _Rework:
         self._new: dict[Lead, list[Said]] = {}
         self._moved: list[tuple[Said, Lead]] = []
         self._folded: dict[int, Lead] = {}
+        self._living = {i for i, lead in self._leads.items() if not is_forgotten(lead)}
+        self._standing = {r.lead_id for r in self._stay(rows) if r.stands_alone} & self._living
+        self._orphans: set[int] = set()
+        if fallen := self._living - self._standing:
+            self._orphans = folding.find_worked_on(tx, fallen) | self._find_typed(fallen)
+        self.lead_ids = list(self._own)
+        self.marks = {*self.lead_ids, *keys}
+        """Batches that share none of these cannot bear on each other."""
 
-    def run(self, cause: str, now: datetime) -> None:
-        tx, changes, leads = self._tx, self._changes, self._leads
-        living = {lead_id for lead_id, lead in leads.items() if not is_forgotten(lead)}
-        standing = {r.lead_id for r in self._stay(self._rows) if r.stands_alone} & living
-        fallen = living - standing
-        orphans = folding.find_worked_on(tx, fallen) | self._find_typed(fallen) if fallen else set()
-        before = {lead_id: self._describe(leads[lead_id]) for lead_id in standing}
+    def work_out(self) -> None:
+        """It does not use the database."""
+        leads, standing, orphans = self._leads, self._standing, self._orphans
         refusals = {leads[lead_id]: _list_refusals(leads[lead_id]) for lead_id in standing}
-        self._restate(living, standing)
+        self._restate(self._living, standing)
         for lead, refused in refusals.items():
             _keep_refusals(lead, refused)
         for lead_id in orphans:
             self._orphan(leads[lead_id])
         self._join_twins(standing, orphans)
-        changes.changed.update(i for i in standing if self._describe(leads[i]) != before[i])
+        self._changes.changed.update(filter(self._stored.has_changed, standing))
 
+    def write(self, cause: str, now: datetime) -> None:
+        tx, changes, leads = self._tx, self._changes, self._leads
+        standing, orphans = self._standing, self._orphans
+        fallen = self._living - standing
         kept = orphans - self._folded.keys()
         gone = (r.place for r in self._rows if r.place in self._leaving and r.lead_id not in kept)
         folding.delete_rows(tx, _AT_PLACES, store.joined(gone))
@@ -216,17 +239,13 @@ class _Rework:
         typed = {import_id for (import_id,) in store.fetch(self._tx, query, imports, CAUSE)}
         return {row.lead_id for row in leaning if row.import_id in typed}
 
-    @staticmethod
-    def _describe(lead: Lead) -> object:
-        return lead.values.copy(), store.list_contact_rows(lead)
-
     def _stay(self, rows: Iterable[Said]) -> list[Said]:
         return [row for row in rows if row.place not in self._leaving]
 
     def _is_placed_by_hand(self, lead_id: int) -> bool:
         """Its first row came by a repair or a split, and its own address would lead it astray."""
         said = next(row for row in self._stay(self._own[lead_id]) if row.stands_alone).said
-        return bool(said and statements.read(said)[1].repaired)
+        return bool(said and statements.read_how(said).repaired)
 
     def _restate(self, living: set[int], standing: set[int]) -> None:
         """Rows find their leads afresh, where replaying them all gives the leads as they stand."""

@@ -15,7 +15,7 @@ from typing import TypeVar
 from viska_pipeline.core.database.db import Tx
 from viska_pipeline.realestate.leads import store
 from viska_pipeline.realestate.leads.contacts import SuppressionKind
-from viska_pipeline.realestate.leads.records import Lead, Move, Values
+from viska_pipeline.realestate.leads.records import Lead, Move, Values, list_differences
 from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.settings import Criteria
 
@@ -90,6 +90,10 @@ class Stored:
             self.leads[lead_id] = lead
             self._before[lead_id] = lead.values.copy(), store.list_contact_rows(lead)
 
+    def has_changed(self, lead_id: int) -> bool:
+        lead, (was, contacts) = self.leads[lead_id], self._before[lead_id]
+        return lead.values != was or store.list_contact_rows(lead) != contacts
+
     def save(self, tx: Tx, now: datetime) -> list[Move]:
         return self.prepare(now)(tx)
 
@@ -104,7 +108,7 @@ class Stored:
             values = lead.values
             if values != was:
                 changed.append(lead)
-                columns.update(name for name in values | was if values.get(name) != was.get(name))
+                columns |= list_differences(values, was)
                 if (values["state"], values["reason"]) != (was["state"], was["reason"]):
                     moves.append(Move(lead_id, was["state"], values["state"], values["reason"]))
             if (now_held := store.list_contact_rows(lead)) != contacts:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from hashlib import blake2b
+from itertools import starmap
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -63,13 +64,18 @@ def read(said: str) -> tuple[Lead, How]:
     for name in _DATES:
         if name in values:
             values[name] = date.fromisoformat(values[name])
-    draft = Lead(values, [Phone(*cells) for cells in phones], [Email(*cells) for cells in emails])
+    draft = Lead(values, [*starmap(Phone, phones)], [*starmap(Email, emails)])
     for phone in draft.phones:
         if phone.scrub_date:
             phone.scrub_date = date.fromisoformat(str(phone.scrub_date))
         if phone.consent_at:
             phone.consent_at = datetime.fromisoformat(str(phone.consent_at))
     return draft, How(*how) if how else PLAIN
+
+
+def read_how(said: str) -> How:
+    """Quicker than `read`, as most statements are plain."""
+    return PLAIN if said.endswith("null]") else read(said)[1]
 
 
 def read_values(said: str) -> Values:
@@ -93,14 +99,14 @@ class Said(NamedTuple):
 
     @property
     def is_joined(self) -> bool:
-        return bool(self.said and self.said.endswith("true]]"))
+        return bool(self.said and read_how(self.said).joined)
 
     @property
     def stands_alone(self) -> bool:
         """Whether it is reason enough for there to be a lead."""
         if self.said is None:
             return self.has_cells or self.is_filing
-        return self.said.endswith("null]") or not read(self.said)[1].leans
+        return not read_how(self.said).leans
 
 
 def load(tx: Tx, lead_ids: Collection[int]) -> list[Said]:

@@ -76,7 +76,7 @@ _CANDIDATES = f"""
     select l.lead_id from {_DOORS}, lateral (
         select lead_id from leads where street_key = any(array[key, short] collate "C")
         and zip = door.zip collate "C" offset 0
-    ) as l
+    ) as l where door.zip <> ''
     union all
     select l.lead_id from string_to_table(%(anywhere)s, chr(31)) as key, lateral (
         select lead_id from leads where street_key = key collate "C" offset 0
