@@ -298,11 +298,11 @@ def list_remarks(table: Table, plan: Plan) -> list[str]:
     if read := [f"{name(at)} as {label_meaning(plan.meaning(at)).lower()}" for at in filled]:
         remarks.append(f"read by their values: {_list_some(read)}")
     if unread := [f"{name(at)} looks like {what}" for at, what in sorted(plan.unread.items())]:
-        remarks.append(f"kept but not read: {_list_some(unread, 100)}")
+        remarks.append(f"kept but not read: {_list_some(unread)}")
     return [f"in sheet {table.sheet!r}, {remark}" if table.sheet else remark for remark in remarks]
 
 
-def _list_some(items: Sequence[str], most: int = 15) -> str:
+def _list_some(items: Sequence[str], most: int = 100) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
 
 
