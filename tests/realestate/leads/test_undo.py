@@ -444,3 +444,26 @@ def test_a_join_holds_when_its_list_comes_again(
     ingest("leads", "a.csv", text + "\n")
     assert rows(query) == joined and joined[0]["owner_name"] == "Ann Lee"
     assert_whole(tx)
+
+
+@pytest.mark.parametrize(
+    ("history", "dollars"),
+    [("its row undone", 200_000), ("the other undone", 250_000), ("the other split off", 250_000)],
+)
+def test_a_joined_row_only_fills_gaps_while_its_lead_has_another_source(
+    app, tx, ingest, undo, value, history, dollars
+):
+    first = ingest("leads", "a.csv", HEADER + ANN)
+    text = HEADER + BOB.replace("2 Oak", "Oak")
+    second = ingest("leads", "b.csv", text)
+    if history == "its row undone":
+        corrections.give_address(tx, 2, "2 Oak St", "", "78641", app.now())
+        ingest("leads", "c.csv", HEADER + BOB)
+        undo(second)
+    editing.edit(tx, 2, {"address": "1 Oak St"}, app.now(), ["join-1"])
+    if history == "the other undone":
+        undo(first)
+    if history == "the other split off":
+        editing.split(tx, 1, [(1, 2)], catalogue(app), app.now())
+    ingest("leads", "b.csv", text.replace("210000", "250000"))
+    assert value("select value_cents / 100 from leads where lead_id = 1") == dollars

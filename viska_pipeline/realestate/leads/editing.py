@@ -144,6 +144,7 @@ def split(
     statements.remember_repair(tx, part, going)
     for row in going:
         _move(tx, row, lead_id, part_id)
+    statements.end_joins(tx, [lead_id])
     return part_id
 
 

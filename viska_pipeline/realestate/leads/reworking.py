@@ -227,6 +227,7 @@ class _Rework:
         for old_id, lead in self._folded.items():
             folding.fold(tx, old_id, lead.values["lead_id"])
         reopen_faults(tx, standing, cause, now)
+        statements.end_joins(tx, standing)
         changes.removed |= fallen - orphans
         changes.joined.update(self._folded)
 

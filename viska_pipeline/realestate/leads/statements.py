@@ -145,7 +145,10 @@ def find_repaired(tx: Tx, row_keys: Sequence[str]) -> dict[str, How]:
 
 
 def remember_repair(tx: Tx, lead: Lead, rows: Sequence[Said] | None = None) -> list[str]:
-    """These rows, or else all the lead's, will go to it when they come again. Gives their keys."""
+    """These rows, or else all the lead's, will go to it when they come again.
+
+    Gives the keys of all that go to it, as some may be of rows that were undone or split off.
+    """
     lead_id = lead.values["lead_id"]
     places = [row.place for row in rows or load(tx, [lead_id])]
     query = "select said, cells from lead_rows where ctid = any(%s::tid[]) and cells is not null"
@@ -159,8 +162,21 @@ def remember_repair(tx: Tx, lead: Lead, rows: Sequence[Said] | None = None) -> l
             joined = lead_repairs.joined and lead_repairs.lead_id = excluded.lead_id""",
         [sorted(keys), lead_id],
     )
-    return sorted(keys)
+    query = "select row_key from lead_repairs where lead_id = %s"
+    return [key for (key,) in store.fetch(tx, query, lead_id)]
 
 
 def remember_join(tx: Tx, row_keys: list[str]) -> None:
     tx.execute("update lead_repairs set joined = true where row_key = any(%s)", [row_keys])
+
+
+def end_joins(tx: Tx, lead_ids: Collection[int]) -> None:
+    """A lead that is left with joined rows alone takes their word in full when they come again."""
+    joins = """select lead_id, array_agg(row_key) from string_to_table(%s, chr(31)) as id
+        join lead_repairs on lead_id = id::bigint where joined group by lead_id"""
+    for lead_id, keys in store.fetch(tx, joins, store.joined(map(str, lead_ids))):
+        places = [row.place for row in load(tx, [lead_id]) if row.stands_alone]
+        query = "select said, cells from lead_rows where ctid = any(%s::tid[])"
+        rows = store.fetch(tx, query, places)
+        if all(said and make_row_key(read_values(said), cells) in keys for said, cells in rows):
+            tx.execute("update lead_repairs set joined = false where lead_id = %s", [lead_id])
