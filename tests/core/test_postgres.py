@@ -111,3 +111,20 @@ def test_a_database_that_cannot_hold_all_text_is_refused(cluster, make_app):
     admin.execute("CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1 LOCALE_PROVIDER libc")
     with pytest.raises(Refused, match="UTF8"):
         make_app({"database_url": f"{url.rpartition('/')[0]}/latin"}).db.url()
+
+
+def test_ctrl_c_lets_a_server_finish_starting_so_that_it_can_be_stopped(tmp_path, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    (pg_ctl := tmp_path / "pg_ctl").write_text("#!/bin/sh\nsleep 0.02\n: > started\n")
+    pg_ctl.chmod(0o755)
+    monkeypatch.setattr(postgres, "program", lambda name: tmp_path / name)
+    monkeypatch.setattr(postgres, "unprivileged", tuple)
+    server = server_of(tmp_path)
+    server.data.mkdir(parents=True)
+    monkeypatch.setattr(server, "_is_ready", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        server.attach()
+    server.detach()
+    assert (server.folder / "started").exists()

@@ -225,6 +225,11 @@ class EmbeddedPostgres:
                     if until():
                         return
                     time.sleep(0.005)
+            except (KeyboardInterrupt, SystemExit):
+                # A server that is half started cannot be found, and so would never be stopped.
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(1)
+                raise
             finally:
                 process.kill()
         if process.returncode:
