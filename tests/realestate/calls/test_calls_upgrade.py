@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.core.test_migrations import RELEASED
 from viska_pipeline.core.database.migrate import FOLDER
 from viska_pipeline.core.faults import Refused
 from viska_pipeline.realestate.calls import funnel, withdrawal
@@ -30,10 +29,11 @@ def test_a_released_home_opens_whole(app, tx, value):
     with tx.transaction(force_rollback=True):
         own = "select string_agg(nspname, ',') from pg_namespace where nspname !~ '^pg_|^inform'"
         tx.execute(f"drop schema {value(own)} cascade; create schema public")
-        for at, script in enumerate(sorted(FOLDER.glob("*.sql"))):
-            if at == len(RELEASED):
-                tx.execute(STORED)
+        for script in sorted(FOLDER.glob("*.sql")):
             tx.execute(script.read_bytes())
+            # The last of release 0.1.0.
+            if script.name == "410_console.sql":
+                tx.execute(STORED)
         total = funnel.read_funnel(tx, funnel.Days.between(), {}, app.now())[0]
         assert [total[step] for step in funnel.STEPS] == [3, 3, 1, 0, 1, 1, 1]
         withdrawal.withdraw(tx, 1, "a slip", CallSettings(), app.now())

@@ -182,7 +182,7 @@ class RecordReader:
                 fault = f"{self._table.headers[at]} is one cell to the right; is a comma unquoted?"
                 # One cell too many is what lets the row be joined.
                 cells = [*cells, ""]
-        if not (cells[-1] or fault) and (zip_at := self._lone_zip) and lacks_a_cell(cells, zip_at):
+        if (zip_at := self._lone_zip) and not (cells[-1] or fault) and lacks_a_cell(cells, zip_at):
             fault = f"{self._table.headers[zip_at]} is one cell to the left; is a cell missing?"
         if fault:
             return LeadRecord(fault=fault, line=line, cells=cells)
