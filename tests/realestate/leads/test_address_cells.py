@@ -40,3 +40,8 @@ def test_mls_codes_are_read():
 def test_a_street_with_a_garbled_accent_is_not_verified(read, street, encoding):
     [record], _ = read(f"Address,Zip\n1 {street} St,78640\n".encode(encoding))
     assert is_verified(describe(record)) == (record.address == f"1 {street} St")
+
+
+def test_a_unit_saved_as_a_decimal_is_the_same_door(read):
+    records, _ = read("Address,Unit,Zip\n1 Elm St,104.0,78640\n1 Elm St,104,78640\n")
+    assert [describe(record)["address"] for record in records] == ["1 Elm St Unit 104"] * 2

@@ -138,7 +138,8 @@ def parse_street(text: str, unit_cell: str | None, city_cell: str | None, letter
         return Address(shown, key, None, city, state, zip_code)
     units = [_name_unit(*part) for part in ([letter], unit_words) if any(part)]
     if unit_cell:
-        units.append(_name_unit(*_split_words(_unglue(unit_cell.upper()))))
+        # A script that saves a column with blanks writes 104 as 104.0.
+        units.append(_name_unit(*_split_words(_unglue(unit_cell.upper().removesuffix(".0")))))
     parts = dict(part for unit in units for part in unit)
     if not parts:
         return Address(shown, key, None, city, state, zip_code)
