@@ -1,3 +1,4 @@
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -284,3 +285,13 @@ def test_a_status_given_in_the_evening_is_not_dated_tomorrow(tx, value):
     evening = datetime(2026, 8, 21, 2, tzinfo=UTC)
     add_records(tx, [replace(ELM, facts={"listed": False})], Source("test"), evening)
     assert value("select listing_date::text from leads") == "2026-08-20"
+
+
+def test_a_large_import_leaves_a_servers_objects_frozen():
+    gc.freeze()
+    try:
+        with routing.tuned_for_bulk():
+            made = [[] for _ in range(routing._MANY_OBJECTS + 1000)]
+        assert gc.get_freeze_count() > 0 and any(each is made for each in gc.get_objects())
+    finally:
+        gc.unfreeze()

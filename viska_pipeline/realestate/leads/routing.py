@@ -20,6 +20,7 @@ from viska_pipeline.realestate.leads.rules import decide
 from viska_pipeline.realestate.leads.settings import Criteria
 
 BATCH_ROWS = 5000
+_MANY_OBJECTS = 10_000
 
 Item = TypeVar("Item")
 
@@ -43,8 +44,10 @@ def tuned_for_bulk() -> Iterator[None]:
         sys.setswitchinterval(interval)
         if collecting:
             # This counts all that was made as old, which spares it a collection at once.
-            gc.freeze()
-            gc.unfreeze()
+            # A server has frozen its own objects, and those must stay so.
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
