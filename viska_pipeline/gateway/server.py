@@ -1,7 +1,6 @@
 """Builds the gateway from the routes of the businesses that are switched on."""
 
 import asyncio
-import errno
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -22,6 +21,7 @@ from viska_pipeline.core.discover import modules_in, wired
 from viska_pipeline.core.faults import NotFound, Refused, Taken, Transient, Waiting
 from viska_pipeline.core.incoming import inbox
 from viska_pipeline.core.monitoring import events
+from viska_pipeline.core.monitoring.disk import is_lack_of_room
 from viska_pipeline.core.monitoring.errors import Incident
 from viska_pipeline.core.monitoring.redact import describe
 from viska_pipeline.core.storage.blobs import TooLarge
@@ -128,7 +128,7 @@ async def _fail(request: Request, fault: Exception) -> JSONResponse:
     if isinstance(fault, DatabaseDown | TimeoutError):
         reason = "the database is unavailable; try again"
         return JSONResponse({"ok": False, "reason": reason}, 503, {"Retry-After": "5"})
-    if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_lack_of_room(fault):
         reason = "the disk is full; try again"
         return JSONResponse({"ok": False, "reason": reason}, 503, {"Retry-After": "60"})
     return JSONResponse({"ok": False, "reason": "internal error; it has been recorded"}, 500)

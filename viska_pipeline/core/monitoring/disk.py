@@ -1,11 +1,16 @@
 """Names a full disk, which Postgres reports only as a lost connection or a failed start."""
 
+import errno
 import os
 from contextlib import suppress
 from pathlib import Path
 
 # Postgres writes its log in pieces of 16 MB, so it stops before the last byte is gone.
 MIN_FREE_MB = 64
+
+
+def is_lack_of_room(fault: BaseException) -> bool:
+    return isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def find_full(home: Path) -> str | None:

@@ -1,6 +1,5 @@
 """The error table. Every failure, in any process, becomes or joins an incident here."""
 
-import errno
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -128,7 +127,7 @@ class Errors:
         except OSError as fault:
             self.spool.hold(records)
             # If this process dies first, the disk's mark still tells why.
-            if fault.errno in (errno.ENOSPC, errno.EDQUOT):
+            if disk.is_lack_of_room(fault):
                 self._mark_disk()
             log_fault(f"the error '{redact(incident.message)}' waits in memory", fault)
 

@@ -83,8 +83,8 @@ class Batch:
                     yield phone.phone, "litigator"
             if record.opted_out:
                 yield from ((contact.contact, "opt_out") for contact in draft.contacts)
-            if record.barred_emails:
-                yield from ((email, "opt_out") for email in record.barred_emails)
+            for email in record.barred_emails:
+                yield email, "opt_out"
 
     def look_up(self) -> None:
         tx = self._run.tx
